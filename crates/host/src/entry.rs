@@ -1,0 +1,135 @@
+//! From a process's arguments and stdin to a plugin, and back.
+
+use std::io::{self, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::options::Saved;
+use crate::{Context, Machine, Plugin, VERSION, doctor, hook, mods, text};
+
+const INPUT_LIMIT: u64 = 64 << 20;
+
+#[derive(Parser)]
+struct Cli<Own: Subcommand> {
+    #[command(subcommand)]
+    entry: Entry<Own>,
+}
+
+#[derive(Subcommand)]
+enum Entry<Own: Subcommand> {
+    #[command(flatten)]
+    Own(Own),
+    /// Show the settings, check what the plugin depends on, and list recent faults
+    #[command(long_flag_alias = "self-test")]
+    Doctor {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Answer the hook payload on stdin (Claude Code runs this)
+    Hook,
+    /// Answer the mod event on stdin (the plugin's mod runs this)
+    Mod,
+}
+
+pub fn main<P: Plugin>() -> ExitCode {
+    // These two skip clap: it costs start-up time, and its exit code 2 would block the user.
+    let outcome = match std::env::args_os().nth(1) {
+        Some(first) if first == "hook" => run::<P>(Entry::Hook),
+        Some(first) if first == "mod" => run::<P>(Entry::Mod),
+        _ => {
+            let cli = Cli::from_arg_matches(&command_line::<P>().get_matches());
+            run::<P>(cli.unwrap_or_else(|error| error.exit()).entry)
+        }
+    };
+    outcome.unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("{}: {}", P::MANIFEST.name, text::plain(&format!("{error:#}")));
+        ExitCode::FAILURE
+    })
+}
+
+fn command_line<P: Plugin>() -> clap::Command {
+    // The file's own name carries the version.
+    let name = P::MANIFEST.name;
+    Cli::<P::Command>::command().name(name).bin_name(name).version(VERSION).about(P::MANIFEST.description)
+}
+
+fn run<P: Plugin>(entry: Entry<P::Command>) -> Result<ExitCode> {
+    let command_context = || -> Result<Context<P>> {
+        let machine = Machine::read()?;
+        let saved = Saved::from_settings(&machine, P::MANIFEST.name);
+        Ok(Context::new(machine, saved))
+    };
+    match entry {
+        Entry::Own(command) => return P::run(&command_context()?, command),
+        Entry::Doctor { json } => return doctor::run(&command_context()?, json),
+        Entry::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command_line::<P>(), P::MANIFEST.name, &mut script);
+            io::stdout().write_all(&script)?;
+        }
+        Entry::Hook => {
+            if let Some(reply) = answer_hook::<P>() {
+                let _ = writeln!(io::stdout(), "{reply}");
+            }
+        }
+        Entry::Mod => writeln!(io::stdout(), "{}", answer_mod::<P>()?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A fault goes to the log, and the session goes on.
+fn answer_hook<P: Plugin>() -> Option<String> {
+    let machine = Machine::read().ok()?;
+    let saved = Saved::for_hook(&machine, P::MANIFEST.name);
+    let context = Context::<P>::new(machine, saved);
+    if !context.enabled {
+        return None;
+    }
+    let input = read_stdin().and_then(|bytes| Ok(serde_json::from_slice::<hook::Input>(&bytes)?));
+    let input = context.tolerate(input.context("cannot read the hook payload"))?;
+    let mut reply = context.tolerate(catching_panics(|| P::on_hook(&context, &input))).unwrap_or_default();
+    if input.event == hook::Event::SessionStart {
+        reply.for_person.extend(context.take_notices());
+    }
+    reply.encode(input.event)
+}
+
+fn answer_mod<P: Plugin>() -> Result<String> {
+    let bytes = read_stdin()?;
+    let request: mods::Request = serde_json::from_slice(&bytes).context("cannot read the mod's request")?;
+    ensure!(
+        request.version == mods::PROTOCOL_VERSION,
+        "the mod and the binary differ in version: reinstall the plugin"
+    );
+    let context = Context::<P>::new(Machine::read()?, Ok(Saved::from_json(&request.options)));
+    let mut reply = mods::Reply::default();
+    if context.enabled {
+        let answer = context.tolerate(catching_panics(|| P::on_mod(&context, &request)));
+        reply = answer.with_context(|| format!("stopped by a fault; run {} doctor", P::MANIFEST.name))?;
+        reply.effects.extend(context.take_notices().into_iter().map(mods::Effect::Log));
+    }
+    Ok(serde_json::to_string(&reply)?)
+}
+
+fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Err(anyhow!("a bug in Keel, please report it: {}", cause.unwrap_or("panic")))
+    })
+}
+
+pub fn read_stdin() -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(8 << 10);
+    io::stdin().lock().take(INPUT_LIMIT + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= INPUT_LIMIT, "the input is larger than the limit of {} MiB", INPUT_LIMIT >> 20);
+    Ok(bytes)
+}

@@ -1,0 +1,30 @@
+//! Tolerant reading of JSON whose format is not ours.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+/// For `deserialize_with`: a null or wrongly typed field is absent, and its siblings survive.
+pub fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    let raw = <&RawValue>::deserialize(deserializer)?;
+    Ok(serde_json::from_str(raw.get()).unwrap_or_default())
+}
+
+/// For `deserialize_with`: a time as epoch seconds or as RFC 3339 text.
+pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+    let raw = <&RawValue>::deserialize(deserializer)?.get();
+    Ok(match raw.parse::<f64>() {
+        Ok(seconds) => Timestamp::from_second(seconds as i64).ok(),
+        Err(_) => serde_json::from_str(raw).ok(),
+    })
+}
+
+/// For `deserialize_with`: a time as JavaScript's epoch milliseconds.
+pub fn time_in_ms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+    let milliseconds: Option<f64> = or_default(deserializer)?;
+    Ok(milliseconds.and_then(|ms| Timestamp::from_millisecond(ms as i64).ok()))
+}

@@ -1,0 +1,28 @@
+//! Claude Code's side of a Keel plugin.
+//!
+//! A plugin implements [`Plugin`] and calls [`main`], which supplies the `hook`, `mod`, `doctor`
+//! and `completions` entry points.
+
+pub mod doctor;
+mod entry;
+mod faults;
+pub mod hook;
+pub mod json;
+mod machine;
+pub mod mods;
+pub mod options;
+mod plugin;
+pub mod process;
+pub mod state;
+pub mod text;
+pub mod view;
+
+pub use entry::{main, read_stdin};
+pub use machine::Machine;
+pub use plugin::{Context, Manifest, Plugin};
+
+/// The version of every plugin, and of the catalogue.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The catalogue's name, as in `usage-band@keel`.
+pub const MARKETPLACE: &str = "keel";

@@ -1,0 +1,56 @@
+//! The protocol between a mod's TypeScript shell and its binary.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::view::View;
+
+pub const PROTOCOL_VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+pub struct Request<'a> {
+    pub version: u32,
+    /// Claude Code gives options to the mod, but not to the mod's child.
+    #[serde(default)]
+    pub options: Map<String, Value>,
+    /// The previous reply's `memory`.
+    #[serde(default)]
+    pub memory: Value,
+    #[serde(borrow)]
+    pub event: &'a RawValue,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Reply {
+    pub version: u32,
+    pub view: View,
+    pub effects: Vec<Effect>,
+    /// When the view goes out of date by itself.
+    pub refresh_after_ms: Option<u32>,
+    /// Kept by the mod for as long as it is loaded, and sent with the next request.
+    #[cfg_attr(feature = "typescript", ts(type = "unknown"))]
+    pub memory: Value,
+}
+
+impl Default for Reply {
+    fn default() -> Self {
+        Self {
+            version: PROTOCOL_VERSION,
+            view: View::default(),
+            effects: Vec::new(),
+            refresh_after_ms: None,
+            memory: Value::Null,
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(tag = "kind", content = "text", rename_all = "snake_case")]
+pub enum Effect {
+    Toast(String),
+    /// A line in the conversation that only the person sees.
+    Log(String),
+}

@@ -1,0 +1,63 @@
+//! The option values that Claude Code saved, from wherever this entry point can see them.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::as_text;
+use crate::json::or_default;
+use crate::{MARKETPLACE, Machine, text};
+
+const SETTINGS_LIMIT: u64 = 16 << 20;
+
+/// Values as text, which is all that a hook is given.
+#[derive(Debug, Default)]
+pub struct Saved(Vec<(String, String)>);
+
+#[derive(Deserialize)]
+struct Settings {
+    #[serde(default, rename = "pluginConfigs", deserialize_with = "or_default")]
+    plugins: BTreeMap<String, Value>,
+}
+
+impl Saved {
+    pub fn from_json(options: &Map<String, Value>) -> Self {
+        Self(options.iter().map(|(key, value)| (key.clone(), as_text(value))).collect())
+    }
+
+    pub fn for_hook(machine: &Machine, plugin: &str) -> Result<Self> {
+        if machine.variable("CLAUDE_PLUGIN_ROOT").is_none() {
+            // Wired into settings.json by hand, so Claude Code passes nothing.
+            return Self::from_settings(machine, plugin);
+        }
+        let variables = machine.variables_after("CLAUDE_PLUGIN_OPTION_");
+        Ok(Self(variables.map(|(key, text)| (key.to_ascii_lowercase(), text.to_owned())).collect()))
+    }
+
+    /// Claude Code keeps options only in the user's own settings file.
+    pub fn from_settings(machine: &Machine, plugin: &str) -> Result<Self> {
+        let path = machine.config_dir().join("settings.json");
+        let unreadable = || format!("cannot read the options in {}", path.display());
+        let json = match text::read_file(&path, SETTINGS_LIMIT) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            read => read.with_context(unreadable)?,
+        };
+        let Settings { plugins } = serde_json::from_str(&json).with_context(unreadable)?;
+        let from_elsewhere =
+            || plugins.iter().find(|(id, _)| id.split('@').next() == Some(plugin)).map(|(_, config)| config);
+        let config = plugins.get(&format!("{plugin}@{MARKETPLACE}")).or_else(from_elsewhere);
+        Ok(config.and_then(|config| config["options"].as_object()).map(Self::from_json).unwrap_or_default())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// A field that was cleared in the dialog counts as unset.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.iter().find(|(name, text)| name == key && !text.trim().is_empty()).map(|(_, text)| text.as_str())
+    }
+}

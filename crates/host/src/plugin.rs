@@ -1,0 +1,95 @@
+//! The one shape that every plugin has.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::doctor::Check;
+use crate::options::{self, Options, Resolved, Saved, Source};
+use crate::state::StateDir;
+use crate::{Machine, faults, hook, mods};
+
+/// What the generator writes into the catalogue and the plugin's directory.
+#[derive(Debug, Clone, Copy)]
+pub struct Manifest {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub keywords: &'static [&'static str],
+    pub hooks: &'static [hook::Registration],
+    pub has_mod: bool,
+}
+
+pub trait Plugin: Sized {
+    const MANIFEST: Manifest;
+    type Options: Options;
+    /// The plugin's own subcommands.
+    type Command: clap::Subcommand;
+
+    /// Completes the first-run line "NAME is on: ...".
+    fn what_is_active(options: &Self::Options) -> String;
+
+    fn on_hook(_context: &Context<Self>, _input: &hook::Input) -> Result<hook::Reply> {
+        Ok(hook::Reply::default())
+    }
+
+    fn on_mod(_context: &Context<Self>, _request: &mods::Request) -> Result<mods::Reply> {
+        Ok(mods::Reply::default())
+    }
+
+    /// Tries what the plugin depends on, for `doctor`.
+    fn checks(context: &Context<Self>) -> Vec<Check>;
+
+    fn run(context: &Context<Self>, command: Self::Command) -> Result<ExitCode>;
+}
+
+/// Everything that a plugin knows before it reads its input.
+pub struct Context<P: Plugin> {
+    pub machine: Machine,
+    pub options: P::Options,
+    /// The plugin's own directory of state.
+    pub state: StateDir,
+    pub(crate) enabled: bool,
+    pub(crate) sources: Vec<(String, Source)>,
+    pub(crate) complaints: Vec<String>,
+    stops_mod: bool,
+}
+
+impl<P: Plugin> Context<P> {
+    pub fn new(machine: Machine, saved: Result<Saved>) -> Self {
+        let Resolved { values, sources, mut complaints, stops_mod } =
+            options::resolve(&machine, saved.as_ref().unwrap_or(&Saved::default()));
+        complaints.extend(saved.err().map(|error| format!("{error:#}. Using the defaults.")));
+        let state = StateDir::shared(&machine).child(P::MANIFEST.name);
+        Self {
+            machine,
+            options: values.own,
+            state,
+            enabled: values.enabled,
+            sources,
+            complaints,
+            stops_mod: stops_mod && P::MANIFEST.has_mod,
+        }
+    }
+
+    /// Logs a failure for `doctor`, so that it costs only the part of the work that needed it.
+    pub fn tolerate<T>(&self, result: Result<T>) -> Option<T> {
+        result.inspect_err(|error| faults::record(&self.state, self.machine.now, &format!("{error:#}"))).ok()
+    }
+
+    /// The first-run line and the bad settings that the person has not yet been told about.
+    pub(crate) fn take_notices(&self) -> Vec<String> {
+        if !self.machine.is_attended() {
+            return Vec::new();
+        }
+        let (name, told) = (P::MANIFEST.name, self.state.child("told"));
+        let greeting = told.claim("first run").then(|| {
+            format!("{name} is on: {}. Change it with /plugin configure {name}.", P::what_is_active(&self.options))
+        });
+        // A mod that stays off is worth saying in every session.
+        let complaints = self.complaints.iter().filter(|complaint| self.stops_mod || told.claim(complaint));
+        let stopped = self.stops_mod.then(|| {
+            format!("Claude Code will not load {name}'s mod until you correct that: /plugin configure {name}")
+        });
+        greeting.into_iter().chain(complaints.map(|complaint| format!("{name}: {complaint}"))).chain(stopped).collect()
+    }
+}

@@ -1,0 +1,233 @@
+//! Files under `<config>/keel/`: private, versioned, locked while they change, replaced atomically.
+
+use std::fs::{self, File, Metadata, TryLockError};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
+use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Machine;
+
+const LOCK_WAIT: Duration = Duration::from_millis(500);
+
+/// A JSON file that can be rebuilt, so a damaged one starts afresh.
+pub trait Rebuildable: Default + Serialize + DeserializeOwned {
+    const VERSION: u32;
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    data: T,
+}
+
+#[derive(Debug, Clone)]
+pub struct StateDir(PathBuf);
+
+impl StateDir {
+    /// The directory that all plugins share.
+    pub fn shared(machine: &Machine) -> Self {
+        Self(machine.config_dir().join("keel"))
+    }
+
+    pub fn child(&self, name: &str) -> Self {
+        Self(self.0.join(name))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn create(&self) -> io::Result<()> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.0)
+    }
+
+    /// A file's present contents, for looking only.
+    pub fn read<T: Rebuildable>(&self, name: &str) -> T {
+        decode(&fs::read(self.0.join(name)).unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// Locks a file and reads it. This cannot fail: what stands in the way of writing is reported
+    /// by [`Document::save`], so a display still has something to show.
+    pub fn edit<T: Rebuildable>(&self, name: &str) -> Document<T> {
+        let mut lock = self.lock(&format!("{name}.lock"));
+        let path = self.0.join(name);
+        let stored = fs::read(&path).unwrap_or_default();
+        let value = decode(&stored).unwrap_or_else(|| {
+            if version_of(&stored).is_some_and(|version| version > T::VERSION) {
+                lock = Err(anyhow!("a newer Keel wrote it: update this plugin"));
+            }
+            T::default()
+        });
+        Document { value, stored, path, lock }
+    }
+
+    fn lock(&self, name: &str) -> Result<File> {
+        let file = self.open(name, File::options().create(true))?;
+        let deadline = Instant::now() + LOCK_WAIT;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::WouldBlock) if Instant::now() < deadline => thread::sleep(Duration::from_millis(1)),
+                Err(error) => return Err(error).context("it could not be locked"),
+            }
+        }
+    }
+
+    /// True for exactly one caller, ever, for each `key`.
+    pub fn claim(&self, key: &str) -> bool {
+        let mut hasher = DefaultHasher::new();
+        key.hash(&mut hasher);
+        self.open(&format!("{:016x}", hasher.finish()), File::options().create_new(true)).is_ok()
+    }
+
+    fn open(&self, name: &str, options: &mut fs::OpenOptions) -> io::Result<File> {
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+        let path = self.0.join(name);
+        match options.write(true).open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => self.create().and_then(|()| options.open(&path)),
+            opened => opened,
+        }
+    }
+}
+
+fn decode<T: Rebuildable>(bytes: &[u8]) -> Option<T> {
+    let stored: Versioned<T> = serde_json::from_slice(bytes).ok()?;
+    (stored.version == T::VERSION).then_some(stored.data)
+}
+
+fn version_of(bytes: &[u8]) -> Option<u32> {
+    serde_json::from_slice::<serde_json::Value>(bytes).ok()?.get("version")?.as_u64()?.try_into().ok()
+}
+
+/// A state file, locked until this is saved or dropped.
+pub struct Document<T> {
+    value: T,
+    stored: Vec<u8>,
+    path: PathBuf,
+    lock: Result<File>,
+}
+
+impl<T: Rebuildable> Document<T> {
+    /// Writes the file if it changed.
+    pub fn save(self) -> Result<()> {
+        let bytes = serde_json::to_vec(&Versioned { version: T::VERSION, data: &self.value })?;
+        if bytes == self.stored {
+            return Ok(());
+        }
+        self.lock
+            .and_then(|_held| Ok(write_atomically(&self.path, &bytes)?))
+            .with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+impl<T> Deref for Document<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T> DerefMut for Document<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.value
+    }
+}
+
+fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Enough of a file's metadata to tell that it changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileStamp {
+    pub len: u64,
+    pub modified: Timestamp,
+}
+
+impl FileStamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+}
+
+impl From<&Metadata> for FileStamp {
+    fn from(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().ok().and_then(|time| time.try_into().ok());
+        Self { len: metadata.len(), modified: modified.unwrap_or_default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Default, Serialize, Deserialize)]
+    struct Count(u32);
+
+    impl Rebuildable for Count {
+        const VERSION: u32 = 1;
+    }
+
+    fn increment(state: &StateDir) -> Result<()> {
+        let mut count = state.edit::<Count>("count.json");
+        count.0 += 1;
+        count.save()
+    }
+
+    #[test]
+    fn parallel_edits_all_land() {
+        let scratch = tempfile::tempdir().unwrap();
+        let state = StateDir(scratch.path().join("keel/new"));
+        thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| increment(&state).unwrap()))));
+        assert_eq!(state.read::<Count>("count.json").0, 8);
+    }
+
+    #[test]
+    fn a_damaged_file_is_rebuilt_but_a_newer_one_is_kept() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (state, path) = (StateDir(scratch.path().into()), scratch.path().join("count.json"));
+        fs::write(&path, "{\"version\":1,\"da").unwrap();
+        increment(&state).unwrap();
+        assert_eq!(state.read::<Count>("count.json").0, 1);
+
+        fs::write(&path, r#"{"version":2,"other":[]}"#).unwrap();
+        assert!(format!("{:#}", increment(&state).unwrap_err()).contains("a newer Keel"));
+        assert_eq!(fs::read_to_string(&path).unwrap(), r#"{"version":2,"other":[]}"#);
+    }
+
+    #[test]
+    fn a_held_lock_delays_a_writer_only_briefly() {
+        let scratch = tempfile::tempdir().unwrap();
+        let state = StateDir(scratch.path().into());
+        let _held = state.edit::<Count>("count.json");
+        assert!(format!("{:#}", increment(&state).unwrap_err()).contains("could not be locked"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn only_the_user_can_read_state() {
+        use std::os::unix::fs::PermissionsExt;
+        let scratch = tempfile::tempdir().unwrap();
+        let state = StateDir(scratch.path().join("keel"));
+        increment(&state).unwrap();
+        for path in [state.0.clone(), state.0.join("count.json")] {
+            assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Text on its way in from people's files, and out to their terminals.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use jiff::SignedDuration;
+use unicode_width::UnicodeWidthChar;
+
+/// Reads a text file of at most `limit` bytes, in the encoding that its byte-order mark names.
+pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
+    // Opening a pipe would wait for ever.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(io::Error::other(format!("it is larger than the limit of {} KiB", limit / 1024)));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// One line that cannot move the cursor, restyle the terminal or reorder its neighbours.
+pub fn plain(text: &str) -> String {
+    let is_direction_override = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars()
+        .map(|c| if c.is_whitespace() { ' ' } else { c })
+        .filter(|&c| !c.is_control() && !is_direction_override(c))
+        .collect()
+}
+
+/// Cuts `text` to `columns` terminal cells, ending in `...` if it was longer.
+pub fn clip(text: &str, columns: usize) -> String {
+    let end_at = |limit: usize| {
+        let mut width = 0;
+        text.char_indices().find_map(|(index, c)| {
+            width += c.width().unwrap_or(0);
+            (width > limit).then_some(index)
+        })
+    };
+    match end_at(columns).and(end_at(columns.saturating_sub(3))) {
+        Some(end) => format!("{}...", text[..end].trim_end()),
+        None => text.to_owned(),
+    }
+}
+
+/// `950`, `82k`, `1.2M`.
+pub fn tokens(count: u64) -> String {
+    match count {
+        0..1_000 => count.to_string(),
+        1_000..999_500 => format!("{}k", (count + 500) / 1_000),
+        _ => format!("{}M", (count as f64 / 100_000.0).round() / 10.0),
+    }
+}
+
+/// `3d11h`, `1h59m`, `42m`, `<1m`, rounded down.
+pub fn duration(span: SignedDuration) -> String {
+    let minutes = span.as_mins();
+    match (minutes / (24 * 60), minutes / 60 % 24, minutes % 60) {
+        _ if minutes < 1 => "<1m".to_owned(),
+        (0, 0, minutes) => format!("{minutes}m"),
+        (0, hours, 0) => format!("{hours}h"),
+        (0, hours, minutes) => format!("{hours}h{minutes:02}m"),
+        (days, 0, _) => format!("{days}d"),
+        (days, hours, _) => format!("{days}d{hours}h"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_text_has_no_escapes_or_line_breaks() {
+        assert_eq!(plain("a\x1b[31m\nb\u{9b}\u{202e}c\u{2028}"), "a[31m bc ");
+    }
+
+    #[test]
+    fn clipping_counts_cells() {
+        assert_eq!(clip("日本語の会議", 12), "日本語の会議");
+        assert_eq!(clip("日本語の会議", 10), "日本語...");
+    }
+
+    #[test]
+    fn figures_are_short() {
+        assert_eq!([950, 82_210, 999_499, 999_500, 1_250_000].map(tokens), ["950", "82k", "999k", "1M", "1.3M"]);
+        let spans = [-5, 59, 2_520, 3_900, 7_200, 86_400, 300_000].map(SignedDuration::from_secs);
+        assert_eq!(spans.map(duration), ["<1m", "<1m", "42m", "1h05m", "2h", "1d", "3d11h"]);
+    }
+}

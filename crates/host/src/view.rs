@@ -1,0 +1,152 @@
+//! Rows of styled text that give way, by priority, as the terminal narrows.
+//!
+//! A mod learns the width only while it draws, when no process may start. So each segment's
+//! priority and width are turned here into the narrowest row that still shows it.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use crate::text;
+
+/// Named after Claude Code's theme colours, so a view follows the person's theme.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Tone {
+    Text,
+    Inactive,
+    Success,
+    Warning,
+    Error,
+}
+
+impl Tone {
+    pub fn style(self) -> Style {
+        match self {
+            Self::Text => Style::new(),
+            Self::Inactive => Style::new().dimmed(),
+            Self::Success => AnsiColor::Green.on_default(),
+            Self::Warning => AnsiColor::Yellow.on_default(),
+            Self::Error => AnsiColor::Red.on_default(),
+        }
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct View {
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Row {
+    pub segments: Vec<Segment>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Segment {
+    pub text: String,
+    pub tone: Tone,
+    /// The narrowest row that shows this segment.
+    pub min_columns: usize,
+}
+
+/// Segments that belong together. A separator stands between groups.
+#[derive(Debug, Default)]
+pub struct Group(Vec<Ranked>);
+
+#[derive(Debug)]
+struct Ranked {
+    priority: u8,
+    tone: Tone,
+    text: String,
+}
+
+impl Group {
+    /// The lowest priority goes first, and equal priorities go together.
+    pub fn push(&mut self, priority: u8, tone: Tone, text: impl AsRef<str>) {
+        self.0.push(Ranked { priority, tone, text: text::plain(text.as_ref()) });
+    }
+}
+
+impl Row {
+    pub fn join(groups: impl IntoIterator<Item = Group>, separator: &str) -> Self {
+        let mut ranked = Vec::new();
+        let mut highest_so_far = None;
+        for Group(segments) in groups {
+            let Some(highest) = segments.iter().map(|segment| segment.priority).max() else { continue };
+            if let Some(earlier) = highest_so_far {
+                // A separator lasts while there is something on both sides of it.
+                ranked.push(Ranked { priority: highest.min(earlier), tone: Tone::Inactive, text: separator.into() });
+            }
+            highest_so_far = highest_so_far.max(Some(highest));
+            ranked.extend(segments);
+        }
+
+        let sizes: Vec<_> = ranked.iter().map(|segment| (segment.priority, segment.text.width())).collect();
+        let min_columns = |priority: u8| match highest_so_far {
+            // The last survivors are cut at the edge rather than hidden.
+            Some(highest) if highest == priority => 0,
+            _ => sizes.iter().filter(|(other, _)| *other >= priority).map(|(_, width)| width).sum(),
+        };
+        let segments = ranked
+            .into_iter()
+            .map(|Ranked { priority, tone, text }| Segment { text, tone, min_columns: min_columns(priority) })
+            .collect();
+        Self { segments }
+    }
+
+    /// The row as a terminal line.
+    pub fn draw(&self, columns: usize, with_colour: bool) -> String {
+        let mut line = String::new();
+        for Segment { text, tone, .. } in self.segments.iter().filter(|segment| segment.min_columns <= columns) {
+            let style = if with_colour { tone.style() } else { Style::new() };
+            let _ = write!(line, "{style}{text}{style:#}");
+        }
+        line
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn row(groups: &[Vec<(u8, String)>]) -> Row {
+        let groups = groups.iter().map(|segments| {
+            let mut group = Group::default();
+            segments.iter().for_each(|(priority, text)| group.push(*priority, Tone::Text, text));
+            group
+        });
+        Row::join(groups, "|")
+    }
+
+    #[test]
+    fn low_priorities_go_first_by_display_width() {
+        let row = row(&[vec![(1, "会議".into())], vec![(9, "5h".into()), (2, " 1h".into())], vec![(5, "ctx".into())]]);
+        let drawn = [14, 13, 8, 5, 0].map(|columns| row.draw(columns, false));
+        assert_eq!(drawn, ["会議|5h 1h|ctx", "5h 1h|ctx", "5h|ctx", "5h", "5h"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_row_fits_and_has_no_stray_separator(
+            groups in prop::collection::vec(prop::collection::vec((0..6u8, "[a-c語]{1,6}"), 0..4), 0..6),
+            columns in 0..80usize,
+        ) {
+            let row = row(&groups);
+            let line = row.draw(columns, false);
+            prop_assert!(line.width() <= columns || line == row.draw(0, false));
+            prop_assert!(!line.starts_with('|') && !line.ends_with('|') && !line.contains("||"));
+        }
+    }
+}

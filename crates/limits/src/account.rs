@@ -1,0 +1,57 @@
+//! Whose limits a reading describes.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io;
+
+use anyhow::{Context, Result};
+use host::json::or_default;
+use host::{Machine, text};
+use serde::{Deserialize, Serialize};
+
+const CLAUDE_JSON_LIMIT: u64 = 256 << 20;
+
+/// One login has separate limits in each organisation that it belongs to.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Account {
+    pub account_uuid: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub organization_uuid: Option<String>,
+}
+
+impl Account {
+    /// Enough to notice that a session has changed account.
+    pub(crate) fn short_key(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(self)
+    }
+}
+
+#[derive(Deserialize)]
+struct ClaudeJson {
+    #[serde(default, rename = "oauthAccount", deserialize_with = "or_default")]
+    account: Option<Account>,
+}
+
+pub fn signed_in_account(machine: &Machine) -> Result<Option<Account>> {
+    let path = machine.claude_json();
+    let unreadable = || format!("cannot read the account in {}", path.display());
+    match text::read_file(&path, CLAUDE_JSON_LIMIT) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        json => {
+            Ok(serde_json::from_str::<ClaudeJson>(&json.with_context(unreadable)?).with_context(unreadable)?.account)
+        }
+    }
+}
+
+/// Whether the environment sends requests past the subscription. Only a key's presence is looked at.
+pub fn uses_other_billing(machine: &Machine) -> bool {
+    [
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "CLAUDE_CODE_USE_BEDROCK",
+        "CLAUDE_CODE_USE_VERTEX",
+        "CLAUDE_CODE_USE_FOUNDRY",
+    ]
+    .iter()
+    .any(|name| !matches!(machine.variable(name), None | Some("0" | "false")))
+}

@@ -1,0 +1,218 @@
+//! The limits that Codex records with each response.
+
+use std::fs::File;
+use std::io::{self, BufRead, Read};
+
+use host::json::{or_default, time};
+use jiff::{SignedDuration, Timestamp};
+use limits::Window;
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
+
+use super::Log;
+use crate::backwards::{Backwards, HEAD};
+
+pub const MAIN_LIMIT: &str = "codex";
+
+/// How much of one log is searched: the end of a plain one, the start of a compressed one.
+pub const SEARCH_LIMIT: u64 = 64 << 20;
+const FIRST_LINE_LIMIT: u64 = 1 << 20;
+/// A fork opens by copying its parent's events, old limits included, under new timestamps.
+const REPLAY_TIME: SignedDuration = SignedDuration::from_secs(2);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    pub id: String,
+    pub name: Option<String>,
+    pub at: Timestamp,
+    /// Shortest first.
+    pub windows: Vec<Window>,
+}
+
+/// The last record of the main limit, and of any other limit that follows it, newest first.
+/// The first `already_read` bytes of a plain log are left alone.
+pub fn latest_limits(log: &Log, already_read: u64) -> io::Result<Vec<Limit>> {
+    let finder = Finder::new("\"rate_limits\"");
+    let limit_in = |line: &[u8]| finder.find(line).and_then(|_| parse(line, log.stamp.modified));
+    let mut found: Vec<Limit> = Vec::new();
+    if log.is_compressed() {
+        let mut text = log.open()?.take(SEARCH_LIMIT);
+        for line in text.by_ref().split(b'\n') {
+            if let Some(limit) = limit_in(&line?) {
+                found.retain(|known| known.id != limit.id);
+                found.insert(0, limit);
+            }
+        }
+    } else {
+        // Going back a little picks up a line that was half written last time.
+        let floor = already_read.saturating_sub(HEAD).max(log.stamp.len.saturating_sub(SEARCH_LIMIT));
+        let mut lines = Backwards::new(File::open(&log.path)?, floor..log.stamp.len);
+        while found.iter().all(|known| known.id != MAIN_LIMIT)
+            && let Some(line) = lines.previous()?
+        {
+            let limit = line.is_whole().then(|| limit_in(line.head)).flatten();
+            found.extend(limit.filter(|limit| found.iter().all(|known| known.id != limit.id)));
+        }
+    }
+    if !found.is_empty()
+        && let Some(forked_at) = forked_at(log)?
+    {
+        found.retain(|limit| limit.at.duration_since(forked_at) > REPLAY_TIME);
+    }
+    Ok(found)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Record {
+    #[serde(deserialize_with = "time")]
+    timestamp: Option<Timestamp>,
+    payload: Payload,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    #[serde(rename = "type", deserialize_with = "or_default")]
+    kind: String,
+    #[serde(deserialize_with = "or_default")]
+    rate_limits: RateLimits,
+    #[serde(deserialize_with = "or_default")]
+    forked_from_id: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RateLimits {
+    limit_id: Option<String>,
+    limit_name: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    primary: Slot,
+    #[serde(deserialize_with = "or_default")]
+    secondary: Slot,
+    // The oldest logs spell the two slots flat.
+    primary_used_percent: Option<f64>,
+    primary_window_minutes: Option<f64>,
+    secondary_used_percent: Option<f64>,
+    secondary_window_minutes: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Slot {
+    used_percent: Option<f64>,
+    window_minutes: Option<f64>,
+    #[serde(deserialize_with = "time")]
+    resets_at: Option<Timestamp>,
+    resets_in_seconds: Option<f64>,
+}
+
+fn parse(line: &[u8], file_time: Timestamp) -> Option<Limit> {
+    let Record { timestamp, payload: Payload { kind, rate_limits: raw, .. } } = serde_json::from_slice(line).ok()?;
+    let at = timestamp.unwrap_or(file_time);
+    let window = |slot: Slot, flat_percent: Option<f64>, flat_minutes: Option<f64>| {
+        let relative_reset = || at.checked_add(SignedDuration::from_secs(slot.resets_in_seconds? as i64)).ok();
+        Some(Window {
+            used_percent: slot.used_percent.or(flat_percent).filter(|&percent| percent >= 0.0)?,
+            resets_at: slot.resets_at.or_else(relative_reset),
+            minutes: slot.window_minutes.or(flat_minutes).map(|minutes| minutes as u32),
+        })
+    };
+    let primary = window(raw.primary, raw.primary_used_percent, raw.primary_window_minutes);
+    let secondary = window(raw.secondary, raw.secondary_used_percent, raw.secondary_window_minutes);
+    let mut windows: Vec<_> = primary.into_iter().chain(secondary).collect();
+    windows.sort_by_key(|window| window.minutes);
+    let id = raw.limit_id.unwrap_or_else(|| MAIN_LIMIT.to_owned());
+    (kind == "token_count" && !windows.is_empty()).then_some(Limit { id, name: raw.limit_name, at, windows })
+}
+
+fn forked_at(log: &Log) -> io::Result<Option<Timestamp>> {
+    let mut first_line = Vec::new();
+    log.open()?.take(FIRST_LINE_LIMIT).read_until(b'\n', &mut first_line)?;
+    let record: Record = serde_json::from_slice(&first_line).unwrap_or_default();
+    Ok(record.payload.forked_from_id.and(record.timestamp))
+}
+
+#[cfg(test)]
+mod tests {
+    use host::state::FileStamp;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    const NOON: i64 = 1_798_891_200;
+
+    fn record(second: u32, rate_limits: Value) -> String {
+        let timestamp = format!("2027-01-02T12:00:{second:02}.000Z");
+        json!({"timestamp": timestamp, "type": "event_msg",
+               "payload": {"type": "token_count", "info": null, "rate_limits": rate_limits}})
+        .to_string()
+    }
+
+    fn main_limit(second: u32, used: u32) -> String {
+        record(second, json!({"limit_id": "codex", "primary": {"used_percent": used, "window_minutes": 300}}))
+    }
+
+    fn read(name: &str, bytes: &[u8]) -> io::Result<Vec<Limit>> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join(name);
+        std::fs::write(&path, bytes)?;
+        latest_limits(&Log { stamp: FileStamp::of(&path).unwrap(), path }, 0)
+    }
+
+    /// Each window as `(percent, minutes, seconds from noon to the reset)`.
+    fn windows(lines: &[String]) -> Vec<(f64, Option<u32>, Option<i64>)> {
+        let limits = read("rollout.jsonl", lines.join("\r\n").as_bytes()).unwrap();
+        let windows = limits.iter().flat_map(|limit| &limit.windows);
+        windows.map(|w| (w.used_percent, w.minutes, w.resets_at.map(|at| at.as_second() - NOON))).collect()
+    }
+
+    #[test]
+    fn reads_all_three_formats() {
+        let current = json!({"primary": {"used_percent": 7.5, "window_minutes": 10_080, "resets_at": NOON + 99}, "secondary": null});
+        assert_eq!(windows(&[record(0, current)]), [(7.5, Some(10_080), Some(99))]);
+
+        let older = json!({"secondary": {"used_percent": 8, "window_minutes": 299, "resets_in_seconds": 60}});
+        assert_eq!(windows(&[record(5, older)]), [(8.0, Some(299), Some(65))]);
+
+        let oldest = json!({"primary_used_percent": 1, "primary_window_minutes": 10_080,
+                            "secondary_used_percent": 2, "secondary_window_minutes": 300});
+        assert_eq!(windows(&[record(0, oldest)]), [(2.0, Some(300), None), (1.0, Some(10_080), None)]);
+    }
+
+    #[test]
+    fn nothing_after_the_last_real_reading_hides_it() {
+        let lines = [
+            main_limit(0, 10),
+            main_limit(1, 20),
+            record(2, json!({"limit_id": "premium", "primary": null, "secondary": null})),
+            record(3, Value::Null),
+            json!({"type": "response_item", "payload": {"type": "message", "output": main_limit(4, 98)}}).to_string(),
+            json!({"payload": {"output": "x".repeat(3_000_000)}}).to_string(),
+            main_limit(5, 99)[..120].to_owned(),
+        ];
+        assert_eq!(windows(&lines), [(20.0, Some(300), None)]);
+    }
+
+    #[test]
+    fn another_limit_is_kept_beside_the_main_one() {
+        let spark = record(1, json!({"limit_id": "spark", "primary": {"used_percent": 3}}));
+        assert_eq!(windows(&[main_limit(0, 10), spark]), [(3.0, None, None), (10.0, Some(300), None)]);
+    }
+
+    #[test]
+    fn a_forks_replay_is_not_a_new_reading() {
+        let meta =
+            json!({"timestamp": "2027-01-02T12:00:00Z", "type": "session_meta", "payload": {"forked_from_id": "p"}});
+        assert_eq!(windows(&[meta.to_string(), main_limit(0, 10)]), []);
+        assert_eq!(windows(&[meta.to_string(), main_limit(0, 10), main_limit(9, 30)]), [(30.0, Some(300), None)]);
+    }
+
+    #[test]
+    fn reads_a_compressed_log_and_reports_a_damaged_one() {
+        let text = [main_limit(0, 10), main_limit(1, 20)].join("\n");
+        let packed = ruzstd::encoding::compress_to_vec(text.as_bytes(), ruzstd::encoding::CompressionLevel::Fastest);
+        assert_eq!(read("rollout.jsonl.zst", &packed).unwrap()[0].windows[0].used_percent, 20.0);
+        assert!(read("rollout.jsonl.zst", b"not zstd").is_err());
+    }
+}

@@ -1,0 +1,270 @@
+//! Codex's newest limits, at a cost that does not grow with its history.
+//!
+//! Resuming appends to an old log, so any log may hold the newest reading. A short history is
+//! listed on every refresh. In a long one, a refresh looks at the latest logs and today's folder,
+//! and a background sweep covers the rest.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Error};
+use host::state::{FileStamp, Rebuildable};
+use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use transcript::codex::{self, Limit, Log, MAIN_LIMIT};
+
+use crate::Context;
+
+const FILE: &str = "codex.json";
+const WATCHED_LOGS: usize = 12;
+const SWEEP_EVERY: SignedDuration = SignedDuration::from_mins(2);
+/// Longer than any window, so an older reading says nothing about today.
+const OLDEST: SignedDuration = SignedDuration::from_hours(32 * 24);
+/// Logs of API-key sessions have no limits at all, and must not be searched without end.
+const SEARCH_BUDGET: u64 = 256 << 20;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Index {
+    home: PathBuf,
+    /// The main limit first.
+    pub limits: Vec<Limit>,
+    /// The latest logs, newest first, as they were when last read.
+    watched: Vec<Log>,
+    /// Set only for a long history.
+    swept_at: Option<Timestamp>,
+    todays_folder: Option<FileStamp>,
+    #[serde(skip)]
+    pub faults: Vec<Error>,
+}
+
+impl Rebuildable for Index {
+    const VERSION: u32 = 1;
+}
+
+pub fn limits(context: &Context, today: Date) -> Vec<Limit> {
+    let home = codex::home(&context.machine);
+    if !home.is_dir() {
+        return Vec::new();
+    }
+    let mut is_sweep_due = false;
+    let limits = with_index(context, |index| is_sweep_due = index.refresh(&home, today, context.machine.now));
+    if is_sweep_due {
+        context
+            .tolerate(host::process::continue_in_background(&["sweep-codex"]).context("cannot start the Codex sweep"));
+    }
+    limits
+}
+
+pub fn sweep(context: &Context) {
+    let home = codex::home(&context.machine);
+    // Listed before the lock is taken, so that no refresh waits for it.
+    let listing = list(&codex::log_folders(&home));
+    with_index(context, |index| {
+        if index.home == home {
+            index.absorb(listing, context.machine.now);
+        }
+    });
+}
+
+fn with_index(context: &Context, change: impl FnOnce(&mut Index)) -> Vec<Limit> {
+    let mut index = context.state.edit::<Index>(FILE);
+    change(&mut index);
+    let (limits, faults) = (index.limits.clone(), std::mem::take(&mut index.faults));
+    for outcome in [index.save()].into_iter().chain(faults.into_iter().map(Err)) {
+        context.tolerate(outcome);
+    }
+    limits
+}
+
+fn list(folders: &[PathBuf]) -> Vec<std::io::Result<Log>> {
+    folders.iter().flat_map(|folder| codex::logs_in(folder)).collect()
+}
+
+impl Index {
+    /// Returns whether the caller should start a sweep.
+    pub fn refresh(&mut self, home: &Path, today: Date, now: Timestamp) -> bool {
+        let folders = codex::log_folders(home);
+        let todays_folder = folders[0].join(today.strftime("%Y/%m/%d").to_string());
+        let folder_stamp = FileStamp::of(&todays_folder);
+        let grown = (self.home == home).then(|| self.grown_logs()).flatten();
+        if grown.is_none() {
+            *self = Self { home: home.to_owned(), ..Self::default() };
+        }
+
+        let mut is_sweep_due = false;
+        let listing = match self.swept_at.zip(grown) {
+            Some((swept_at, grown)) => {
+                is_sweep_due = now.duration_since(swept_at).abs() >= SWEEP_EVERY;
+                self.swept_at = Some(if is_sweep_due { now } else { swept_at });
+                let new = if folder_stamp == self.todays_folder { Vec::new() } else { list(&[todays_folder]) };
+                grown.into_iter().map(Ok).chain(new).collect()
+            }
+            None => {
+                let all = list(&folders);
+                self.swept_at = (all.len() > WATCHED_LOGS).then_some(now);
+                all
+            }
+        };
+        self.todays_folder = folder_stamp;
+        self.absorb(listing, now);
+        is_sweep_due
+    }
+
+    /// The watched logs that grew. Nothing if one was removed or rewritten, which voids the index.
+    fn grown_logs(&self) -> Option<Vec<Log>> {
+        let mut grown = Vec::new();
+        for log in &self.watched {
+            let stamp = FileStamp::of(&log.path).filter(|stamp| *stamp == log.stamp || stamp.len > log.stamp.len)?;
+            grown.extend((stamp != log.stamp).then(|| Log { path: log.path.clone(), stamp }));
+        }
+        Some(grown)
+    }
+
+    fn absorb(&mut self, listing: Vec<std::io::Result<Log>>, now: Timestamp) {
+        let mut logs = Vec::new();
+        for entry in listing {
+            match entry {
+                Ok(log) => logs.push(log),
+                Err(error) => self.faults.push(Error::new(error).context("cannot list the Codex logs")),
+            }
+        }
+        logs.sort_unstable_by_key(|log| Reverse(log.stamp.modified));
+        // Whatever is older than a full watch list has had its turn.
+        let seen_until = self.watched.get(WATCHED_LOGS - 1).map(|oldest| oldest.stamp.modified);
+        logs.retain(|log| Some(log.stamp.modified) >= seen_until && !self.watched.contains(log));
+
+        let mut searched = 0;
+        for log in &logs {
+            let is_too_old = now.duration_since(log.stamp.modified) > OLDEST
+                || self.limits.iter().any(|limit| limit.id == MAIN_LIMIT && limit.at > log.stamp.modified);
+            if is_too_old || searched > SEARCH_BUDGET {
+                break;
+            }
+            let already_read =
+                self.watched.iter().find(|known| known.path == log.path).map_or(0, |known| known.stamp.len);
+            match codex::latest_limits(log, already_read) {
+                Ok(found) if found.is_empty() => {
+                    searched += log.stamp.len.saturating_sub(already_read).min(codex::SEARCH_LIMIT);
+                }
+                Ok(found) => {
+                    found.into_iter().for_each(|limit| self.keep_if_newer(Limit { at: limit.at.min(now), ..limit }))
+                }
+                Err(error) => {
+                    self.faults.push(Error::new(error).context(format!("cannot read {}", log.path.display())))
+                }
+            }
+        }
+        self.limits.retain(|limit| now.duration_since(limit.at) <= OLDEST);
+
+        for log in logs.into_iter().take(WATCHED_LOGS) {
+            self.watched.retain(|known| known.path != log.path);
+            self.watched.push(log);
+        }
+        self.watched.sort_by_key(|log| Reverse(log.stamp.modified));
+        self.watched.truncate(WATCHED_LOGS);
+    }
+
+    fn keep_if_newer(&mut self, limit: Limit) {
+        if !self.limits.iter().any(|known| known.id == limit.id && known.at > limit.at) {
+            self.limits.retain(|known| known.id != limit.id);
+            self.limits.insert(if limit.id == MAIN_LIMIT { 0 } else { self.limits.len() }, limit);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::{self, File};
+    use std::io::Write;
+
+    use serde_json::json;
+    use tempfile::TempDir;
+
+    use super::*;
+
+    struct Codex {
+        home: TempDir,
+        index: Index,
+    }
+
+    fn second(second: i64) -> Timestamp {
+        Timestamp::from_second(1_798_891_200 + second).unwrap()
+    }
+
+    impl Codex {
+        fn with_old_logs(count: i64) -> Self {
+            let codex = Self { home: tempfile::tempdir().unwrap(), index: Index::default() };
+            (0..count).for_each(|n| codex.append(&format!("sessions/2026/12/30/rollout-{n}.jsonl"), n - 1_000, 1));
+            codex
+        }
+
+        fn append(&self, name: &str, at: i64, used: u32) {
+            let path = self.home.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            let mut file = File::options().create(true).append(true).open(path).unwrap();
+            let limits = json!({"primary": {"used_percent": used, "window_minutes": 300}});
+            writeln!(
+                file,
+                "{}",
+                json!({"timestamp": second(at), "payload": {"type": "token_count", "rate_limits": limits}})
+            )
+            .unwrap();
+            file.set_modified(second(at).into()).unwrap();
+        }
+
+        /// The percentage shown, and whether a sweep is due.
+        fn refresh(&mut self, now: i64) -> (Option<f64>, bool) {
+            let is_sweep_due = self.index.refresh(self.home.path(), jiff::civil::date(2027, 1, 2), second(now));
+            (self.index.limits.first().map(|limit| limit.windows[0].used_percent), is_sweep_due)
+        }
+    }
+
+    #[test]
+    fn a_short_history_notices_any_change_at_once() {
+        let mut codex = Codex::with_old_logs(3);
+        assert_eq!(codex.refresh(0), (Some(1.0), false));
+        codex.append("sessions/2026/12/30/rollout-0.jsonl", 1, 20);
+        assert_eq!(codex.refresh(2), (Some(20.0), false));
+        codex.append("archived_sessions/rollout-a.jsonl", 3, 30);
+        assert_eq!(codex.refresh(900), (Some(30.0), false));
+        fs::remove_file(codex.home.path().join("archived_sessions/rollout-a.jsonl")).unwrap();
+        assert_eq!(codex.refresh(901), (Some(20.0), false));
+    }
+
+    #[test]
+    fn a_long_history_notices_new_and_recent_logs_at_once() {
+        let mut codex = Codex::with_old_logs(40);
+        codex.refresh(0);
+        codex.append("sessions/2027/01/02/rollout-new.jsonl", 1, 20);
+        assert_eq!(codex.refresh(2), (Some(20.0), false));
+        codex.append("sessions/2026/12/30/rollout-39.jsonl", 3, 30);
+        assert_eq!(codex.refresh(4), (Some(30.0), false));
+    }
+
+    #[test]
+    fn one_sweep_finds_an_old_log_that_was_resumed() {
+        let mut codex = Codex::with_old_logs(40);
+        codex.refresh(0);
+        codex.append("sessions/2026/12/30/rollout-0.jsonl", 1, 20);
+        assert_eq!([codex.refresh(130), codex.refresh(131)], [(Some(1.0), true), (Some(1.0), false)]);
+        codex.index.absorb(list(&codex::log_folders(codex.home.path())), second(131));
+        assert_eq!(codex.refresh(132), (Some(20.0), false));
+    }
+
+    #[test]
+    fn the_newest_reading_wins_over_the_newest_file() {
+        let mut codex = Codex::with_old_logs(0);
+        codex.append("sessions/2027/01/02/rollout-a.jsonl", -50, 10);
+        codex.append("sessions/2027/01/02/rollout-b.jsonl", -20, 20);
+        let touched = File::options().append(true).open(codex.home.path().join("sessions/2027/01/02/rollout-a.jsonl"));
+        touched.unwrap().set_modified(second(-1).into()).unwrap();
+        assert_eq!(codex.refresh(0), (Some(20.0), false));
+    }
+
+    #[test]
+    fn a_month_without_codex_hides_it() {
+        let mut codex = Codex::with_old_logs(1);
+        assert_eq!([codex.refresh(0), codex.refresh(40 * 86_400)], [(Some(1.0), false), (None, false)]);
+    }
+}

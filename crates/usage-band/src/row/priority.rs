@@ -1,0 +1,29 @@
+//! What stays longest as the terminal narrows, from last to go to first.
+
+pub const CLAUDE: u8 = 95;
+/// "left" or "used" after the first figure says how to read them all.
+pub const FIRST_WORD: u8 = 92;
+pub const URGENT_RESET: u8 = 91;
+pub const CONTEXT: u8 = 90;
+pub const BILLED_COST: u8 = 88;
+pub const URGENT_CODEX: u8 = 84;
+pub const CONTEXT_TOKENS: u8 = 82;
+pub const RESET: u8 = 80;
+pub const COLD_CACHE: u8 = 78;
+pub const PACE: u8 = 76;
+pub const CODEX: u8 = 74;
+pub const CACHE: u8 = 72;
+pub const COST: u8 = 70;
+pub const NEXT_EVENT: u8 = 68;
+pub const CLOCK: u8 = 66;
+pub const BAR: u8 = 64;
+pub const CONTEXT_WORD: u8 = 62;
+pub const CODEX_RESET: u8 = 60;
+pub const CONTEXT_CEILING: u8 = 58;
+pub const REBUILD_WORDS: u8 = 56;
+pub const RESET_WORD: u8 = 54;
+pub const CODEX_PACE: u8 = 52;
+/// A Codex limit that has reset, or that covers one model only.
+pub const MINOR_CODEX: u8 = 50;
+pub const CODEX_BAR: u8 = 48;
+pub const OTHER_WORDS: u8 = 46;

@@ -1,0 +1,123 @@
+//! `cargo xtask bench`: each entry point against the floor, an empty Rust program behind the same
+//! launcher. Their runs alternate, so that both meet the same machine.
+
+mod usage_band;
+
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use harness::workspace::{self, succeed};
+use harness::{Marketplace, Run, Sandbox};
+
+const WARM_UP_RUNS: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Run only this plugin's cases
+    plugin: Option<String>,
+    /// Timed runs of each case
+    #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+}
+
+#[derive(Clone, Copy)]
+enum Entry<'a> {
+    Hook,
+    Command(&'a [&'a str]),
+}
+
+struct Case<'a> {
+    name: &'a str,
+    entry: Entry<'a>,
+    /// The most that the case may take, in floors.
+    target: f64,
+    /// Every run must print this, or nothing if it is empty, so that no failure is timed.
+    expect: &'a str,
+}
+
+/// One plugin, and its twin whose binary is empty.
+struct Bench {
+    plugin: &'static str,
+    real: Marketplace,
+    floor: Marketplace,
+    runs: usize,
+    _scratch: Sandbox,
+}
+
+type Suite = fn(&Bench) -> Result<()>;
+const SUITES: &[(&str, Suite)] = &[("usage-band", usage_band::run)];
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let chosen = crate::catalogue::select(arguments.plugin.as_slice())?;
+    workspace::build(&workspace::plugin_names())?;
+    let floor_binary = workspace::tools_dir().join(workspace::executable("floor"));
+    std::fs::create_dir_all(workspace::tools_dir())?;
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("floor/main.rs");
+    succeed(
+        Command::new("rustc").args(["-Copt-level=3", "-Clto", "-Cstrip=symbols", "-o"]).arg(&floor_binary).arg(source),
+    )?;
+
+    for &(plugin, suite) in SUITES.iter().filter(|(name, _)| chosen.iter().any(|plugin| plugin.name() == *name)) {
+        let scratch = Sandbox::new();
+        let (real, floor) = (Marketplace::built(&scratch, &[plugin]), Marketplace::cloned(&scratch));
+        workspace::stage(&floor_binary, &floor.plugin(plugin), plugin)?;
+        println!("\n| {plugin} | Median ms | Floor ms | Ratio | Target | Peak MB |\n|---|--:|--:|--:|--:|--:|");
+        suite(&Bench { plugin, real, floor, runs: arguments.runs.into(), _scratch: scratch })?;
+    }
+    Ok(())
+}
+
+impl Bench {
+    /// Prints one row. `input` gives the stdin of each run, and may change the sandbox first.
+    fn time(&self, sandbox: &Sandbox, case: &Case, mut input: impl FnMut(usize) -> String) -> Result<()> {
+        let [mut real, mut floor] = [&self.real, &self.floor].map(|marketplace| match case.entry {
+            Entry::Hook => marketplace.hook(sandbox, self.plugin),
+            Entry::Command(arguments) => marketplace.command(sandbox, self.plugin, arguments),
+        });
+        let (mut times, mut floors) = (Vec::new(), Vec::new());
+        for run in 0..WARM_UP_RUNS + self.runs {
+            let stdin = input(run);
+            floors.push(time_once(&mut floor, &stdin)?.0);
+            let (time, output) = time_once(&mut real, &stdin)?;
+            let is_expected = output.contains(case.expect) && output.is_empty() == case.expect.is_empty();
+            ensure!(is_expected || run < WARM_UP_RUNS, "{}: expected {:?}, got {output:?}", case.name, case.expect);
+            times.push(time);
+        }
+        let [time, floor] = [times, floors].map(|mut times| median_ms(&mut times[WARM_UP_RUNS..]));
+        let (name, ratio, target) = (case.name, time / floor, case.target);
+        let verdict = if ratio > target { " **missed**" } else { "" };
+        let peak = peak_megabytes(sandbox, &real, &input(WARM_UP_RUNS + self.runs));
+        println!("| {name} | {time:.2} | {floor:.2} | {ratio:.2} | {target}{verdict} | {peak} |");
+        Ok(())
+    }
+}
+
+fn time_once(command: &mut Command, stdin: &str) -> Result<(Duration, String)> {
+    let start = Instant::now();
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    // The floor exits without reading.
+    let _ = child.stdin.take().context("no stdin")?.write_all(stdin.as_bytes());
+    let mut output = String::new();
+    child.stdout.take().context("no stdout")?.read_to_string(&mut output)?;
+    child.wait()?;
+    Ok((start.elapsed(), output))
+}
+
+fn median_ms(times: &mut [Duration]) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1_000.0
+}
+
+/// From GNU time, because a child of this process would inherit this process's high-water mark.
+fn peak_megabytes(sandbox: &Sandbox, command: &Command, stdin: &str) -> String {
+    let kilobytes = which::which("time").ok().and_then(|time| {
+        let mut timed = sandbox.command(time);
+        timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
+        timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        timed.feed(stdin).stderr.lines().last()?.parse::<f64>().ok()
+    });
+    kilobytes.map_or("needs GNU time".to_owned(), |kilobytes| format!("{:.1}", kilobytes / 1_024.0))
+}

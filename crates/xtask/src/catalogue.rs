@@ -1,0 +1,41 @@
+//! The list of plugins.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use harness::workspace;
+use host::options::{Spec, specs};
+use host::{Manifest, Plugin};
+
+pub struct Entry {
+    pub manifest: Manifest,
+    pub options: Vec<Spec>,
+}
+
+impl Entry {
+    fn of<P: Plugin>() -> Self {
+        Self { manifest: P::MANIFEST, options: specs::<P::Options>() }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.manifest.name
+    }
+
+    pub fn dir(&self) -> PathBuf {
+        workspace::root().join("plugins").join(self.name())
+    }
+}
+
+pub fn all() -> Vec<Entry> {
+    vec![Entry::of::<usage_band::UsageBand>()]
+}
+
+/// The plugins with these names, or all of them if there are no names.
+pub fn select(names: &[String]) -> Result<Vec<Entry>> {
+    let all = all();
+    let known: Vec<_> = all.iter().map(Entry::name).collect();
+    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        bail!("there is no plugin named {unknown:?}; choose from {}", known.join(", "));
+    }
+    Ok(all.into_iter().filter(|entry| names.is_empty() || names.iter().any(|name| name == entry.name())).collect())
+}

@@ -1,0 +1,67 @@
+//! `cargo xtask lint` and `cargo xtask test`.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use harness::workspace::{self, cargo, succeed};
+use harness::{Run, Sandbox};
+use walkdir::WalkDir;
+
+use crate::catalogue;
+
+const BIOME: (&str, &str) = ("@biomejs/biome", "2.6.12");
+const TYPESCRIPT: (&str, &str) = ("typescript", "7.1.2");
+
+pub fn test(filter: Option<&str>, with_dist: bool) -> Result<()> {
+    // The tests would do these two themselves, but out of sight.
+    workspace::claude()?;
+    workspace::build(&workspace::plugin_names())?;
+
+    let mut tests = cargo();
+    if with_dist {
+        let target = format!("--target={}", workspace::host_target());
+        succeed(in_root("dist").args(["build", "--artifacts=local", &target])).context("this needs cargo-dist")?;
+        tests.env("KEEL_DIST_ARCHIVES", workspace::root().join("target/distrib"));
+    }
+    succeed(tests.args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(filter))
+}
+
+pub fn lint(fix: bool) -> Result<()> {
+    succeed(cargo().args(["fmt", "--all"]).args((!fix).then_some("--check")))?;
+    succeed(cargo().args(["clippy", "--workspace", "--all-targets", "--locked", "--", "--deny", "warnings"]))?;
+    succeed(in_root("shellcheck").arg("--external-sources").args(shell_scripts()))?;
+    succeed(npm_tool(BIOME, "biome")?.args(["check", "--error-on-warnings"]).args(fix.then_some("--write")))?;
+    write_mod_api_types()?;
+    succeed(&mut npm_tool(TYPESCRIPT, "tsc")?)
+}
+
+fn in_root(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(workspace::root());
+    command
+}
+
+fn npm_tool((package, version): (&str, &str), program: &str) -> Result<Command> {
+    Ok(in_root(workspace::npm_package(package, version)?.join(".bin").join(program)))
+}
+
+fn shell_scripts() -> Vec<PathBuf> {
+    let folders =
+        catalogue::all().into_iter().flat_map(|plugin| ["bin", "scripts"].map(|folder| plugin.dir().join(folder)));
+    let scripts = folders.flat_map(fs::read_dir).flatten().flatten().map(|script| script.path());
+    scripts.chain([".ci/run".into()]).collect()
+}
+
+/// Claude Code ships the declarations inside a skill, and unpacks them when the skill is used.
+fn write_mod_api_types() -> Result<()> {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("CLAUDE_CODE_TMPDIR", sandbox.root.join("tmp"));
+    sandbox.claude(&["-p", "/plugin-authoring"]).run().ok();
+    let mut files = WalkDir::new(sandbox.root.join("tmp")).into_iter().flatten();
+    let types =
+        files.find(|file| file.file_name() == "claude-code.d.ts").context("Claude Code wrote no declarations")?;
+    fs::copy(types.path(), workspace::tools_dir().join("claude-code.d.ts"))?;
+    Ok(())
+}

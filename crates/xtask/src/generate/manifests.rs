@@ -1,0 +1,57 @@
+//! The JSON files that Claude Code reads.
+
+use host::{MARKETPLACE, Manifest, VERSION};
+use serde_json::{Map, Value, json};
+
+use super::options;
+use crate::catalogue::Entry;
+
+const AUTHOR: &str = "The Keel contributors";
+
+/// `command` keeps a missing script from ending the shell with status 2, which would block the user.
+const HOOK_COMMAND: &str = r#"command . "${CLAUDE_PLUGIN_ROOT}/scripts/hook.sh"; exit 1"#;
+const HOOK_TIMEOUT_SECONDS: u32 = 20;
+
+pub fn catalogue(plugins: &[Entry]) -> String {
+    let listing = |plugin: &Entry| json!({"name": plugin.name(), "source": format!("./plugins/{}", plugin.name()), "description": plugin.manifest.description});
+    pretty(&json!({
+        "name": MARKETPLACE,
+        "owner": {"name": AUTHOR},
+        "description": "Fast native plugins for people who work in Claude Code all day",
+        "plugins": plugins.iter().map(listing).collect::<Value>(),
+    }))
+}
+
+pub fn plugin(plugin: &Entry) -> String {
+    pretty(&json!({
+        "name": plugin.name(),
+        "version": VERSION,
+        "description": plugin.manifest.description,
+        "author": {"name": AUTHOR},
+        "license": env!("CARGO_PKG_LICENSE"),
+        "keywords": plugin.manifest.keywords,
+        "userConfig": options::user_config(&plugin.options),
+    }))
+}
+
+pub fn hooks(manifest: &Manifest) -> String {
+    let mut events = Map::new();
+    for registration in manifest.hooks {
+        let handler =
+            json!({"type": "command", "shell": "bash", "command": HOOK_COMMAND, "timeout": HOOK_TIMEOUT_SECONDS});
+        let mut group = json!({"hooks": [handler]});
+        if let Some(matcher) = registration.matcher {
+            group["matcher"] = matcher.into();
+        }
+        events.insert(format!("{:?}", registration.event), json!([group]));
+    }
+    let mut hooks = json!({"hooks": events});
+    if manifest.has_mod {
+        hooks["modules"] = json!(["./register.ts"]);
+    }
+    pretty(&hooks)
+}
+
+fn pretty(value: &Value) -> String {
+    format!("{value:#}\n")
+}

@@ -1,0 +1,110 @@
+//! The files that are derived from the plugins' Rust types and from `templates/`.
+
+mod manifests;
+mod options;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use harness::workspace;
+use host::view::{Row, Segment, Tone, View};
+use host::{VERSION, mods};
+use ts_rs::TS;
+
+use crate::catalogue::{self, Entry};
+
+const SCRIPTS: [&str; 4] = ["scripts/hook.sh", "scripts/launch.sh", "scripts/missing.sh", "scripts/provision.sh"];
+
+pub fn run() -> Result<()> {
+    for (path, contents) in files()? {
+        if is_current(&path, &contents) {
+            continue;
+        }
+        fs::create_dir_all(path.with_file_name(""))?;
+        fs::write(&path, &contents)?;
+        if contents.starts_with("#!") {
+            make_executable(&path)?;
+        }
+        println!("wrote {}", path.strip_prefix(workspace::root())?.display());
+    }
+    Ok(())
+}
+
+pub fn make_executable(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    Ok(())
+}
+
+fn is_current(path: &Path, contents: &str) -> bool {
+    fs::read_to_string(path).is_ok_and(|stored| stored == contents)
+}
+
+fn files() -> Result<Vec<(PathBuf, String)>> {
+    let plugins = catalogue::all();
+    let mut files = vec![(workspace::root().join(".claude-plugin/marketplace.json"), manifests::catalogue(&plugins))];
+    for plugin in &plugins {
+        files.extend(plugin_files(plugin)?.into_iter().map(|(path, contents)| (plugin.dir().join(path), contents)));
+    }
+    Ok(files)
+}
+
+fn plugin_files(plugin: &Entry) -> Result<Vec<(String, String)>> {
+    let readme = read(&plugin.dir().join("README.md"))?;
+    let mut files = vec![
+        (".claude-plugin/plugin.json".to_owned(), manifests::plugin(plugin)),
+        ("hooks/hooks.json".to_owned(), manifests::hooks(&plugin.manifest)),
+        ("README.md".to_owned(), options::with_table(&readme, &plugin.options).context(plugin.name())?),
+        ("release.lock".to_owned(), release_lock(plugin)),
+        (format!("bin/{}", plugin.name()), template("bin/command", plugin)?),
+    ];
+    for script in SCRIPTS {
+        files.push((script.to_owned(), template(script, plugin)?));
+    }
+    if plugin.manifest.has_mod {
+        files.push(("hooks/keel.tsx".to_owned(), template("hooks/keel.tsx", plugin)?));
+        files.push(("hooks/protocol.ts".to_owned(), protocol()));
+    }
+    Ok(files)
+}
+
+fn read(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn template(path: &str, plugin: &Entry) -> Result<String> {
+    let text = read(&workspace::root().join("templates").join(path))?;
+    Ok(text.replace("@NAME@", plugin.name()).replace("@VERSION@", VERSION))
+}
+
+/// Pins hold for one version only. A new version has none until its release exists.
+fn release_lock(plugin: &Entry) -> String {
+    let heading = format!("version {VERSION}\n");
+    read(&plugin.dir().join("release.lock")).ok().filter(|pins| pins.starts_with(&heading)).unwrap_or(heading)
+}
+
+fn protocol() -> String {
+    let types = [mods::Reply::decl(), mods::Effect::decl(), View::decl(), Row::decl(), Segment::decl(), Tone::decl()];
+    let types = types.map(|declaration| format!("\nexport {declaration}\n").replace(" \n", "\n")).concat();
+    format!(
+        "// Generated from the host crate's types.\n\nexport const PROTOCOL_VERSION = {}\n{types}",
+        mods::PROTOCOL_VERSION
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generated_files_are_current() {
+        let stale: Vec<_> = files()
+            .unwrap()
+            .into_iter()
+            .filter(|(path, contents)| !is_current(path, contents))
+            .map(|(path, _)| path)
+            .collect();
+        assert!(stale.is_empty(), "run `cargo xtask generate` to update {stale:#?}");
+    }
+}

@@ -1,0 +1,74 @@
+//! A plugin's options as Claude Code's `userConfig`, and as its README's table.
+
+use anyhow::{Context, Result};
+use host::options::{Kind, Spec, as_text};
+use serde_json::{Value, json};
+
+const TABLE_START: &str = "<!-- options: written by `cargo xtask generate` -->\n";
+const TABLE_END: &str = "<!-- /options -->";
+
+pub fn user_config(specs: &[Spec]) -> Value {
+    specs.iter().map(|spec| (spec.key.clone(), field(spec))).collect()
+}
+
+fn field(spec: &Spec) -> Value {
+    let mut field =
+        json!({"type": "string", "title": spec.title, "description": description(spec), "default": spec.default});
+    match &spec.kind {
+        Kind::Switch => field["type"] = "boolean".into(),
+        Kind::Whole { min, max } => {
+            (field["type"], field["min"], field["max"]) = ("number".into(), json!(min), json!(max))
+        }
+        Kind::Choice(choices) => field["options"] = json!(choices),
+        Kind::List(_) => field["multiple"] = true.into(),
+        Kind::Text => {}
+    }
+    field
+}
+
+/// A list has no picker, so its choices go in its description.
+fn description(spec: &Spec) -> String {
+    match &spec.kind {
+        Kind::List(item) => match &**item {
+            Kind::Choice(choices) => {
+                format!("{} Any of {}, separated by commas.", spec.description, choices.join(", "))
+            }
+            _ => format!("{} Separate them with commas.", spec.description),
+        },
+        _ => spec.description.clone(),
+    }
+}
+
+pub fn with_table(readme: &str, specs: &[Spec]) -> Result<String> {
+    let around =
+        readme.split_once(TABLE_START).and_then(|(before, rest)| Some((before, rest.split_once(TABLE_END)?.1)));
+    let (before, after) = around.with_context(|| format!("the README needs {TABLE_START:?} and {TABLE_END:?}"))?;
+    let rows: String = specs.iter().map(row).collect();
+    Ok(format!("{before}{TABLE_START}| Option | Default | Meaning |\n|---|---|---|\n{rows}{TABLE_END}{after}"))
+}
+
+fn row(spec: &Spec) -> String {
+    let default = as_text(&spec.default);
+    let default = if default.is_empty() { "none".to_owned() } else { format!("`{default}`") };
+    let values = match &spec.kind {
+        Kind::Whole { min, max } => format!(" From {min} to {max}."),
+        Kind::Choice(choices) => format!(" `{}`.", choices.join("` or `")),
+        _ => String::new(),
+    };
+    let variable = spec.variable.map(|name| format!(" `{name}` overrides it.")).unwrap_or_default();
+    format!("| `{}` | {default} | {}{values}{variable} |\n", spec.key, description(spec).replace('|', "\\|"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Claude Code's validator accepts a default of the wrong type, or out of range.
+    #[test]
+    fn every_option_is_described_and_has_a_valid_default() {
+        for spec in crate::catalogue::all().iter().flat_map(|plugin| &plugin.options) {
+            assert!(!spec.title.is_empty() && spec.description.ends_with('.'), "{spec:?}");
+            assert_eq!(spec.kind.parse(&as_text(&spec.default)).as_ref(), Some(&spec.default), "{spec:?}");
+        }
+    }
+}

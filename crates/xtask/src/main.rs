@@ -1,0 +1,65 @@
+//! `cargo xtask`: everything that is done to the repository rather than by a plugin.
+
+#![allow(clippy::print_stdout)]
+
+mod bench;
+mod catalogue;
+mod checks;
+mod demo;
+mod generate;
+mod install;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Keel's build tasks
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the plugins, install them into your Claude Code, and put their commands on your PATH
+    Install(install::Arguments),
+    /// Open the real Claude Code with the plugins, in a scratch home and with no account
+    Demo,
+    /// Fetch what the tests need, and run them
+    Test {
+        /// Run only the tests whose names contain this
+        filter: Option<String>,
+        /// Have the download tests serve the archives of a real `dist build`
+        #[arg(long)]
+        dist: bool,
+    },
+    /// Check formatting, lints and types
+    Lint {
+        /// Reformat instead of complaining
+        #[arg(long)]
+        fix: bool,
+    },
+    /// Time the plugins against an empty program behind the same launcher
+    Bench(bench::Arguments),
+    /// Rewrite the files that are derived from Rust types and from templates/
+    Generate,
+    /// Rebuild the binaries that the plugins in this checkout run
+    Build {
+        /// [default: all]
+        plugins: Vec<String>,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = run(Task::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn run(task: Task) -> Result<()> {
+    match task {
+        Task::Install(arguments) => install::run(&arguments),
+        Task::Demo => demo::run(),
+        Task::Test { filter, dist } => checks::test(filter.as_deref(), dist),
+        Task::Lint { fix } => checks::lint(fix),
+        Task::Bench(arguments) => bench::run(&arguments),
+        Task::Generate => generate::run(),
+        Task::Build { plugins } => install::build(&catalogue::select(&plugins)?),
+    }
+}

@@ -1,0 +1,73 @@
+//! From `claude plugin install` to the band, by each road that a binary can take.
+
+use std::time::Duration;
+
+use harness::{Forge, Marketplace, Reply, Sandbox, Terminal};
+
+const BUILD_TIME: Duration = Duration::from_secs(900);
+
+#[track_caller]
+fn assert_band_shows_limits(sandbox: &Sandbox, terminal: &mut Terminal) {
+    sandbox.api.on("HELLO", [Reply::text("Hi.").limits(23.5, 41.0)]);
+    terminal.say("HELLO");
+    assert!(terminal.wait_for("76% left").contains("59%"));
+}
+
+fn sandbox_with_cargo() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.provide_cargo();
+    // The real build, less the optimiser's minutes.
+    sandbox.set("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+    sandbox.set("CARGO_PROFILE_RELEASE_LTO", "off");
+    sandbox
+}
+
+#[test]
+fn from_a_directory_built_from_source() {
+    let sandbox = sandbox_with_cargo();
+    let marketplace = Marketplace::cloned(&sandbox);
+    Forge::serving(&marketplace).publish(&sandbox, &marketplace);
+    let mut install = sandbox.claude(&["plugin", "install", "usage-band", "--marketplace", "./"]);
+    harness::Run::run(install.current_dir(&marketplace.path)).ok();
+
+    let mut terminal = sandbox.terminal(120);
+    terminal.wait_for("usage-band is installing (building from source");
+    terminal.wait_for_within("ctx ~", BUILD_TIME);
+    assert_band_shows_limits(&sandbox, &mut terminal);
+    assert_eq!(sandbox.git(&marketplace.path, &["status", "--short"]), "");
+}
+
+#[test]
+fn from_a_git_url_built_from_source_across_a_restart() {
+    let sandbox = sandbox_with_cargo();
+    let marketplace = Marketplace::cloned(&sandbox);
+    let forge = Forge::serving(&marketplace);
+    sandbox.install("usage-band", forge.publish(&sandbox, &marketplace));
+
+    sandbox.terminal(120).wait_for("crates so far");
+    let mut terminal = sandbox.terminal(120);
+    terminal.wait_for_within("ctx ~", BUILD_TIME);
+    assert_band_shows_limits(&sandbox, &mut terminal);
+}
+
+#[test]
+fn from_a_git_url_downloaded_with_no_cargo() {
+    let mut sandbox = Sandbox::new();
+    sandbox.hide_programs(&["cargo", "rustc", "node", "python3", "jq"]);
+    let marketplace = Marketplace::cloned(&sandbox);
+    let forge = Forge::serving(&marketplace);
+    forge.release(&sandbox, &marketplace, "usage-band");
+    sandbox.install("usage-band", forge.publish(&sandbox, &marketplace));
+
+    assert_band_shows_limits(&sandbox, &mut sandbox.terminal(120));
+    assert_eq!(forge.downloads(), 1);
+}
+
+#[test]
+fn with_no_release_and_no_cargo_the_band_says_why() {
+    let mut sandbox = Sandbox::new();
+    sandbox.hide_programs(&["cargo"]);
+    sandbox.install("usage-band", Marketplace::cloned(&sandbox).path);
+    let line = sandbox.terminal(160).wait_for("usage-band is not running: no release is pinned");
+    assert!(line.contains("needs Rust"), "{line}");
+}

@@ -1,0 +1,8 @@
+//! The plugins as users meet them. One test program, so that it is linked only once.
+
+#![allow(clippy::unwrap_used)]
+
+mod installing;
+mod launcher;
+mod packaging;
+mod usage_band;

@@ -1,0 +1,221 @@
+//! A scripted Messages API.
+//!
+//! The newest user message that contains a cue picks that cue's replies, and the number of
+//! assistant messages since then picks one of them. So the server keeps no conversation state.
+
+use std::sync::{Arc, Mutex};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::server::{Answer, Request, Server};
+
+const COMPACTION_CUE: &str = "create a detailed summary";
+
+#[derive(Debug, Clone)]
+pub struct Reply {
+    blocks: Vec<Value>,
+    context_tokens: u64,
+    /// The 5-hour and 7-day windows, in percent used.
+    limits: Option<(f64, f64)>,
+    is_rate_limited: bool,
+}
+
+impl Reply {
+    pub fn text(text: &str) -> Self {
+        Self {
+            blocks: vec![json!({"type": "text", "text": text})],
+            context_tokens: 3_210,
+            limits: None,
+            is_rate_limited: false,
+        }
+    }
+
+    pub fn tool(name: &str, input: Value) -> Self {
+        Self { blocks: Vec::new(), ..Self::text("") }.and_tool(name, input)
+    }
+
+    pub fn bash(command: &str) -> Self {
+        Self::tool("Bash", json!({"command": command}))
+    }
+
+    /// The 429 of a spent 5-hour window.
+    pub fn rate_limited() -> Self {
+        Self { is_rate_limited: true, ..Self::text("").limits(100.0, 50.0) }
+    }
+
+    /// Adds a call that runs in parallel with the others.
+    pub fn and_tool(mut self, name: &str, input: Value) -> Self {
+        self.blocks.push(json!({"type": "tool_use", "name": name, "input": input}));
+        self
+    }
+
+    pub fn context(self, context_tokens: u64) -> Self {
+        Self { context_tokens, ..self }
+    }
+
+    /// The windows reset two hours, and three and a half days, after the API started.
+    pub fn limits(self, five_hour: f64, seven_day: f64) -> Self {
+        Self { limits: Some((five_hour, seven_day)), ..self }
+    }
+}
+
+struct Script {
+    started: i64,
+    cues: Vec<(String, Vec<Reply>)>,
+    otherwise: Reply,
+    requests: Vec<Value>,
+}
+
+pub struct Api {
+    script: Arc<Mutex<Script>>,
+    server: Server,
+}
+
+impl Api {
+    pub(crate) fn start() -> Self {
+        let script = Script {
+            started: Timestamp::now().as_second(),
+            cues: Vec::new(),
+            otherwise: Reply::text("ok"),
+            requests: Vec::new(),
+        };
+        let script = Arc::new(Mutex::new(script));
+        let shared = Arc::clone(&script);
+        let api = Self { script, server: Server::start(move |request| shared.lock().unwrap().answer(&request)) };
+        api.on(COMPACTION_CUE, [Reply::text("<summary>Earlier work.</summary>")]);
+        api
+    }
+
+    pub fn url(&self) -> String {
+        self.server.url()
+    }
+
+    pub fn on(&self, cue: &str, replies: impl IntoIterator<Item = Reply>) {
+        self.script.lock().unwrap().cues.push((cue.to_owned(), replies.into_iter().collect()));
+    }
+
+    pub fn otherwise(&self, reply: Reply) {
+        self.script.lock().unwrap().otherwise = reply;
+    }
+
+    /// Every request of a conversation, oldest first. Side requests, such as titles, have no tools.
+    pub fn requests(&self) -> Vec<Value> {
+        let has_tools = |request: &&Value| request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        self.script.lock().unwrap().requests.iter().filter(has_tools).cloned().collect()
+    }
+
+    /// All the text in the messages of the latest request: what the model has just been shown.
+    pub fn model_saw(&self) -> String {
+        let mut text = String::new();
+        collect_strings(&self.requests().last().expect("the model got no request")["messages"], &mut text);
+        text
+    }
+}
+
+fn collect_strings(value: &Value, into: &mut String) {
+    match value {
+        Value::String(text) => into.extend([text, "\n"]),
+        Value::Array(items) => items.iter().for_each(|item| collect_strings(item, into)),
+        Value::Object(fields) => fields.values().for_each(|field| collect_strings(field, into)),
+        _ => {}
+    }
+}
+
+impl Script {
+    fn answer(&mut self, request: &Request) -> Answer {
+        match request.path.as_str() {
+            "/v1/messages" => {}
+            "/v1/messages/count_tokens" => {
+                return Answer::new("application/json", json!({"input_tokens": request.body.len() / 4}).to_string());
+            }
+            _ => return Answer::not_found(),
+        }
+        let body: Value = serde_json::from_slice(&request.body).unwrap();
+        let reply = self.pick(body["messages"].as_array().unwrap()).unwrap_or(&self.otherwise).clone();
+        let message = message(&reply, &body["model"], self.requests.len());
+        let mut answer = if reply.is_rate_limited {
+            let error = json!({"type": "error", "error": {"type": "rate_limit_error", "message": "limit"}});
+            Answer { status: 429, ..Answer::new("application/json", error.to_string()) }
+        } else if body["stream"] == true {
+            Answer::new("text/event-stream", event_stream(&message))
+        } else {
+            Answer::new("application/json", message.to_string())
+        };
+        answer.headers.push(("request-id".into(), format!("req_{:024}", self.requests.len())));
+        answer.headers.extend(self.limit_headers(&reply));
+        self.requests.push(body);
+        answer
+    }
+
+    fn pick(&self, messages: &[Value]) -> Option<&Reply> {
+        let mut answered = 0;
+        for message in messages.iter().rev() {
+            if message["role"] == "assistant" {
+                answered += 1;
+            } else if message["role"] == "user" {
+                let blocks = message["content"].as_array().into_iter().flatten().map(|block| &block["text"]);
+                let text: String = blocks.chain([&message["content"]]).filter_map(Value::as_str).collect();
+                let cued = self.cues.iter().filter_map(|(cue, replies)| Some((text.rfind(cue)?, replies)));
+                if let Some((_, replies)) = cued.max_by_key(|(position, _)| *position) {
+                    return replies.get(answered);
+                }
+            }
+        }
+        None
+    }
+
+    fn limit_headers(&self, reply: &Reply) -> Vec<(String, String)> {
+        let Some((five_hour, seven_day)) = reply.limits else { return Vec::new() };
+        let headers = [
+            ("status", if reply.is_rate_limited { "rejected" } else { "allowed" }.to_owned()),
+            ("representative-claim", "five_hour".to_owned()),
+            ("reset", (self.started + 7_200).to_string()),
+            ("5h-utilization", (five_hour / 100.0).to_string()),
+            ("5h-reset", (self.started + 7_200).to_string()),
+            ("7d-utilization", (seven_day / 100.0).to_string()),
+            ("7d-reset", (self.started + 302_400).to_string()),
+        ];
+        headers.map(|(name, value)| (format!("anthropic-ratelimit-unified-{name}"), value)).into()
+    }
+}
+
+fn message(reply: &Reply, model: &Value, serial: usize) -> Value {
+    let mut blocks = reply.blocks.clone();
+    let mut stop_reason = "end_turn";
+    for (index, block) in blocks.iter_mut().enumerate().filter(|(_, block)| block["type"] == "tool_use") {
+        block["id"] = format!("toolu_{serial:020}{index:04}").into();
+        stop_reason = "tool_use";
+    }
+    let usage = json!({
+        "input_tokens": 10, "cache_creation_input_tokens": 200,
+        "cache_read_input_tokens": reply.context_tokens - 210, "output_tokens": 5,
+    });
+    json!({
+        "id": format!("msg_{serial:024}"), "type": "message", "role": "assistant", "model": model,
+        "content": blocks, "stop_reason": stop_reason, "stop_sequence": null, "usage": usage,
+    })
+}
+
+fn event_stream(message: &Value) -> String {
+    let mut opening = message.clone();
+    (opening["content"], opening["stop_reason"]) = (json!([]), Value::Null);
+    let mut events = vec![json!({"type": "message_start", "message": opening})];
+    for (index, block) in message["content"].as_array().unwrap().iter().enumerate() {
+        let mut empty = block.clone();
+        let delta = if block["type"] == "tool_use" {
+            empty["input"] = json!({});
+            json!({"type": "input_json_delta", "partial_json": block["input"].to_string()})
+        } else {
+            empty["text"] = "".into();
+            json!({"type": "text_delta", "text": block["text"]})
+        };
+        events.push(json!({"type": "content_block_start", "index": index, "content_block": empty}));
+        events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
+        events.push(json!({"type": "content_block_stop", "index": index}));
+    }
+    let ending = json!({"stop_reason": message["stop_reason"], "stop_sequence": null});
+    events.push(json!({"type": "message_delta", "delta": ending, "usage": message["usage"]}));
+    events.push(json!({"type": "message_stop"}));
+    events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).collect()
+}

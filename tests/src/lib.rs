@@ -1,0 +1,32 @@
+//! The real Claude Code in a scratch home, against a scripted API on loopback.
+//!
+//! ```no_run
+//! use harness::{Reply, Sandbox};
+//!
+//! let sandbox = Sandbox::with_plugins(&["usage-band"]);
+//! sandbox.api.on("HELLO", [Reply::text("Hi.").limits(23.5, 61.0)]);
+//! let mut terminal = sandbox.terminal(120);
+//! terminal.say("HELLO");
+//! terminal.wait_for("76% left");
+//! ```
+//!
+//! Whatever goes wrong here panics with its cause, as a failed assertion would.
+
+#![allow(clippy::unwrap_used)]
+
+mod api;
+mod forge;
+mod marketplace;
+mod run;
+pub mod samples;
+mod sandbox;
+mod server;
+mod terminal;
+pub mod workspace;
+
+pub use api::{Api, Reply};
+pub use forge::Forge;
+pub use marketplace::Marketplace;
+pub use run::{Ran, Run, eventually};
+pub use sandbox::Sandbox;
+pub use terminal::Terminal;

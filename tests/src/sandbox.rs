@@ -1,0 +1,184 @@
+//! A scratch home and project, and commands that can see nothing else.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{Api, Marketplace, Run, Terminal, workspace};
+
+const DUMMY_KEY: &str = "dummy-key";
+const SYSTEM_PATH: &str = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin";
+
+pub struct Sandbox {
+    pub api: Api,
+    pub root: PathBuf,
+    pub home: PathBuf,
+    /// Where commands start. Claude Code already trusts it.
+    pub project: PathBuf,
+    variables: BTreeMap<String, OsString>,
+    _scratch: TempDir,
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Sandbox {
+    /// Signed in to a dummy subscription.
+    pub fn new() -> Self {
+        let scratch = tempfile::Builder::new().prefix("keel-").tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        let (api, home) = (Api::start(), root.join("home"));
+        let project = home.join("app");
+        for folder in [&project, &home.join(".claude"), &root.join("tmp")] {
+            fs::create_dir_all(folder).unwrap();
+        }
+        let variables = [
+            ("PATH", SYSTEM_PATH),
+            ("TERM", "xterm-256color"),
+            ("COLORTERM", "truecolor"),
+            ("LANG", "C.UTF-8"),
+            ("GIT_CONFIG_NOSYSTEM", "1"),
+            ("DISABLE_AUTOUPDATER", "1"),
+            ("DISABLE_TELEMETRY", "1"),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            ("CLAUDE_CODE_OAUTH_TOKEN", DUMMY_KEY),
+            ("ANTHROPIC_BASE_URL", &api.url()),
+            // Whatever aims past loopback ends at our own server, which refuses it.
+            ("HTTPS_PROXY", &api.url()),
+            ("NO_PROXY", "127.0.0.1,localhost"),
+        ];
+        let variables = variables.map(|(name, value)| (name.to_owned(), value.into())).into();
+        let mut sandbox = Self { api, root, home, project, variables, _scratch: scratch };
+        sandbox.set("HOME", sandbox.home.clone());
+        sandbox.set("TMPDIR", sandbox.root.join("tmp"));
+        sandbox.write(
+            ".gitconfig",
+            "[user]\nname = Keel tests\nemail = tests@example.com\n[init]\ndefaultBranch = main\n",
+        );
+        sandbox.edit_json(".claude.json", |state| {
+            *state = json!({
+                "hasCompletedOnboarding": true,
+                "theme": "dark",
+                "customApiKeyResponses": {"approved": [DUMMY_KEY], "rejected": []},
+                "oauthAccount": {"accountUuid": "account-1", "emailAddress": "dev@example.com"},
+            });
+        });
+        sandbox.trust(&sandbox.project);
+        // Otherwise a session that a test ended abruptly changes the next one's layout.
+        sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = "fullscreen".into());
+        sandbox
+    }
+
+    /// With these plugins installed from a directory, their binaries already in place.
+    pub fn with_plugins(names: &[&str]) -> Self {
+        let sandbox = Self::new();
+        let marketplace = Marketplace::built(&sandbox, names);
+        names.iter().for_each(|name| sandbox.install(name, &marketplace.path));
+        sandbox
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.insert(name.to_owned(), value.into());
+    }
+
+    pub fn use_api_key(&mut self) {
+        self.variables.remove("CLAUDE_CODE_OAUTH_TOKEN");
+        self.set("ANTHROPIC_API_KEY", DUMMY_KEY);
+    }
+
+    pub fn trust(&self, folder: &Path) {
+        self.edit_json(".claude.json", |state| {
+            state["projects"][folder.to_str().unwrap()]["hasTrustDialogAccepted"] = true.into()
+        });
+    }
+
+    pub fn prepend_to_path(&mut self, folder: &Path) {
+        let folders = [folder.to_owned()].into_iter().chain(std::env::split_paths(&self.variables["PATH"]));
+        self.set("PATH", std::env::join_paths(folders.collect::<Vec<_>>()).unwrap());
+    }
+
+    /// Lends this machine's Rust toolchain and downloaded crates, with no network.
+    pub fn provide_cargo(&mut self) {
+        self.prepend_to_path(Path::new(env!("CARGO")).parent().unwrap());
+        let default_home = || std::env::home_dir().unwrap().join(".cargo");
+        self.set("CARGO_HOME", option_env!("CARGO_HOME").map_or_else(default_home, PathBuf::from));
+        self.set("CARGO_NET_OFFLINE", "true");
+    }
+
+    /// Replaces PATH with a folder of links to everything on it but these programs.
+    #[cfg(unix)]
+    pub fn hide_programs(&mut self, hidden: &[&str]) {
+        let links = tempfile::tempdir_in(&self.root).unwrap().keep();
+        let programs = std::env::split_paths(&self.variables["PATH"]).flat_map(fs::read_dir).flatten().flatten();
+        for program in programs.filter(|program| !hidden.iter().any(|name| program.file_name() == *name)) {
+            // This fails for a name that an earlier folder had, which is how PATH works too.
+            let _ = std::os::unix::fs::symlink(program.path(), links.join(program.file_name()));
+        }
+        self.set("PATH", links);
+    }
+
+    /// Writes a file, at a path relative to the home directory, and returns where.
+    pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn edit_json(&self, path: &str, change: impl FnOnce(&mut Value)) {
+        let mut value =
+            fs::read(self.home.join(path)).map_or(Value::Null, |json| serde_json::from_slice(&json).unwrap());
+        change(&mut value);
+        self.write(path, serde_json::to_string_pretty(&value).unwrap());
+    }
+
+    /// A command whose environment is only the sandbox's.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.variables).current_dir(&self.project);
+        command
+    }
+
+    /// One of our own release binaries.
+    pub fn keel(&self, name: &str, arguments: &[&str]) -> Command {
+        let mut command = self.command(workspace::binary(name));
+        command.args(arguments);
+        command
+    }
+
+    #[track_caller]
+    pub fn git(&self, folder: &Path, arguments: &[&str]) -> String {
+        self.command("git").current_dir(folder).args(arguments).run().ok()
+    }
+
+    pub fn claude(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(workspace::claude().unwrap());
+        command.args(arguments);
+        command
+    }
+
+    pub fn terminal(&self, columns: u16) -> Terminal {
+        Terminal::open(&self.claude(&["--permission-mode", "manual"]), columns)
+    }
+
+    #[track_caller]
+    pub fn install(&self, plugin: &str, marketplace: impl AsRef<OsStr>) {
+        self.claude(&["plugin", "install", plugin, "--marketplace"]).arg(marketplace).run().ok();
+    }
+
+    /// Saves options as a person would. Every value is text.
+    #[track_caller]
+    pub fn configure(&self, plugin: &str, values: &Value) {
+        self.claude(&["plugin", "configure", &format!("{plugin}@keel"), "--values-stdin"])
+            .feed(values.to_string())
+            .ok();
+    }
+}

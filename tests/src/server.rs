@@ -1,0 +1,63 @@
+//! An HTTP server on loopback that stops when it is dropped.
+
+use std::sync::Arc;
+use std::thread;
+
+use tiny_http::{Header, Response};
+
+pub struct Request {
+    pub path: String,
+    pub body: Vec<u8>,
+}
+
+pub struct Answer {
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+impl Answer {
+    pub fn new(content_type: &str, body: impl Into<Vec<u8>>) -> Self {
+        Self { status: 200, headers: vec![("content-type".into(), content_type.into())], body: body.into() }
+    }
+
+    pub fn not_found() -> Self {
+        Self { status: 404, ..Self::new("application/json", "{}") }
+    }
+}
+
+pub struct Server(Arc<tiny_http::Server>);
+
+impl Server {
+    pub fn start(handle: impl Fn(Request) -> Answer + Clone + Send + 'static) -> Self {
+        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
+        let listener = Arc::clone(&server);
+        thread::spawn(move || {
+            for mut request in listener.incoming_requests() {
+                let handle = handle.clone();
+                thread::spawn(move || {
+                    let mut body = Vec::new();
+                    request.as_reader().read_to_end(&mut body)?;
+                    let path = request.url().split('?').next().unwrap_or_default().to_owned();
+                    let answer = handle(Request { path, body });
+                    let mut response = Response::from_data(answer.body).with_status_code(answer.status);
+                    for (name, value) in answer.headers {
+                        response.add_header(Header::from_bytes(name, value).unwrap());
+                    }
+                    request.respond(response)
+                });
+            }
+        });
+        Self(server)
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.0.server_addr())
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.0.unblock();
+    }
+}

@@ -1,0 +1,127 @@
+//! A program on a pseudo-terminal, and the screen that it draws.
+
+use std::io::{Read, Write};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
+
+use crate::run::{PATIENCE, poll};
+
+const ROWS: u16 = 50;
+
+pub struct Terminal {
+    child: Box<dyn Child + Send + Sync>,
+    pty: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    emulator: Arc<Mutex<vt100::Parser>>,
+}
+
+fn size(columns: u16) -> PtySize {
+    PtySize { rows: ROWS, cols: columns, ..PtySize::default() }
+}
+
+impl Terminal {
+    /// Starts Claude Code, with only the variables that `command` sets, and waits for its prompt.
+    pub fn open(command: &Command, columns: u16) -> Self {
+        let mut builder = CommandBuilder::new(command.get_program());
+        builder.args(command.get_args());
+        builder.cwd(command.get_current_dir().unwrap());
+        builder.env_clear();
+        for (name, value) in command.get_envs().filter_map(|(name, value)| Some((name, value?))) {
+            builder.env(name, value);
+        }
+        let pair = portable_pty::native_pty_system().openpty(size(columns)).unwrap();
+        let child = pair.slave.spawn_command(builder).unwrap();
+
+        let emulator = Arc::new(Mutex::new(vt100::Parser::new(ROWS, columns, 0)));
+        let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), Arc::clone(&emulator));
+        thread::spawn(move || {
+            let mut bytes = [0; 16_384];
+            while let Ok(count @ 1..) = output.read(&mut bytes) {
+                screen.lock().unwrap().process(&bytes[..count]);
+            }
+        });
+        let terminal = Self { child, keyboard: pair.master.take_writer().unwrap(), pty: pair.master, emulator };
+        terminal.wait_for("❯");
+        terminal
+    }
+
+    pub fn screen(&self) -> String {
+        let emulator = self.emulator.lock().unwrap();
+        let rows = emulator.screen().rows(0, u16::MAX);
+        rows.map(|row| format!("{}\n", row.replace('\u{a0}', " ").trim_end())).collect()
+    }
+
+    /// The screen as one line, for text that may have been wrapped.
+    pub fn words(&self) -> String {
+        self.screen().split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn press(&mut self, keys: &str) {
+        self.keyboard.write_all(keys.as_bytes()).and_then(|()| self.keyboard.flush()).unwrap();
+    }
+
+    /// Types a prompt or a slash command, and sends it.
+    #[track_caller]
+    pub fn say(&mut self, text: &str) {
+        let typed = format!("❯ {text}");
+        let is_in_prompt = |screen: &str| {
+            let lines: Vec<_> = screen.lines().collect();
+            lines.windows(2).any(|pair| pair[0].starts_with("───") && pair[1].starts_with(&typed))
+        };
+        self.press(text);
+        self.wait_until("the typed text shows", PATIENCE, is_in_prompt);
+        // A return that follows other keys too closely is taken as part of a paste.
+        thread::sleep(Duration::from_millis(300));
+        self.press("\r");
+        self.wait_until("the prompt is sent", PATIENCE, |screen| !is_in_prompt(screen));
+    }
+
+    /// Waits for `text`, and returns the lowest line that has it.
+    #[track_caller]
+    pub fn wait_for(&self, text: &str) -> String {
+        self.wait_for_within(text, PATIENCE)
+    }
+
+    #[track_caller]
+    pub fn wait_for_within(&self, text: &str, patience: Duration) -> String {
+        let screen = self.wait_until(&format!("{text:?} shows"), patience, |screen| screen.contains(text));
+        screen.lines().rfind(|line| line.contains(text)).unwrap().to_owned()
+    }
+
+    #[track_caller]
+    pub fn wait_until_gone(&self, text: &str) {
+        self.wait_until(&format!("{text:?} goes"), PATIENCE, |screen| !screen.contains(text));
+    }
+
+    #[track_caller]
+    fn wait_until(&self, what: &str, patience: Duration, holds: impl Fn(&str) -> bool) -> String {
+        let screen = poll(patience, || Some(self.screen()).filter(|screen| holds(screen)));
+        let Some(screen) = screen else { panic!("gave up waiting until {what}:\n{}", self.screen()) };
+        screen
+    }
+
+    /// The colour of the first character of `text`, where it shows lowest.
+    pub fn colour_of(&self, text: &str) -> vt100::Color {
+        let screen = self.screen();
+        let lines: Vec<_> = screen.lines().collect();
+        let row = lines.iter().rposition(|line| line.contains(text)).unwrap();
+        let column = lines[row].split(text).next().unwrap().chars().count();
+        self.emulator.lock().unwrap().screen().cell(row as u16, column as u16).unwrap().fgcolor()
+    }
+
+    pub fn resize(&mut self, columns: u16) {
+        self.emulator.lock().unwrap().screen_mut().set_size(ROWS, columns);
+        self.pty.resize(size(columns)).unwrap();
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

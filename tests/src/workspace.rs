@@ -1,0 +1,109 @@
+//! This checkout, its release binaries and the tools that it fetches into `target/`.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::Run;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+const CLAUDE_CODE: (&str, &str) = ("@anthropic-ai/claude-code", "2.1.358");
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+pub fn tools_dir() -> PathBuf {
+    root().join("target/tools")
+}
+
+pub fn cargo() -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(root());
+    // `cargo run` and `cargo test` set these, and build scripts that watch them would run again.
+    for (name, _) in
+        std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
+        command.env_remove(name);
+    }
+    command
+}
+
+pub fn host_target() -> String {
+    let about = cargo().arg("-vV").run().ok();
+    about.lines().find_map(|line| line.strip_prefix("host: ")).unwrap().to_owned()
+}
+
+pub fn succeed(command: &mut Command) -> Result<()> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let status = command.status().with_context(|| format!("cannot start {program}"))?;
+    ensure!(status.success(), "{program} failed ({status})");
+    Ok(())
+}
+
+/// The plugins that have a binary, from the catalogue.
+pub fn plugin_names() -> Vec<String> {
+    let catalogue: Value =
+        serde_json::from_slice(&fs::read(root().join(".claude-plugin/marketplace.json")).unwrap()).unwrap();
+    let names =
+        catalogue["plugins"].as_array().unwrap().iter().map(|plugin| plugin["name"].as_str().unwrap().to_owned());
+    names.filter(|name| root().join("crates").join(name).is_dir()).collect()
+}
+
+/// Builds these plugins for release, and returns the folder that holds their binaries.
+pub fn build(names: &[String]) -> Result<PathBuf> {
+    let mut command = cargo();
+    command.args(["build", "--release", "--locked", "--message-format=json-render-diagnostics"]);
+    let output = command.args(names.iter().flat_map(|name| ["--package", name])).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "the build failed");
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let binary = messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
+    Ok(binary.context("cargo built no binary")?.with_file_name(""))
+}
+
+/// A release binary, built on first use.
+pub fn binary(name: &str) -> PathBuf {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    FOLDER.get_or_init(|| build(&plugin_names()).unwrap()).join(executable(name))
+}
+
+pub fn executable(name: &str) -> String {
+    format!("{name}{}", std::env::consts::EXE_SUFFIX)
+}
+
+/// Puts `binary` where the launcher in `plugin_dir` looks for it.
+pub fn stage(binary: &Path, plugin_dir: &Path, name: &str) -> Result<()> {
+    let native = plugin_dir.join(".native");
+    fs::create_dir_all(&native)?;
+    // Renamed into place, because a session may be running the old one. `cp` does the copying:
+    // a file that this process had open for writing could not be run while another thread forks.
+    let incoming = native.join("incoming");
+    succeed(Command::new("cp").arg(binary).arg(&incoming))?;
+    Ok(fs::rename(incoming, native.join(executable(&format!("{name}-{VERSION}"))))?)
+}
+
+/// Installs one exact npm package under `target/tools`, once, and returns its `node_modules`.
+pub fn npm_package(name: &str, version: &str) -> Result<PathBuf> {
+    let prefix = tools_dir().join(format!("{}-{version}", name.rsplit('/').next().unwrap_or(name)));
+    fs::create_dir_all(&prefix)?;
+    let lock = File::create(prefix.join("lock"))?;
+    lock.lock()?;
+    if !prefix.join("installed").exists() {
+        let npm = which::which("npm").with_context(|| format!("npm is needed to fetch {name}"))?;
+        let flags = ["install", "--no-save", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix"];
+        succeed(Command::new(npm).args(flags).arg(&prefix).arg(format!("{name}@{version}")))?;
+        File::create(prefix.join("installed"))?;
+    }
+    Ok(prefix.join("node_modules"))
+}
+
+/// The pinned Claude Code, fetched on first use.
+pub fn claude() -> Result<PathBuf> {
+    let packages = npm_package(CLAUDE_CODE.0, CLAUDE_CODE.1)?.join("@anthropic-ai");
+    let mut candidates = fs::read_dir(packages)?.flatten().map(|package| package.path().join(executable("claude")));
+    candidates.find(|path| path.is_file()).context("npm installed no Claude Code binary for this platform")
+}
