@@ -64,8 +64,11 @@ impl Machine {
         self.variable("CLAUDE_CODE_SESSION_ID")
     }
 
+    /// `TimeZone::system` first lists every zone on the machine, which costs a third of the floor.
     pub fn time_zone(&self) -> TimeZone {
-        TimeZone::system()
+        let file =
+            self.variable("TZ").map_or("/etc/localtime".into(), |name| Path::new("/usr/share/zoneinfo").join(name));
+        std::fs::read(file).ok().and_then(|data| TimeZone::tzif("Local", &data).ok()).unwrap_or_else(TimeZone::system)
     }
 
     /// False under `claude -p`, where nobody would read a notice.

@@ -52,7 +52,16 @@ async function band($: Engine, props = {}, surface: 'terminal' | 'desktop' = 'te
     plugin: 'usage-band',
     surface,
     component: 'AbovePrompt',
-    props: { hasSurvey: false, isCollapsed: false, isWorking: false, maxRows: 5, bodyColumns: 100, scroll: { offset: 0, bodyRows: 5 }, view: {}, ...props },
+    props: {
+      hasSurvey: false,
+      isCollapsed: false,
+      isWorking: false,
+      maxRows: 5,
+      bodyColumns: 100,
+      scroll: { offset: 0, bodyRows: 5 },
+      view: {},
+      ...props,
+    },
   })
   const text = (await ui.find({ type: 'Text' }))?.text
   await ui.unmount()

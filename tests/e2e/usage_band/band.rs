@@ -26,14 +26,19 @@ fn shows_every_figure_and_stays_one_row_from_200_columns_to_40() {
     let sandbox = sandbox();
     sandbox.write(".codex/sessions/2027/01/01/rollout-a.jsonl", samples::codex_limits(12.0, 40.0));
     let mut terminal = after_hello(&sandbox, 200);
-    let parts =
-        ["5h ■■■■□ 76% left resets 1h5", "7d ■■■□□ 59% left resets 3d11h", "Codex 5h ■■■■□ 88%", "cache 59m", "~$0.01"];
+    let parts = [
+        "5h ■■■■□ 76% left (resets 1h5",
+        "7d ■■■□□ 59% left (resets 3d11h)",
+        "Codex 5h ■■■■□ 88%",
+        "cache 59m",
+        "~$0.01",
+    ];
     assert_has(&terminal.wait_for("ctx 82k/367k 78% left"), &parts);
     assert_eq!(terminal.words().matches("usage-band is on").count(), 1);
     assert!(!sandbox.api.model_saw().contains("usage-band is on"));
 
     terminal.resize(80);
-    assert_has(&terminal.wait_for("Codex 5h 88% · 7d 60% │ ctx 82k 78%"), &["5h 76% left 1h5"]);
+    assert_has(&terminal.wait_for("Codex 5h 88% · 7d 60% │ ctx 82k 78%"), &["5h 76% left (1h5"]);
     terminal.resize(40);
     terminal.wait_for("5h 76% left · 7d 59% │ ctx 82k 78%");
 }

@@ -24,7 +24,7 @@ fn status_line(sandbox: &Sandbox, payload: &Value) -> String {
 
 #[test]
 fn the_status_line_uses_the_payloads_own_context_percentage() {
-    assert_snapshot!(status_line(&sandbox(), &samples::status_line("s", 23.5)), @"5h ■■■■□ 76% left resets 1h59m · 7d ■■■□□ 59% left resets 3d11h │ ctx 82k 79% left │ cache 59m │ ~$1.25 │ Friday Demo");
+    assert_snapshot!(status_line(&sandbox(), &samples::status_line("s", 23.5)), @"5h ■■■■□ 76% left (resets 1h59m) · 7d ■■■□□ 59% left (resets 3d11h) │ ctx 82k 79% left │ cache 59m │ ~$1.25 │ Friday Demo");
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn a_wrongly_typed_field_costs_only_its_own_segment() {
     let mut payload = samples::status_line("s", 23.5);
     payload["rate_limits"]["five_hour"]["used_percentage"] = "lots".into();
     (payload["cost"], payload["prompt_cache"]) = (json!([[]]), Value::Null);
-    assert_snapshot!(status_line(&sandbox(), &payload), @"5h – · 7d ■■■□□ 59% left resets 3d11h │ ctx 82k 79% left │ Friday Demo");
+    assert_snapshot!(status_line(&sandbox(), &payload), @"5h – · 7d ■■■□□ 59% left (resets 3d11h) │ ctx 82k 79% left │ Friday Demo");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn broken_files_cost_only_their_own_segments_and_doctor_names_them() {
     sandbox.write("next.json", "{\"next_date\": ");
     sandbox.write(".codex/archived_sessions/rollout-a.jsonl.zst", "not zstd");
     sandbox.write(".claude/keel/limits.json", "\0\0\0");
-    assert_snapshot!(status_line(&sandbox, &samples::status_line("s", 23.5)), @"5h ■■■■□ 76% left resets 1h59m · 7d ■■■□□ 59% left resets 3d11h │ ctx 82k 79% left │ cache 59m │ ~$1.25");
+    assert_snapshot!(status_line(&sandbox, &samples::status_line("s", 23.5)), @"5h ■■■■□ 76% left (resets 1h59m) · 7d ■■■□□ 59% left (resets 3d11h) │ ctx 82k 79% left │ cache 59m │ ~$1.25");
 
     let doctor = sandbox.keel("usage-band", &["doctor"]).run();
     assert_eq!(doctor.code, Some(1));

@@ -1,4 +1,4 @@
-//! Limits in the row: `5h ■■■■□ 76% left resets 1h59m`.
+//! Limits in the row: `5h ■■■■□ 76% left (resets 1h59m)`.
 
 use host::text;
 use host::view::{Group, Tone};
@@ -76,7 +76,8 @@ impl Painter<'_> {
         }
         let age = readings().map(|reading| self.facts.now().duration_since(reading.at)).max();
         if let Some(age) = age.filter(|&age| age >= OLD_AFTER) {
-            group.push(figure, Tone::Inactive, format!(" ({} ago)", text::duration(age)));
+            group.push(priority::RESET_WORD.min(figure), Tone::Inactive, ", read");
+            group.push(figure, Tone::Inactive, format!(" {} ago", text::duration(age)));
         }
         group
     }
@@ -99,8 +100,9 @@ impl Painter<'_> {
         if let Some(reset) = reading.window.resets_at {
             let priority = capped(if level == Level::Green { ranks.reset } else { priority::URGENT_RESET });
             let word = if ranks.figure == priority::CLAUDE { priority::RESET_WORD } else { priority::OTHER_WORDS };
-            group.push(word.min(priority), Tone::Inactive, " resets");
-            group.push(priority, Tone::Inactive, format!(" {}", text::duration(reset.duration_since(now))));
+            group.push(priority, Tone::Inactive, " (");
+            group.push(word.min(priority), Tone::Inactive, "resets ");
+            group.push(priority, Tone::Inactive, format!("{})", text::duration(reset.duration_since(now))));
         }
         if let Some(lasts) = reading.runs_out_in(now) {
             group.push(capped(ranks.pace), Tone::Warning, format!(" out in {}", text::duration(lasts)));

@@ -71,12 +71,12 @@ fn widest(facts: &Facts) -> String {
 fn details_give_way_from_200_columns_to_40() {
     let facts = with_codex(with_claude(mid_session(42), 23.5, 119, 0), 12.0);
     assert_snapshot!(at_widths(&facts, &Options::default(), &[200, 160, 120, 100, 80, 60, 40]), @"
-    5h ■■■■□ 76% left resets 1h59m · 7d ■■■□□ 59% left resets 3d11h │ Codex 5h ■■■■□ 88% left resets 3h20m · 7d ■■■□□ 60% left resets 1d9h │ ctx 82k/367k 78% left │ cache 42m │ ~$1.24 │ 2:02pm
-    5h ■■■■□ 76% left resets 1h59m · 7d ■■■□□ 59% resets 3d11h │ Codex 5h 88% 3h20m · 7d 60% 1d9h │ ctx 82k/367k 78% left │ cache 42m │ ~$1.24 │ 2:02pm
-    5h ■■■■□ 76% left 1h59m · 7d ■■■□□ 59% 3d11h │ Codex 5h 88% · 7d 60% │ ctx 82k 78% │ cache 42m │ ~$1.24 │ 2:02pm
-    5h 76% left 1h59m · 7d 59% 3d11h │ Codex 5h 88% · 7d 60% │ ctx 82k 78% │ cache 42m │ ~$1.24
-    5h 76% left 1h59m · 7d 59% 3d11h │ Codex 5h 88% · 7d 60% │ ctx 82k 78%
-    5h 76% left 1h59m · 7d 59% 3d11h │ ctx 82k 78%
+    5h ■■■■□ 76% left (resets 1h59m) · 7d ■■■□□ 59% (resets 3d11h) │ Codex 5h ■■■■□ 88% (3h20m) · 7d ■■■□□ 60% (1d9h) │ ctx 82k/367k 78% left │ cache 42m │ ~$1.24 │ 2:02pm
+    5h ■■■■□ 76% left (resets 1h59m) · 7d ■■■□□ 59% (resets 3d11h) │ Codex 5h 88% (3h20m) · 7d 60% (1d9h) │ ctx 82k/367k 78% left │ cache 42m │ ~$1.24 │ 2:02pm
+    5h 76% left (1h59m) · 7d 59% (3d11h) │ Codex 5h 88% · 7d 60% │ ctx 82k 78% │ cache 42m │ ~$1.24 │ 2:02pm
+    5h 76% left (1h59m) · 7d 59% (3d11h) │ Codex 5h 88% · 7d 60% │ ctx 82k 78% │ cache 42m │ ~$1.24
+    5h 76% left (1h59m) · 7d 59% (3d11h) │ Codex 5h 88% · 7d 60% │ ctx 82k 78%
+    5h 76% left (1h59m) · 7d 59% (3d11h) │ ctx 82k 78%
     5h 76% left · 7d 59% │ ctx 82k 78%
     ");
 }
@@ -85,10 +85,10 @@ fn details_give_way_from_200_columns_to_40() {
 fn trouble_reads_without_colour_and_keeps_its_countdown() {
     let facts = with_claude(mid_session(-1), 92.0, 119, 0);
     assert_snapshot!(at_widths(&facts, &Options::default(), &[200, 80, 60, 40]), @"
-    5h ■□□□□ 8%!! left resets 1h59m out in 15m · 7d ■■■□□ 59% left resets 3d11h │ ctx 82k/367k 78% left │ cache cold 82k to rebuild │ ~$1.24 │ 2:02pm
-    5h 8%!! left 1h59m out in 15m · 7d 59% 3d11h │ ctx 82k 78% │ cache cold 82k
-    5h 8%!! left 1h59m · 7d 59% 3d11h │ ctx 82k 78%
-    5h 8%!! left 1h59m · 7d 59%
+    5h ■□□□□ 8%!! left (resets 1h59m) out in 15m · 7d ■■■□□ 59% left (resets 3d11h) │ ctx 82k/367k 78% left │ cache cold 82k to rebuild │ ~$1.24 │ 2:02pm
+    5h 8%!! left (1h59m) out in 15m · 7d 59% (3d11h) │ ctx 82k 78%
+    5h 8%!! left (1h59m) out in 15m · 7d 59% │ ctx 82k 78%
+    5h 8%!! left (1h59m) · 7d 59%
     ");
 }
 
@@ -96,8 +96,8 @@ fn trouble_reads_without_colour_and_keeps_its_countdown() {
 fn an_old_reading_shows_its_age_and_an_expired_one_is_unknown() {
     let facts = with_claude(facts(json!({"context": {"totalTokens": 18_614, "window": 200_000}})), 95.0, -1, 360);
     assert_snapshot!(at_widths(&facts, &Options::default(), &[200, 40]), @"
-    5h – · 7d ■■■□□ 59% left resets 3d11h (6h ago) │ ctx ~19k/200k 91% left │ 2:02pm
-    5h – · 7d 59% left (6h ago)
+    5h – · 7d ■■■□□ 59% left (resets 3d11h), read 6h ago │ ctx ~19k/200k 91% left │ 2:02pm
+    5h – · 7d 59% left 6h ago │ ctx 91%
     ");
 }
 
@@ -131,7 +131,7 @@ fn options_choose_order_wording_and_characters() {
     };
     let mut facts = with_claude(mid_session(42), 23.5, 119, 0);
     facts.next_event = Some(NextEvent { date: "2027-01-03".into(), text: "Demo\x1b[2J\nday".into() });
-    assert_snapshot!(at_widths(&facts, &options, &[200]), @"14:02 | tomorrow Demo[2J day | 7d ##--- 41%! used resets 3d11h | ctx 82k/367k 22% used | 5h #---- 24% used resets 1h59m");
+    assert_snapshot!(at_widths(&facts, &options, &[200]), @"14:02 | tomorrow Demo[2J day | 7d ##--- 41%! used (resets 3d11h) | ctx 82k/367k 22% used | 5h #---- 24% used (resets 1h59m)");
 }
 
 #[test]
