@@ -161,3 +161,12 @@ fn a_missing_script_never_exits_2() {
         }
     }
 }
+
+#[test]
+fn a_command_works_through_a_symlink() {
+    let sandbox = Sandbox::new();
+    let link = sandbox.home.join("link");
+    std::os::unix::fs::symlink(Marketplace::built(&sandbox, &[NAME]).plugin(NAME).join("bin").join(NAME), &link)
+        .unwrap();
+    assert!(sandbox.command("/bin/sh").arg(link).arg("--version").run().ok().starts_with(NAME));
+}

@@ -5,4 +5,5 @@
 mod installing;
 mod launcher;
 mod packaging;
+mod smartzone;
 mod usage_band;

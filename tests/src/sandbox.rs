@@ -154,6 +154,21 @@ impl Sandbox {
         command
     }
 
+    /// What a plugin's hook replies to a payload, or null for silence.
+    #[track_caller]
+    pub fn hook(&self, plugin: &str, event: &str, fields: Value) -> Value {
+        let reply = self.keel(plugin, &["hook"]).feed(crate::samples::hook(event, self, fields).to_string()).ok();
+        if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply).unwrap() }
+    }
+
+    /// Makes a folder into a repository with one commit.
+    pub fn init_repository(&self, folder: &Path) {
+        self.write(folder.join("README.md"), "# App\n");
+        for arguments in [&["init"][..], &["add", "--all"], &["commit", "--message", "Start"]] {
+            self.git(folder, arguments);
+        }
+    }
+
     #[track_caller]
     pub fn git(&self, folder: &Path, arguments: &[&str]) -> String {
         self.command("git").current_dir(folder).args(arguments).run().ok()

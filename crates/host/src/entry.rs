@@ -94,8 +94,9 @@ fn answer_hook<P: Plugin>() -> Option<String> {
     if !context.enabled {
         return None;
     }
-    let input = read_stdin().and_then(|bytes| Ok(serde_json::from_slice::<hook::Input>(&bytes)?));
-    let input = context.tolerate(input.context("cannot read the hook payload"))?;
+    let payload = context.tolerate(read_stdin())?;
+    let input: hook::Input =
+        context.tolerate(serde_json::from_slice(&payload).context("cannot read the hook payload"))?;
     let mut reply = context.tolerate(catching_panics(|| P::on_hook(&context, &input))).unwrap_or_default();
     if input.event == hook::Event::SessionStart {
         reply.for_person.extend(context.take_notices());

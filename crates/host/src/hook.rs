@@ -4,12 +4,16 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use serde_json::value::RawValue;
 
-use crate::json::or_default;
+use crate::json::{self, or_default};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Event {
     SessionStart,
+    SessionEnd,
+    UserPromptSubmit,
+    PostToolBatch,
     #[default]
     #[serde(other)]
     Other,
@@ -26,11 +30,15 @@ impl Registration {
     pub const fn on(event: Event) -> Self {
         Self { event, matcher: None }
     }
+
+    pub const fn matching(event: Event, matcher: &'static str) -> Self {
+        Self { event, matcher: Some(matcher) }
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Input {
+pub struct Input<'a> {
     #[serde(rename = "hook_event_name", deserialize_with = "or_default")]
     pub event: Event,
     #[serde(deserialize_with = "or_default")]
@@ -42,6 +50,19 @@ pub struct Input {
     /// Set only inside a subagent.
     #[serde(deserialize_with = "or_default")]
     pub agent_id: Option<String>,
+    /// Why a session starts or ends: `startup`, `resume`, `clear`, `compact` and so on.
+    #[serde(rename = "source", alias = "reason", deserialize_with = "or_default")]
+    pub cause: String,
+    /// Left undecoded until it is wanted, because it can be megabytes long.
+    #[serde(borrow)]
+    prompt: Option<&'a RawValue>,
+}
+
+impl Input<'_> {
+    /// What the person typed. Claude Code also submits notices of finished tasks as prompts.
+    pub fn typed_prompt(&self) -> Option<String> {
+        self.prompt.and_then(json::text).filter(|prompt| !prompt.starts_with("<task-notification>"))
+    }
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]

@@ -28,3 +28,9 @@ pub fn time_in_ms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T
     let milliseconds: Option<f64> = or_default(deserializer)?;
     Ok(milliseconds.and_then(|ms| Timestamp::from_millisecond(ms as i64).ok()))
 }
+
+/// A JSON string. JavaScript may have cut it in the middle of an emoji, which `String` refuses.
+pub fn text(raw: &RawValue) -> Option<String> {
+    let bytes: serde_bytes::ByteBuf = raw.get().starts_with('"').then(|| serde_json::from_str(raw.get()).ok())??;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}

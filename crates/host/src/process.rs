@@ -2,6 +2,32 @@
 
 use std::io;
 use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use process_control::{ChildExt, Control, Output};
+
+/// Runs a command with no input, and ends it at the deadline.
+pub fn output_within(command: &mut Command, deadline: Duration) -> Result<Output> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let child = child.with_context(|| format!("cannot start {program}"))?;
+    let output = child.controlled_with_output().time_limit(deadline).terminate_for_timeout().wait()?;
+    output.with_context(|| format!("{program} did not finish within {deadline:?}"))
+}
+
+/// The stdout of a command that must succeed.
+pub fn stdout_within(command: &mut Command, deadline: Duration) -> Result<String> {
+    let Output { status, stdout, stderr } = output_within(command, deadline)?;
+    let complaint = String::from_utf8_lossy(&stderr);
+    ensure!(
+        status.success(),
+        "{} failed: {}",
+        command.get_program().display(),
+        complaint.lines().next().unwrap_or("no reason given")
+    );
+    Ok(String::from_utf8_lossy(&stdout).into_owned())
+}
 
 /// Starts this program again with `arguments`, and lets it outlive the caller.
 pub fn continue_in_background(arguments: &[&str]) -> io::Result<()> {

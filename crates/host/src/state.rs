@@ -1,7 +1,6 @@
 //! Files under `<config>/keel/`: private, versioned, locked while they change, replaced atomically.
 
 use std::fs::{self, File, Metadata, TryLockError};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
@@ -9,13 +8,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Machine;
 
 const LOCK_WAIT: Duration = Duration::from_millis(500);
+const SWEEP_AFTER: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// A JSON file that can be rebuilt, so a damaged one starts afresh.
 pub trait Rebuildable: Default + Serialize + DeserializeOwned {
@@ -86,9 +86,20 @@ impl StateDir {
 
     /// True for exactly one caller, ever, for each `key`.
     pub fn claim(&self, key: &str) -> bool {
-        let mut hasher = DefaultHasher::new();
-        key.hash(&mut hasher);
-        self.open(&format!("{:016x}", hasher.finish()), File::options().create_new(true)).is_ok()
+        self.open(&file_name_for(key), File::options().create_new(true)).is_ok()
+    }
+
+    /// Once a day, removes the files that have not changed for a month, as Claude Code does with
+    /// transcripts.
+    pub fn sweep(&self, now: Timestamp) {
+        if !self.claim(&format!("sweep on day {}", now.as_second() / 86_400)) {
+            return;
+        }
+        let is_old =
+            |path: &PathBuf| FileStamp::of(path).is_some_and(|stamp| now.duration_since(stamp.modified) > SWEEP_AFTER);
+        for path in fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_old) {
+            let _ = fs::remove_file(path);
+        }
     }
 
     fn open(&self, name: &str, options: &mut fs::OpenOptions) -> io::Result<File> {
@@ -100,6 +111,15 @@ impl StateDir {
             opened => opened,
         }
     }
+}
+
+/// A safe file name for any text, such as a session id.
+pub fn file_name_for(key: &str) -> String {
+    // FNV-1a, because the standard hasher may change between releases of Rust.
+    let hash = key
+        .bytes()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{hash:016x}")
 }
 
 fn decode<T: Rebuildable>(bytes: &[u8]) -> Option<T> {
@@ -217,6 +237,17 @@ mod tests {
         let state = StateDir(scratch.path().into());
         let _held = state.edit::<Count>("count.json");
         assert!(format!("{:#}", increment(&state).unwrap_err()).contains("could not be locked"));
+    }
+
+    #[test]
+    fn a_sweep_removes_only_old_files() {
+        let scratch = tempfile::tempdir().unwrap();
+        let state = StateDir(scratch.path().into());
+        increment(&state).unwrap();
+        for (days, count) in [(29, 1), (31, 0)] {
+            state.sweep(Timestamp::now() + SignedDuration::from_hours(24 * days));
+            assert_eq!(state.read::<Count>("count.json").0, count);
+        }
     }
 
     #[cfg(unix)]

@@ -1,5 +1,6 @@
 //! Text on its way in from people's files, and out to their terminals.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::path::Path;
 use jiff::SignedDuration;
 use unicode_width::UnicodeWidthChar;
 
-/// Reads a text file of at most `limit` bytes, in the encoding that its byte-order mark names.
+/// Reads a text file of at most `limit` bytes.
 pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
     // Opening a pipe would wait for ever.
     let metadata = fs::metadata(path)?;
@@ -19,7 +20,12 @@ pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     File::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(decode(&bytes).into_owned())
+}
+
+/// UTF-8, unless a byte-order mark says otherwise.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// One line that cannot move the cursor, restyle the terminal or reorder its neighbours.

@@ -1,6 +1,5 @@
 //! Whose limits a reading describes.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 
 use anyhow::{Context, Result};
@@ -11,7 +10,7 @@ use serde::{Deserialize, Serialize};
 const CLAUDE_JSON_LIMIT: u64 = 256 << 20;
 
 /// One login has separate limits in each organisation that it belongs to.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Account {
     pub account_uuid: String,
@@ -21,8 +20,12 @@ pub struct Account {
 
 impl Account {
     /// Enough to notice that a session has changed account.
-    pub(crate) fn short_key(&self) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::default().hash_one(self)
+    pub(crate) fn short_key(&self) -> String {
+        host::state::file_name_for(&format!(
+            "{} {}",
+            self.account_uuid,
+            self.organization_uuid.as_deref().unwrap_or_default()
+        ))
     }
 }
 
@@ -43,7 +46,7 @@ pub fn signed_in_account(machine: &Machine) -> Result<Option<Account>> {
     }
 }
 
-/// Whether the environment sends requests past the subscription. Only a key's presence is looked at.
+/// Whether requests are set up to go past the subscription. Only a key's presence is looked at.
 pub fn uses_other_billing(machine: &Machine) -> bool {
     [
         "ANTHROPIC_API_KEY",
@@ -54,4 +57,15 @@ pub fn uses_other_billing(machine: &Machine) -> bool {
     ]
     .iter()
     .any(|name| !matches!(machine.variable(name), None | Some("0" | "false")))
+        || has_key_helper(machine)
+}
+
+fn has_key_helper(machine: &Machine) -> bool {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Settings {
+        api_key_helper: String,
+    }
+    let json = text::read_file(&machine.config_dir().join("settings.json"), CLAUDE_JSON_LIMIT).unwrap_or_default();
+    serde_json::from_str(&json).is_ok_and(|Settings { api_key_helper }| !api_key_helper.is_empty())
 }

@@ -8,5 +8,5 @@ mod window;
 
 pub use account::{Account, signed_in_account, uses_other_billing};
 pub use report::{ModUsage, PromptCache, Report, StatusLineLimits, Ttl};
-pub use shared::{Standing, share, standing};
+pub use shared::{Standing, check_sharing, share, standing};
 pub use window::{ClaudeWindow, Reading, Window};

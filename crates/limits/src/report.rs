@@ -48,7 +48,7 @@ impl PromptCache {
     }
 
     /// Each request restarts the cache's lifetime, so the expiry dates the last one.
-    pub(crate) fn last_request(&self) -> Option<Timestamp> {
+    pub fn last_request(&self) -> Option<Timestamp> {
         let minutes = match self.ttl? {
             Ttl::FiveMinutes => 5,
             Ttl::OneHour => 60,

@@ -3,3 +3,6 @@
 
 mod backwards;
 pub mod codex;
+mod live_context;
+
+pub use live_context::{Basis, LiveContext, live_context};

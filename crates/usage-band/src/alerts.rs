@@ -6,7 +6,7 @@ use host::text;
 use serde::{Deserialize, Serialize};
 
 use crate::facts::Facts;
-use crate::options::Options;
+use crate::options::{Options, Show};
 
 /// How far a limit must recover before it can be announced again. Parallel sessions report a
 /// little out of order, which would otherwise repeat a toast.
@@ -50,7 +50,9 @@ pub fn toast(announced: &mut Option<Announced>, facts: &Facts, options: &Options
         if level > known {
             let reset = reading.window.resets_at.map(|reset| text::duration(reset.duration_since(facts.now())));
             let reset = reset.map(|wait| format!(", resets in {wait}")).unwrap_or_default();
-            sentences.push(text::plain(&format!("{name}: {left}% left{reset}.")));
+            let figure =
+                if options.show == Show::Left { format!("{left}% left") } else { format!("{}% used", 100 - left) };
+            sentences.push(text::plain(&format!("{name}: {figure}{reset}.")));
         }
         levels.insert(name, level.max(known.min(Level::of(left.saturating_sub(RECOVERY_POINTS), options))));
     }

@@ -11,6 +11,11 @@ pub fn all(context: &Context) -> Vec<Check> {
     let next_event = next_event::read(context).map(|event| event.map_or("none".to_owned(), |event| event.text));
     vec![
         Check::new("Claude limits", claude(context), "Start Claude Code, which repairs this file or says how to."),
+        Check::new(
+            "sharing",
+            limits::check_sharing(&context.machine).map(|()| "works".to_owned()),
+            "Update the plugin, or delete that file.",
+        ),
         Check::new("Codex limits", codex(context), "Make the file readable, or move it out of Codex's folder."),
         Check::new(
             "next event",

@@ -135,10 +135,11 @@ impl Index {
         logs.retain(|log| Some(log.stamp.modified) >= seen_until && !self.watched.contains(log));
 
         let mut searched = 0;
-        for log in &logs {
-            let is_too_old = now.duration_since(log.stamp.modified) > OLDEST
-                || self.limits.iter().any(|limit| limit.id == MAIN_LIMIT && limit.at > log.stamp.modified);
-            if is_too_old || searched > SEARCH_BUDGET {
+        for (position, log) in logs.iter().enumerate() {
+            // The latest logs are read even so, as they may hold a model's own limit.
+            let is_superseded = position >= WATCHED_LOGS
+                && self.limits.iter().any(|limit| limit.id == MAIN_LIMIT && limit.at > log.stamp.modified);
+            if is_superseded || now.duration_since(log.stamp.modified) > OLDEST || searched > SEARCH_BUDGET {
                 break;
             }
             let already_read =

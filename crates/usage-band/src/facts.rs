@@ -58,7 +58,8 @@ impl Facts {
             }
         }
         if let Some(window) = session.limits.spend_limit {
-            gauges.push(Gauge::new(Segment::Spend, None, "spend".to_owned(), Some(Reading::new(window, now)), now));
+            let at = session.limits.cache.and_then(|cache| cache.last_request()).unwrap_or(now);
+            gauges.push(Gauge::new(Segment::Spend, None, "spend".to_owned(), Some(Reading::new(window, at)), now));
         }
         if is_shown(Segment::Codex) {
             gauges.extend(codex::limits(context, clock.date()).iter().flat_map(|limit| codex_gauges(limit, now)));

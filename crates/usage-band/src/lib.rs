@@ -3,6 +3,7 @@
 mod alerts;
 mod checks;
 mod codex;
+mod corrections;
 mod facts;
 mod next_event;
 mod options;
@@ -50,6 +51,7 @@ struct Memory {
     /// `/clear` changes the session's id but keeps its limits, so the first id stands for it.
     first_session: Option<String>,
     announced: Option<Announced>,
+    cache_owner: corrections::CacheOwner,
 }
 
 impl Plugin for UsageBand {
@@ -72,7 +74,9 @@ impl Plugin for UsageBand {
         let mut memory = Memory::deserialize(&request.memory).unwrap_or_default();
         let id =
             memory.first_session.get_or_insert_with(|| context.machine.session_id().unwrap_or_default().to_owned());
-        let session = Session::from_mod(id.clone(), request.event.get()).context("cannot read the mod's event")?;
+        let mut session = Session::from_mod(id.clone(), request.event.get()).context("cannot read the mod's event")?;
+        corrections::recall_ceiling(context, &mut session);
+        corrections::notice_model_switch(&mut memory.cache_owner, &mut session);
         let facts = Facts::gather(context, session);
         let toast = alerts::toast(&mut memory.announced, &facts, &context.options);
         Ok(mods::Reply {

@@ -11,6 +11,8 @@ pub struct Session {
     pub cost_usd: Option<f64>,
     /// The size of a resumed conversation whose cache had already expired.
     pub resumed_cold: Option<u64>,
+    pub model: Option<String>,
+    pub is_cache_for_another_model: bool,
 }
 
 #[derive(Debug, Default, Clone, Copy)]
@@ -20,7 +22,28 @@ pub struct ContextFill {
     pub is_estimate: bool,
     /// Where Claude Code compacts, or the model's window if it never does.
     pub ceiling: Option<u64>,
-    pub used_percent: Option<f64>,
+    pub source: CeilingSource,
+    /// The status line gives this, but not the ceiling.
+    reported_percent: Option<f64>,
+}
+
+impl ContextFill {
+    pub fn used_percent(&self) -> Option<f64> {
+        let share = self.tokens.zip(self.ceiling).map(|(tokens, ceiling)| 100.0 * tokens as f64 / ceiling as f64);
+        self.reported_percent.or(share)
+    }
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
+pub enum CeilingSource {
+    /// Set by a variable or a setting, or there is no automatic compaction.
+    #[default]
+    #[serde(rename = "env", alias = "settings")]
+    Person,
+    #[serde(rename = "model-default")]
+    ModelDefault,
+    #[serde(other)]
+    Server,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,6 +68,8 @@ struct ModContext {
     window: Option<u64>,
     total_tokens: Option<u64>,
     auto_compact_threshold: Option<u64>,
+    autocompact_source: CeilingSource,
+    model: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -99,13 +124,16 @@ impl Session {
         let ModEvent { limits, limits_moved, context, cost, resumed } = serde_json::from_str(event)?;
         let tokens = context.tokens.or(context.total_tokens);
         let ceiling = context.auto_compact_threshold.or(context.window).filter(|&ceiling| ceiling > 0);
-        let used_percent = tokens.zip(ceiling).map(|(tokens, ceiling)| 100.0 * tokens as f64 / ceiling as f64);
-        let fill = ContextFill { tokens, is_estimate: context.tokens.is_none(), ceiling, used_percent };
+        let source = context.auto_compact_threshold.map(|_| context.autocompact_source).unwrap_or_default();
+        let fill =
+            ContextFill { tokens, is_estimate: context.tokens.is_none(), ceiling, source, reported_percent: None };
         Ok(Self {
             limits: Report::from_mod(id, &limits, limits_moved),
             context: tokens.map(|_| fill),
             cost_usd: cost.usd,
             resumed_cold: resumed.context_tokens.filter(|_| resumed.prompt_cache_likely_expired),
+            model: context.model,
+            is_cache_for_another_model: false,
         })
     }
 
@@ -125,9 +153,13 @@ impl Session {
                 is_fresh: has_replied && prompt_cache.is_none(),
                 ..Report::from_status_line(session_id, &rate_limits, prompt_cache)
             },
-            context: has_replied.then_some(ContextFill { tokens, used_percent, ..ContextFill::default() }),
+            context: has_replied.then_some(ContextFill {
+                tokens,
+                reported_percent: used_percent,
+                ..ContextFill::default()
+            }),
             cost_usd: cost.usd,
-            resumed_cold: None,
+            ..Self::default()
         })
     }
 }

@@ -27,7 +27,7 @@ impl Entry {
 }
 
 pub fn all() -> Vec<Entry> {
-    vec![Entry::of::<usage_band::UsageBand>()]
+    vec![Entry::of::<usage_band::UsageBand>(), Entry::of::<smartzone::Smartzone>()]
 }
 
 /// The plugins with these names, or all of them if there are no names.

@@ -11,6 +11,11 @@ fn scenes() -> Vec<(&'static str, &'static str, Vec<Reply>)> {
     vec![
         ("demo amber", "a limit turns amber", vec![say("That used a good part of the 5-hour window.", 52_000, 74.0)]),
         ("demo red", "a limit turns red", vec![say("The 5-hour window is nearly spent.", 61_000, 93.0)]),
+        (
+            "demo long",
+            "the context passes smartzone's threshold; then send any prompt",
+            vec![say("That was a lot to read.", 104_000, 35.0)],
+        ),
     ]
 }
 

@@ -15,11 +15,12 @@ type Band = {
 
 async function refresh($: EngineInterface, band: Band, limitsMoved: boolean): Promise<void> {
   const { context, cost, rateLimits, promptCache } = await $.session.usage({ breakdown: 'summary' })
-  const { totalTokens, autoCompactThreshold } = context.breakdown ?? {}
+  const { tokens, window, breakdown } = context
+  const { totalTokens, autoCompactThreshold, autocompactSource, model } = breakdown ?? {}
   const reply = await send($, band.link, {
     limits: { rateLimits, promptCache },
     limits_moved: limitsMoved,
-    context: { tokens: context.tokens, window: context.window, totalTokens, autoCompactThreshold },
+    context: { tokens, window, totalTokens, autoCompactThreshold, autocompactSource, model },
     cost,
     resumed: band.resumed,
   })

@@ -26,13 +26,8 @@ fn shows_every_figure_and_stays_one_row_from_200_columns_to_40() {
     let sandbox = sandbox();
     sandbox.write(".codex/sessions/2027/01/01/rollout-a.jsonl", samples::codex_limits(12.0, 40.0));
     let mut terminal = after_hello(&sandbox, 200);
-    let parts = [
-        "5h ■■■■□ 76% left (resets 1h5",
-        "7d ■■■□□ 59% left (resets 3d11h)",
-        "Codex 5h ■■■■□ 88%",
-        "cache 59m",
-        "~$0.01",
-    ];
+    let parts =
+        ["5h ■■■■□ 76% left (resets 1h5", "7d ■■■□□ 59% (resets 3d11h)", "Codex 5h ■■■■□ 88%", "cache 59m", "~$0.01"];
     assert_has(&terminal.wait_for("ctx 82k/367k 78% left"), &parts);
     assert_eq!(terminal.words().matches("usage-band is on").count(), 1);
     assert!(!sandbox.api.model_saw().contains("usage-band is on"));
@@ -48,7 +43,9 @@ fn the_context_is_right_after_compact_and_clear() {
     let sandbox = sandbox();
     let mut terminal = after_hello(&sandbox, 160);
     terminal.say("/compact");
-    assert_has(&terminal.wait_for("ctx ~"), &["/367k 9", "76% left"]);
+    let line = terminal.wait_for("ctx ~");
+    assert_has(&line, &["/367k 9", "76% left"]);
+    assert!(!line.contains("cache"), "{line}");
     terminal.say("HELLO");
     terminal.wait_for("ctx 82k");
     terminal.say("/clear");
@@ -171,4 +168,26 @@ fn installed_in_mid_session_it_shows_at_once() {
     terminal.say("/reload-plugins");
     terminal.wait_for("76% left");
     terminal.wait_for("usage-band is on");
+}
+
+#[test]
+fn a_resumed_session_counts_to_the_real_compaction_point_at_once() {
+    let sandbox = sandbox();
+    sandbox.claude(&["-p", "HELLO"]).run().ok();
+    let id = sandbox.claude(&["-p", "HELLO", "--output-format", "json"]).run().json()["session_id"].clone();
+    let terminal =
+        Terminal::open(&sandbox.claude(&["--resume", id.as_str().unwrap(), "--permission-mode", "manual"]), 160);
+    assert_has(&terminal.wait_for("ctx 82k"), &["82k/367k 78% left"]);
+}
+
+#[test]
+fn another_model_has_a_cold_cache() {
+    let sandbox = sandbox();
+    let mut terminal = after_hello(&sandbox, 200);
+    terminal.say("/model haiku");
+    terminal.wait_for("re-read");
+    terminal.press("\r");
+    terminal.wait_for("cache cold 82k to rebuild");
+    terminal.say("HELLO");
+    terminal.wait_for("cache 59m");
 }

@@ -77,6 +77,7 @@ fn broken_files_cost_only_their_own_segments_and_doctor_names_them() {
     Checks
       ok       state: ~/.claude/keel/usage-band
       ok       Claude limits: last read <1m ago
+      ok       sharing: works
       PROBLEM  Codex limits: cannot read ~/.codex/archived_sessions/rollout-a.jsonl.zst: BadMagicNumber(544501614): Read wrong magic number: 0x20746F6E
                Make the file readable, or move it out of Codex's folder.
       PROBLEM  next event: cannot read the next event in ~/next.json: EOF while parsing a value at line 1 column 14

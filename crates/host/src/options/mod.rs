@@ -83,7 +83,7 @@ pub fn resolve<O: Options>(machine: &Machine, saved: &Saved) -> Resolved<O> {
         for (source, text) in from_variable.into_iter().chain(from_saved) {
             let Some(value) = spec.kind.parse(text) else {
                 passed_over.push((source, text));
-                resolved.stops_mod |= source == Source::Saved && matches!(spec.kind, Kind::Switch | Kind::Whole { .. });
+                resolved.stops_mod |= source == Source::Saved && spec.kind.is_checked_by_host();
                 continue;
             };
             values.insert(spec.key.clone(), value);

@@ -87,6 +87,11 @@ impl Kind {
         }
     }
 
+    /// Whether Claude Code is told the type. Large numbers go as text, so that `90k` can be typed.
+    pub fn is_checked_by_host(&self) -> bool {
+        matches!(self, Self::Switch | Self::Whole { max: ..100_000, .. })
+    }
+
     /// Completes "must be ...".
     pub fn expectation(&self) -> String {
         match self {

@@ -51,7 +51,7 @@ enum Owner {
 #[derive(Serialize, Deserialize)]
 struct Sighting {
     session: String,
-    account: Option<u64>,
+    account: Option<String>,
     /// When the session was found to have changed account. Earlier responses are the old one's.
     switched_at: Option<Timestamp>,
     last_request: Option<Timestamp>,
@@ -80,6 +80,11 @@ pub fn standing(machine: &Machine, session: &str) -> Result<Standing> {
     let mut store: Store = StateDir::shared(machine).read(FILE);
     let account = store.account(machine)?;
     Ok(store.add(account, &Report { session: session.to_owned(), ..Report::default() }, machine.now))
+}
+
+/// Fails with whatever would keep a reading from being shared.
+pub fn check_sharing(machine: &Machine) -> Result<()> {
+    StateDir::shared(machine).edit::<Store>(FILE).save()
 }
 
 impl Store {

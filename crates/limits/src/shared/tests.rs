@@ -112,6 +112,8 @@ fn a_session_on_an_api_key_is_not_shown_the_subscription() {
     world.shown(10, &report("one", Some(40.0), Some(5)));
     assert_eq!(world.shown(20, &report("replied without limits", None, Some(15))), None);
     assert_eq!(share(&world.machine(20, &[("ANTHROPIC_API_KEY", "dummy")]), &new_session()).0, Standing::default());
+    fs::write(world.0.path().join(".claude/settings.json"), r#"{"apiKeyHelper": "echo dummy"}"#).unwrap();
+    assert_eq!(world.shown(20, &new_session()), None);
 }
 
 #[test]

@@ -16,6 +16,8 @@ pub const MAIN_LIMIT: &str = "codex";
 
 /// How much of one log is searched: the end of a plain one, the start of a compressed one.
 pub const SEARCH_LIMIT: u64 = 64 << 20;
+/// How far back a model's own limit is looked for, once the main limit has been found.
+const RECENT_BYTES: u64 = 1 << 20;
 const FIRST_LINE_LIMIT: u64 = 1 << 20;
 /// A fork opens by copying its parent's events, old limits included, under new timestamps.
 const REPLAY_TIME: SignedDuration = SignedDuration::from_secs(2);
@@ -29,7 +31,7 @@ pub struct Limit {
     pub windows: Vec<Window>,
 }
 
-/// The last record of the main limit, and of any other limit that follows it, newest first.
+/// The last record of each limit, newest first.
 /// The first `already_read` bytes of a plain log are left alone.
 pub fn latest_limits(log: &Log, already_read: u64) -> io::Result<Vec<Limit>> {
     let finder = Finder::new("\"rate_limits\"");
@@ -47,15 +49,19 @@ pub fn latest_limits(log: &Log, already_read: u64) -> io::Result<Vec<Limit>> {
         // Going back a little picks up a line that was half written last time.
         let floor = already_read.saturating_sub(HEAD).max(log.stamp.len.saturating_sub(SEARCH_LIMIT));
         let mut lines = Backwards::new(File::open(&log.path)?, floor..log.stamp.len);
-        while found.iter().all(|known| known.id != MAIN_LIMIT)
-            && let Some(line) = lines.previous()?
-        {
+        while let Some(line) = lines.previous()? {
+            if log.stamp.len - line.range.end > RECENT_BYTES && found.iter().any(|known| known.id == MAIN_LIMIT) {
+                break;
+            }
             let limit = line.is_whole().then(|| limit_in(line.head)).flatten();
             found.extend(limit.filter(|limit| found.iter().all(|known| known.id != limit.id)));
         }
     }
-    if !found.is_empty()
-        && let Some(forked_at) = forked_at(log)?
+    if found.is_empty() && already_read == 0 {
+        first_record(log)?;
+    } else if !found.is_empty()
+        && let Ok(Record { timestamp: Some(forked_at), payload: Payload { forked_from_id: Some(_), .. } }) =
+            first_record(log)
     {
         found.retain(|limit| limit.at.duration_since(forked_at) > REPLAY_TIME);
     }
@@ -126,11 +132,14 @@ fn parse(line: &[u8], file_time: Timestamp) -> Option<Limit> {
     (kind == "token_count" && !windows.is_empty()).then_some(Limit { id, name: raw.limit_name, at, windows })
 }
 
-fn forked_at(log: &Log) -> io::Result<Option<Timestamp>> {
+/// An error if the first line is complete and yet not a record: the log is damaged.
+fn first_record(log: &Log) -> io::Result<Record> {
     let mut first_line = Vec::new();
     log.open()?.take(FIRST_LINE_LIMIT).read_until(b'\n', &mut first_line)?;
-    let record: Record = serde_json::from_slice(&first_line).unwrap_or_default();
-    Ok(record.payload.forked_from_id.and(record.timestamp))
+    if !first_line.ends_with(b"\n") {
+        return Ok(Record::default());
+    }
+    serde_json::from_slice(&first_line).map_err(|error| io::Error::other(format!("it is not a Codex log: {error}")))
 }
 
 #[cfg(test)]
@@ -197,7 +206,7 @@ mod tests {
     #[test]
     fn another_limit_is_kept_beside_the_main_one() {
         let spark = record(1, json!({"limit_id": "spark", "primary": {"used_percent": 3}}));
-        assert_eq!(windows(&[main_limit(0, 10), spark]), [(3.0, None, None), (10.0, Some(300), None)]);
+        assert_eq!(windows(&[spark, main_limit(2, 10)]), [(10.0, Some(300), None), (3.0, None, None)]);
     }
 
     #[test]
@@ -213,6 +222,6 @@ mod tests {
         let text = [main_limit(0, 10), main_limit(1, 20)].join("\n");
         let packed = ruzstd::encoding::compress_to_vec(text.as_bytes(), ruzstd::encoding::CompressionLevel::Fastest);
         assert_eq!(read("rollout.jsonl.zst", &packed).unwrap()[0].windows[0].used_percent, 20.0);
-        assert!(read("rollout.jsonl.zst", b"not zstd").is_err());
+        assert!(read("rollout.jsonl.zst", b"not zstd").is_err() && read("rollout.jsonl", b"garbage\n").is_err());
     }
 }

@@ -76,7 +76,8 @@ impl Painter<'_> {
         }
         let age = readings().map(|reading| self.facts.now().duration_since(reading.at)).max();
         if let Some(age) = age.filter(|&age| age >= OLD_AFTER) {
-            group.push(priority::RESET_WORD.min(figure), Tone::Inactive, ", read");
+            group.push(figure, Tone::Inactive, ",");
+            group.push(priority::RESET_WORD.min(figure), Tone::Inactive, " read");
             group.push(figure, Tone::Inactive, format!(" {} ago", text::duration(age)));
         }
         group

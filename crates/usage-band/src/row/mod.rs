@@ -89,7 +89,7 @@ impl Painter<'_> {
         let fill = self.facts.session.context?;
         let mut group = alone(priority::CONTEXT, "ctx".to_owned());
         if let Some(tokens) = fill.tokens {
-            let priority = if fill.used_percent.is_some() { priority::CONTEXT_TOKENS } else { priority::CONTEXT };
+            let priority = if fill.used_percent().is_some() { priority::CONTEXT_TOKENS } else { priority::CONTEXT };
             group.push(
                 priority,
                 Tone::Text,
@@ -99,7 +99,7 @@ impl Painter<'_> {
         if let Some(ceiling) = fill.ceiling {
             group.push(priority::CONTEXT_CEILING, Tone::Inactive, format!("/{}", text::tokens(ceiling)));
         }
-        if let Some(used_percent) = fill.used_percent {
+        if let Some(used_percent) = fill.used_percent() {
             let is_first_figure = self.facts.gauges.iter().all(|gauge| gauge.reading.is_none());
             let word_priority = if is_first_figure { priority::FIRST_WORD } else { priority::CONTEXT_WORD };
             self.percentage(&mut group, priority::CONTEXT, word_priority, used_percent);
@@ -112,7 +112,11 @@ impl Painter<'_> {
         let rebuild_tokens = match session.limits.cache {
             Some(cache) => {
                 let warm_for = cache.expires_at()?.duration_since(self.facts.now());
-                if warm_for > SignedDuration::ZERO {
+                if warm_for > SignedDuration::ZERO && !session.is_cache_for_another_model {
+                    // After a compaction, the prompt is warm and the conversation is not.
+                    cache
+                        .rebuild_tokens
+                        .or(session.context.filter(|fill| !fill.is_estimate).and_then(|fill| fill.tokens))?;
                     let mut group = alone(priority::CACHE, "cache ".to_owned());
                     group.push(priority::CACHE, Tone::Text, text::duration(warm_for));
                     return Some(group);

@@ -97,7 +97,7 @@ fn an_old_reading_shows_its_age_and_an_expired_one_is_unknown() {
     let facts = with_claude(facts(json!({"context": {"totalTokens": 18_614, "window": 200_000}})), 95.0, -1, 360);
     assert_snapshot!(at_widths(&facts, &Options::default(), &[200, 40]), @"
     5h – · 7d ■■■□□ 59% left (resets 3d11h), read 6h ago │ ctx ~19k/200k 91% left │ 2:02pm
-    5h – · 7d 59% left 6h ago │ ctx 91%
+    5h – · 7d 59% left, 6h ago
     ");
 }
 

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each entry point against the floor, an empty Rust program behind the same
 //! launcher. Their runs alternate, so that both meet the same machine.
 
+mod smartzone;
 mod usage_band;
 
 use std::io::{Read, Write};
@@ -48,7 +49,7 @@ struct Bench {
 }
 
 type Suite = fn(&Bench) -> Result<()>;
-const SUITES: &[(&str, Suite)] = &[("usage-band", usage_band::run)];
+const SUITES: &[(&str, Suite)] = &[("usage-band", usage_band::run), ("smartzone", smartzone::run)];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let chosen = crate::catalogue::select(arguments.plugin.as_slice())?;

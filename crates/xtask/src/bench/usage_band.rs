@@ -56,7 +56,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         for index in 0..count {
             let written = Timestamp::now() - SignedDuration::from_mins(index * 500_000 / count);
             let path = format!(".codex/sessions/{}/rollout-{index:036}.jsonl", written.strftime("%Y/%m/%d"));
-            File::open(sandbox.write(path, &turn[turn.len() - 2_000..]))?.set_modified(written.into())?;
+            File::open(sandbox.write(path, samples::codex_limits(12.0, 40.0)))?.set_modified(written.into())?;
         }
         bench.time(&sandbox, &refresh(name, MOD, "88%"), |_| request.clone())?;
         bench.time(&sandbox, &refresh("The same, as a status line", STATUS_LINE, "88%"), |_| status_line.clone())?;
@@ -78,8 +78,8 @@ fn mod_request(five_hour: f64) -> String {
         ],
         "promptCache": {"isWarm": true, "expiresAt": after(1).as_millisecond(), "ttl": "1h", "recacheTokens": 82_210},
     });
-    let context =
-        json!({"tokens": 82_210, "window": 1_000_000, "totalTokens": 82_210, "autoCompactThreshold": 367_000});
+    let context = json!({"tokens": 82_210, "window": 1_000_000, "totalTokens": 82_210, "autoCompactThreshold": 367_000,
+ "autocompactSource": "experiment", "model": "claude-sonnet-5-6"});
     let event = json!({"limits": limits, "limits_moved": true, "context": context, "cost": {"usd": 1.25}});
     json!({"version": 1, "options": options, "memory": {"first_session": "s", "announced": {}}, "event": event})
         .to_string()

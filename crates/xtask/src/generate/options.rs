@@ -16,6 +16,7 @@ fn field(spec: &Spec) -> Value {
         json!({"type": "string", "title": spec.title, "description": description(spec), "default": spec.default});
     match &spec.kind {
         Kind::Switch => field["type"] = "boolean".into(),
+        Kind::Whole { .. } if !spec.kind.is_checked_by_host() => field["default"] = as_text(&spec.default).into(),
         Kind::Whole { min, max } => {
             (field["type"], field["min"], field["max"]) = ("number".into(), json!(min), json!(max))
         }

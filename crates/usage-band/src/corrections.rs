@@ -1,0 +1,49 @@
+//! Two figures that Claude Code gives a mod before it knows better.
+
+use std::collections::BTreeMap;
+
+use host::state::Rebuildable;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::Context;
+use crate::session::{CeilingSource, Session};
+
+/// Where each model compacted in its latest session.
+#[derive(Default, Serialize, Deserialize)]
+struct Ceilings(BTreeMap<String, u64>);
+
+impl Rebuildable for Ceilings {
+    const VERSION: u32 = 1;
+}
+
+/// The server's compaction point arrives with the first reply, and can be a third of the default
+/// that is reported until then. The last one seen is the better guess.
+pub fn recall_ceiling(context: &Context, session: &mut Session) {
+    let Some(fill) = session.context.as_mut().filter(|fill| fill.source != CeilingSource::Person) else { return };
+    let (Some(model), Some(ceiling)) = (&session.model, fill.ceiling) else { return };
+    let mut ceilings = context.state.edit::<Ceilings>("ceilings.json");
+    if session.limits.cache.is_some() {
+        ceilings.0.insert(model.clone(), ceiling);
+        context.tolerate(ceilings.save());
+    } else if fill.source == CeilingSource::ModelDefault {
+        fill.ceiling = Some(ceilings.0.get(model).map_or(ceiling, |&known| known.min(ceiling)));
+    }
+}
+
+/// The cache's expiry, and the model whose request set it.
+pub type CacheOwner = Option<(Timestamp, String)>;
+
+/// Each model has its own cache, but the old model's is still reported as warm after a switch.
+pub fn notice_model_switch(owner: &mut CacheOwner, session: &mut Session) {
+    let (Some(model), Some(expiry)) = (&session.model, session.limits.cache.and_then(|cache| cache.expires_at()))
+    else {
+        return;
+    };
+    match owner {
+        Some((known_expiry, known_model)) if *known_expiry == expiry => {
+            session.is_cache_for_another_model = known_model != model
+        }
+        _ => *owner = Some((expiry, model.clone())),
+    }
+}

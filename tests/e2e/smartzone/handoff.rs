@@ -1,0 +1,141 @@
+//! Saving handoffs, and who gets them.
+
+use std::fs;
+use std::path::Path;
+
+use harness::{Run, Sandbox};
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+const NOTES: &str = "# Retry work\n\nThe secret word is marmalade.";
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.init_repository(&sandbox.project);
+    sandbox.hook("smartzone", "SessionStart", json!({}));
+    sandbox
+}
+
+fn save(sandbox: &Sandbox, folder: &Path, notes: &str) -> String {
+    let mut command = sandbox.keel("smartzone", &["handoff", "save", "--json"]);
+    command.current_dir(folder).env("CLAUDE_CODE_SESSION_ID", "writer").feed(notes).json()["path"]
+        .as_str()
+        .unwrap()
+        .to_owned()
+}
+
+fn start(sandbox: &Sandbox, source: &str, folder: &Path) -> Value {
+    sandbox.hook("smartzone", "SessionStart", json!({"source": source, "cwd": folder}))
+}
+
+fn end(sandbox: &mut Sandbox, session: &str, process: &str) {
+    sandbox.set("CLAUDE_PID", process);
+    sandbox.hook("smartzone", "SessionEnd", json!({"reason": "clear", "session_id": session}));
+}
+
+/// `(mentions the handoff, holds its text)`.
+fn knows(reply: &Value) -> (bool, bool) {
+    (reply["systemMessage"].to_string().contains("Retry work"), reply.to_string().contains("marmalade"))
+}
+
+#[test]
+fn the_binary_adds_the_git_facts() {
+    let sandbox = sandbox();
+    sandbox.write("app/README.md", "changed");
+    let subfolder = sandbox.write("app/src/日本 語\n.rs", "").with_file_name("");
+    sandbox.git(&subfolder, &["add", "."]);
+    let saved = fs::read_to_string(save(&sandbox, &subfolder, &format!("\u{feff}{NOTES}\r\n"))).unwrap();
+    let commit = sandbox.git(&sandbox.project, &["rev-parse", "HEAD"]);
+    let saved = saved.replace(commit.trim(), "HEAD").replace(sandbox.home.to_str().unwrap(), "~");
+    insta::with_settings!({filters => vec![("Time: .*", "Time: now")]}, { assert_snapshot!(saved, @r#"
+    # Retry work
+
+    The secret word is marmalade.
+
+    ## When this was written
+
+    - Time: now
+    - Directory: ~/app
+    - Branch: main
+    - Commit: HEAD Start
+    - Uncommitted files: 2
+
+           M README.md
+          A  "src/日本 語\n.rs"
+    "#) });
+    assert!(!sandbox.git(&sandbox.project, &["status", "--short"]).contains("??"));
+}
+
+#[test]
+fn handoffs_never_overwrite_each_other_and_the_latest_is_loaded() {
+    let mut sandbox = sandbox();
+    let paths = ["one", "two", "three"].map(|word| save(&sandbox, &sandbox.project, &format!("{NOTES} Draft {word}.")));
+    let listed = sandbox.keel("smartzone", &["handoff", "list"]).run().ok();
+    assert!(listed.lines().eq(paths.iter().rev()), "{listed}");
+    end(&mut sandbox, "writer", "1");
+    let reply = start(&sandbox, "clear", &sandbox.project).to_string();
+    assert!(reply.contains("Draft three") && !reply.contains("Draft two"), "{reply}");
+}
+
+#[test]
+fn only_the_writers_successor_loads_it_and_only_once() {
+    let mut sandbox = sandbox();
+    save(&sandbox, &sandbox.project, NOTES);
+    assert_eq!(knows(&start(&sandbox, "startup", &sandbox.project)), (true, false));
+
+    end(&mut sandbox, "writer", "1");
+    end(&mut sandbox, "bystander", "2");
+    assert_eq!(knows(&start(&sandbox, "clear", &sandbox.project)), (true, false));
+    sandbox.set("CLAUDE_PID", "1");
+    assert_eq!(knows(&start(&sandbox, "clear", &sandbox.project)), (true, true));
+    assert!(!knows(&start(&sandbox, "clear", &sandbox.project)).1);
+}
+
+#[test]
+fn it_never_reaches_another_worktree_or_project() {
+    let mut sandbox = sandbox();
+    sandbox.git(&sandbox.project, &["worktree", "add", "trees/side"]);
+    save(&sandbox, &sandbox.project, NOTES);
+    let elsewhere = [sandbox.project.join("trees/side"), sandbox.home.clone()];
+    for folder in &elsewhere {
+        assert!(start(&sandbox, "startup", folder).is_null());
+    }
+    end(&mut sandbox, "writer", "1");
+    let reply = start(&sandbox, "clear", &elsewhere[0]);
+    assert!(reply["hookSpecificOutput"].is_null() && reply.to_string().contains("was not loaded here"), "{reply}");
+}
+
+#[test]
+fn after_a_day_only_the_writer_still_gets_it() {
+    let mut sandbox = sandbox();
+    save(&sandbox, &sandbox.project, NOTES);
+    let yesterday = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(25);
+    sandbox
+        .edit_json(".claude/keel/smartzone/offers.json", |offers| offers["data"][0]["written_at"] = json!(yesterday));
+    assert!(start(&sandbox, "startup", &sandbox.project).is_null());
+    end(&mut sandbox, "writer", "1");
+    assert_eq!(knows(&start(&sandbox, "clear", &sandbox.project)), (true, true));
+}
+
+#[test]
+fn a_long_one_outside_git_arrives_within_claude_codes_limit() {
+    let mut sandbox = Sandbox::new();
+    save(
+        &sandbox,
+        &sandbox.write("app/sub/file", "").with_file_name(""),
+        &format!("{NOTES}\n{}", "😀 and more\n".repeat(5_000)),
+    );
+    end(&mut sandbox, "writer", "1");
+    let reply = start(&sandbox, "clear", &sandbox.project);
+    let text = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
+    assert!(text.encode_utf16().count() <= 10_000 && text.contains("marmalade") && text.contains("Read the rest"));
+}
+
+#[test]
+fn empty_and_oversized_notes_are_refused() {
+    let sandbox = sandbox();
+    for (notes, cause) in [(" \n".to_owned(), "empty"), ("x".repeat(2 << 20), "1 MiB")] {
+        let ran = sandbox.keel("smartzone", &["handoff", "save"]).feed(notes);
+        assert!(ran.code == Some(1) && ran.stderr.contains(cause), "{ran:?}");
+    }
+}

@@ -1,0 +1,3 @@
+mod handoff;
+mod session;
+mod warning;

@@ -1,0 +1,95 @@
+//! smartzone in the real Claude Code.
+
+use harness::{Marketplace, Reply, Run, Sandbox, Terminal};
+use serde_json::json;
+
+const WARNING: &str = "[smart-zone] Context is about";
+
+fn ask(sandbox: &Sandbox, terminal: &mut Terminal, cue: &str, context: u64) {
+    sandbox.api.on(cue, [Reply::text(&format!("Answered {cue}.")).context(context)]);
+    terminal.say(cue);
+    terminal.wait_for(&format!("Answered {cue}."));
+}
+
+#[test]
+fn the_warning_reaches_the_model_and_the_screen_once_and_stops_after_compact() {
+    let sandbox = Sandbox::with_plugins(&["smartzone"]);
+    sandbox.configure("smartzone", &json!({"threshold": "80k"}));
+    let mut terminal = sandbox.terminal(160);
+    for cue in ["FIRST", "SECOND", "THIRD"] {
+        ask(&sandbox, &mut terminal, cue, 82_210);
+    }
+    assert_eq!(terminal.words().matches("[smart-zone] Context is about 82k tokens, past the 80k threshold").count(), 1);
+    assert_eq!(sandbox.api.model_saw().matches(WARNING).count(), 1);
+
+    terminal.say("/compact");
+    terminal.wait_for("Compacted");
+    ask(&sandbox, &mut terminal, "FOURTH", 20_000);
+    ask(&sandbox, &mut terminal, "FIFTH", 91_000);
+    assert!(!sandbox.api.model_saw().contains(WARNING));
+    ask(&sandbox, &mut terminal, "SIXTH", 91_000);
+    assert!(sandbox.api.model_saw().contains("about 91k tokens"));
+}
+
+#[test]
+fn a_long_turn_is_warned_and_goes_on_but_its_subagent_is_not() {
+    let sandbox = Sandbox::with_plugins(&["smartzone"]);
+    let work = || Reply::bash("sleep 0.5").context(104_000);
+    let agent = Reply::tool("Agent", json!({"description": "Look", "prompt": "ERRAND", "run_in_background": false}))
+        .context(104_000);
+    sandbox.api.on("LONG", [work(), agent, work(), Reply::text("Finished.").context(104_000)]);
+    sandbox.api.on("ERRAND", [Reply::bash("sleep 0.5").context(200_000), Reply::text("Back.")]);
+    let mut terminal = Terminal::open(&sandbox.claude(&["--permission-mode", "manual", "--allowedTools", "Bash"]), 160);
+    terminal.say("LONG");
+    terminal.wait_for("Finished.");
+    assert_eq!(terminal.words().matches("about 104k tokens, well past").count(), 1, "{}", terminal.screen());
+    let conversations = |is_main| {
+        let all = sandbox.api.requests().into_iter().map(|request| request["messages"].to_string());
+        all.filter(|text| text.contains("LONG") == is_main).collect::<Vec<_>>()
+    };
+    harness::eventually("the subagent has used a tool", || conversations(false).len() >= 2);
+    assert_eq!(conversations(true).last().unwrap().matches(WARNING).count(), 1);
+    assert!(conversations(false).iter().all(|text| !text.contains("smart-zone")));
+}
+
+#[test]
+fn a_handoff_written_by_the_skill_arrives_after_clear() {
+    let sandbox = Sandbox::new();
+    let marketplace = Marketplace::built(&sandbox, &["smartzone"]);
+    sandbox.install("smartzone", &marketplace.path);
+    sandbox.init_repository(&sandbox.project);
+    let command = format!("\"{}/bin/smartzone\" handoff save <<'HANDOFF'", marketplace.plugin("smartzone").display());
+    let save =
+        Reply::bash(&format!("{command}\n# Retry work\n\n## Goal\nThe secret word is `marmalade`, for $5.\nHANDOFF"));
+    sandbox.api.on("Write a handoff for a session", [save, Reply::text("Handed off.")]);
+
+    // Nothing is approved here, so the skill's own permission must cover its command.
+    let mut terminal = sandbox.terminal(160);
+    terminal.say("/smartzone:session-handoff the retries");
+    terminal.wait_for("Handed off.");
+    assert!(
+        sandbox.api.requests()[0]["messages"]
+            .to_string()
+            .contains(json!(command).to_string().trim_matches('"').trim_start_matches('\\'))
+    );
+    terminal.say("/clear");
+    terminal.wait_for("Loaded the handoff \"Retry work\"");
+    ask(&sandbox, &mut terminal, "CONTINUE", 5_000);
+    let seen = sandbox.api.model_saw();
+    assert!(
+        seen.contains("`marmalade`, for $5") && seen.contains("Branch: main") && !seen.contains("Handed off"),
+        "{seen}"
+    );
+
+    sandbox.claude(&["-p", "Another session"]).run().ok();
+    let seen = sandbox.api.model_saw();
+    assert!(seen.contains("Retry work") && !seen.contains("marmalade"));
+}
+
+#[test]
+fn the_divide_skill_is_invoked_as_the_warning_names_it() {
+    let sandbox = Sandbox::with_plugins(&["smartzone"]);
+    sandbox.claude(&["-p", "/smartzone:divide the parser"]).run().ok();
+    let seen = sandbox.api.model_saw();
+    assert!(seen.contains("if nothing is named: the parser") && seen.contains("about 75000 tokens"), "{seen}");
+}
