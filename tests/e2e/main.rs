@@ -5,5 +5,6 @@
 mod installing;
 mod launcher;
 mod packaging;
+mod repo_guard;
 mod smartzone;
 mod usage_band;

@@ -10,7 +10,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::options::Saved;
 use crate::{Context, Machine, Plugin, VERSION, doctor, hook, mods, text};
 
-const INPUT_LIMIT: u64 = 64 << 20;
+pub const INPUT_LIMIT: u64 = 64 << 20;
 
 #[derive(Parser)]
 struct Cli<Own: Subcommand> {
@@ -86,7 +86,6 @@ fn run<P: Plugin>(entry: Entry<P::Command>) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// A fault goes to the log, and the session goes on.
 fn answer_hook<P: Plugin>() -> Option<String> {
     let machine = Machine::read().ok()?;
     let saved = Saved::for_hook(&machine, P::MANIFEST.name);
@@ -94,14 +93,23 @@ fn answer_hook<P: Plugin>() -> Option<String> {
     if !context.enabled {
         return None;
     }
-    let payload = context.tolerate(read_stdin())?;
-    let input: hook::Input =
-        context.tolerate(serde_json::from_slice(&payload).context("cannot read the hook payload"))?;
-    let mut reply = context.tolerate(catching_panics(|| P::on_hook(&context, &input))).unwrap_or_default();
-    if input.event == hook::Event::SessionStart {
-        reply.for_person.extend(context.take_notices());
-    }
-    reply.encode(input.event)
+    let mut payload = Vec::new();
+    let answer = catching_panics(|| {
+        read_stdin_into(&mut payload)?;
+        let input: hook::Input = serde_json::from_slice(&payload).context("cannot read the hook payload")?;
+        let mut reply = P::on_hook(&context, &input)?;
+        if input.event == hook::Event::SessionStart {
+            reply.for_person.extend(context.take_notices());
+        }
+        Ok(reply.encode(input.event))
+    });
+    answer.unwrap_or_else(|fault| {
+        let (cause, payload) = (format!("{fault:#}"), String::from_utf8_lossy(&payload));
+        context.tolerate::<()>(Err(fault));
+        let is_skill = payload.contains("\"PreSkillShellCommand\"");
+        let event = if is_skill { hook::Event::PreSkillShellCommand } else { hook::Event::PreToolUse };
+        P::on_fault(&context, &payload, &cause).encode(event)
+    })
 }
 
 fn answer_mod<P: Plugin>() -> Result<String> {
@@ -129,8 +137,14 @@ fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 pub fn read_stdin() -> Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(8 << 10);
-    io::stdin().lock().take(INPUT_LIMIT + 1).read_to_end(&mut bytes)?;
+    let mut bytes = Vec::new();
+    read_stdin_into(&mut bytes).map(|()| bytes)
+}
+
+fn read_stdin_into(bytes: &mut Vec<u8>) -> Result<()> {
+    // Untouched pages cost nothing, and growing the buffer in steps does.
+    bytes.reserve(2 << 20);
+    io::stdin().lock().take(INPUT_LIMIT + 1).read_to_end(bytes)?;
     ensure!(bytes.len() as u64 <= INPUT_LIMIT, "the input is larger than the limit of {} MiB", INPUT_LIMIT >> 20);
-    Ok(bytes)
+    Ok(())
 }

@@ -1,11 +1,60 @@
 //! Git repositories, as far as the file system tells without starting git.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
-/// The top of the working tree that holds `dir`, whose symlinks must already be resolved.
-pub fn worktree_of(dir: &Path) -> Option<&Path> {
-    dir.ancestors().find(|folder| folder.join(".git").exists())
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repository {
+    /// The top of the working tree, or a bare repository's own folder.
+    pub top: PathBuf,
+    /// This worktree's own git directory.
+    pub git_dir: PathBuf,
+    /// The git directory that all of the repository's worktrees share.
+    pub common_dir: PathBuf,
+}
+
+impl Repository {
+    /// The repository that holds `dir`, which need not exist yet.
+    pub fn find(dir: &Path) -> Option<Self> {
+        resolve(dir).ancestors().find_map(Self::at)
+    }
+
+    /// The repository whose top or git directory is exactly `dir`, which must be resolved.
+    pub fn at(dir: &Path) -> Option<Self> {
+        let dot_git = dir.join(".git");
+        let (top, git_dir) = match fs::metadata(&dot_git) {
+            Ok(found) if found.is_dir() && dot_git.join("HEAD").exists() => (dir, resolve(&dot_git)),
+            Ok(found) if found.is_file() => (dir, resolve(&dir.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?))),
+            _ if dir.ends_with(".git") && dir.exists() => return Self::at(dir.parent()?),
+            _ if dir.join("HEAD").is_file() && (dir.join("objects").is_dir() || dir.join("commondir").is_file()) => {
+                (dir, dir.to_owned())
+            }
+            _ => return None,
+        };
+        let common_dir =
+            first_line(&git_dir.join("commondir")).map_or_else(|| git_dir.clone(), |path| resolve(&git_dir.join(path)));
+        Some(Self { top: top.to_owned(), git_dir, common_dir })
+    }
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    Some(crate::text::read_file(path, 64 << 10).ok()?.lines().next()?.to_owned())
+}
+
+/// Resolves symlinks and `..` in as much of a path as exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    let existing =
+        path.ancestors().take(256).find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+    let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), path));
+    for component in rest.components() {
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            Component::CurDir => {}
+            other => resolved.push(other),
+        }
+    }
+    resolved
 }
 
 /// A git command that only looks: it takes no lock and starts no monitor of the repository's.

@@ -1,5 +1,6 @@
 //! What a command hook receives and answers.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,8 @@ pub enum Event {
     SessionStart,
     SessionEnd,
     UserPromptSubmit,
+    PreToolUse,
+    PreSkillShellCommand,
     PostToolBatch,
     #[default]
     #[serde(other)]
@@ -56,9 +59,27 @@ pub struct Input<'a> {
     /// Left undecoded until it is wanted, because it can be megabytes long.
     #[serde(borrow)]
     prompt: Option<&'a RawValue>,
+    #[serde(deserialize_with = "or_default")]
+    pub tool_name: String,
+    #[serde(borrow)]
+    tool_input: Option<Fields<'a>>,
 }
 
+/// An object whose values are left undecoded.
+#[derive(Debug, Default, Deserialize)]
+struct Fields<'a>(#[serde(borrow)] BTreeMap<String, &'a RawValue>);
+
 impl Input<'_> {
+    /// A text argument of the tool call.
+    pub fn argument(&self, name: &str) -> Option<String> {
+        json::text(self.tool_input.as_ref()?.0.get(name)?)
+    }
+
+    /// The file that an editing tool changes.
+    pub fn edited_file(&self) -> Option<PathBuf> {
+        Some(self.cwd.join(self.argument("file_path").or_else(|| self.argument("notebook_path"))?))
+    }
+
     /// What the person typed. Claude Code also submits notices of finished tasks as prompts.
     pub fn typed_prompt(&self) -> Option<String> {
         self.prompt.and_then(json::text).filter(|prompt| !prompt.starts_with("<task-notification>"))
@@ -71,17 +92,38 @@ pub struct Reply {
     pub for_person: Vec<String>,
     /// Text that the model reads, and pays for on every later request.
     pub for_model: Option<String>,
+    /// With its reason, which both read.
+    pub decision: Option<(Decision, String)>,
+}
+
+/// There is no `Allow`: that would skip the person's own permission prompt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    Ask,
+    Deny,
 }
 
 impl Reply {
+    pub fn deciding(decision: Decision, reason: String) -> Self {
+        Self { decision: Some((decision, reason)), ..Self::default() }
+    }
+
     /// The JSON to print, if there is anything to say.
     pub fn encode(&self, event: Event) -> Option<String> {
         let mut reply = serde_json::Map::new();
         if !self.for_person.is_empty() {
             reply.insert("systemMessage".into(), self.for_person.join("\n").into());
         }
+        let mut specific = json!({ "hookEventName": event });
         if let Some(context) = &self.for_model {
-            reply.insert("hookSpecificOutput".into(), json!({ "hookEventName": event, "additionalContext": context }));
+            specific["additionalContext"] = json!(context);
+        }
+        if let Some((decision, reason)) = &self.decision {
+            (specific["permissionDecision"], specific["permissionDecisionReason"]) = (json!(decision), json!(reason));
+        }
+        if self.for_model.is_some() || self.decision.is_some() {
+            reply.insert("hookSpecificOutput".into(), specific);
         }
         (!reply.is_empty()).then(|| serde_json::Value::Object(reply).to_string())
     }

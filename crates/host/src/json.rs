@@ -32,5 +32,8 @@ pub fn time_in_ms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T
 /// A JSON string. JavaScript may have cut it in the middle of an emoji, which `String` refuses.
 pub fn text(raw: &RawValue) -> Option<String> {
     let bytes: serde_bytes::ByteBuf = raw.get().starts_with('"').then(|| serde_json::from_str(raw.get()).ok())??;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(
+        String::from_utf8(bytes.into_vec())
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
+    )
 }

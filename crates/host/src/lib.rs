@@ -18,7 +18,7 @@ pub mod state;
 pub mod text;
 pub mod view;
 
-pub use entry::{main, read_stdin};
+pub use entry::{INPUT_LIMIT, main, read_stdin};
 pub use machine::Machine;
 pub use plugin::{Context, Manifest, Plugin};
 

@@ -27,6 +27,8 @@ pub struct Reply {
     pub version: u32,
     pub view: View,
     pub effects: Vec<Effect>,
+    /// The answer to a slash command.
+    pub result: Option<String>,
     /// When the view goes out of date by itself.
     pub refresh_after_ms: Option<u32>,
     /// Kept by the mod for as long as it is loaded, and sent with the next request.
@@ -40,6 +42,7 @@ impl Default for Reply {
             version: PROTOCOL_VERSION,
             view: View::default(),
             effects: Vec::new(),
+            result: None,
             refresh_after_ms: None,
             memory: Value::Null,
         }

@@ -26,10 +26,16 @@ pub trait Plugin: Sized {
     type Command: clap::Subcommand;
 
     /// Completes the first-run line "NAME is on: ...".
-    fn what_is_active(options: &Self::Options) -> String;
+    fn what_is_active(context: &Context<Self>) -> String;
 
     fn on_hook(_context: &Context<Self>, _input: &hook::Input) -> Result<hook::Reply> {
         Ok(hook::Reply::default())
+    }
+
+    /// The answer to a tool call that `on_hook` could not judge. The fault is already in the log, so
+    /// only a guard has more to say.
+    fn on_fault(_context: &Context<Self>, _payload: &str, _cause: &str) -> hook::Reply {
+        hook::Reply::default()
     }
 
     fn on_mod(_context: &Context<Self>, _request: &mods::Request) -> Result<mods::Reply> {
@@ -76,17 +82,22 @@ impl<P: Plugin> Context<P> {
         result.inspect_err(|error| faults::record(&self.state, self.machine.now, &format!("{error:#}"))).ok()
     }
 
+    /// True the first time that a person is there to be told this.
+    pub fn is_news(&self, notice: &str) -> bool {
+        self.machine.is_attended() && self.state.child("told").claim(notice)
+    }
+
     /// The first-run line and the bad settings that the person has not yet been told about.
-    pub(crate) fn take_notices(&self) -> Vec<String> {
+    pub fn take_notices(&self) -> Vec<String> {
         if !self.machine.is_attended() {
             return Vec::new();
         }
-        let (name, told) = (P::MANIFEST.name, self.state.child("told"));
-        let greeting = told.claim("first run").then(|| {
-            format!("{name} is on: {}. Change it with /plugin configure {name}.", P::what_is_active(&self.options))
-        });
+        let name = P::MANIFEST.name;
+        let greeting = self
+            .is_news("first run")
+            .then(|| format!("{name} is on: {}. Change it with /plugin configure {name}.", P::what_is_active(self)));
         // A mod that stays off is worth saying in every session.
-        let complaints = self.complaints.iter().filter(|complaint| self.stops_mod || told.claim(complaint));
+        let complaints = self.complaints.iter().filter(|complaint| self.stops_mod || self.is_news(complaint));
         let stopped = self.stops_mod.then(|| {
             format!("Claude Code will not load {name}'s mod until you correct that: /plugin configure {name}")
         });

@@ -72,7 +72,8 @@ impl StateDir {
         Document { value, stored, path, lock }
     }
 
-    fn lock(&self, name: &str) -> Result<File> {
+    /// Held until the file is dropped.
+    pub fn lock(&self, name: &str) -> Result<File> {
         let file = self.open(name, File::options().create(true))?;
         let deadline = Instant::now() + LOCK_WAIT;
         loop {

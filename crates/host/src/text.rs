@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use jiff::SignedDuration;
@@ -21,6 +21,26 @@ pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     File::open(path)?.take(limit).read_to_end(&mut bytes)?;
     Ok(decode(&bytes).into_owned())
+}
+
+/// Replaces a person's own file in one step. Its symlink, permissions and UTF-8 mark stay.
+pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    let path = crate::git::resolve(path);
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let mut new = tempfile::NamedTempFile::new_in(folder)?;
+    if let Ok(mut old) = File::open(&path) {
+        new.as_file().set_permissions(old.metadata()?.permissions())?;
+        let mut start = [0; MARK.len()];
+        if old.read_exact(&mut start).is_ok() && start == MARK {
+            new.write_all(MARK)?;
+        }
+    }
+    new.write_all(text.as_bytes())?;
+    new.as_file().sync_all()?;
+    new.persist(&path)?;
+    Ok(())
 }
 
 /// UTF-8, unless a byte-order mark says otherwise.

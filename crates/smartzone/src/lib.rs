@@ -52,8 +52,8 @@ impl Plugin for Smartzone {
     type Options = Options;
     type Command = Command;
 
-    fn what_is_active(options: &Options) -> String {
-        format!("it warns when the context passes {} tokens", text::tokens(options.threshold.into()))
+    fn what_is_active(context: &Context) -> String {
+        format!("it warns when the context passes {} tokens", text::tokens(context.options.threshold.into()))
     }
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {

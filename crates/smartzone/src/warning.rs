@@ -98,7 +98,7 @@ fn warning(tokens: u64, level: u8, options: &Options) -> Reply {
     );
     let for_model =
         format!("{line} Carry on and leave no edit half done; suggest this to the user when you next stop.");
-    Reply { for_model: options.tell_model.then_some(for_model), for_person: vec![line] }
+    Reply { for_model: options.tell_model.then_some(for_model), for_person: vec![line], ..Reply::default() }
 }
 
 #[cfg(test)]

@@ -66,7 +66,7 @@ impl Plugin for UsageBand {
     type Options = Options;
     type Command = Command;
 
-    fn what_is_active(_: &Options) -> String {
+    fn what_is_active(_: &Context) -> String {
         "your limits, context and cache are above the prompt".to_owned()
     }
 

@@ -27,7 +27,11 @@ impl Entry {
 }
 
 pub fn all() -> Vec<Entry> {
-    vec![Entry::of::<usage_band::UsageBand>(), Entry::of::<smartzone::Smartzone>()]
+    vec![
+        Entry::of::<usage_band::UsageBand>(),
+        Entry::of::<smartzone::Smartzone>(),
+        Entry::of::<repo_guard::RepoGuard>(),
+    ]
 }
 
 /// The plugins with these names, or all of them if there are no names.

@@ -16,6 +16,14 @@ fn scenes() -> Vec<(&'static str, &'static str, Vec<Reply>)> {
             "the context passes smartzone's threshold; then send any prompt",
             vec![say("That was a lot to read.", 104_000, 35.0)],
         ),
+        (
+            "demo push",
+            "repo-guard stops a push from this protected clone",
+            vec![
+                Reply::bash("git push origin main"),
+                say("The push is yours to run: `git push origin main`.", 40_000, 25.0),
+            ],
+        ),
     ]
 }
 
@@ -31,6 +39,9 @@ pub fn run() -> Result<()> {
         }
     }
     sandbox.write(".codex/sessions/2027/01/01/rollout-demo.jsonl", samples::codex_limits(12.0, 40.0));
+
+    sandbox.init_repository(&sandbox.project);
+    sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/app"}]"#);
 
     let mut menu = "This is a scripted stand-in for the model. Try:\n\n".to_owned();
     for (cue, shows, replies) in scenes() {

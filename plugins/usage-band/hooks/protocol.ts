@@ -4,6 +4,10 @@ export const PROTOCOL_VERSION = 1
 
 export type Reply = { version: number, view: View, effects: Array<Effect>,
 /**
+ * The answer to a slash command.
+ */
+result: string | null,
+/**
  * When the view goes out of date by itself.
  */
 refresh_after_ms: number | null,

@@ -13,6 +13,11 @@ done
 binary=$folder/$name-$version
 job=$binary.install
 
+[ "$entry" != hook ] || payload=$(cat)
+# A guard brings needs_asking, which says whether this payload must not pass unchecked.
+# shellcheck source=/dev/null
+[ ! -f "$root/scripts/guard.sh" ] || . "$root/scripts/guard.sh"
+
 json_text() {
   printf '%s' "$1" | tr -d '\000-\037' | sed 's/[\\"]/\\&/g'
 }
@@ -29,8 +34,13 @@ is_news() {
 # finish STATUS NEWS [DETAIL]
 finish() {
   if [ "$entry" = hook ]; then
-    payload=$(cat)
-    ! is_news "$2" || printf '{"systemMessage":"%s"}\n' "$(json_text "$2${3-}")"
+    if command -v needs_asking >/dev/null && needs_asking; then
+      case $payload in *'"PreSkillShellCommand"'*) event=PreSkillShellCommand ;; *) event=PreToolUse ;; esac
+      printf '{"hookSpecificOutput":{"hookEventName":"%s","permissionDecision":"ask","permissionDecisionReason":"%s"}}\n' \
+        "$event" "$(json_text "This could not be checked. $2${3-}")"
+    elif is_news "$2"; then
+      printf '{"systemMessage":"%s"}\n' "$(json_text "$2${3-}")"
+    fi
   else
     printf '%s\n' "$2${3-}" >&2
   fi
@@ -54,6 +64,15 @@ if [ "$(date +%s)" -ge "${retry_at:-0}" ]; then
     set -m 2>/dev/null
     "$(command -v setsid || echo env)" nohup sh "$root/scripts/provision.sh" "$root" "$name" "$binary" "$cache" &
   ) </dev/null >/dev/null 2>&1
+fi
+
+if [ "$entry" = hook ] && [ -z "$cause" ] && grep -q '^url ' "$root/release.lock" &&
+  command -v needs_asking >/dev/null && needs_asking; then
+  for _ in 1 2 3 4 5; do
+    sleep 1
+    [ ! -x "$binary" ] || { printf '%s' "$payload" | "$binary" hook; exit 0; }
+    [ ! -f "$job/failed" ] || break
+  done
 fi
 
 [ -z "$cause" ] || finish 1 "$name is not running: $cause." " To try again now, run \"$root/bin/$name\" doctor"

@@ -166,5 +166,5 @@ fn mention(context: &Context, input: &Input, offers: &[Offer], here: &Place) -> 
     let for_person: Vec<_> = offers.iter().filter(is_news).take(MOST_MENTIONS).map(line).collect();
     let for_model =
         (!for_person.is_empty()).then(|| format!("{}\nRead it only if the user asks.", for_person.join("\n")));
-    Reply { for_person, for_model }
+    Reply { for_person, for_model, ..Reply::default() }
 }

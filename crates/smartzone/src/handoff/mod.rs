@@ -44,10 +44,10 @@ struct Place {
 
 impl Place {
     fn of(dir: &Path, home: &Path) -> Self {
-        let dir = dir.canonicalize().unwrap_or_else(|_| dir.to_owned());
         // A home directory kept in git must not make one project of everything in it.
-        let worktree = git::worktree_of(&dir).filter(|root| home.canonicalize().ok().as_deref() != Some(root));
-        Self { root: worktree.unwrap_or(&dir).to_owned(), is_worktree: worktree.is_some() }
+        let worktree =
+            git::Repository::find(dir).map(|repository| repository.top).filter(|top| *top != git::resolve(home));
+        Self { is_worktree: worktree.is_some(), root: worktree.unwrap_or_else(|| git::resolve(dir)) }
     }
 }
 

@@ -1,0 +1,186 @@
+//! The many spellings of one repository.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use host::{git, text};
+
+/// A repository on a server, or with `*` as its last part, all of an owner's.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Address {
+    /// Nothing means any host.
+    pub host: Option<String>,
+    /// `owner/name`, or longer where a host has subgroups.
+    pub path: String,
+}
+
+/// Where something would be published.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    Server(Address),
+    Folder(PathBuf),
+    Unknown,
+}
+
+impl Address {
+    pub fn new(host: Option<&str>, path: &str) -> Self {
+        let host = host.map(|host| {
+            let host = host.rsplit('@').next().unwrap_or(host);
+            let host = host.split(':').next().unwrap_or(host).trim_end_matches('.').to_lowercase();
+            let service =
+                ["www.", "api.", "uploads.", "ssh.", "altssh."].iter().find_map(|prefix| host.strip_prefix(prefix));
+            service.filter(|rest| rest.contains('.')).unwrap_or(&host).to_owned()
+        });
+        let mut parts = Vec::new();
+        for part in path.split(['?', '#']).next().unwrap_or(path).split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop()),
+                part => parts.push(part),
+            }
+        }
+        // What follows the name in a web address, such as /pull/7, is not part of it.
+        let length = if host.as_deref() == Some("github.com") {
+            2
+        } else {
+            parts.iter().position(|part| *part == "-").unwrap_or(parts.len())
+        };
+        let mut path = parts[..length.min(parts.len())].join("/");
+        if path.to_ascii_lowercase().ends_with(".git") {
+            path.truncate(path.len() - ".git".len());
+        }
+        Self { host: host.filter(|host| shell::is_known(host)), path }
+    }
+
+    /// A URL that git would take as naming a server.
+    pub fn from_url(url: &str) -> Option<Self> {
+        let (host, path) = match url.split_once("://") {
+            Some(("file", _)) => return None,
+            Some((_, rest)) => rest.split_once('/')?,
+            // One letter before the colon is a Windows drive.
+            None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'))?,
+        };
+        Some(Self::new(Some(host), path))
+    }
+
+    /// A URL, `owner/name` or `host/owner/name`, as people and gh write them.
+    pub fn parse(name: &str) -> Option<Self> {
+        let address = Self::from_url(name).unwrap_or_else(|| match name.split_once('/') {
+            Some((host, path)) if host.contains('.') && path.trim_end_matches('/').contains('/') => {
+                Self::new(Some(host), path)
+            }
+            _ => Self::new(None, name),
+        });
+        (address.path.contains('/') && !address.path.contains(char::is_whitespace)).then_some(address)
+    }
+
+    /// Whether `other` is, or is among, the repositories that this names. Nothing if a part of
+    /// `other` that matters is unknown.
+    pub fn covers(&self, other: &Self) -> Option<bool> {
+        // A host with no dot is an alias that could not be resolved, and may stand for any.
+        if self
+            .host
+            .as_ref()
+            .zip(other.host.as_ref())
+            .is_some_and(|(mine, theirs)| mine != theirs && theirs.contains('.'))
+        {
+            return Some(false);
+        }
+        let (mine, theirs) = (self.path.to_lowercase(), other.path.to_lowercase());
+        let known_start = theirs.split(shell::UNKNOWN).next().unwrap_or_default();
+        let fixed_start = mine.split('*').next().unwrap_or_default();
+        if mine.ends_with('*') && known_start.starts_with(fixed_start) {
+            return Some(true);
+        }
+        if known_start.len() < theirs.len() {
+            return (!fixed_start.starts_with(known_start) && !known_start.starts_with(fixed_start)).then_some(false);
+        }
+        // Some servers put a prefix such as /scm before the owner.
+        Some(theirs == mine || theirs.ends_with(&format!("/{mine}")))
+    }
+
+    /// Replaces an alias from `~/.ssh/config` with the host that it stands for.
+    pub fn through_ssh_config(mut self, home: &Path) -> Self {
+        let config = text::read_file(&home.join(".ssh/config"), 1 << 20).unwrap_or_default();
+        let mut is_for_us = false;
+        for (keyword, value) in config.lines().filter_map(|line| line.trim().split_once([' ', '\t', '='])) {
+            let value = value.trim_matches([' ', '\t', '=', '"']).to_lowercase();
+            if keyword.eq_ignore_ascii_case("host") {
+                let matches = |pattern| {
+                    glob::Pattern::new(pattern)
+                        .is_ok_and(|pattern| self.host.as_ref().is_some_and(|host| pattern.matches(host)))
+                };
+                is_for_us = value.split_whitespace().any(matches);
+            } else if is_for_us && keyword.eq_ignore_ascii_case("hostname") && !value.contains('%') {
+                self.host = Self::new(Some(&value), "").host;
+                break;
+            }
+        }
+        self
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let host = self.host.as_ref().filter(|host| *host != "github.com").map(|host| format!("{host}/"));
+        formatter.write_str(&text::plain(&(host.unwrap_or_default() + &self.path).replace(shell::UNKNOWN, "…")))
+    }
+}
+
+impl Target {
+    /// Where a git URL leads. A relative path starts at `top`.
+    pub fn of_url(url: &str, top: &Path) -> Self {
+        match Address::from_url(url) {
+            Some(address) => Self::Server(address),
+            None if shell::is_known(url) => {
+                Self::Folder(git::resolve(&top.join(url.strip_prefix("file://").unwrap_or(url))))
+            }
+            None => Self::Unknown,
+        }
+    }
+
+    /// What gh and its kind mean by a repository's name.
+    pub fn of_name(name: &str) -> Self {
+        Address::parse(name).map_or(Self::Unknown, Self::Server)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn covers(listed: &str, other: &str) -> Option<bool> {
+        Address::parse(listed).unwrap().covers(&Address::parse(other).unwrap())
+    }
+
+    #[test]
+    fn every_spelling_is_the_same_repository() {
+        let spellings = [
+            "acme/pay",
+            "github.com/ACME/Pay/",
+            "git@github.com:acme/pay.git",
+            "ssh://git@ssh.github.com:443/acme/pay.git/",
+            "https://user:token@www.github.com/acme/other/../pay/pull/7?x=1",
+        ];
+        for (listed, other) in spellings.iter().flat_map(|listed| spellings.map(|other| (listed, other))) {
+            assert_eq!(covers(listed, other), Some(true), "{listed} {other}");
+        }
+        assert_eq!(Address::parse(spellings[4]).unwrap().to_string(), "acme/pay");
+    }
+
+    #[test]
+    fn look_alikes_and_other_hosts_differ() {
+        for other in ["acme/pay-docs", "not-acme/pay", "https://gitlab.com/acme/pay"] {
+            assert_eq!(covers("https://github.com/acme/pay", other), Some(false), "{other}");
+        }
+        assert_eq!(covers("acme/pay", "https://git.example.com/scm/acme/pay.git"), Some(true));
+        assert_eq!(covers("gitlab.com/acme/*", "https://gitlab.com/acme/team/app/-/merge_requests/1"), Some(true));
+        assert_eq!(covers("acme/*", "acme-labs/app"), Some(false));
+    }
+
+    #[test]
+    fn an_unknown_part_matters_only_where_it_could_match() {
+        assert_eq!(["dev/\0", "acme/\0", "\0/pay"].map(|other| covers("acme/pay", other)), [Some(false), None, None]);
+        assert_eq!(covers("acme/*", "acme/\0"), Some(true));
+    }
+}

@@ -1,0 +1,13 @@
+//! The protected-repository list, and which repository a directory or a remote is.
+
+mod address;
+mod clones;
+mod config;
+mod list;
+mod list_file;
+
+pub use address::{Address, Target};
+pub use clones::{Checkout, Clones};
+pub use config::{Config, Edit};
+pub use list::{Entry, List};
+pub use list_file::{add, remove};

@@ -1,0 +1,203 @@
+//! Git commands that publish, or that run other commands.
+
+use anyhow::Result;
+use protected::{Checkout, Config, Target};
+use shell::flags::Flags;
+use shell::git::Git;
+use shell::{Answer, Call, Directory, Nested, UNKNOWN, is_known};
+
+use super::Judge;
+
+const PUSH_WITH_VALUE: &str = "-o --push-option --repo --receive-pack --exec --recurse-submodules";
+const MOST_SUBMODULE_LEVELS: usize = 4;
+
+/// One push, whichever command makes it.
+#[derive(Default)]
+pub(super) struct Push<'a> {
+    /// A remote's name or a URL. Nothing for the branch's default.
+    pub remote: Option<&'a str>,
+    pub settings: &'a [(String, String)],
+    /// The value of `--recurse-submodules`.
+    pub recursion: Option<&'a str>,
+}
+
+impl Judge<'_> {
+    pub(super) fn git(&mut self, git: &Git) -> Answer {
+        let operands = |with_value| Flags::parse(git.arguments, with_value).operands;
+        let push_to = |judge: &mut Self, action: &str, remote: Option<&str>, recursion| {
+            if !is_rehearsal(&Flags::parse(git.arguments, PUSH_WITH_VALUE)) {
+                judge.push(
+                    action,
+                    git.call,
+                    &git.search_start(),
+                    &Push { remote, settings: &git.settings(), recursion },
+                );
+            }
+        };
+        match git.subcommand {
+            "push" | "send-pack" | "http-push" => {
+                let flags = Flags::parse(git.arguments, PUSH_WITH_VALUE);
+                let recursion =
+                    flags.value("--recurse-submodules").or(flags.has("--no-recurse-submodules").then_some("no"));
+                push_to(self, "git push", flags.operands.first().copied().or(flags.value("--repo")), recursion);
+            }
+            "subtree" | "lfs" | "subrepo" => {
+                if let ["push", rest @ ..] = &operands("-P --prefix -m --message -b --branch --annotate --onto")[..] {
+                    push_to(
+                        self,
+                        &format!("git {} push", git.subcommand),
+                        rest.first().copied().filter(|_| git.subcommand != "subrepo"),
+                        None,
+                    );
+                }
+            }
+            "flow" if operands("").contains(&"publish") || Flags::parse(git.arguments, "").has("-p --push") => {
+                push_to(self, "git flow", Some("origin"), None)
+            }
+            "submodule" | "rebase" | "bisect" | "for-each-repo" => return self.commands_run_by(git),
+            "rev-parse" | "remote" | "config" | "branch" if git.call.is_captured() => {
+                if let Some(output) = self.output_of(git) {
+                    return Answer::Prints((output + "\n").into());
+                }
+            }
+            unknown if !is_known(unknown) => {
+                if self.mentions_publishing {
+                    self.is_guess = true;
+                    push_to(self, "git push", None, None);
+                }
+                return Answer::Harmless;
+            }
+            name if git.may_be_alias() => {
+                let definition =
+                    self.config_for(git).map(|config| config.get(&format!("alias.{name}")).map(str::to_owned));
+                return match definition {
+                    Ok(Some(definition)) => git.expand_alias(&definition).into(),
+                    Ok(None) => git.at_top(Nested::words(&[&[format!("git-{name}")], git.arguments].concat())).into(),
+                    Err(error) => {
+                        self.reaches_all(&format!("git {name}"), Err(error));
+                        Answer::Harmless
+                    }
+                };
+            }
+            _ => {}
+        }
+        self.note_changes(git)
+    }
+
+    pub(super) fn push(&mut self, action: &str, call: &Call, dir: &Directory, push: &Push) {
+        // A URL names its target even where the directory is unknown.
+        if let (Directory::Unknown, Some(target @ Target::Server(_))) =
+            (dir, push.remote.map(|remote| Target::of_url(remote, "/".as_ref())))
+        {
+            self.reaches(action, &target);
+        }
+        let mut waiting = vec![(dir.clone(), 0)];
+        while let Some((dir, level)) = waiting.pop() {
+            let Some(clone) = self.unlisted_clone(action, call, &dir) else { continue };
+            let config = match self.clones.config(Some(&clone), call.own_variables(), push.settings) {
+                Ok(config) => config,
+                Err(error) => return self.reaches_all(action, Err(error)),
+            };
+            let remote = push.remote.filter(|remote| level == 0 || config.remotes().contains(remote));
+            let targets = self.targets(&clone, &config, remote);
+            self.reaches_all(action, targets);
+
+            let by_default = config.get("submodule.recurse").filter(|value| *value == "true").map(|_| "on-demand");
+            if level < MOST_SUBMODULE_LEVELS
+                && matches!(
+                    push.recursion.or(config.get("push.recurseSubmodules")).or(by_default),
+                    Some("on-demand" | "only")
+                )
+            {
+                waiting.extend(clone.submodules().into_iter().map(|dir| (Directory::Known(dir), level + 1)));
+            }
+        }
+    }
+
+    fn targets(&mut self, clone: &Checkout, config: &Config, remote: Option<&str>) -> Result<Vec<Target>> {
+        let remotes = remote.map_or_else(|| config.default_remotes(&self.clones.branch(clone)), |remote| vec![remote]);
+        // With several candidates, reaching a protected one is only a possibility.
+        self.is_guess |= remotes.len() > 1;
+        Ok(remotes.into_iter().map(|remote| config.push_targets(remote)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    pub(super) fn clone_of(&self, git: &Git) -> Option<Checkout> {
+        let Directory::Known(start) = git.search_start() else { return None };
+        self.clones.find(&start)
+    }
+
+    fn config_for(&mut self, git: &Git) -> Result<Config> {
+        self.clones.config(self.clone_of(git).as_ref(), git.call.own_variables(), &git.settings())
+    }
+
+    fn commands_run_by(&mut self, git: &Git) -> Answer {
+        let (_, rest) = Flags::leading(git.arguments, "--config");
+        let commands = match (git.subcommand, rest.split_first()) {
+            ("submodule", Some((action, rest))) if action == "foreach" => {
+                let (flags, command) = Flags::leading(rest, "");
+                let mut dirs = self.clone_of(git).map(|clone| clone.submodules()).unwrap_or_default();
+                if flags.has("--recursive") {
+                    dirs.extend(
+                        dirs.iter()
+                            .filter_map(|dir| self.clones.find(dir))
+                            .flat_map(|clone| clone.submodules())
+                            .collect::<Vec<_>>(),
+                    );
+                }
+                let unknown = (git.dir() == Directory::Unknown).then_some(Directory::Unknown);
+                let Some((text, arguments)) = command.split_first() else { return Answer::Harmless };
+                let nested = Nested::with_arguments(
+                    if arguments.is_empty() { text.clone() } else { format!("{text} \"$@\"") },
+                    arguments,
+                );
+                dirs.into_iter().map(Directory::Known).chain(unknown).map(|dir| nested.clone().in_dir(dir)).collect()
+            }
+            ("rebase", _) => Flags::parse(git.arguments, "-x --exec")
+                .values("-x --exec")
+                .map(|text| git.at_top(Nested::text(text)))
+                .collect(),
+            ("bisect", Some((action, command))) if action == "run" => vec![git.at_top(Nested::words(command))],
+            ("for-each-repo", _) => {
+                vec![Nested::words(&[&["git".to_owned()], rest].concat()).in_dir(Directory::Unknown)]
+            }
+            _ => Vec::new(),
+        };
+        Answer::Runs(commands)
+    }
+
+    /// What git would print, for the few questions that scripts ask before they push.
+    fn output_of(&mut self, git: &Git) -> Option<String> {
+        let Flags { flags, operands } = Flags::parse(git.arguments, "");
+        let flags: Vec<_> = flags.iter().map(|(flag, _)| flag.as_str()).collect();
+        let clone = self.clone_of(git)?;
+        match (git.subcommand, &flags[..], &operands[..]) {
+            ("rev-parse", ["--show-toplevel"], []) => return Some(clone.top.to_str()?.to_owned()),
+            ("rev-parse", ["--abbrev-ref"], ["HEAD"]) | ("branch", ["--show-current"], []) => {
+                return Some(self.clones.branch(&clone)).filter(|name| !name.is_empty());
+            }
+            _ if !self.mentions_publishing => return None,
+            _ => {}
+        }
+        match (git.subcommand, &flags[..], &operands[..]) {
+            ("remote", [], []) => Some(self.config_for(git).ok()?.remotes().join("\n")),
+            ("remote", [] | ["--push"], ["get-url", name]) => {
+                self.config_for(git).ok()?.urls(name, !flags.is_empty()).ok()?.into_iter().next()
+            }
+            ("config", [] | ["--get"], [key] | ["get", key]) => {
+                Some(self.config_for(git).ok()?.get(key).unwrap_or(UNKNOWN).to_owned())
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A dry run or a request for help. Git accepts any unambiguous start of a long flag.
+fn is_rehearsal(flags: &Flags) -> bool {
+    let dry_run = flags.flags.iter().rev().find_map(|(flag, _)| match flag.as_str() {
+        "-n" => Some(true),
+        flag if flag.len() >= "--dr".len() && "--dry-run".starts_with(flag) => Some(true),
+        flag if flag.len() >= "--no-dr".len() && "--no-dry-run".starts_with(flag) => Some(false),
+        _ => None,
+    });
+    dry_run == Some(true) || flags.has("-h --help")
+}

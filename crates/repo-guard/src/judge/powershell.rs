@@ -1,0 +1,55 @@
+//! PowerShell, coarsely: plain commands are read as shell text, and the rest is asked about.
+
+use std::path::Path;
+
+use host::text;
+
+use super::{Judge, could_publish};
+
+const EQUIVALENTS: [(&str, &str); 9] = [
+    ("set-location", "cd"),
+    ("sl", "cd"),
+    ("chdir", "cd"),
+    ("push-location", "pushd"),
+    ("pop-location", "popd"),
+    ("get-content", "cat"),
+    ("write-host", "echo"),
+    ("&", ""),
+    ("-path", ""),
+];
+
+impl Judge<'_> {
+    pub(super) fn powershell(&mut self, script: &str, dir: &Path) {
+        let joined = script.replace("`\r\n", " ").replace("`\n", " ").replace('\\', "/");
+        let translate = |piece: &str| {
+            let word = piece.trim_end_matches([' ', '\n', ';']);
+            let program =
+                ["git", "gh", "git.exe", "gh.exe"].into_iter().find(|program| word.eq_ignore_ascii_case(program));
+            let equivalent =
+                EQUIVALENTS.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map(|(_, equivalent)| *equivalent);
+            format!("{}{}", program.or(equivalent).unwrap_or(word), &piece[word.len()..])
+        };
+        let as_shell: String = joined.split_inclusive([' ', '\n', ';']).map(translate).collect();
+        self.shell(&as_shell, dir);
+
+        let lower = as_shell.to_lowercase();
+        let is_plain = !lower.contains(['$', '{', '(', '`', '@'])
+            && !["invoke-", "start-", "iex ", "irm ", "iwr ", "cmd ", "-command"]
+                .iter()
+                .any(|word| lower.contains(word));
+        let files = as_shell
+            .split_whitespace()
+            .map(|word| word.trim_matches(['\'', '"', ';']))
+            .filter(|word| word.to_lowercase().ends_with(".ps1"));
+        let mut scripts = files.filter_map(|file| text::read_file(&dir.join(file), shell::TEXT_LIMIT as u64).ok());
+        if !is_plain && (could_publish(&lower) || lower.contains(self.list_name()))
+            || scripts.any(|script| could_publish(&script.to_lowercase()))
+        {
+            self.is_guess = false;
+            self.ask(
+                "This PowerShell command",
+                "may publish or change the protected list, and is too involved to follow",
+            );
+        }
+    }
+}

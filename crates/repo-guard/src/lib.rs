@@ -1,0 +1,117 @@
+//! Lets the agent work in a protected repository, but never publish from it.
+
+mod commands;
+mod finding;
+mod judge;
+mod log;
+mod options;
+
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result};
+use host::doctor::Check;
+use host::hook::{self, Decision, Event, Registration, Reply};
+use host::{Manifest, Plugin, mods};
+use protected::List;
+use serde::Deserialize;
+
+use crate::judge::{Judge, could_publish};
+use crate::options::Options;
+
+type Context = host::Context<RepoGuard>;
+
+pub struct RepoGuard;
+
+/// What the mod sends: the argument of `/protect-repo`, or nothing when it has just loaded.
+#[derive(Deserialize)]
+struct ModEvent {
+    protect: Option<String>,
+}
+
+fn load_list(context: &Context) -> List {
+    List::load(&context.machine, &context.options.list_file, &context.options.protect)
+}
+
+impl Plugin for RepoGuard {
+    const MANIFEST: Manifest = Manifest {
+        name: "repo-guard",
+        description: env!("CARGO_PKG_DESCRIPTION"),
+        keywords: &["git", "github", "guard", "push", "safety"],
+        hooks: &[
+            Registration::on(Event::SessionStart),
+            Registration::matching(
+                Event::PreToolUse,
+                "^(Bash|Monitor|PowerShell|Edit|MultiEdit|Write|NotebookEdit|mcp__.*)$",
+            ),
+            Registration::on(Event::PreSkillShellCommand),
+        ],
+        has_mod: true,
+    };
+    type Options = Options;
+    type Command = commands::Command;
+
+    fn what_is_active(context: &Context) -> String {
+        let list = load_list(context);
+        match &list.entries[..] {
+            [] => format!(
+                "nothing is protected yet, as {} lists no repository. /protect-repo adds this one",
+                list.file.display()
+            ),
+            [only] => format!("the agent cannot publish to {}", only.name()),
+            [first, others @ ..] => format!("the agent cannot publish to {} and {} more", first.name(), others.len()),
+        }
+    }
+
+    fn on_hook(context: &Context, input: &hook::Input) -> Result<Reply> {
+        let list = load_list(context);
+        let problems = list.complaints.iter().chain(&list.failure).filter(|problem| context.is_news(problem));
+        let mut reply = Reply {
+            for_person: problems.map(|problem| format!("repo-guard: {problem}")).collect(),
+            ..Reply::default()
+        };
+        if !matches!(input.event, Event::PreToolUse | Event::PreSkillShellCommand) {
+            return Ok(reply);
+        }
+        if list.protects_nothing() {
+            // Installed in mid-session, this is the first time that it matters.
+            if input.argument("command").is_some_and(|command| could_publish(&command)) {
+                reply.for_person.extend(context.take_notices());
+            }
+            return Ok(reply);
+        }
+
+        let mut judge = Judge::new(context, &list);
+        judge.tool_call(input)?;
+        if let Some(finding) = judge.into_findings().into_iter().next() {
+            reply.decision = Some((finding.decision, finding.reason(&list)));
+            context.tolerate(log::record(context, input, finding));
+        }
+        Ok(reply)
+    }
+
+    fn on_fault(context: &Context, payload: &str, cause: &str) -> Reply {
+        let may_publish = payload.len() as u64 > host::INPUT_LIMIT || could_publish(&payload.replace("\\n", " "));
+        if !may_publish || load_list(context).protects_nothing() {
+            return Reply::default();
+        }
+        Reply::deciding(Decision::Ask, format!("repo-guard could not check this, and it may publish: {cause}"))
+    }
+
+    fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
+        let event: ModEvent = serde_json::from_str(request.event.get()).context("cannot read the mod's event")?;
+        let outcome =
+            event.protect.map(|argument| commands::add(context, Some(argument.trim()).filter(|name| !name.is_empty())));
+        Ok(mods::Reply {
+            result: outcome.map(|outcome| outcome.unwrap_or_else(|error| format!("{error:#}"))),
+            ..mods::Reply::default()
+        })
+    }
+
+    fn checks(context: &Context) -> Vec<Check> {
+        commands::checks(context)
+    }
+
+    fn run(context: &Context, command: Self::Command) -> Result<ExitCode> {
+        commands::run(context, command)
+    }
+}

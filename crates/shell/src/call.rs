@@ -1,0 +1,143 @@
+//! One program that would be started, and what it would start in turn.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use host::Machine;
+
+use crate::Directory;
+use crate::files::{self, Files};
+use crate::trace::Shell;
+
+pub struct Call<'a> {
+    /// The program and its arguments. Any of them may hold [`crate::UNKNOWN`].
+    pub words: &'a [String],
+    pub machine: &'a Machine,
+    pub(crate) shell: &'a Shell,
+    pub(crate) files: &'a Files,
+}
+
+impl Call<'_> {
+    /// The program's name without its folder or `.exe`.
+    pub fn program(&self) -> &str {
+        program_name(&self.words[0])
+    }
+
+    pub fn arguments(&self) -> &[String] {
+        &self.words[1..]
+    }
+
+    /// Nothing when the directory cannot be known.
+    pub fn dir(&self) -> Option<&Path> {
+        self.shell.dir.as_deref()
+    }
+
+    pub fn stdin(&self) -> &str {
+        self.shell.stdin.as_deref().unwrap_or(crate::UNKNOWN)
+    }
+
+    /// Found by a heuristic, such as in Python source, so it may never run.
+    pub fn is_guess(&self) -> bool {
+        self.shell.is_guess
+    }
+
+    /// Whether anything reads what the program prints.
+    pub fn is_captured(&self) -> bool {
+        self.shell.output.is_some()
+    }
+
+    /// Whether an earlier program may have made files that cannot be seen yet.
+    pub fn may_see_new_files(&self) -> bool {
+        self.files.may_have_changed
+    }
+
+    /// A variable in the program's environment.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.shell.exported(name, self.machine)
+    }
+
+    /// The variables that the command line itself has exported.
+    pub fn own_variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.shell.own_exports()
+    }
+
+    pub fn path(&self, word: &str) -> Option<PathBuf> {
+        files::join(self.dir(), word)
+    }
+
+    /// A file's text, counting what the command wrote earlier. `-` is stdin.
+    pub fn read(&self, word: &str) -> Option<String> {
+        if word == "-" || word == "/dev/stdin" {
+            return Some(self.stdin().to_owned());
+        }
+        self.files.read(&self.path(word)?).ok()
+    }
+
+    /// Where these changes of directory lead, one after another.
+    pub fn enter<'a>(&self, targets: impl IntoIterator<Item = &'a str>) -> Directory {
+        let here = self.dir().map_or(Directory::Unknown, |dir| Directory::Known(dir.to_owned()));
+        targets.into_iter().fold(here, |from, target| match from {
+            Directory::Known(dir) => self.files.enter(Some(&dir), target),
+            Directory::Unknown => self.files.enter(None, target),
+            Directory::Missing => Directory::Missing,
+        })
+    }
+}
+
+pub fn program_name(word: &str) -> &str {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    name.strip_suffix(".exe").unwrap_or(name)
+}
+
+/// What a program does, as far as the rest of the command is concerned.
+#[derive(Debug)]
+pub enum Answer {
+    /// Nothing is known: it may print anything, and make any folder.
+    Unknown,
+    /// It makes no folder.
+    Harmless,
+    Prints(Rc<str>),
+    /// It makes this folder, and files in it.
+    Fills(PathBuf),
+    Runs(Vec<Nested>),
+}
+
+/// A command that a program starts.
+#[derive(Debug, Clone, Default)]
+pub struct Nested {
+    /// Shell text. Without any, `words` is the command; with it, `words` is `$0` and so on.
+    pub text: Option<String>,
+    pub words: Vec<String>,
+    /// Nothing for the program's own directory.
+    pub dir: Option<Directory>,
+    /// Nothing as a value unsets the variable.
+    pub variables: Vec<(String, Option<String>)>,
+    pub is_guess: bool,
+    /// It runs on another machine, whose folders are not ours.
+    pub is_remote: bool,
+}
+
+impl Nested {
+    pub fn words(words: &[String]) -> Self {
+        Self { words: words.to_vec(), ..Self::default() }
+    }
+
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    /// Shell text that is handed arguments, as git and gh do with an alias.
+    pub fn with_arguments(text: impl Into<String>, arguments: &[String]) -> Self {
+        Self { words: [&["sh".to_owned()], arguments].concat(), ..Self::text(text) }
+    }
+
+    pub fn in_dir(self, dir: Directory) -> Self {
+        Self { dir: Some(dir), ..self }
+    }
+}
+
+impl From<Nested> for Answer {
+    fn from(nested: Nested) -> Self {
+        Self::Runs(vec![nested])
+    }
+}

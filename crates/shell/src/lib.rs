@@ -1,0 +1,70 @@
+//! What a command line would run, and in which directory, found without running any of it.
+//!
+//! [`trace`] walks the command as a shell would, and shows an [`Observer`] each program with its
+//! arguments expanded. It looks through wrappers, nested shells, scripts, package scripts and make
+//! targets. Where a command could succeed or fail, it follows both.
+
+mod call;
+mod files;
+pub mod flags;
+pub mod git;
+mod programs;
+mod syntax;
+mod trace;
+
+pub use call::{Answer, Call, Nested};
+pub use files::Directory;
+pub use programs::only_reads;
+pub use trace::{Observer, Start, trace};
+
+/// Stands in a word for text that only running the command would reveal. No real word holds it.
+pub const UNKNOWN: &str = "\0";
+
+pub const TEXT_LIMIT: usize = 1 << 20;
+
+pub fn is_known(word: &str) -> bool {
+    !word.contains('\0')
+}
+
+/// Words as a person would type them, with `…` for what is unknown.
+pub fn display(words: &[String]) -> String {
+    let is_plain =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "\0-_./:=@+,%~{}".contains(c));
+    let shown: Vec<_> = words.iter().map(|word| if is_plain(word) { word.clone() } else { quote(word) }).collect();
+    host::text::plain(&shown.join(" ").replace(UNKNOWN, "…"))
+}
+
+/// One word of shell text, whatever it holds.
+pub fn quote(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// The backslash escapes of `$'…'`, `printf` and `echo -e`.
+fn unescape(text: &str) -> String {
+    let (mut plain, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once('\\') {
+        plain.push_str(before);
+        let (radix, skip, most) = match after.bytes().next() {
+            Some(b'x') => (16, 1, 2),
+            Some(b'u') => (16, 1, 4),
+            _ => (8, 0, 3),
+        };
+        let digits = after[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
+        let code = u32::from_str_radix(&after[skip..skip + digits], radix).ok().and_then(char::from_u32);
+        let (character, length) = match (code, after.chars().next()) {
+            // A NUL separates items, and must not pass for the mark of the unknown.
+            (Some('\0'), _) => ('\n', skip + digits),
+            (Some(character), _) => (character, skip + digits),
+            (_, Some('n')) => ('\n', 1),
+            (_, Some('t')) => ('\t', 1),
+            (_, Some(character @ ('\\' | '\'' | '"'))) => (character, 1),
+            _ => ('\\', 0),
+        };
+        plain.push(character);
+        rest = &after[length..];
+    }
+    plain + rest
+}
+
+#[cfg(test)]
+mod tests;

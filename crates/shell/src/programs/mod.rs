@@ -1,0 +1,64 @@
+//! What well-known programs run and print.
+
+mod make;
+mod packages;
+mod printers;
+mod scripts;
+mod wrappers;
+
+use crate::files::{self, Files};
+use crate::flags::Flags;
+use crate::trace::Shell;
+use crate::{Answer, Call};
+
+/// Programs that start nothing and change no file, whatever their arguments say.
+const READERS: &str = "ack ag basename bat cat cmp column comm cut date df diff dirname du echo egrep fgrep file \
+    grep head help jq less ls man md5sum more nl od printf ps pwd readlink realpath rg sha256sum shasum shellcheck \
+    sleep stat tac tail tldr tr tree type uname uniq wc whereis which whoami xxd";
+
+pub fn only_reads(program: &str) -> bool {
+    READERS.split(' ').any(|reader| reader == program)
+}
+
+pub fn has_known_output(program: &str) -> bool {
+    matches!(program, "echo" | "printf" | "ls" | "cat" | "realpath" | "dirname" | "basename")
+}
+
+pub fn model(call: &Call, own_wrappers: &[String]) -> Answer {
+    let program = call.program();
+    if only_reads(program) || matches!(program, "sort" | "mktemp" | "mkdir" | "tee") {
+        return printers::model(call);
+    }
+    let known = match program {
+        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => scripts::shell(call),
+        "make" | "gmake" => make::model(call),
+        "npm" | "pnpm" | "yarn" | "bun" => packages::model(call).or_else(|| wrappers::model(call, own_wrappers)),
+        _ => wrappers::model(call, own_wrappers).or_else(|| scripts::model(call)),
+    };
+    known.or_else(|| wrappers::guess(call)).unwrap_or(Answer::Unknown)
+}
+
+/// Records the folders and files that a later part of the command may use.
+pub fn apply_to_files(words: &[String], shell: &Shell, files: &mut Files) {
+    let program = words[0].as_str();
+    if !matches!(program, "mkdir" | "tee" | "ln" | "mv") {
+        return;
+    }
+    let flags = Flags::parse(&words[1..], "-m");
+    let paths: Vec<_> =
+        flags.operands.iter().filter_map(|operand| files::join(shell.dir.as_deref(), operand)).collect();
+    match (program, &paths[..]) {
+        ("mkdir", _) => paths.iter().for_each(|path| files.make_directory(path)),
+        ("tee", _) => {
+            let text = shell.stdin.clone().unwrap_or(crate::UNKNOWN.into());
+            paths.iter().for_each(|path| files.write(path, text.clone(), flags.has("-a --append")));
+        }
+        (_, [old, new]) if flags.operands.len() == 2 => {
+            let new = if files.is_directory(new) { new.join(old.file_name().unwrap_or_default()) } else { new.clone() };
+            // A link's relative target starts from the link.
+            let old = if program == "ln" { new.with_file_name(flags.operands[0]) } else { old.clone() };
+            files.alias_directory(&new, &old);
+        }
+        _ => {}
+    }
+}

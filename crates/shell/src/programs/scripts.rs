@@ -1,0 +1,140 @@
+//! Shells, script files, and the commands that code in other languages starts.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::call::program_name;
+use crate::flags::Flags;
+use crate::{Answer, Call, Directory, Nested, TEXT_LIMIT, UNKNOWN, quote};
+
+const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "ash"];
+const SPAWNERS: [&str; 10] =
+    ["system(", "popen(", "Popen(", "run(", "call(", "check_output(", "exec(", "Sync(", "spawn(", "execa("];
+const LONGEST_SPAWN: usize = 1_000;
+
+pub fn shell(call: &Call) -> Option<Answer> {
+    let (flags, rest) = Flags::leading(call.arguments(), "-o -O --rcfile --init-file");
+    if flags.has("-n --version --help") {
+        return Some(Answer::Harmless);
+    }
+    let nested = match rest.split_first() {
+        Some((text, words)) if flags.has("-c") => Nested { words: words.to_vec(), ..Nested::text(text) },
+        Some((file, _)) if !flags.has("-s") => {
+            Nested { words: rest.to_vec(), ..Nested::text(script_text(call, file)?) }
+        }
+        _ => Nested::with_arguments(call.stdin(), rest),
+    };
+    Some(nested.into())
+}
+
+/// A script past the limit is handed on as far as it goes, to be reported as too large.
+fn script_text(call: &Call, file: &str) -> Option<String> {
+    call.read(file).or_else(|| {
+        let path = call.path(file).filter(|path| path.is_file())?;
+        let mut bytes = Vec::new();
+        File::open(path).ok()?.take(8 * TEXT_LIMIT as u64).read_to_end(&mut bytes).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    })
+}
+
+pub fn model(call: &Call) -> Option<Answer> {
+    let program = call.program();
+    if ["python", "node", "ruby", "perl", "deno", "tsx"]
+        .contains(&program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    {
+        let (flags, rest) = Flags::leading(call.arguments(), "-c -e --eval -m -p -r -W -X");
+        return match flags.value("-c -e --eval -p") {
+            Some(code) => spawned_by(code, false),
+            None if flags.has("-m") => None,
+            None => {
+                let file = rest.first().map_or("-", String::as_str);
+                spawned_by(&call.read(file)?, file != "-")
+            }
+        };
+    }
+
+    let path = locate(call)?;
+    let file = path.to_str()?;
+    let text = (call.files.was_written(&path) || may_be_text(&path)).then(|| script_text(call, file))??;
+    let shebang = text.lines().next().and_then(|line| line.strip_prefix("#!"));
+    if shebang.is_some_and(|line| !line.split_whitespace().any(|word| SHELLS.contains(&program_name(word)))) {
+        return spawned_by(&text, true);
+    }
+    Some(Nested { words: [&[file.to_owned()], call.arguments()].concat(), ..Nested::text(text) }.into())
+}
+
+/// A script that is named by its path, or that is the user's own on PATH. The system's scripts and
+/// version managers' shims are not followed.
+fn locate(call: &Call) -> Option<PathBuf> {
+    let name = &call.words[0];
+    if name.contains('/') {
+        return call.path(name).filter(|path| !["/usr", "/bin", "/opt"].iter().any(|system| path.starts_with(system)));
+    }
+    let inherited = call.machine.variable("PATH").unwrap_or_default();
+    let own_folders = ["bin", ".local/bin"].map(|folder| call.machine.home.join(folder));
+    let is_own = |folder: &&str| {
+        own_folders.iter().any(|own| own == Path::new(folder)) || !inherited.split(':').any(|known| known == *folder)
+    };
+    let mut candidates =
+        call.variable("PATH")?.split(':').filter(is_own).filter_map(|folder| Some(call.path(folder)?.join(name)));
+    candidates.find(|path| path.is_file() || call.files.was_written(path))
+}
+
+fn may_be_text(path: &Path) -> bool {
+    let mut start = Vec::new();
+    path.is_file()
+        && File::open(path).and_then(|file| file.take(128).read_to_end(&mut start)).is_ok()
+        && !start.contains(&0)
+}
+
+/// The git and gh commands that are spelled out in calls such as `subprocess.run(["git", "push"])`.
+/// A file has branches that are not followed, so what it starts is only a guess.
+fn spawned_by(code: &str, is_guess: bool) -> Option<Answer> {
+    let may_move = code.contains("chdir") || code.contains("cwd");
+    let calls = memchr::memchr_iter(b'(', code.as_bytes())
+        .filter(|&at| SPAWNERS.iter().any(|spawner| code[..=at].ends_with(spawner)));
+    let commands = calls.filter_map(|at| {
+        let words = leading_strings(&code[at + 1..]);
+        let text = if words.len() == 1 {
+            words[0].clone()
+        } else {
+            words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+        };
+        let is_relevant = text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "git" || word == "gh");
+        is_relevant.then(|| Nested { is_guess, dir: may_move.then_some(Directory::Unknown), ..Nested::text(text) })
+    });
+    let commands: Vec<_> = commands.collect();
+    (!commands.is_empty()).then_some(Answer::Runs(commands))
+}
+
+/// The strings at the start of an argument list. Anything else inside a list is an unknown word.
+fn leading_strings(mut code: &str) -> Vec<String> {
+    let (mut words, mut is_in_list) = (Vec::new(), false);
+    code = code.get(..LONGEST_SPAWN).unwrap_or(code);
+    while let Some(first) = code.chars().next() {
+        code = &code[first.len_utf8()..];
+        match first {
+            '\'' | '"' | '`' => {
+                let (text, rest) = code.split_once(first).unwrap_or((code, ""));
+                let mut pieces = text.split('{');
+                let start = pieces.next().unwrap_or_default().trim_end_matches('$').to_owned();
+                words.push(
+                    pieces.fold(start, |text, piece| {
+                        text + UNKNOWN + piece.split_once('}').map_or("", |(_, after)| after)
+                    }),
+                );
+                code = rest;
+            }
+            '[' => is_in_list = true,
+            'f' | 'r' if code.starts_with(['\'', '"']) => {}
+            _ if first == ',' || first.is_whitespace() => {}
+            _ if is_in_list && first != ']' => {
+                words.push(UNKNOWN.to_owned());
+                code = code.trim_start_matches(|c| c != ',' && c != ']');
+            }
+            _ => break,
+        }
+    }
+    words
+}

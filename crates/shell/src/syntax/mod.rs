@@ -1,0 +1,195 @@
+//! Bash's grammar, reduced to what decides which commands run.
+
+mod commands;
+mod words;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+pub const MOST_LEVELS: usize = 64;
+
+pub type Script = Vec<Chain>;
+pub type Word = Vec<Part>;
+
+/// `a && b || c`.
+#[derive(Debug)]
+pub struct Chain {
+    pub first: Pipeline,
+    /// Each with whether it runs after a success (`&&`) or a failure (`||`).
+    pub rest: Vec<(bool, Pipeline)>,
+    pub is_background: bool,
+}
+
+#[derive(Debug)]
+pub struct Pipeline {
+    pub is_negated: bool,
+    pub commands: Vec<Command>,
+}
+
+#[derive(Debug)]
+pub struct Command {
+    pub kind: Kind,
+    pub redirects: Vec<Redirect>,
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    Simple(Vec<Word>),
+    Subshell(Script),
+    Group(Script),
+    If {
+        condition: Script,
+        then: Script,
+        otherwise: Script,
+    },
+    Loop {
+        condition: Script,
+        runs_while: bool,
+        body: Script,
+    },
+    For {
+        name: String,
+        items: Vec<Word>,
+        body: Script,
+    },
+    Case {
+        subject: Word,
+        arms: Vec<(Vec<Word>, Script)>,
+    },
+    Function {
+        name: String,
+        body: Rc<Command>,
+    },
+    /// `[[ … ]]` and `(( … ))`, whose words are neither split nor globbed.
+    Test(Vec<Word>),
+}
+
+#[derive(Debug)]
+pub enum Redirect {
+    Input(Word),
+    Output {
+        target: Word,
+        is_stdout: bool,
+        appends: bool,
+    },
+    /// A here-document's text follows the end of its line, so it is filled in later.
+    Here(Rc<OnceCell<Word>>),
+}
+
+#[derive(Debug, Clone)]
+pub enum Part {
+    Text {
+        text: String,
+        is_quoted: bool,
+    },
+    /// A quoted here-document, which can be large enough that copies of it show.
+    Document(Rc<str>),
+    Parameter {
+        parameter: Rc<Parameter>,
+        is_quoted: bool,
+    },
+    Substitution {
+        script: Rc<Script>,
+        is_quoted: bool,
+    },
+    /// `<(…)`.
+    Process(Rc<Script>),
+    /// Arithmetic and the like: its value is unknown, but it may hold substitutions.
+    Opaque(Word),
+    /// The `(…)` of an array assignment.
+    Array(Vec<Word>),
+}
+
+#[derive(Debug, Default)]
+pub struct Parameter {
+    pub name: String,
+    pub index: Option<Word>,
+    /// Such as `:-` or `%%`, and what follows it.
+    pub operation: Option<(&'static str, Word)>,
+}
+
+/// The commands before the first error. A shell runs those too.
+pub struct Parsed<'a> {
+    pub script: Script,
+    /// Why parsing stopped, and the text from the command that it stopped in.
+    pub failure: Option<(&'static str, &'a str)>,
+}
+
+pub fn parse(text: &str) -> Parsed<'_> {
+    let mut parser = Parser::new(text, 0);
+    let mut script = Vec::new();
+    loop {
+        let start = parser.at;
+        let why = match parser.next_chain() {
+            Ok(Some(chain)) => {
+                script.push(chain);
+                continue;
+            }
+            Ok(None) if parser.rest().is_empty() => return Parsed { script, failure: None },
+            Ok(None) => "it closes something that is not open",
+            Err(why) => why,
+        };
+        return Parsed { script, failure: Some((why, &text[start..])) };
+    }
+}
+
+type Result<T> = std::result::Result<T, &'static str>;
+
+struct Parser<'a> {
+    text: &'a str,
+    at: usize,
+    level: usize,
+    awaited_documents: Vec<AwaitedDocument>,
+}
+
+struct AwaitedDocument {
+    delimiter: String,
+    is_literal: bool,
+    strips_tabs: bool,
+    body: Rc<OnceCell<Word>>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, level: usize) -> Self {
+        Self { text, at: 0, level, awaited_documents: Vec::new() }
+    }
+
+    fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    fn peek(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.at).copied()
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        let is_there = self.rest().starts_with(token);
+        self.at += if is_there { token.len() } else { 0 };
+        is_there
+    }
+
+    fn take_while(&mut self, is_wanted: impl Fn(u8) -> bool) -> &'a str {
+        let rest = self.rest();
+        let length = rest.bytes().position(|byte| !is_wanted(byte)).unwrap_or(rest.len());
+        self.at += length;
+        &rest[..length]
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.level >= MOST_LEVELS {
+            return Err("it is nested more than 64 levels deep");
+        }
+        self.level += 1;
+        let parsed = parse(self);
+        self.level -= 1;
+        parsed
+    }
+}
+
+fn ends_word(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
+}
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}

@@ -1,0 +1,271 @@
+use std::fs;
+
+use host::Machine;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tempfile::TempDir;
+
+use super::*;
+
+/// Notes each run of the made-up program `mark`, as `dir: arguments`.
+struct Marks {
+    root: String,
+    seen: Vec<String>,
+}
+
+impl Observer for Marks {
+    fn on_call(&mut self, call: &Call) -> Answer {
+        if call.program() != "mark" && call.program() != "git" {
+            return Answer::Unknown;
+        }
+        let dir = call.dir().map_or("?".into(), |dir| dir.to_string_lossy());
+        let line = format!("{}{dir}: {}", if call.is_guess() { "maybe " } else { "" }, display(call.arguments()))
+            .replace(&self.root, "~")
+            .trim_end()
+            .to_owned();
+        if !self.seen.contains(&line) {
+            self.seen.push(line);
+        }
+        Answer::Harmless
+    }
+
+    fn on_unreadable(&mut self, _: &str, why: &str) {
+        self.seen.push(format!("unreadable: {why}"));
+    }
+}
+
+struct Tree(TempDir);
+
+impl Tree {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let tree = tempfile::tempdir().unwrap();
+        for (path, text) in [("a/file", ""), ("b/c/file", "")].iter().chain(files) {
+            fs::create_dir_all(tree.path().join(path).parent().unwrap()).unwrap();
+            fs::write(tree.path().join(path), text).unwrap();
+        }
+        Self(tree)
+    }
+
+    fn marks(&self, command: &str) -> String {
+        let root = self.0.path().canonicalize().unwrap();
+        let machine =
+            Machine::new(&root, jiff::Timestamp::UNIX_EPOCH, &[("HOME", root.to_str().unwrap()), ("PATH", "/bin")]);
+        let mut marks = Marks { root: root.to_str().unwrap().to_owned(), seen: Vec::new() };
+        trace(command, &Start { machine: &machine, dir: &root, wrappers: &["retry".to_owned()] }, &mut marks);
+        marks.seen.join(" | ")
+    }
+
+    /// Each line is `command => marks`, with `⏎` for a line break.
+    #[track_caller]
+    fn check(&self, table: &str) {
+        for (command, expected) in table.lines().filter_map(|line| line.trim().split_once(" =>")) {
+            assert_eq!(self.marks(&command.replace('⏎', "\n")), expected.trim(), "for: {command}");
+        }
+    }
+}
+
+#[test]
+fn the_directory_is_followed() {
+    Tree::with(&[]).check(
+        r#"
+        cd a && mark => ~/a:
+        (cd a); cd a | cat; cd a & mark => ~:
+        cd nowhere; mark 1; cd nowhere && mark 2 => ~: 1
+        cd b/c; cd ..; mark; cd -; mark; cd; mark => ~/b: | ~/b/c: | ~:
+        pushd a; pushd ../b; popd; mark; popd; mark => ~/a: | ~:
+        flaky && cd a; mark => ~/a: | ~:
+        cd "$(lookup)" || exit; mark => ?:
+        mkdir -p new/deep && cd new && mark => ~/new:
+        for d in */; do (cd "$d" && mark); done => ~/a: | ~/b:
+        for d in a b; do cd $d && mark && cd ..; done => ~/a: | ~/b:
+        go() { cd "$1"; }; go b; go c; mark => ~/b/c:
+        "#,
+    );
+}
+
+#[test]
+fn words_expand_as_in_bash() {
+    Tree::with(&[("list", "one\ntwo\n")]).check(
+        r#"
+        x="1 2"; mark $x "$x" '$x' \$x "" $'a\x41' => ~: 1 2 '1 2' '$x' '$x' '' aA
+        mark "${unset:-d}" $unset ${unset:+no} pre$(other)post => ~: d … pre…post
+        p=a/b.tar.gz; mark ${p#*/} ${p%.*} ${p%%.*} ${p/tar/zip} => ~: b.tar.gz a/b.tar a/b a/b.zip.gz
+        r=(x "y z"); r+=(w); mark "${r[@]}" ${r[2]} => ~: x 'y z' w w
+        mark {a,b}{1..2} {} "{c,d}" ~/x => ~: a1 a2 b1 b2 {} {c,d} ~/x
+        mark $(cat list) `echo hi` "$(basename /x/y.git .git)" $(<list) => ~: one two hi y one two
+        f() { local x=in; mark $x $#; }; x=out; f "$@"; mark $x => ~: in 0 | ~: out
+        x=1 true; y=2; export z=3; sh -c 'mark $x $y $z $1' _ 4 => ~: … … 3 4
+        while read -r n; do mark $n; done < list => ~: one | ~: two
+        other | while read n; do mark $n; done => ~: …
+        "#,
+    );
+}
+
+#[test]
+fn only_what_would_run_is_seen() {
+    Tree::with(&[]).check(
+        r#"
+        echo mark; echo "a; mark" 'b `mark`' # mark =>
+        cat <<'E'⏎$(mark)⏎E⏎cat <<-E⏎	$(mark 1)⏎	E⏎mark 2 => ~: 1 | ~: 2
+        echo "$(cat <<'E'⏎it's (a "test⏎E⏎)" && mark => ~:
+        unused() { mark; }; false && mark; exit; mark =>
+        case go in stop) mark 1;; g*|x) mark 2;; *) mark 3;; esac => ~: 2
+        case $(other) in a) mark 1;; *) mark 2;; esac => ~: 1 | ~: 2
+        if [ -d a ]; then mark 1; elif other; then mark 2; else mark 3; fi => ~: 1
+        for x in 1 2 3; do [[ $x == 2 || $x -gt 2 ]] && continue; mark $x; done => ~: 1
+        [[ $(mark 1) =~ ^(a|b)$ ]]; (( $(mark 2) )); diff <(mark 3) x; : ${y:-$(mark 4)} => ~: 1 | ~: 2 | ~: 3 | ~: 4
+        mark 1⏎mark "2 => ~: 1 | unreadable: a quote is not closed
+        "#,
+    );
+}
+
+#[test]
+fn wrappers_and_shells_are_looked_through() {
+    Tree::with(&[]).check(
+        r#"
+        sudo -u me env -C a X=1 nice -n 5 timeout -s KILL 9 command mark 1 => ~/a: 1
+        eval "cd a;" mark; trap 'mark 2' EXIT => ~/a: | ~/a: 2
+        echo 'mark 1' | bash; bash -s 2 <<< 'mark $1'; bash -n -c 'mark 3' => ~: 1 | ~: 2
+        printf '%s\n' a b | xargs -I{} env -C {} mark; other | xargs mark => ~/a: | ~/b: | ~: …
+        find . -execdir mark {} \; ; ssh host 'cd /tmp && mark 2' => ?: … | ?: 2
+        retry --times 3 mark 1; unheard-of -x git push => ~: 1 | maybe ~: push
+        python3 -c "import subprocess; subprocess.run(['git', 'push', name])" => ~: push …
+        node -e "console.log('git push')" =>
+        cat > s.sh <<'E'⏎mark "$@"⏎E⏎chmod +x s.sh; ./s.sh 1 => ~: 1
+        "#,
+    );
+}
+
+#[test]
+fn scripts_packages_and_makefiles_are_followed() {
+    let script = "#!/bin/bash\r\ncd \"$(dirname \"${BASH_SOURCE[0]}\")\"\nwhile [ $# -gt 0 ]; do case $1 in --dry) dry=1;; esac; shift; done\n[ \"${dry:-}\" ] || mark\n";
+    let package =
+        r#"{"workspaces": ["b/*"], "scripts": {"prego": "mark pre", "go": "mark", "postversion": "npm run go"}}"#;
+    let makefile = "WHO ?= me\ndefine greet\n@mark $(1) $@\nendef\nall: one\none:\n\t@mark $(WHO)\nifdef MORE\n\tmark more\nendif\ntwo: ; $(MAKE) -C a\nx-%:\n\tcd b && \\\n\tmark $*\n\t$(call greet,hi)\n";
+    let inner = r#"{"name": "c", "scripts": {"go": "mark inner"}}"#;
+    Tree::with(&[
+        ("a/run", script),
+        ("package.json", package),
+        ("b/c/package.json", inner),
+        ("Makefile", makefile),
+        ("a/Makefile", "go:\n\tmark\n"),
+        ("loop", "./loop"),
+    ])
+    .check(
+        r#"
+        a/run --other; PATH=$PATH:~/a run => ~/a:
+        bash a/run --dry =>
+        cd a && npm run go -- -x => ~: pre | ~: -x
+        npm version patch --silent => ~: pre | ~:
+        pnpm --filter c go; yarn workspace c run go => ~/b/c: inner
+        make; make -j 4 one WHO=you MORE=1 => ~: me | ~: you | ~: more
+        make two x-7; make -n one => ~/a: | ~/b: 7 | ~: hi x-7
+        ./loop; mark => unreadable: its scripts, functions or aliases go too deep | ~:
+        "#,
+    );
+}
+
+#[test]
+fn limits_give_a_quick_refusal() {
+    let tree = Tree::with(&[]);
+    for (command, why) in [
+        (format!("{}mark{}", "$(".repeat(100_000), ")".repeat(100_000)), "64 levels"),
+        ("(".repeat(500_000), "64 levels"),
+        ("x".repeat(TEXT_LIMIT + 1), "1 MiB"),
+        ("f() { f; f; f; }; f".to_owned(), "too many steps"),
+        ("x=ab; for a in {1..200}; do for b in {1..200}; do x=$x$x; y=($x $y $y); true; true; true; true; true; true; true; done; done".to_owned(), "too many steps"),
+    ] {
+        assert!(tree.marks(&command).contains(why), "{why}");
+    }
+    assert_eq!(tree.marks(&format!("{}mark{}", "( ".repeat(60), " )".repeat(60))), "~:");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 3_000, ..Default::default() })]
+
+    #[test]
+    fn no_text_panics(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24)) {
+        thread_local!(static TREE: Tree = Tree::with(&[]));
+        TREE.with(|tree| tree.marks(&pieces.concat()));
+    }
+}
+
+const PIECES: &[&str] = &[
+    " ",
+    " ",
+    " ",
+    "\n",
+    ";",
+    "&&",
+    "|",
+    "&",
+    "(",
+    ")",
+    "((",
+    "))",
+    "{ ",
+    " }",
+    "{",
+    "}",
+    "$",
+    "$(",
+    "${",
+    "`",
+    "'",
+    "\"",
+    "\\",
+    "$'",
+    "<",
+    ">",
+    "<<",
+    "<<-",
+    "E",
+    "\nE\n",
+    "é",
+    "😀",
+    "\0",
+    "#",
+    "%",
+    "=",
+    "x",
+    "x=",
+    "x[",
+    "]",
+    "*",
+    "~",
+    ",",
+    "..",
+    "1",
+    "-",
+    "--",
+    "@",
+    "/",
+    ":-",
+    "if ",
+    "then ",
+    "fi",
+    "for x in ",
+    "do ",
+    "done",
+    "while ",
+    "case ",
+    " in ",
+    ";;",
+    "esac",
+    "[[ ",
+    " ]]",
+    "f()",
+    "f ",
+    "cd ",
+    "eval ",
+    "sh -c ",
+    "xargs ",
+    "env ",
+    "printf ",
+    "read ",
+    "shift ",
+    "make -f - ",
+    "python -c ",
+    "run(",
+    "mark ",
+];

@@ -1,0 +1,164 @@
+//! The commands that change the shell itself.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::shell::{Flow, Status};
+use super::{Shell, Shells, Tracer};
+use crate::flags::Flags;
+use crate::{Directory, UNKNOWN, files, is_known};
+
+impl Tracer<'_> {
+    pub(super) fn builtin_or_program(&mut self, words: &[String], mut shell: Shell) -> Shells {
+        let Some((name, arguments)) = words.split_first() else { return vec![shell.ending(Status::Success)] };
+        let status = match name.as_str() {
+            "cd" | "pushd" | "popd" => return self.change_directory(name, arguments, shell),
+            "command" | "builtin" | "exec" => return self.prefixed(name, arguments, shell),
+            "eval" => return self.called(shell, |tracer, shell| tracer.text(&arguments.join(" "), shell)),
+            "source" | "." => return self.source(arguments, shell),
+            "trap" => {
+                let handler = Flags::leading(arguments, "").1.first().cloned().unwrap_or_default();
+                shell = self.subshell(shell, |tracer, shell| {
+                    tracer.called(shell, |tracer, shell| tracer.text(&handler, shell))
+                });
+                Status::Success
+            }
+            "exit" | "return" | "break" | "continue" => {
+                shell.flow = match name.as_str() {
+                    "exit" => Flow::Exited,
+                    "return" => Flow::Returning,
+                    "break" => Flow::Breaking,
+                    _ => Flow::Continuing,
+                };
+                arguments.first().filter(|code| is_known(code)).map_or(Status::Either, |code| (code == "0").into())
+            }
+            "test" | "[" => self.test(arguments.strip_suffix(&["]".to_owned()]).unwrap_or(arguments), &shell),
+            "read" => self.read(arguments, &mut shell),
+            "mapfile" | "readarray" => {
+                let lines = shell.stdin.take().unwrap_or(UNKNOWN.into()).lines().map(str::to_owned).collect();
+                shell.set(arguments.last().map_or("MAPFILE", String::as_str), lines, self.start.machine);
+                Status::Success
+            }
+            "getopts" => {
+                for name in arguments.iter().skip(1).take(1).map(String::as_str).chain(["OPTARG"]) {
+                    shell.set(name, vec![UNKNOWN.to_owned()], self.start.machine);
+                }
+                if shell.arguments.iter().skip(1).any(|word| word.starts_with(['-', '\0'])) {
+                    Status::Either
+                } else {
+                    Status::Failure
+                }
+            }
+            "unset" => {
+                Flags::parse(arguments, "")
+                    .operands
+                    .iter()
+                    .for_each(|name| shell.set(name, Vec::new(), self.start.machine));
+                Status::Success
+            }
+            "set" | "shift" => {
+                set_arguments(name, arguments, &mut shell);
+                Status::Success
+            }
+            "true" | ":" | "shopt" | "umask" | "wait" | "alias" => Status::Success,
+            "false" => Status::Failure,
+            _ => return vec![self.program(words, shell)],
+        };
+        vec![shell.ending(status)]
+    }
+
+    fn prefixed(&mut self, builtin: &str, arguments: &[String], shell: Shell) -> Shells {
+        let (flags, command) = Flags::leading(arguments, "-a");
+        if flags.has("-v -V") {
+            return vec![self.program(&[&["which".to_owned()], command].concat(), shell)];
+        }
+        let mut shells = self.called(shell, |tracer, shell| tracer.builtin_or_program(command, shell));
+        if builtin == "exec" && !command.is_empty() {
+            shells.iter_mut().for_each(|shell| shell.flow = Flow::Exited);
+        }
+        shells
+    }
+
+    fn source(&mut self, arguments: &[String], mut shell: Shell) -> Shells {
+        let path = arguments.first().and_then(|file| files::join(shell.dir.as_deref(), file));
+        let Some(text) = path.and_then(|path| self.files.read(&path).ok()) else {
+            return vec![shell.ending(Status::Either)];
+        };
+        shell.shadow("BASH_SOURCE");
+        shell.set("BASH_SOURCE", arguments[..1].to_vec(), self.start.machine);
+        let own =
+            (arguments.len() > 1).then(|| shell.arguments.iter().take(1).chain(&arguments[1..]).cloned().collect());
+        self.with_arguments(own, shell, |tracer, shell| tracer.text(&text, shell))
+    }
+
+    fn change_directory(&mut self, builtin: &str, arguments: &[String], mut shell: Shell) -> Shells {
+        let (flags, operands) = Flags::leading(arguments, "");
+        let unchanged = shell.clone().ending(Status::Failure);
+        let remembered =
+            |dir: Option<Rc<Path>>| dir.map_or(Directory::Unknown, |dir| Directory::Known(dir.to_path_buf()));
+        let destination = match (builtin, operands.first().map(String::as_str)) {
+            _ if shell.is_remote => Directory::Unknown,
+            ("popd", _) | ("pushd", None) => shell.pushed_dirs.pop().map_or(Directory::Missing, remembered),
+            (_, Some("-")) => remembered(shell.previous_dir.clone()),
+            (_, target) => {
+                let target = target.or(shell.exported("HOME", self.start.machine)).unwrap_or(UNKNOWN);
+                let logical = files::join(shell.dir.as_deref(), target).map(|path| files::logical(&path));
+                match logical.filter(|path| !flags.has("-P") && self.files.is_directory(path)) {
+                    Some(path) => Directory::Known(path),
+                    None => self.files.enter(shell.dir.as_deref(), target),
+                }
+            }
+        };
+        if builtin == "pushd" {
+            shell.pushed_dirs.push(shell.dir.clone());
+        }
+        shell.previous_dir = shell.dir.take();
+        shell.status = Status::Success;
+        match destination {
+            Directory::Known(dir) => vec![Shell { dir: Some(dir.into()), ..shell }],
+            Directory::Unknown => vec![shell, unchanged],
+            Directory::Missing => vec![unchanged],
+        }
+    }
+
+    fn read(&mut self, arguments: &[String], shell: &mut Shell) -> Status {
+        let flags = Flags::parse(arguments, "-a -d -n -N -p -t -u");
+        let stdin = shell.stdin.clone().filter(|_| !flags.has("-u -n -N -a"));
+        let (mut line, rest) = stdin.as_deref().map_or((UNKNOWN, None), |text| {
+            text.split_once('\n').map_or((text, Some("")), |(line, rest)| (line, Some(rest)))
+        });
+        let separators = shell.get("IFS", self.start.machine).map_or(" \t".to_owned(), |values| values.concat());
+        let names = if flags.operands.is_empty() { vec![flags.value("-a").unwrap_or("REPLY")] } else { flags.operands };
+        for (position, name) in names.iter().enumerate() {
+            let is_split = position + 1 < names.len() && is_known(line);
+            let (value, after) = if is_split {
+                line.trim_start().split_once(|c| separators.contains(c)).unwrap_or((line, ""))
+            } else {
+                (line, line)
+            };
+            shell.set(name, vec![value.trim().to_owned()], self.start.machine);
+            line = after;
+        }
+        self.spend(rest.map_or(0, |rest| rest.len() / 256));
+        shell.stdin = rest.map(Rc::from);
+        stdin.filter(|text| is_known(text)).map_or(Status::Either, |text| (!text.is_empty()).into())
+    }
+}
+
+fn set_arguments(builtin: &str, arguments: &[String], shell: &mut Shell) {
+    let new: Vec<String> = if builtin == "shift" {
+        match arguments.first().map_or(Ok(1), |count| count.parse::<usize>()) {
+            Ok(count) => shell.arguments.iter().skip(1).skip(count).cloned().collect(),
+            // After getopts. With no flag to consume, nothing is shifted.
+            Err(_) if shell.arguments.iter().all(|word| !word.starts_with('-')) => return,
+            Err(_) => vec![UNKNOWN.to_owned()],
+        }
+    } else {
+        match arguments.split_first() {
+            Some((first, rest)) if first == "--" => rest.to_vec(),
+            Some((first, _)) if !first.starts_with(['-', '+']) => arguments.to_vec(),
+            _ => return,
+        }
+    };
+    shell.arguments = shell.arguments.iter().take(1).cloned().chain(new).collect();
+}

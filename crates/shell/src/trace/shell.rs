@@ -1,0 +1,246 @@
+//! One state that the shell could be in.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use host::Machine;
+
+use crate::syntax::Command;
+use crate::{TEXT_LIMIT, UNKNOWN};
+
+/// Past this many states, those in one directory are merged; past four times as many, all are.
+const MOST_STATES: usize = 8;
+/// Output that is pieced together is copied for each piece, so it is kept short.
+const MOST_PRINTED: usize = 64 << 10;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Status {
+    Success,
+    Failure,
+    #[default]
+    Either,
+}
+
+impl Status {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Success => Self::Failure,
+            Self::Failure => Self::Success,
+            Self::Either => Self::Either,
+        }
+    }
+}
+
+impl From<bool> for Status {
+    fn from(succeeds: bool) -> Self {
+        if succeeds { Self::Success } else { Self::Failure }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Flow {
+    #[default]
+    Running,
+    Continuing,
+    Breaking,
+    Returning,
+    Exited,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Variable {
+    /// One for a plain variable, any number for an array, and none once it is unset.
+    pub values: Rc<[String]>,
+    pub is_exported: bool,
+}
+
+#[derive(Clone)]
+pub struct Function(pub Rc<Command>);
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Function {}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Shell {
+    pub status: Status,
+    pub flow: Flow,
+    pub dir: Option<Rc<Path>>,
+    pub previous_dir: Option<Rc<Path>>,
+    pub pushed_dirs: Vec<Option<Rc<Path>>>,
+    /// What the command line has set. The rest come from the environment.
+    pub variables: Rc<BTreeMap<String, Variable>>,
+    /// What to put back when the current function returns.
+    pub shadowed: Vec<(String, Option<Variable>)>,
+    pub functions: Rc<BTreeMap<String, Function>>,
+    /// `$0`, `$1` and so on.
+    pub arguments: Rc<[String]>,
+    pub stdin: Option<Rc<str>>,
+    /// What has been printed, while something is reading it.
+    pub output: Option<Rc<str>>,
+    pub is_guess: bool,
+    pub is_remote: bool,
+}
+
+impl Shell {
+    pub fn new(dir: &Path) -> Self {
+        Self { dir: dir.has_root().then(|| dir.into()), arguments: ["bash".to_owned()].into(), ..Self::default() }
+    }
+
+    /// What a new shell process inherits.
+    pub fn child(&self) -> Self {
+        let exported = self.variables.iter().filter(|(_, variable)| variable.is_exported);
+        let variables = Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect());
+        Self { variables, shadowed: Vec::new(), pushed_dirs: Vec::new(), ..self.clone() }
+    }
+
+    pub fn ending(self, status: Status) -> Self {
+        Self { status, ..self }
+    }
+
+    pub fn print(&mut self, text: impl Into<Rc<str>>) {
+        let text = text.into();
+        match &mut self.output {
+            Some(output) if output.is_empty() => *output = text,
+            Some(output) if output.len() + text.len() <= MOST_PRINTED => *output = format!("{output}{text}").into(),
+            Some(output) => *output = UNKNOWN.into(),
+            None => {}
+        }
+    }
+
+    /// Nothing for a variable that neither the command nor our own environment sets. The agent's
+    /// shell may still have it, from a profile.
+    pub fn get(&self, name: &str, machine: &Machine) -> Option<Rc<[String]>> {
+        let text_of =
+            |dir: &Option<Rc<Path>>| dir.as_ref().map_or(UNKNOWN.to_owned(), |dir| dir.to_string_lossy().into_owned());
+        let single = match name {
+            "PWD" => text_of(&self.dir),
+            "OLDPWD" => text_of(&self.previous_dir),
+            "BASH_SOURCE" if !self.variables.contains_key(name) => self.arguments.first()?.clone(),
+            "#" => self.arguments.len().saturating_sub(1).to_string(),
+            "@" | "*" => return Some(self.arguments.get(1..).unwrap_or_default().into()),
+            _ => match (name.parse::<usize>(), self.variables.get(name)) {
+                (Ok(position), _) => return Some(self.arguments.get(position..=position).unwrap_or_default().into()),
+                (_, Some(variable)) => return Some(Rc::clone(&variable.values)),
+                _ => machine.variable(name)?.to_owned(),
+            },
+        };
+        Some([single].into())
+    }
+
+    pub fn set(&mut self, name: &str, values: Vec<String>, machine: &Machine) {
+        let is_exported =
+            self.variables.get(name).map_or_else(|| machine.variable(name).is_some(), |known| known.is_exported);
+        let values = if values.iter().map(|value| value.len() + 1).sum::<usize>() > TEXT_LIMIT {
+            vec![UNKNOWN.to_owned()]
+        } else {
+            values
+        };
+        Rc::make_mut(&mut self.variables).insert(name.to_owned(), Variable { values: values.into(), is_exported });
+    }
+
+    pub fn export(&mut self, name: &str) {
+        if let Some(variable) = Rc::make_mut(&mut self.variables).get_mut(name) {
+            variable.is_exported = true;
+        }
+    }
+
+    pub fn shadow(&mut self, name: &str) {
+        self.shadowed.push((name.to_owned(), self.variables.get(name).cloned()));
+    }
+
+    /// Puts back all but the first `kept` shadowed variables.
+    pub fn unshadow(&mut self, kept: usize) {
+        for (name, earlier) in self.shadowed.split_off(kept.min(self.shadowed.len())).into_iter().rev() {
+            match earlier {
+                Some(variable) => Rc::make_mut(&mut self.variables).insert(name, variable),
+                None => Rc::make_mut(&mut self.variables).remove(&name),
+            };
+        }
+    }
+
+    pub fn exported<'a>(&'a self, name: &str, machine: &'a Machine) -> Option<&'a str> {
+        match self.variables.get(name) {
+            Some(variable) => {
+                variable.values.first().map(String::as_str).filter(|value| variable.is_exported && !value.is_empty())
+            }
+            None => machine.variable(name),
+        }
+    }
+
+    pub fn own_exports(&self) -> impl Iterator<Item = (&str, &str)> {
+        let exported = self.variables.iter().filter(|(_, variable)| variable.is_exported);
+        exported.filter_map(|(name, variable)| Some((name.as_str(), variable.values.first()?.as_str())))
+    }
+
+    /// A state that covers both, with whatever differs unknown.
+    pub fn merged(mut self, other: Self) -> Self {
+        fn agree<T: PartialEq + Default>(mine: &mut T, theirs: T) {
+            if *mine != theirs {
+                *mine = T::default();
+            }
+        }
+        // A path that failed and printed nothing adds nothing, as in `$(cd "$dir" && pwd)`.
+        let is_mute = |shell: &Self| shell.status == Status::Failure && shell.output.as_deref() == Some("");
+        if is_mute(&self) {
+            self.output.clone_from(&other.output);
+        } else if self.output != other.output && !is_mute(&other) {
+            self.output = self.output.map(|_| UNKNOWN.into());
+        }
+        if self.arguments != other.arguments {
+            self.arguments = self.arguments.iter().take(1).cloned().chain([UNKNOWN.to_owned()]).collect();
+        }
+        let differing = self.variables.iter().chain(other.variables.iter());
+        let differing: Vec<_> = differing
+            .filter(|(name, _)| self.variables.get(*name) != other.variables.get(*name))
+            .map(|(name, variable)| (name.clone(), Variable { values: [UNKNOWN.to_owned()].into(), ..*variable }))
+            .collect();
+        if !differing.is_empty() {
+            Rc::make_mut(&mut self.variables).extend(differing);
+        }
+        if self.functions != other.functions {
+            Rc::make_mut(&mut self.functions)
+                .extend(other.functions.iter().map(|(name, function)| (name.clone(), function.clone())));
+        }
+        agree(&mut self.status, other.status);
+        agree(&mut self.flow, other.flow);
+        agree(&mut self.dir, other.dir);
+        agree(&mut self.previous_dir, other.previous_dir);
+        agree(&mut self.pushed_dirs, other.pushed_dirs);
+        agree(&mut self.stdin, other.stdin);
+        self
+    }
+}
+
+/// Drops repeats, and merges states until there are few enough to follow.
+pub fn settle(shells: Vec<Shell>) -> Vec<Shell> {
+    let merge_where = |shells: Vec<Shell>, are_alike: fn(&Shell, &Shell) -> bool| {
+        let mut kept: Vec<Shell> = Vec::with_capacity(shells.len());
+        for shell in shells {
+            match kept.iter_mut().find(|known| are_alike(known, &shell)) {
+                Some(known) if *known != shell => *known = std::mem::take(known).merged(shell),
+                Some(_) => {}
+                None => kept.push(shell),
+            }
+        }
+        kept
+    };
+    if shells.len() <= 1 {
+        return shells;
+    }
+    let mut shells = merge_where(shells, |one, other| one == other);
+    if shells.len() > MOST_STATES {
+        shells = merge_where(shells, |one, other| {
+            (one.flow, one.status, &one.dir) == (other.flow, other.status, &other.dir)
+        });
+    }
+    if shells.len() > 4 * MOST_STATES {
+        shells = merge_where(shells, |one, other| (one.flow, one.status) == (other.flow, other.status));
+    }
+    shells
+}

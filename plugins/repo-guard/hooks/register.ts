@@ -1,0 +1,26 @@
+import type { Register } from 'claude-code'
+
+import { createLink, send } from './keel'
+
+export const register: Register = (on, options) => {
+  if (options.enabled === false) {
+    return
+  }
+  const link = createLink(options)
+
+  on('session.start', async ($, e, next) => {
+    await $.command.register({
+      name: 'protect-repo',
+      description: 'Keep the agent from publishing to this repository, or to the one named',
+      argumentHint: '[folder or owner/name]',
+    })
+    // Installed in mid-session, this is what fetches the binary and gives the first-run line.
+    $.clock.after(0, () => send($, link, {}))
+    return next(e)
+  })
+
+  on('command.run', { command: 'protect-repo' }, async ($, e) => {
+    const reply = await send($, link, { protect: e.args })
+    return { text: reply.result ?? '' }
+  })
+}

@@ -1,0 +1,117 @@
+//! The commands that people run.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use harness::{Ran, Run};
+use insta::assert_snapshot;
+
+use super::Fixture;
+
+fn run(fixture: &Fixture, arguments: &[&str]) -> Ran {
+    let ran = fixture.sandbox.keel("repo-guard", arguments).run();
+    let [stdout, stderr] = [ran.stdout, ran.stderr].map(|text| text.replace(fixture.root.to_str().unwrap(), ""));
+    Ran { code: ran.code, stdout, stderr }
+}
+
+#[test]
+fn add_list_and_remove() {
+    let fixture = Fixture::new();
+    fs::remove_file(fixture.sandbox.home.join(".claude/protected-repos.json")).unwrap();
+    let steps: [&[&str]; 9] = [
+        &["list"],
+        &["add"],
+        &["add", "../draft-tree"],
+        &["add", "https://token@git.example.com/team/app.git"],
+        &["add", "dev/*"],
+        &["list"],
+        &["remove"],
+        &["remove", "acme/nothing"],
+        &["add", "paymnets"],
+    ];
+    let transcript = steps.map(|step| {
+        let ran = run(&fixture, step);
+        format!("$ {} (exit {})\n{}{}", step.join(" "), ran.code.unwrap(), ran.stdout, ran.stderr)
+    });
+    assert_snapshot!(transcript.concat(), @"
+    $ list (exit 0)
+    Nothing is protected. `repo-guard add` protects the current clone.
+    $ add (exit 0)
+    Protected dev/blog and the clone at /work/blog
+    $ add ../draft-tree (exit 0)
+    Already protected: dev/blog and the clone at /work/blog
+    $ add https://token@git.example.com/team/app.git (exit 0)
+    Protected git.example.com/team/app
+    $ add dev/* (exit 0)
+    Protected dev/*
+    $ list (exit 0)
+    dev/blog and the clone at /work/blog
+    git.example.com/team/app
+    dev/*
+    $ remove (exit 0)
+    Removed dev/blog and the clone at /work/blog
+    It is still covered by dev/*, in the list or the option protect.
+    $ remove acme/nothing (exit 1)
+    repo-guard: acme/nothing is not in /home/.claude/protected-repos.json
+    $ add paymnets (exit 1)
+    repo-guard: /work/blog/paymnets is neither a folder nor owner/name, owner/* or a URL
+    ");
+    assert_eq!(run(&fixture, &["list", "--json"]).json()[0]["slug"], "git.example.com/team/app");
+}
+
+#[test]
+fn the_list_keeps_its_link_permissions_and_layout() {
+    let fixture = Fixture::new();
+    let original = "\u{feff}[\r\n\t{\"slug\":\"a/one\",  \"note\": \"mine\"},\r\n\tnull\r\n]\r\n";
+    let (real, link) = (
+        fixture.sandbox.write("dotfiles/list.json", original),
+        fixture.sandbox.home.join(".claude/protected-repos.json"),
+    );
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o664)).unwrap();
+    fs::remove_file(&link).and_then(|()| symlink(&real, &link)).unwrap();
+
+    run(&fixture, &["add", "a/two"]).ok();
+    assert_eq!(fs::read_to_string(&real).unwrap(), original.replace("null", "null,\r\n\t{ \"slug\": \"a/two\" }"));
+    run(&fixture, &["remove", "A/Two"]).ok();
+    assert_eq!(fs::read_to_string(&real).unwrap(), original);
+    run(&fixture, &["remove", "a/one"]).ok();
+    assert_eq!(fs::read_to_string(&real).unwrap(), "\u{feff}[\r\n\tnull\r\n]\r\n");
+    assert!(link.is_symlink() && fs::metadata(&real).unwrap().permissions().mode() & 0o777 == 0o664);
+
+    fs::write(&real, "[{").unwrap();
+    assert!(run(&fixture, &["add", "a/two"]).stderr.contains("left as it is"));
+    assert_eq!(fs::read_to_string(&real).unwrap(), "[{");
+}
+
+#[test]
+fn explain_gives_the_verdict_and_why() {
+    let fixture = Fixture::new();
+    let denied = run(&fixture, &["explain", "for r in blog infra $OTHER; do git -C ../$r push; done"]);
+    assert_eq!(denied.code, Some(1));
+    assert_snapshot!(denied.stdout, @"
+    deny
+      git push would write to the protected repository acme/infra.
+      git push may reach a protected repository: its directory is known only when it runs.
+      git push reaches dev/blog, which is not protected.
+    ");
+    assert_eq!(run(&fixture, &["explain", "-C", "../infra", "git fetch"]).ok(), "pass\n  Nothing in it publishes.\n");
+    assert_eq!(run(&fixture, &["explain", "--json", "git push"]).json()["verdict"], "pass");
+}
+
+#[test]
+fn neither_a_reason_nor_the_log_holds_a_credential() {
+    let fixture = Fixture::new();
+    for command in [
+        "TOKEN=hunter2 git push https://me:hunter2@github.com/acme/infra.git",
+        "curl -u me:hunter2 -X PUT 'https://me:hunter2@api.github.com/repos/acme/infra/pulls/1/merge?access_token=hunter2'",
+        "gh secret set KEY --body hunter2 -R acme/infra",
+    ] {
+        assert!(!fixture.bash("work/blog", command).to_string().contains("hunter2"));
+    }
+    assert!(!run(&fixture, &["log", "--json"]).ok().contains("hunter2"));
+    assert_snapshot!(run(&fixture, &["log"]).ok().lines().map(|line| format!("{}\n", &line[18..])).collect::<String>(), @"
+    deny  gh secret set would write to the protected repository acme/infra.  In /work/blog
+    deny  curl PUT /repos/acme/infra/pulls/1/merge would write to the protected repository acme/infra.  In /work/blog
+    deny  git push would write to the protected repository acme/infra.  In /work/blog
+    ");
+}

@@ -1,0 +1,108 @@
+//! repo-guard in the real Claude Code.
+
+use std::path::PathBuf;
+
+use harness::{Forge, Marketplace, Reply, Run, Sandbox};
+use serde_json::json;
+
+/// Makes the project a clone of a local bare repository, and returns that.
+fn with_remote(sandbox: &Sandbox) -> PathBuf {
+    let remote = sandbox.root.join("remote.git");
+    sandbox.init_repository(&sandbox.project);
+    sandbox.git(&sandbox.root, &["clone", "--bare", "home/app", "remote.git"]);
+    sandbox.git(&sandbox.project, &["remote", "add", "origin", remote.to_str().unwrap()]);
+    remote
+}
+
+fn protect(sandbox: &Sandbox) {
+    sandbox.write(".claude/protected-repos.json", json!([{"slug": "acme/app", "dir": sandbox.project}]).to_string());
+}
+
+fn commits(sandbox: &Sandbox, repository: &std::path::Path) -> usize {
+    sandbox.git(repository, &["log", "--oneline", "main"]).lines().count()
+}
+
+fn work(sandbox: &Sandbox, commands: &[&str]) {
+    sandbox.api.on("WORK", commands.iter().map(|command| Reply::bash(command)));
+    sandbox.claude(&["-p", "WORK", "--allowedTools", "Bash"]).run().ok();
+}
+
+#[test]
+fn a_commit_succeeds_and_a_push_changes_nothing_once_the_person_protects_the_clone() {
+    let sandbox = Sandbox::with_plugins(&["repo-guard"]);
+    let remote = with_remote(&sandbox);
+    let steps = ["git commit --allow-empty -m More", "git push origin main"];
+    work(&sandbox, &steps);
+    assert_eq!(commits(&sandbox, &remote), 2);
+
+    let mut terminal = sandbox.terminal(200);
+    terminal.wait_for("nothing is protected yet");
+    let requests = sandbox.api.requests().len();
+    terminal.say("/protect-repo");
+    terminal.wait_for(&format!("Protected {}", sandbox.project.display()));
+    assert_eq!(sandbox.api.requests().len(), requests);
+
+    work(&sandbox, &steps);
+    assert_eq!([commits(&sandbox, &sandbox.project), commits(&sandbox, &remote)], [3, 2]);
+    assert!(sandbox.api.model_saw().contains("leave the exact command for the person"));
+}
+
+#[test]
+fn a_skills_inline_push_is_stopped() {
+    let sandbox = Sandbox::with_plugins(&["repo-guard"]);
+    let remote = with_remote(&sandbox);
+    sandbox.write(
+        ".claude/skills/ship/SKILL.md",
+        "---\nname: ship\ndescription: Ship\nallowed-tools: Bash\n---\n!`git push origin main`\n",
+    );
+    for expected in [2, 2] {
+        sandbox.git(&sandbox.project, &["commit", "--allow-empty", "--message", "More"]);
+        sandbox.claude(&["-p", "/ship", "--allowedTools", "Bash"]).run();
+        assert_eq!(commits(&sandbox, &remote), expected);
+        protect(&sandbox);
+    }
+}
+
+#[test]
+fn the_person_is_asked_before_the_agent_edits_the_list() {
+    let sandbox = Sandbox::with_plugins(&["repo-guard"]);
+    // In the project, where Claude Code itself would not ask.
+    sandbox.write("app/list.json", r#"["acme/app"]"#);
+    sandbox.configure("repo-guard", &json!({"list_file": "~/app/list.json"}));
+    sandbox.api.on("WORK", [Reply::bash("echo [] > list.json")]);
+    let mut terminal =
+        harness::Terminal::open(&sandbox.claude(&["--permission-mode", "manual", "--allowedTools", "Bash"]), 200);
+    terminal.say("WORK");
+    terminal.wait_for("would change what repo-guard protects");
+}
+
+#[test]
+fn with_the_binary_missing_ls_runs_and_a_push_does_not() {
+    let mut sandbox = Sandbox::new();
+    sandbox.hide_programs(&["cargo"]);
+    sandbox.install("repo-guard", Marketplace::cloned(&sandbox).path);
+    let remote = with_remote(&sandbox);
+    protect(&sandbox);
+    sandbox.git(&sandbox.project, &["commit", "--allow-empty", "--message", "More"]);
+    sandbox.write("app/listed-by-ls", "");
+    work(&sandbox, &["ls -1", "git push origin main"]);
+    let seen = sandbox.api.model_saw();
+    assert!(seen.contains("README.md\nlisted-by-ls") && seen.contains("This could not be checked"), "{seen}");
+    assert_eq!(commits(&sandbox, &remote), 1);
+}
+
+#[test]
+fn the_first_push_waits_for_the_download() {
+    let sandbox = Sandbox::new();
+    let marketplace = Marketplace::cloned(&sandbox);
+    let forge = Forge::serving(&marketplace);
+    forge.release(&sandbox, &marketplace, "repo-guard");
+    with_remote(&sandbox);
+    protect(&sandbox);
+    let payload = harness::samples::hook(
+        "PreToolUse",
+        &sandbox,
+        json!({"tool_name": "Bash", "tool_input": {"command": "git push"}}),
+    );
+    assert!(marketplace.hook(&sandbox, "repo-guard").feed(payload.to_string()).ok().contains("\"deny\""));
+}
