@@ -120,12 +120,13 @@ fn describe(entry: &Entry) -> String {
     }
 }
 
-/// A folder that exists is taken as one, unless the name is also a slug and the folder is no clone.
+/// A name that could be a slug or a plain folder is refused, as the wrong guess protects nothing.
 fn entry_for(context: &Context, name: Option<&str>) -> Result<Entry> {
     let name = name.unwrap_or(".");
     let path = git::resolve(&std::path::absolute(context.machine.expand_home(Path::new(name)))?);
     let looks_like_slug = !name.starts_with(['.', '/', '~']) && Address::parse(name).is_some();
     if looks_like_slug && Repository::at(&path).is_none() {
+ensure!(!path.is_dir(), "{name} is both a folder and a slug: write ./{name} for the folder, or a URL for the repository");
         return Entry::of_text(name, &context.machine);
     }
     let mut clones = Clones::default();
@@ -133,9 +134,7 @@ fn entry_for(context: &Context, name: Option<&str>) -> Result<Entry> {
         return Ok(Entry { address: None, dir: Some(path) });
     };
     // A worktree may be gone tomorrow, so the main clone is what is listed.
-    let main_top = Repository::at(&clone.common_dir)
-        .filter(|_| clone.common_dir.ends_with(".git"))
-        .map_or(clone.top.clone(), |main| main.top);
+    let main_top = Repository::find(&path).map_or(path, |repository| repository.main_top().to_owned());
     Ok(Entry {
         address: clones.origin(&clone)?.map(|address| address.through_ssh_config(&context.machine.home)),
         dir: Some(main_top),
@@ -172,10 +171,11 @@ fn remove(context: &Context, name: Option<&str>) -> Result<Vec<String>> {
     let wanted = entry_for(context, name)?;
     let is_same =
         |one: &Address, other: &Address| one.path.eq_ignore_ascii_case(&other.path) && one.covers(other) == Some(true);
-    let is_wanted = |known: &Entry| {
-        has_dir(known, &wanted)
-            || known.address.as_ref().zip(wanted.address.as_ref()).is_some_and(|(one, other)| is_same(one, other))
-    };
+    let is_listed_by_dir = load_list(context).entries.iter().any(|known| has_dir(known, &wanted));
+let is_wanted = |known: &Entry| match is_listed_by_dir {
+true => has_dir(known, &wanted),
+false => known.address.as_ref().zip(wanted.address.as_ref()).is_some_and(|(one, other)| is_same(one, other)),
+};
     let _lock = context.state.lock("list.lock")?;
     let removed = protected::remove(&load_list(context).file, &context.machine, is_wanted)?;
 

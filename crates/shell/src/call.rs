@@ -94,8 +94,10 @@ pub fn program_name(word: &str) -> &str {
 pub enum Answer {
     /// Nothing is known: it may print anything, and make any folder.
     Unknown,
-    /// It makes no folder.
+    /// It makes no file or folder.
     Harmless,
+    /// It may make files and folders, but no repository.
+    EditsFiles,
     Prints(Rc<str>),
     /// It makes this folder, and files in it.
     Fills(PathBuf),

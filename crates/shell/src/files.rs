@@ -28,6 +28,8 @@ pub struct Files {
     aliases: Vec<(PathBuf, PathBuf)>,
     /// Some program has run whose effects are not modelled.
     pub may_have_changed: bool,
+    /// Some program may have made files and plain folders.
+    pub was_edited: bool,
 }
 
 impl Files {
@@ -92,7 +94,8 @@ impl Files {
             Some(path) if self.filled.iter().any(|filled| resolve(&path).starts_with(filled)) => {
                 Directory::Known(resolve(&path))
             }
-            Some(_) if !self.may_have_changed => Directory::Missing,
+            Some(path) if self.was_edited && !self.may_have_changed => Directory::Known(resolve(&path)),
+Some(_) if !self.may_have_changed => Directory::Missing,
             _ => Directory::Unknown,
         }
     }

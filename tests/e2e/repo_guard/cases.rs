@@ -48,6 +48,13 @@ fn earlier_parts_of_a_command_change_where_it_leads() {
         deny work/blog git config alias.up push && git -C ../payments -c alias.x=push x
         deny work/blog gh repo set-default acme/infra && gh pr merge 1
         deny work/blog git push "$(git -C ../infra remote get-url origin)" main
+        deny work/payments git switch pages && cd site && git push
+        deny work/payments git pull && test -f NEW.md && git push
+        pass work for r in blog payments-docs; do cd $r && git pull && git push && cd ..; done
+        pass work/blog gh repo fork acme/infra --clone && cd infra && git push -u origin x
+        deny work/blog gh repo fork acme/infra --clone && cd infra && gh pr create --fill
+        deny work/site git submodule add work:infra libs/infra && git -C libs/infra push
+        ask work/blog cd "$(find .. -name payments)" && make release
         ask work/blog sed -i s/dev/acme/ .git/config && git push
         ask work/blog cp -r ../payments ../copy && cd ../copy && git push
         "#,
@@ -66,6 +73,14 @@ fn other_ways_to_publish() {
         deny work/blog curl -X PUT https://gitlab.example.com/api/v4/projects/acme%2Fpayments/merge_requests/4/merge
         deny work/blog wget --method=DELETE https://api.github.com/repos/acme/infra/git/refs/heads/x
         deny work/payments gh pr review 4 --approve
+        deny work/blog gh pr review 4 -a -R acme/infra
+        deny work/payments yarn release-it
+        deny work/payments python -m mkdocs gh-deploy
+        deny work/payments npx run-s test release
+        pass work/payments npm version --json && npx release-it --changelog
+        pass work/payments python3 -c 's.replace("os.system(\"git push\")", "") # os.system("git push")'
+        pass work/payments sh -c 'while getopts hm: o; do case $o in h) exit;; esac; done; git push' _ -m x -h
+        ask work/payments doppler run -- npm run release
         pass work/payments curl -X POST http://localhost:3000/repos/acme/payments/pulls -d x=1
         deny work/blog gh api graphql -f r=acme/infra -f query='mutation($r: String!) { createCommitOnBranch(input: {branch: {repositoryNameWithOwner: $r}}) { commit { oid } } }'
         ask work/blog ssh build 'cd /srv/app && git push'

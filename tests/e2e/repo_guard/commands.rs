@@ -84,6 +84,17 @@ fn the_list_keeps_its_link_permissions_and_layout() {
 }
 
 #[test]
+fn removing_one_clone_keeps_another_and_an_ambiguous_name_is_refused() {
+    let fixture = Fixture::new();
+    for verb in ["add", "remove"] {
+        run(&fixture, &[verb, "../../scratch/second"]).ok();
+    }
+    assert!(run(&fixture, &["list"]).ok().starts_with("acme/payments and the clone at /work/payments\n"));
+    fixture.sandbox.write("../work/blog/team/clones/file", "");
+    assert!(run(&fixture, &["add", "team/clones"]).stderr.contains("both a folder and a slug"));
+}
+
+#[test]
 fn explain_gives_the_verdict_and_why() {
     let fixture = Fixture::new();
     let denied = run(&fixture, &["explain", "for r in blog infra $OTHER; do git -C ../$r push; done"]);

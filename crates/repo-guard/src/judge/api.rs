@@ -118,7 +118,7 @@ impl Judge<'_> {
                 );
             }
         }
-        Answer::Harmless
+        Answer::EditsFiles
     }
 
     fn request(&mut self, call: &Call, request: &Request) {

@@ -1,7 +1,7 @@
 //! GitHub's command line, and GitLab's, which is modelled on it.
 
 use host::text;
-use protected::{Address, Edit, Target};
+use protected::{Address, Checkout, Edit, Target};
 use shell::flags::Flags;
 use shell::{Answer, Call, Nested, UNKNOWN, is_known, quote};
 
@@ -9,10 +9,13 @@ use super::Judge;
 use super::git::Push;
 use super::git_changes::folder_for;
 
-const WITH_VALUE: &str = "-R --repo -t --title -b --body -F --body-file -B --base -H --head -l --label -a --assignee \
+const WITH_VALUE: &str = "-R --repo -t --title -b --body -F --body-file -B --base -H --head --label --assignee \
     -n --notes --notes-file --notes-start-tag --target --subject --match-head-commit -A --author-email --reviewer \
     --milestone --project -T --template --comment-body --branch-repo --source --branch --description --name --ref \
     --field --raw-field -e --env -o --org --app --json -q --jq --remote --homepage --visibility --default-branch";
+
+/// Stands for a repository of the user's own that the command creates.
+const NEW_REPOSITORY: &str = "https://github.com/you/new-repository";
 
 /// An alias cannot take one of these names.
 const COMMANDS: &str = "alias api attestation auth browse cache codespace completion config extension gist gpg-key \
@@ -58,7 +61,7 @@ impl Judge<'_> {
                 rest.first().is_some_and(|verb| ["add", "create", "delete"].contains(verb))
             }
             ("secret" | "variable", _) if flags.has("-o --org -u --user") => false,
-            ("repo" | "alias", "create" | "new" | "clone" | "set-default" | "set") | ("repo", "view") => {
+            ("repo" | "alias", "create" | "new" | "clone" | "fork" | "set-default" | "set") | ("repo", "view") => {
                 return self.gh_setup(call, &action, &flags, rest);
             }
             _ => WRITES.iter().any(|(known, verbs)| {
@@ -82,7 +85,8 @@ impl Judge<'_> {
             ("pr" | "search", Some(name)) if prints_urls => {
                 Answer::Prints(format!("https://{UNKNOWN}/{name}/-/{UNKNOWN}\n").into())
             }
-            ("search", None) => Answer::Prints(format!("https://{UNKNOWN}/{UNKNOWN}/{UNKNOWN}\n").into()),
+            _ if subcommand == "checkout" || subcommand == "download" => Answer::EditsFiles,
+("search", None) => Answer::Prints(format!("https://{UNKNOWN}/{UNKNOWN}/{UNKNOWN}\n").into()),
             _ => Answer::Harmless,
         }
     }
@@ -112,14 +116,14 @@ impl Judge<'_> {
                 ));
             }
             (["repo", "set-default"], [name]) => self.clones.edit(here.as_ref(), Edit::ChooseForGh(name.to_string())),
-            (["repo", "clone"], [name, folder @ ..]) => {
-                let url = Address::parse(name).map_or(UNKNOWN.to_owned(), |address| {
-                    format!("https://{}/{}", address.host.as_deref().unwrap_or("github.com"), address.path)
-                });
-                let top =
-                    call.path(folder.first().filter(|folder| !folder.starts_with('-')).unwrap_or(&folder_for(name)));
-                return top.map_or(Answer::Unknown, |top| Answer::Fills(self.note_clone(&url, "origin", top)));
+            (["repo", how @ ("clone" | "fork")], [name, folder @ ..]) if *how == "clone" || flags.has("--clone") => {
+                let url = Address::parse(name).map_or(UNKNOWN.to_owned(), |address| format!("https://{}/{}", address.host.as_deref().unwrap_or("github.com"), address.path));
+                let Some(top) = call.path(folder.first().filter(|folder| !folder.starts_with('-')).unwrap_or(&folder_for(name))) else { return Answer::Unknown };
+                let top = self.note_clone(&url, "origin", top);
+                self.clones.find(&top).filter(|_| *how == "fork").into_iter().for_each(|clone| self.note_fork(&clone));
+                return Answer::Fills(top);
             }
+            (["repo", "fork"], []) if call.arguments().iter().any(|word| word == "--remote") => here.iter().for_each(|clone| self.note_fork(clone)),
             (["repo", "create" | "new"], _) => {
                 operands
                     .iter()
@@ -132,7 +136,7 @@ impl Judge<'_> {
                         action,
                         call,
                         &call.enter(source),
-                        &Push { remote: Some("https://github.com/new/repository"), ..Push::default() },
+                        &Push { remote: Some(NEW_REPOSITORY), ..Push::default() },
                     );
                 }
             }
@@ -149,6 +153,12 @@ impl Judge<'_> {
             _ => {}
         }
         Answer::Harmless
+    }
+
+    /// gh renames the origin to upstream, and makes the new fork the origin.
+    fn note_fork(&mut self, clone: &Checkout) {
+        self.clones.edit(Some(clone), Edit::RenameRemote { name: "origin".to_owned(), new_name: Some("upstream".to_owned()) });
+        self.clones.edit(Some(clone), Edit::AddRemote { name: "origin".to_owned(), url: NEW_REPOSITORY.to_owned() });
     }
 
     fn gh_alias(&mut self, call: &Call, name: &str) -> Answer {

@@ -54,7 +54,12 @@ impl Judge<'_> {
             "flow" if operands("").contains(&"publish") || Flags::parse(git.arguments, "").has("-p --push") => {
                 push_to(self, "git flow", Some("origin"), None)
             }
-            "submodule" | "rebase" | "bisect" | "for-each-repo" => return self.commands_run_by(git),
+            "submodule" | "rebase" | "bisect" | "for-each-repo" => {
+let commands = self.commands_run_by(git);
+if !commands.is_empty() {
+return Answer::Runs(commands);
+}
+}
             "rev-parse" | "remote" | "config" | "branch" if git.call.is_captured() => {
                 if let Some(output) = self.output_of(git) {
                     return Answer::Prints((output + "\n").into());
@@ -130,9 +135,9 @@ impl Judge<'_> {
         self.clones.config(self.clone_of(git).as_ref(), git.call.own_variables(), &git.settings())
     }
 
-    fn commands_run_by(&mut self, git: &Git) -> Answer {
+    fn commands_run_by(&mut self, git: &Git) -> Vec<Nested> {
         let (_, rest) = Flags::leading(git.arguments, "--config");
-        let commands = match (git.subcommand, rest.split_first()) {
+        match (git.subcommand, rest.split_first()) {
             ("submodule", Some((action, rest))) if action == "foreach" => {
                 let (flags, command) = Flags::leading(rest, "");
                 let mut dirs = self.clone_of(git).map(|clone| clone.submodules()).unwrap_or_default();
@@ -145,7 +150,7 @@ impl Judge<'_> {
                     );
                 }
                 let unknown = (git.dir() == Directory::Unknown).then_some(Directory::Unknown);
-                let Some((text, arguments)) = command.split_first() else { return Answer::Harmless };
+                let Some((text, arguments)) = command.split_first() else { return Vec::new() };
                 let nested = Nested::with_arguments(
                     if arguments.is_empty() { text.clone() } else { format!("{text} \"$@\"") },
                     arguments,
@@ -161,8 +166,7 @@ impl Judge<'_> {
                 vec![Nested::words(&[&["git".to_owned()], rest].concat()).in_dir(Directory::Unknown)]
             }
             _ => Vec::new(),
-        };
-        Answer::Runs(commands)
+        }
     }
 
     /// What git would print, for the few questions that scripts ask before they push.

@@ -12,10 +12,12 @@ use super::Judge;
 const CLONE_WITH_VALUE: &str = "-b --branch -o --origin -c --config -j --jobs -u --upload-pack --depth --filter \
     --reference --separate-git-dir --shallow-since --template";
 
+const LEAVE_FILES_ALONE: &str = "add branch commit config diff fetch log push remote rev-parse show status tag";
+
 impl Judge<'_> {
     pub(super) fn note_changes(&mut self, git: &Git) -> Answer {
         match git.subcommand {
-            "clone" | "init" | "worktree" => return self.note_new_checkout(git).map_or(Answer::Unknown, Answer::Fills),
+            "clone" | "init" | "worktree" | "submodule" => return self.note_new_checkout(git).map_or(Answer::Unknown, Answer::Fills),
             "checkout" | "switch" | "branch" => self.note_branch(git),
             "remote" | "config" => {
                 let edit =
@@ -27,7 +29,7 @@ impl Judge<'_> {
             }
             _ => {}
         }
-        Answer::Harmless
+        if LEAVE_FILES_ALONE.split(' ').any(|name| name == git.subcommand) { Answer::Harmless } else { Answer::EditsFiles }
     }
 
     pub(super) fn note_clone(&mut self, url: &str, remote: &str, top: PathBuf) -> PathBuf {
@@ -39,7 +41,7 @@ impl Judge<'_> {
     fn note_new_checkout(&mut self, git: &Git) -> Option<PathBuf> {
         let flags = Flags::parse(git.arguments, &format!("{CLONE_WITH_VALUE} -B --reason --initial-branch"));
         match (git.subcommand, &flags.operands[..]) {
-            ("clone", [source, folder @ ..]) => {
+            ("clone", [source, folder @ ..]) | ("submodule", ["add", source, folder @ ..]) => {
                 let ending = if flags.has("--bare --mirror") { ".git" } else { "" };
                 let top = git.path(
                     &folder.first().map_or_else(|| folder_for(source).to_owned() + ending, |folder| folder.to_string()),

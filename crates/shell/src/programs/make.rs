@@ -90,7 +90,8 @@ impl Makefile<'_> {
     fn include(&mut self, name: &str) -> Option<()> {
         self.files_read += 1;
         let text = self.call.read(self.dir.join(name).to_str().filter(|_| self.files_read <= MOST_FILES)?)?;
-        let text = text.replace("\r\n", "\n").replace("\\\n", " ");
+        self.variables.entry("MAKEFILE_LIST".to_owned()).or_default().extend([" ", name]);
+let text = text.replace("\r\n", "\n").replace("\\\n", " ");
         // For each open conditional, whether its present branch is taken. Unknown ones are read.
         let mut conditions: Vec<Option<bool>> = Vec::new();
         let mut lines = text.lines();
@@ -203,6 +204,15 @@ impl Makefile<'_> {
                     .map(|(index, value)| (index.to_string(), value.trim().to_owned()))
                     .collect();
                 value_of(&numbered[0].1, &[&numbered, locals].concat())
+            }
+            Some(("strip", words)) => words.trim().to_owned(),
+            Some(("firstword", words)) => words.split_whitespace().next().unwrap_or_default().to_owned(),
+            Some(("lastword", words)) => words.split_whitespace().last().unwrap_or_default().to_owned(),
+            Some(("abspath" | "realpath", path)) => self.dir.join(path.trim()).to_string_lossy().into_owned(),
+            Some(("dir", path)) => path.trim().rsplit_once('/').map_or("./".to_owned(), |(folder, _)| format!("{folder}/")),
+            // Only for the names of other makefiles, as sources can number thousands.
+            Some(("wildcard", pattern)) if pattern.ends_with(".mk") => {
+                crate::trace::glob(pattern.trim(), Some(self.dir)).0.unwrap_or_default().join(" ")
             }
             None if !reference.contains(':') => value_of(&reference, locals),
             _ => UNKNOWN.to_owned(),

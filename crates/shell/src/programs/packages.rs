@@ -91,6 +91,22 @@ pub fn model(call: &Call) -> Option<Answer> {
     (commands.len() > 1).then_some(Answer::Runs(commands))
 }
 
+/// yarn, pnpm and bun run an installed program when no script has its name.
+pub fn installed_program(call: &Call) -> Option<Answer> {
+    let (_, command) = Flags::leading(call.arguments(), WITH_VALUE);
+    (call.program() != "npm" && !command.is_empty()).then(|| Nested::words(command).into())
+}
+
+/// Programs whose operands are the scripts to run. Those of `concurrently` are whole commands.
+pub fn runner(call: &Call) -> Option<Answer> {
+    let script = |name: &str| Nested::words(&["npm", "run", name].map(str::to_owned));
+    let nested = |operand: &&str| match operand.strip_prefix("npm:") {
+        None if call.program() == "concurrently" => Nested::text(*operand),
+        name => script(name.unwrap_or(operand)),
+    };
+    Some(Answer::Runs(Flags::parse(call.arguments(), "--names --prefix-colors").operands.iter().map(nested).collect()))
+}
+
 /// The scripts that a subcommand runs, in order.
 fn script_names(program: &str, operands: &[&str], flags: &Flags) -> Option<Vec<String>> {
     let runs_hooks = !flags.has("--ignore-scripts");
@@ -98,7 +114,7 @@ fn script_names(program: &str, operands: &[&str], flags: &Flags) -> Option<Vec<S
     let name = match *operands {
         ["run" | "run-script", name, ..] | [name @ ("test" | "start" | "stop" | "restart"), ..] => name,
         ["t", ..] => "test",
-        ["version"] if flags.flags.is_empty() => return None,
+        ["version"] if !flags.has("--patch --minor --major --new-version") => return None,
         ["version", ..] => return lifecycle("preversion version postversion"),
         ["publish", ..] => return lifecycle("prepublishOnly prepack prepare postpack publish postpublish"),
         ["install" | "i" | "ci"] => return lifecycle("preinstall install postinstall prepare"),

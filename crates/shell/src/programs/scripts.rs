@@ -46,7 +46,10 @@ pub fn model(call: &Call) -> Option<Answer> {
         let (flags, rest) = Flags::leading(call.arguments(), "-c -e --eval -m -p -r -W -X");
         return match flags.value("-c -e --eval -p") {
             Some(code) => spawned_by(code, false),
-            None if flags.has("-m") => None,
+            None if flags.has("-m") => {
+let module = call.arguments().iter().position(|word| word == "-m")? + 1;
+Some(Nested::words(&call.arguments()[module..]).into())
+}
             None => {
                 let file = rest.first().map_or("-", String::as_str);
                 spawned_by(&call.read(file)?, file != "-")
@@ -91,9 +94,11 @@ fn may_be_text(path: &Path) -> bool {
 /// The git and gh commands that are spelled out in calls such as `subprocess.run(["git", "push"])`.
 /// A file has branches that are not followed, so what it starts is only a guess.
 fn spawned_by(code: &str, is_guess: bool) -> Option<Answer> {
-    let may_move = code.contains("chdir") || code.contains("cwd");
-    let calls = memchr::memchr_iter(b'(', code.as_bytes())
-        .filter(|&at| SPAWNERS.iter().any(|spawner| code[..=at].ends_with(spawner)));
+    if !code.contains("git") && !code.contains("gh") {
+return None;
+}
+let may_move = code.contains("chdir") || code.contains("cwd");
+    let calls = opening_brackets(code).filter(|&at| SPAWNERS.iter().any(|spawner| code[..=at].ends_with(spawner)));
     let commands = calls.filter_map(|at| {
         let words = leading_strings(&code[at + 1..]);
         let text = if words.len() == 1 {
@@ -106,6 +111,27 @@ fn spawned_by(code: &str, is_guess: bool) -> Option<Answer> {
     });
     let commands: Vec<_> = commands.collect();
     (!commands.is_empty()).then_some(Answer::Runs(commands))
+}
+
+/// Where each `(` is, outside strings and comments.
+fn opening_brackets(code: &str) -> impl Iterator<Item = usize> {
+    let (bytes, mut at) = (code.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        loop {
+            let rest = bytes.get(at..).filter(|rest| !rest.is_empty())?;
+            let past = |skip: usize, closer: &[u8]| memchr::memmem::find(&rest[skip..], closer).map_or(rest.len(), |end| skip + end + closer.len());
+            at += match rest {
+                [b'(', ..] => {
+                    at += 1;
+                    return Some(at - 1);
+                }
+                [b'#', ..] | [b'/', b'/', ..] => past(1, b"\n"),
+                [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => past(3, &rest[..3]),
+                [quote @ (b'"' | b'\''), ..] => 2 + rest.windows(2).position(|pair| pair[1] == *quote && pair[0] != b'\\' || pair[1] == b'\n').unwrap_or(rest.len()),
+                _ => 1,
+            };
+        }
+    })
 }
 
 /// The strings at the start of an argument list. Anything else inside a list is an unknown word.

@@ -39,16 +39,7 @@ impl Tracer<'_> {
                 shell.set(arguments.last().map_or("MAPFILE", String::as_str), lines, self.start.machine);
                 Status::Success
             }
-            "getopts" => {
-                for name in arguments.iter().skip(1).take(1).map(String::as_str).chain(["OPTARG"]) {
-                    shell.set(name, vec![UNKNOWN.to_owned()], self.start.machine);
-                }
-                if shell.arguments.iter().skip(1).any(|word| word.starts_with(['-', '\0'])) {
-                    Status::Either
-                } else {
-                    Status::Failure
-                }
-            }
+            "getopts" => self.getopts(arguments, &mut shell),
             "unset" => {
                 Flags::parse(arguments, "")
                     .operands
@@ -115,10 +106,29 @@ impl Tracer<'_> {
         shell.previous_dir = shell.dir.take();
         shell.status = Status::Success;
         match destination {
-            Directory::Known(dir) => vec![Shell { dir: Some(dir.into()), ..shell }],
+            Directory::Known(dir) if self.files.is_directory(&dir) => vec![Shell { dir: Some(dir.into()), ..shell }],
+Directory::Known(dir) => vec![Shell { dir: Some(dir.into()), ..shell }, unchanged],
             Directory::Unknown => vec![shell, unchanged],
             Directory::Missing => vec![unchanged],
         }
+    }
+
+    fn getopts(&mut self, arguments: &[String], shell: &mut Shell) -> Status {
+        let [letters, name, ..] = arguments else { return Status::Failure };
+        let next = shell.get("OPTIND", self.start.machine).map_or(Some(1), |index| index.concat().parse::<usize>().ok());
+        let (letter, value, next) = match next.map(|next| (next, shell.arguments.get(next).map_or("", String::as_str))) {
+            Some((_, word)) if word == "--" || !word.starts_with(['-', '\0']) => return Status::Failure,
+            Some((next, word)) if word.len() == 2 && is_known(word) => {
+                let value = letters.contains(&format!("{}:", &word[1..])).then(|| shell.arguments.get(next + 1).cloned());
+                (word[1..].to_owned(), value.clone().flatten().unwrap_or_default(), (next + 1 + usize::from(value.is_some())).to_string())
+            }
+            _ => [UNKNOWN; 3].map(str::to_owned).into(),
+        };
+        let status = if is_known(&next) { Status::Success } else { Status::Either };
+        for (name, value) in [(name.as_str(), letter), ("OPTARG", value), ("OPTIND", next)] {
+            shell.set(name, vec![value], self.start.machine);
+        }
+        status
     }
 
     fn read(&mut self, arguments: &[String], shell: &mut Shell) -> Status {

@@ -38,7 +38,7 @@ impl Tracer<'_> {
             [one, "!=", other] => Some(one != other),
             [one, operator, other] => compare(one, operator, other),
             [operator @ ("-d" | "-e" | "-f"), path] => {
-                files::join(shell.dir.as_deref(), path).filter(|_| !self.files.may_have_changed).map(|path| {
+                files::join(shell.dir.as_deref(), path).filter(|_| !self.files.may_have_changed && !self.files.was_edited).map(|path| {
                     let (is_directory, is_file) =
                         (self.files.is_directory(&path), path.is_file() || self.files.was_written(&path));
                     operator != "-f" && is_directory || operator != "-d" && is_file

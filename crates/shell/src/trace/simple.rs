@@ -140,7 +140,11 @@ impl Tracer<'_> {
                 self.files.may_have_changed = true;
                 shell.print(UNKNOWN);
             }
-            Answer::Harmless => shell.print(UNKNOWN),
+            Answer::EditsFiles => {
+self.files.was_edited = true;
+shell.print(UNKNOWN);
+}
+Answer::Harmless => shell.print(UNKNOWN),
             Answer::Prints(text) => {
                 shell.print(text);
                 shell.status = Status::Success;
