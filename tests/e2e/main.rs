@@ -4,6 +4,7 @@
 
 mod installing;
 mod launcher;
+mod memory;
 mod packaging;
 mod repo_guard;
 mod smartzone;

@@ -36,6 +36,15 @@ impl Repository {
             first_line(&git_dir.join("commondir")).map_or_else(|| git_dir.clone(), |path| resolve(&git_dir.join(path)));
         Some(Self { top: top.to_owned(), git_dir, common_dir })
     }
+
+    /// The top of the main working tree, which a linked worktree belongs to.
+    pub fn main_top(&self) -> &Path {
+        match self.common_dir.parent() {
+            _ if self.git_dir == self.common_dir => &self.top,
+            Some(parent) if self.common_dir.ends_with(".git") => parent,
+            _ => &self.common_dir,
+        }
+    }
 }
 
 fn first_line(path: &Path) -> Option<String> {

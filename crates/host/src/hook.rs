@@ -9,6 +9,8 @@ use serde_json::value::RawValue;
 
 use crate::json::{self, or_default};
 
+const PROMPT_END_BYTES: usize = 4 << 10;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Event {
     SessionStart,
@@ -16,6 +18,7 @@ pub enum Event {
     UserPromptSubmit,
     PreToolUse,
     PreSkillShellCommand,
+    PostToolUse,
     PostToolBatch,
     #[default]
     #[serde(other)]
@@ -80,9 +83,12 @@ impl Input<'_> {
         Some(self.cwd.join(self.argument("file_path").or_else(|| self.argument("notebook_path"))?))
     }
 
-    /// What the person typed. Claude Code also submits notices of finished tasks as prompts.
+    /// What the person typed, less the middle of a very long paste. Claude Code also submits
+    /// notices of finished tasks as prompts.
     pub fn typed_prompt(&self) -> Option<String> {
-        self.prompt.and_then(json::text).filter(|prompt| !prompt.starts_with("<task-notification>"))
+        self.prompt
+            .and_then(|prompt| json::text_ends(prompt, PROMPT_END_BYTES))
+            .filter(|prompt| !prompt.starts_with("<task-notification>"))
     }
 }
 

@@ -31,7 +31,23 @@ pub fn time_in_ms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T
 
 /// A JSON string. JavaScript may have cut it in the middle of an emoji, which `String` refuses.
 pub fn text(raw: &RawValue) -> Option<String> {
-    let bytes: serde_bytes::ByteBuf = raw.get().starts_with('"').then(|| serde_json::from_str(raw.get()).ok())??;
+    decode(raw.get())
+}
+
+/// About this many bytes from each end of a JSON string, without decoding what lies between.
+pub fn text_ends(raw: &RawValue, bytes: usize) -> Option<String> {
+    let json = raw.get();
+    // No escape holds a space, so a cut at one is safe.
+    let head = || json.as_bytes()[..bytes].iter().rposition(|&byte| byte == b' ');
+    let tail = || json.bytes().skip(json.len() - bytes).position(|byte| byte == b' ').map(|at| json.len() - bytes + at);
+    match (json.len() > 2 * bytes).then(|| head().zip(tail())).flatten() {
+        Some((head, tail)) => decode(&format!("{}\\n{}", &json[..head], &json[tail..])),
+        None => decode(json),
+    }
+}
+
+fn decode(json: &str) -> Option<String> {
+    let bytes: serde_bytes::ByteBuf = json.starts_with('"').then(|| serde_json::from_str(json).ok())??;
     Some(
         String::from_utf8(bytes.into_vec())
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),

@@ -14,6 +14,7 @@ pub mod mods;
 pub mod options;
 mod plugin;
 pub mod process;
+pub mod settings;
 pub mod state;
 pub mod text;
 pub mod view;

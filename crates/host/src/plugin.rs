@@ -17,6 +17,8 @@ pub struct Manifest {
     pub keywords: &'static [&'static str],
     pub hooks: &'static [hook::Registration],
     pub has_mod: bool,
+    /// More commands for its `bin/`, each as `(name, the subcommand that it runs)`.
+    pub shortcuts: &'static [(&'static str, &'static str)],
 }
 
 pub trait Plugin: Sized {

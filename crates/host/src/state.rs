@@ -85,6 +85,14 @@ impl StateDir {
         }
     }
 
+    /// Replaces a file that is not JSON.
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.0.join(name);
+        self.create()
+            .and_then(|()| write_atomically(&path, bytes))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
     /// True for exactly one caller, ever, for each `key`.
     pub fn claim(&self, key: &str) -> bool {
         self.open(&file_name_for(key), File::options().create_new(true)).is_ok()
@@ -116,11 +124,12 @@ impl StateDir {
 
 /// A safe file name for any text, such as a session id.
 pub fn file_name_for(key: &str) -> String {
-    // FNV-1a, because the standard hasher may change between releases of Rust.
-    let hash = key
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    format!("{hash:016x}")
+    format!("{:016x}", stable_hash(key.as_bytes()))
+}
+
+/// FNV-1a, because the standard hasher may change between releases of Rust.
+pub fn stable_hash(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 
 fn decode<T: Rebuildable>(bytes: &[u8]) -> Option<T> {

@@ -126,7 +126,10 @@ fn entry_for(context: &Context, name: Option<&str>) -> Result<Entry> {
     let path = git::resolve(&std::path::absolute(context.machine.expand_home(Path::new(name)))?);
     let looks_like_slug = !name.starts_with(['.', '/', '~']) && Address::parse(name).is_some();
     if looks_like_slug && Repository::at(&path).is_none() {
-ensure!(!path.is_dir(), "{name} is both a folder and a slug: write ./{name} for the folder, or a URL for the repository");
+        ensure!(
+            !path.is_dir(),
+            "{name} is both a folder and a slug: write ./{name} for the folder, or a URL for the repository"
+        );
         return Entry::of_text(name, &context.machine);
     }
     let mut clones = Clones::default();
@@ -172,10 +175,10 @@ fn remove(context: &Context, name: Option<&str>) -> Result<Vec<String>> {
     let is_same =
         |one: &Address, other: &Address| one.path.eq_ignore_ascii_case(&other.path) && one.covers(other) == Some(true);
     let is_listed_by_dir = load_list(context).entries.iter().any(|known| has_dir(known, &wanted));
-let is_wanted = |known: &Entry| match is_listed_by_dir {
-true => has_dir(known, &wanted),
-false => known.address.as_ref().zip(wanted.address.as_ref()).is_some_and(|(one, other)| is_same(one, other)),
-};
+    let is_wanted = |known: &Entry| match is_listed_by_dir {
+        true => has_dir(known, &wanted),
+        false => known.address.as_ref().zip(wanted.address.as_ref()).is_some_and(|(one, other)| is_same(one, other)),
+    };
     let _lock = context.state.lock("list.lock")?;
     let removed = protected::remove(&load_list(context).file, &context.machine, is_wanted)?;
 

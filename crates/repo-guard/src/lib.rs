@@ -46,7 +46,7 @@ impl Plugin for RepoGuard {
             Registration::on(Event::PreSkillShellCommand),
         ],
         has_mod: true,
-shortcuts: &[],
+        shortcuts: &[],
     };
     type Options = Options;
     type Command = commands::Command;

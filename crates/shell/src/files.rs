@@ -95,7 +95,7 @@ impl Files {
                 Directory::Known(resolve(&path))
             }
             Some(path) if self.was_edited && !self.may_have_changed => Directory::Known(resolve(&path)),
-Some(_) if !self.may_have_changed => Directory::Missing,
+            Some(_) if !self.may_have_changed => Directory::Missing,
             _ => Directory::Unknown,
         }
     }

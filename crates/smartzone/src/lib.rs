@@ -48,6 +48,7 @@ impl Plugin for Smartzone {
             Registration::matching(Event::SessionEnd, "clear"),
         ],
         has_mod: false,
+        shortcuts: &[],
     };
     type Options = Options;
     type Command = Command;

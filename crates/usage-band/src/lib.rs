@@ -62,6 +62,7 @@ impl Plugin for UsageBand {
         // The hook only fetches the binary and gives notices, also when the mod cannot load.
         hooks: &[Registration::on(Event::SessionStart)],
         has_mod: true,
+        shortcuts: &[],
     };
     type Options = Options;
     type Command = Command;

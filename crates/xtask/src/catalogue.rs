@@ -31,6 +31,7 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<usage_band::UsageBand>(),
         Entry::of::<smartzone::Smartzone>(),
         Entry::of::<repo_guard::RepoGuard>(),
+        Entry::of::<memory::Memory>(),
     ]
 }
 

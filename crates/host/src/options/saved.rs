@@ -11,8 +11,6 @@ use super::as_text;
 use crate::json::or_default;
 use crate::{MARKETPLACE, Machine, text};
 
-const SETTINGS_LIMIT: u64 = 16 << 20;
-
 /// Values as text, which is all that a hook is given.
 #[derive(Debug, Default)]
 pub struct Saved(Vec<(String, String)>);
@@ -41,7 +39,7 @@ impl Saved {
     pub fn from_settings(machine: &Machine, plugin: &str) -> Result<Self> {
         let path = machine.config_dir().join("settings.json");
         let unreadable = || format!("cannot read the options in {}", path.display());
-        let json = match text::read_file(&path, SETTINGS_LIMIT) {
+        let json = match text::read_file(&path, crate::settings::FILE_LIMIT) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             read => read.with_context(unreadable)?,
         };

@@ -86,7 +86,7 @@ impl Judge<'_> {
                 Answer::Prints(format!("https://{UNKNOWN}/{name}/-/{UNKNOWN}\n").into())
             }
             _ if subcommand == "checkout" || subcommand == "download" => Answer::EditsFiles,
-("search", None) => Answer::Prints(format!("https://{UNKNOWN}/{UNKNOWN}/{UNKNOWN}\n").into()),
+            ("search", None) => Answer::Prints(format!("https://{UNKNOWN}/{UNKNOWN}/{UNKNOWN}\n").into()),
             _ => Answer::Harmless,
         }
     }
@@ -117,13 +117,21 @@ impl Judge<'_> {
             }
             (["repo", "set-default"], [name]) => self.clones.edit(here.as_ref(), Edit::ChooseForGh(name.to_string())),
             (["repo", how @ ("clone" | "fork")], [name, folder @ ..]) if *how == "clone" || flags.has("--clone") => {
-                let url = Address::parse(name).map_or(UNKNOWN.to_owned(), |address| format!("https://{}/{}", address.host.as_deref().unwrap_or("github.com"), address.path));
-                let Some(top) = call.path(folder.first().filter(|folder| !folder.starts_with('-')).unwrap_or(&folder_for(name))) else { return Answer::Unknown };
+                let url = Address::parse(name).map_or(UNKNOWN.to_owned(), |address| {
+                    format!("https://{}/{}", address.host.as_deref().unwrap_or("github.com"), address.path)
+                });
+                let Some(top) =
+                    call.path(folder.first().filter(|folder| !folder.starts_with('-')).unwrap_or(&folder_for(name)))
+                else {
+                    return Answer::Unknown;
+                };
                 let top = self.note_clone(&url, "origin", top);
                 self.clones.find(&top).filter(|_| *how == "fork").into_iter().for_each(|clone| self.note_fork(&clone));
                 return Answer::Fills(top);
             }
-            (["repo", "fork"], []) if call.arguments().iter().any(|word| word == "--remote") => here.iter().for_each(|clone| self.note_fork(clone)),
+            (["repo", "fork"], []) if call.arguments().iter().any(|word| word == "--remote") => {
+                here.iter().for_each(|clone| self.note_fork(clone))
+            }
             (["repo", "create" | "new"], _) => {
                 operands
                     .iter()
@@ -157,7 +165,8 @@ impl Judge<'_> {
 
     /// gh renames the origin to upstream, and makes the new fork the origin.
     fn note_fork(&mut self, clone: &Checkout) {
-        self.clones.edit(Some(clone), Edit::RenameRemote { name: "origin".to_owned(), new_name: Some("upstream".to_owned()) });
+        self.clones
+            .edit(Some(clone), Edit::RenameRemote { name: "origin".to_owned(), new_name: Some("upstream".to_owned()) });
         self.clones.edit(Some(clone), Edit::AddRemote { name: "origin".to_owned(), url: NEW_REPOSITORY.to_owned() });
     }
 

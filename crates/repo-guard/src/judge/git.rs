@@ -55,11 +55,11 @@ impl Judge<'_> {
                 push_to(self, "git flow", Some("origin"), None)
             }
             "submodule" | "rebase" | "bisect" | "for-each-repo" => {
-let commands = self.commands_run_by(git);
-if !commands.is_empty() {
-return Answer::Runs(commands);
-}
-}
+                let commands = self.commands_run_by(git);
+                if !commands.is_empty() {
+                    return Answer::Runs(commands);
+                }
+            }
             "rev-parse" | "remote" | "config" | "branch" if git.call.is_captured() => {
                 if let Some(output) = self.output_of(git) {
                     return Answer::Prints((output + "\n").into());

@@ -17,7 +17,9 @@ const LEAVE_FILES_ALONE: &str = "add branch commit config diff fetch log push re
 impl Judge<'_> {
     pub(super) fn note_changes(&mut self, git: &Git) -> Answer {
         match git.subcommand {
-            "clone" | "init" | "worktree" | "submodule" => return self.note_new_checkout(git).map_or(Answer::Unknown, Answer::Fills),
+            "clone" | "init" | "worktree" | "submodule" => {
+                return self.note_new_checkout(git).map_or(Answer::Unknown, Answer::Fills);
+            }
             "checkout" | "switch" | "branch" => self.note_branch(git),
             "remote" | "config" => {
                 let edit =
@@ -29,7 +31,11 @@ impl Judge<'_> {
             }
             _ => {}
         }
-        if LEAVE_FILES_ALONE.split(' ').any(|name| name == git.subcommand) { Answer::Harmless } else { Answer::EditsFiles }
+        if LEAVE_FILES_ALONE.split(' ').any(|name| name == git.subcommand) {
+            Answer::Harmless
+        } else {
+            Answer::EditsFiles
+        }
     }
 
     pub(super) fn note_clone(&mut self, url: &str, remote: &str, top: PathBuf) -> PathBuf {

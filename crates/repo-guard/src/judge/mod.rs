@@ -225,8 +225,13 @@ impl Observer for Judge<'_> {
 
     fn on_unreadable(&mut self, text: &str, why: &str) {
         self.is_guess = false;
-        let mut targets = text.split("make ").skip(1).chain(text.split(" run ").skip(1)).filter_map(|rest| rest.split_whitespace().next());
-if could_publish(text) || text.contains(self.list_name()) || targets.any(release_tools::sounds_like_publishing) {
+        let mut targets = text
+            .split("make ")
+            .skip(1)
+            .chain(text.split(" run ").skip(1))
+            .filter_map(|rest| rest.split_whitespace().next());
+        if could_publish(text) || text.contains(self.list_name()) || targets.any(release_tools::sounds_like_publishing)
+        {
             self.ask("This command", format!("may publish, and cannot be followed: {why}"));
         }
     }

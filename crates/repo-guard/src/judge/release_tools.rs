@@ -17,7 +17,7 @@ const TOOLS: [(&str, &str); 14] = [
     ("lerna version", "--no-push"),
     ("mkdocs gh-deploy", ""),
     ("mvnw release:prepare", "-DdryRun=true -DpushChanges=false"),
-("mvn release:prepare", "-DdryRun=true -DpushChanges=false"),
+    ("mvn release:prepare", "-DdryRun=true -DpushChanges=false"),
     ("np", "--preview"),
     ("release-it", "--no-git --no-git.push -d --changelog --release-version"),
     ("semantic-release", "-d --noop"),
@@ -26,7 +26,8 @@ const TOOLS: [(&str, &str); 14] = [
 const RUNNERS: [&str; 7] = ["make", "npm", "pnpm", "yarn", "bun", "sh", "bash"];
 
 pub(super) fn sounds_like_publishing(name: &str) -> bool {
-    name.split(|c: char| !c.is_alphanumeric()).any(|word| ["release", "publish", "deploy", "push", "ship"].contains(&word))
+    name.split(|c: char| !c.is_alphanumeric())
+        .any(|word| ["release", "publish", "deploy", "push", "ship"].contains(&word))
 }
 
 impl Judge<'_> {
@@ -46,10 +47,11 @@ impl Judge<'_> {
                 self.push("git push", call, &call.enter([]), &Push::default());
             }
             // Its script cannot be found, so its name is all that there is to go by.
-            None if call.dir().is_none() && (RUNNERS.contains(&program) || call.words[0].starts_with("./")) => {
-                if call.words.iter().any(|word| sounds_like_publishing(word)) {
-                    self.unknown_target(program, "its directory is known only when it runs");
-                }
+            None if call.dir().is_none()
+                && (RUNNERS.contains(&program) || call.words[0].starts_with("./"))
+                && call.words.iter().any(|word| sounds_like_publishing(word)) =>
+            {
+                self.unknown_target(program, "its directory is known only when it runs");
             }
             None => {}
         }

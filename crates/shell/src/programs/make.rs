@@ -91,7 +91,7 @@ impl Makefile<'_> {
         self.files_read += 1;
         let text = self.call.read(self.dir.join(name).to_str().filter(|_| self.files_read <= MOST_FILES)?)?;
         self.variables.entry("MAKEFILE_LIST".to_owned()).or_default().extend([" ", name]);
-let text = text.replace("\r\n", "\n").replace("\\\n", " ");
+        let text = text.replace("\r\n", "\n").replace("\\\n", " ");
         // For each open conditional, whether its present branch is taken. Unknown ones are read.
         let mut conditions: Vec<Option<bool>> = Vec::new();
         let mut lines = text.lines();
@@ -209,7 +209,9 @@ let text = text.replace("\r\n", "\n").replace("\\\n", " ");
             Some(("firstword", words)) => words.split_whitespace().next().unwrap_or_default().to_owned(),
             Some(("lastword", words)) => words.split_whitespace().last().unwrap_or_default().to_owned(),
             Some(("abspath" | "realpath", path)) => self.dir.join(path.trim()).to_string_lossy().into_owned(),
-            Some(("dir", path)) => path.trim().rsplit_once('/').map_or("./".to_owned(), |(folder, _)| format!("{folder}/")),
+            Some(("dir", path)) => {
+                path.trim().rsplit_once('/').map_or("./".to_owned(), |(folder, _)| format!("{folder}/"))
+            }
             // Only for the names of other makefiles, as sources can number thousands.
             Some(("wildcard", pattern)) if pattern.ends_with(".mk") => {
                 crate::trace::glob(pattern.trim(), Some(self.dir)).0.unwrap_or_default().join(" ")

@@ -32,9 +32,11 @@ pub fn model(call: &Call, own_wrappers: &[String]) -> Answer {
     let known = match program {
         "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => scripts::shell(call),
         "make" | "gmake" => make::model(call),
-        "npm" | "pnpm" | "yarn" | "bun" => packages::model(call).or_else(|| wrappers::model(call, own_wrappers)).or_else(|| packages::installed_program(call)),
-"node" if call.arguments().first().is_some_and(|flag| flag == "--run") => packages::runner(call),
-"run-s" | "run-p" | "npm-run-all" | "concurrently" => packages::runner(call),
+        "npm" | "pnpm" | "yarn" | "bun" => packages::model(call)
+            .or_else(|| wrappers::model(call, own_wrappers))
+            .or_else(|| packages::installed_program(call)),
+        "node" if call.arguments().first().is_some_and(|flag| flag == "--run") => packages::runner(call),
+        "run-s" | "run-p" | "npm-run-all" | "concurrently" => packages::runner(call),
         _ => wrappers::model(call, own_wrappers).or_else(|| scripts::model(call)),
     };
     known.or_else(|| wrappers::guess(call)).unwrap_or(Answer::Unknown)

@@ -47,9 +47,9 @@ pub fn model(call: &Call) -> Option<Answer> {
         return match flags.value("-c -e --eval -p") {
             Some(code) => spawned_by(code, false),
             None if flags.has("-m") => {
-let module = call.arguments().iter().position(|word| word == "-m")? + 1;
-Some(Nested::words(&call.arguments()[module..]).into())
-}
+                let module = call.arguments().iter().position(|word| word == "-m")? + 1;
+                Some(Nested::words(&call.arguments()[module..]).into())
+            }
             None => {
                 let file = rest.first().map_or("-", String::as_str);
                 spawned_by(&call.read(file)?, file != "-")
@@ -95,9 +95,9 @@ fn may_be_text(path: &Path) -> bool {
 /// A file has branches that are not followed, so what it starts is only a guess.
 fn spawned_by(code: &str, is_guess: bool) -> Option<Answer> {
     if !code.contains("git") && !code.contains("gh") {
-return None;
-}
-let may_move = code.contains("chdir") || code.contains("cwd");
+        return None;
+    }
+    let may_move = code.contains("chdir") || code.contains("cwd");
     let calls = opening_brackets(code).filter(|&at| SPAWNERS.iter().any(|spawner| code[..=at].ends_with(spawner)));
     let commands = calls.filter_map(|at| {
         let words = leading_strings(&code[at + 1..]);
@@ -119,7 +119,9 @@ fn opening_brackets(code: &str) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         loop {
             let rest = bytes.get(at..).filter(|rest| !rest.is_empty())?;
-            let past = |skip: usize, closer: &[u8]| memchr::memmem::find(&rest[skip..], closer).map_or(rest.len(), |end| skip + end + closer.len());
+            let past = |skip: usize, closer: &[u8]| {
+                memchr::memmem::find(&rest[skip..], closer).map_or(rest.len(), |end| skip + end + closer.len())
+            };
             at += match rest {
                 [b'(', ..] => {
                     at += 1;
@@ -127,7 +129,12 @@ fn opening_brackets(code: &str) -> impl Iterator<Item = usize> {
                 }
                 [b'#', ..] | [b'/', b'/', ..] => past(1, b"\n"),
                 [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => past(3, &rest[..3]),
-                [quote @ (b'"' | b'\''), ..] => 2 + rest.windows(2).position(|pair| pair[1] == *quote && pair[0] != b'\\' || pair[1] == b'\n').unwrap_or(rest.len()),
+                [quote @ (b'"' | b'\''), ..] => {
+                    2 + rest
+                        .windows(2)
+                        .position(|pair| pair[1] == *quote && pair[0] != b'\\' || pair[1] == b'\n')
+                        .unwrap_or(rest.len())
+                }
                 _ => 1,
             };
         }

@@ -143,8 +143,12 @@ fn find(call: &Call) -> Option<Answer> {
 /// An unknown program may well be a wrapper if it is given a git or gh command, or `--` and a command.
 pub fn guess(call: &Call) -> Option<Answer> {
     let pairs = || call.arguments().windows(2);
-let after_dashes = pairs().position(|pair| pair[0] == "--" && (FOLLOWED.contains(&&*pair[1]) || pair[1].starts_with("./") && pair[1].ends_with(".sh")));
-let start = after_dashes.map(|dashes| dashes + 1).or_else(|| pairs().position(|pair| pair[0] == "git" || pair[0] == "gh"))?;
+    let after_dashes = pairs().position(|pair| {
+        pair[0] == "--" && (FOLLOWED.contains(&&*pair[1]) || pair[1].starts_with("./") && pair[1].ends_with(".sh"))
+    });
+    let start = after_dashes
+        .map(|dashes| dashes + 1)
+        .or_else(|| pairs().position(|pair| pair[0] == "git" || pair[0] == "gh"))?;
     let command: Vec<_> = call.arguments()[start..].iter().map(|word| word.replace("{}", UNKNOWN)).collect();
     Some(Nested { is_guess: true, ..Nested::words(&command) }.into())
 }

@@ -107,7 +107,7 @@ impl Tracer<'_> {
         shell.status = Status::Success;
         match destination {
             Directory::Known(dir) if self.files.is_directory(&dir) => vec![Shell { dir: Some(dir.into()), ..shell }],
-Directory::Known(dir) => vec![Shell { dir: Some(dir.into()), ..shell }, unchanged],
+            Directory::Known(dir) => vec![Shell { dir: Some(dir.into()), ..shell }, unchanged],
             Directory::Unknown => vec![shell, unchanged],
             Directory::Missing => vec![unchanged],
         }
@@ -115,12 +115,19 @@ Directory::Known(dir) => vec![Shell { dir: Some(dir.into()), ..shell }, unchange
 
     fn getopts(&mut self, arguments: &[String], shell: &mut Shell) -> Status {
         let [letters, name, ..] = arguments else { return Status::Failure };
-        let next = shell.get("OPTIND", self.start.machine).map_or(Some(1), |index| index.concat().parse::<usize>().ok());
-        let (letter, value, next) = match next.map(|next| (next, shell.arguments.get(next).map_or("", String::as_str))) {
+        let next =
+            shell.get("OPTIND", self.start.machine).map_or(Some(1), |index| index.concat().parse::<usize>().ok());
+        let (letter, value, next) = match next.map(|next| (next, shell.arguments.get(next).map_or("", String::as_str)))
+        {
             Some((_, word)) if word == "--" || !word.starts_with(['-', '\0']) => return Status::Failure,
             Some((next, word)) if word.len() == 2 && is_known(word) => {
-                let value = letters.contains(&format!("{}:", &word[1..])).then(|| shell.arguments.get(next + 1).cloned());
-                (word[1..].to_owned(), value.clone().flatten().unwrap_or_default(), (next + 1 + usize::from(value.is_some())).to_string())
+                let value =
+                    letters.contains(&format!("{}:", &word[1..])).then(|| shell.arguments.get(next + 1).cloned());
+                (
+                    word[1..].to_owned(),
+                    value.clone().flatten().unwrap_or_default(),
+                    (next + 1 + usize::from(value.is_some())).to_string(),
+                )
             }
             _ => [UNKNOWN; 3].map(str::to_owned).into(),
         };

@@ -37,13 +37,13 @@ impl Tracer<'_> {
             [one, "=" | "==", other] => Some(one == other),
             [one, "!=", other] => Some(one != other),
             [one, operator, other] => compare(one, operator, other),
-            [operator @ ("-d" | "-e" | "-f"), path] => {
-                files::join(shell.dir.as_deref(), path).filter(|_| !self.files.may_have_changed && !self.files.was_edited).map(|path| {
+            [operator @ ("-d" | "-e" | "-f"), path] => files::join(shell.dir.as_deref(), path)
+                .filter(|_| !self.files.may_have_changed && !self.files.was_edited)
+                .map(|path| {
                     let (is_directory, is_file) =
                         (self.files.is_directory(&path), path.is_file() || self.files.was_written(&path));
                     operator != "-f" && is_directory || operator != "-d" && is_file
-                })
-            }
+                }),
             _ => None,
         };
         holds.map_or(Status::Either, |holds| (holds != is_negated).into())

@@ -141,10 +141,10 @@ impl Tracer<'_> {
                 shell.print(UNKNOWN);
             }
             Answer::EditsFiles => {
-self.files.was_edited = true;
-shell.print(UNKNOWN);
-}
-Answer::Harmless => shell.print(UNKNOWN),
+                self.files.was_edited = true;
+                shell.print(UNKNOWN);
+            }
+            Answer::Harmless => shell.print(UNKNOWN),
             Answer::Prints(text) => {
                 shell.print(text);
                 shell.status = Status::Success;

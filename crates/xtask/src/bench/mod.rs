@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each entry point against the floor, an empty Rust program behind the same
 //! launcher. Their runs alternate, so that both meet the same machine.
 
+mod memory;
 mod repo_guard;
 mod smartzone;
 mod usage_band;
@@ -50,8 +51,12 @@ struct Bench {
 }
 
 type Suite = fn(&Bench) -> Result<()>;
-const SUITES: &[(&str, Suite)] =
-    &[("usage-band", usage_band::run), ("smartzone", smartzone::run), ("repo-guard", repo_guard::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("usage-band", usage_band::run),
+    ("smartzone", smartzone::run),
+    ("repo-guard", repo_guard::run),
+    ("memory", memory::run),
+];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let chosen = crate::catalogue::select(arguments.plugin.as_slice())?;

@@ -59,6 +59,10 @@ fn plugin_files(plugin: &Entry) -> Result<Vec<(String, String)>> {
         ("release.lock".to_owned(), release_lock(plugin)),
         (format!("bin/{}", plugin.name()), template("bin/command", plugin)?),
     ];
+    for (name, subcommand) in plugin.manifest.shortcuts {
+        let launcher = template("bin/command", plugin)?.replacen('\n', &format!("\nset -- {subcommand} \"$@\"\n"), 1);
+        files.push((format!("bin/{name}"), launcher));
+    }
     for script in SCRIPTS {
         files.push((script.to_owned(), template(script, plugin)?));
     }

@@ -1,0 +1,55 @@
+//! What one conversation has already been told.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use host::hook::Input;
+use host::state::{Rebuildable, StateDir, file_name_for};
+use serde::{Deserialize, Serialize};
+
+use crate::Context;
+use crate::store::Places;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Session {
+    /// For commands that the model runs, which are not told where the session started.
+    places: Option<Places>,
+    told: BTreeSet<String>,
+}
+
+impl Rebuildable for Session {
+    const VERSION: u32 = 1;
+}
+
+fn sessions(context: &Context) -> StateDir {
+    context.state.child("sessions")
+}
+
+/// Keeps the items whose keys are new to this conversation. A subagent's is its own.
+pub fn untold<T>(context: &Context, input: &Input, mut items: Vec<T>, key: impl Fn(&T) -> String) -> Vec<T> {
+    if !items.is_empty() {
+        let mut session = sessions(context).edit::<Session>(&file_name_for(&format!(
+            "{}{}",
+            input.session_id,
+            input.agent_id.as_deref().unwrap_or_default()
+        )));
+        items.retain(|item| session.told.insert(key(item)));
+        context.tolerate(session.save());
+    }
+    items
+}
+
+pub fn start(context: &Context, input: &Input, places: &Places) -> Result<()> {
+    sessions(context).sweep(context.machine.now);
+    let mut session = sessions(context).edit::<Session>(&file_name_for(&input.session_id));
+    session.places = Some(places.clone());
+    if matches!(input.cause.as_str(), "compact" | "clear") {
+        session.told.clear();
+    }
+    session.save()
+}
+
+/// The places of the session that this command was run from.
+pub fn places(context: &Context) -> Option<Places> {
+    sessions(context).read::<Session>(&file_name_for(context.machine.session_id()?)).places
+}

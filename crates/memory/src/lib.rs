@@ -1,0 +1,58 @@
+//! Recalls the right auto-memory note at the right moment, and keeps the notes true.
+
+mod binds;
+mod changes;
+mod commands;
+mod hooks;
+mod lint;
+mod options;
+mod rename;
+mod search;
+mod store;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use host::doctor::Check;
+use host::hook::{self, Event, Registration};
+use host::{Manifest, Plugin};
+
+use crate::options::Options;
+
+type Context = host::Context<Memory>;
+
+pub struct Memory;
+
+impl Plugin for Memory {
+    const MANIFEST: Manifest = Manifest {
+        name: "memory",
+        description: env!("CARGO_PKG_DESCRIPTION"),
+        keywords: &["memory", "recall", "notes", "lint"],
+        hooks: &[
+            Registration::on(Event::SessionStart),
+            Registration::on(Event::UserPromptSubmit),
+            Registration::matching(Event::PreToolUse, "ExitPlanMode"),
+            Registration::matching(Event::PostToolUse, "Edit|MultiEdit|Write|NotebookEdit"),
+        ],
+        has_mod: false,
+        shortcuts: &[("memcheck", "check")],
+    };
+    type Options = Options;
+    type Command = commands::Command;
+
+    fn what_is_active(_: &Context) -> String {
+        "the model is reminded of its saved notes when they apply".to_owned()
+    }
+
+    fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
+        hooks::answer(context, input)
+    }
+
+    fn checks(context: &Context) -> Vec<Check> {
+        commands::checks(context)
+    }
+
+    fn run(context: &Context, command: Self::Command) -> Result<ExitCode> {
+        commands::run(context, command)
+    }
+}

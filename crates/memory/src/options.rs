@@ -1,0 +1,30 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Options {
+    /// # Team store
+    /// A second folder of notes, such as a git clone that a team shares. Its copy of a note wins.
+    pub team_dir: String,
+    /// # Short words to keep
+    /// Words that recall would skip as too short or too common, separated by spaces.
+    pub keep_short: String,
+    /// # Show recalls
+    /// Also show you the names of the notes that the model is reminded of.
+    pub show_recalls: bool,
+    /// # Ask for cues
+    /// Tell the model when it saves a note that has no cues.
+    pub ask_for_cues: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { team_dir: String::new(), keep_short: String::new(), show_recalls: false, ask_for_cues: true }
+    }
+}
+
+impl host::options::Options for Options {
+    const VARIABLES: &'static [(&'static str, &'static str)] =
+        &[("team_dir", "CLAUDE_TEAM_MEMORY_DIR"), ("keep_short", "CLAUDE_MEM_KEEP_SHORT")];
+}

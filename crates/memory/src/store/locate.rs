@@ -1,0 +1,83 @@
+//! Where Claude Code keeps a project's auto-memory.
+
+use std::path::{Path, PathBuf};
+
+use host::git::{self, Repository};
+use host::json::or_default;
+use host::{Machine, settings};
+use serde::{Deserialize, Serialize};
+
+const LONGEST_NAME: usize = 200;
+
+/// The notes that apply to one piece of work.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Places {
+    /// Nothing when auto-memory is turned off.
+    pub local: Option<PathBuf>,
+    pub team: Option<PathBuf>,
+    /// Where a relative bind starts: the top of the working tree.
+    pub project: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    #[serde(default, deserialize_with = "or_default")]
+    auto_memory_enabled: Option<bool>,
+    #[serde(default, deserialize_with = "or_default")]
+    auto_memory_directory: Option<PathBuf>,
+}
+
+impl Places {
+    /// For a session that was started in `start`.
+    pub fn find(machine: &Machine, start: &Path, team_dir: &str) -> Self {
+        let start = git::resolve(start);
+        let repository = Repository::find(&start);
+        let layers: Vec<Settings> = settings::layers(machine, &start, repository.as_ref());
+        let is_on = match machine.variable("CLAUDE_CODE_DISABLE_AUTO_MEMORY").map(str::to_lowercase).as_deref() {
+            Some("1" | "true" | "yes" | "on") => false,
+            Some("0" | "false" | "no" | "off") => true,
+            _ => layers.iter().find_map(|layer| layer.auto_memory_enabled).unwrap_or(true),
+        };
+        let chosen =
+            layers.iter().find_map(|layer| layer.auto_memory_directory.as_ref()).map(|dir| machine.expand_home(dir));
+        let local = chosen.filter(|dir| dir.is_absolute()).unwrap_or_else(|| {
+            let given = machine.variable("CLAUDE_CONFIG_DIR").and(machine.variable("CLAUDE_CODE_PROJECT_DIR_NAME"));
+            let name = given.map_or_else(
+                || folder_name(repository.as_ref().map_or(&start, |found| found.main_top())),
+                str::to_owned,
+            );
+            machine.config_dir().join("projects").join(name).join("memory")
+        });
+        let project = repository.map_or(start, |repository| repository.top);
+        let team = (!team_dir.is_empty()).then(|| project.join(machine.expand_home(team_dir.as_ref())));
+        Self { local: is_on.then_some(local), team, project }
+    }
+}
+
+/// Claude Code works in UTF-16 units, so an emoji becomes two hyphens.
+fn folder_name(root: &Path) -> String {
+    let units: Vec<u16> = root.to_string_lossy().trim_start_matches(r"\\?\").encode_utf16().collect();
+    let plain = |unit: &u16| u8::try_from(*unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    let name: String = units.iter().take(LONGEST_NAME).map(plain).collect();
+    if units.len() <= LONGEST_NAME {
+        return name;
+    }
+    let hash = units.iter().fold(0_i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into())).unsigned_abs();
+    let quotients = std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|&rest| rest > 0));
+    let digits: Vec<char> = quotients.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
+    format!("{name}-{}", digits.iter().rev().collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folder_names_are_claude_codes() {
+        assert_eq!(folder_name(Path::new("/home/dev/My.app_v2 é😀")), "-home-dev-My-app-v2----");
+        let (long, kept) = (format!("/home/dev/{}", "a".repeat(191)), format!("-home-dev-{}", "a".repeat(190)));
+        assert_eq!(folder_name(Path::new(&long)), format!("{kept}-barnga"));
+        assert_eq!(folder_name(Path::new(&long[..200])), kept);
+    }
+}
