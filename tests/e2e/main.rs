@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod delegation;
 mod installing;
 mod launcher;
 mod memory;

@@ -17,6 +17,7 @@
 mod api;
 mod forge;
 mod marketplace;
+mod openai;
 mod run;
 pub mod samples;
 mod sandbox;
@@ -27,6 +28,7 @@ pub mod workspace;
 pub use api::{Api, Reply};
 pub use forge::Forge;
 pub use marketplace::Marketplace;
+pub use openai::OpenAi;
 pub use run::{Ran, Run, eventually};
 pub use sandbox::Sandbox;
 pub use terminal::Terminal;

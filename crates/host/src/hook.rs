@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::json::{self, or_default};
 
-const PROMPT_END_BYTES: usize = 4 << 10;
+const TEXT_END_BYTES: usize = 4 << 10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Event {
@@ -30,15 +30,21 @@ pub enum Event {
 pub struct Registration {
     pub event: Event,
     pub matcher: Option<&'static str>,
+    /// The session does not wait for it, and only the model hears from it.
+    pub is_async: bool,
 }
 
 impl Registration {
     pub const fn on(event: Event) -> Self {
-        Self { event, matcher: None }
+        Self { event, matcher: None, is_async: false }
     }
 
     pub const fn matching(event: Event, matcher: &'static str) -> Self {
-        Self { event, matcher: Some(matcher) }
+        Self { matcher: Some(matcher), ..Self::on(event) }
+    }
+
+    pub const fn in_background(self) -> Self {
+        Self { is_async: true, ..self }
     }
 }
 
@@ -64,6 +70,11 @@ pub struct Input<'a> {
     prompt: Option<&'a RawValue>,
     #[serde(deserialize_with = "or_default")]
     pub tool_name: String,
+    #[serde(deserialize_with = "or_default")]
+    pub tool_use_id: String,
+    /// The model that makes a tool call.
+    #[serde(deserialize_with = "or_default")]
+    pub model: Option<String>,
     #[serde(borrow)]
     tool_input: Option<Fields<'a>>,
 }
@@ -78,6 +89,18 @@ impl Input<'_> {
         json::text(self.tool_input.as_ref()?.0.get(name)?)
     }
 
+    /// The same, less its middle if it is long.
+    pub fn argument_ends(&self, name: &str) -> Option<String> {
+        json::text_ends(self.tool_input.as_ref()?.0.get(name)?, TEXT_END_BYTES)
+    }
+
+    /// All the arguments, with one of them replaced.
+    pub fn arguments_with(&self, name: &str, value: &str) -> serde_json::Value {
+        let mut arguments = self.tool_input.as_ref().map_or_else(|| json!({}), |fields| json!(fields.0));
+        arguments[name] = value.into();
+        arguments
+    }
+
     /// The file that an editing tool changes.
     pub fn edited_file(&self) -> Option<PathBuf> {
         Some(self.cwd.join(self.argument("file_path").or_else(|| self.argument("notebook_path"))?))
@@ -87,7 +110,7 @@ impl Input<'_> {
     /// notices of finished tasks as prompts.
     pub fn typed_prompt(&self) -> Option<String> {
         self.prompt
-            .and_then(|prompt| json::text_ends(prompt, PROMPT_END_BYTES))
+            .and_then(|prompt| json::text_ends(prompt, TEXT_END_BYTES))
             .filter(|prompt| !prompt.starts_with("<task-notification>"))
     }
 }
@@ -100,6 +123,8 @@ pub struct Reply {
     pub for_model: Option<String>,
     /// With its reason, which both read.
     pub decision: Option<(Decision, String)>,
+    /// Replaces the tool call's arguments.
+    pub new_arguments: Option<serde_json::Value>,
 }
 
 /// There is no `Allow`: that would skip the person's own permission prompt.
@@ -128,7 +153,10 @@ impl Reply {
         if let Some((decision, reason)) = &self.decision {
             (specific["permissionDecision"], specific["permissionDecisionReason"]) = (json!(decision), json!(reason));
         }
-        if self.for_model.is_some() || self.decision.is_some() {
+        if let Some(arguments) = &self.new_arguments {
+            specific["updatedInput"] = arguments.clone();
+        }
+        if self.for_model.is_some() || self.decision.is_some() || self.new_arguments.is_some() {
             reply.insert("hookSpecificOutput".into(), specific);
         }
         (!reply.is_empty()).then(|| serde_json::Value::Object(reply).to_string())

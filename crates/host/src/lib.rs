@@ -6,6 +6,7 @@
 pub mod doctor;
 mod entry;
 mod faults;
+pub mod frontmatter;
 pub mod git;
 pub mod hook;
 pub mod json;

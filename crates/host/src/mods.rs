@@ -29,6 +29,8 @@ pub struct Reply {
     pub effects: Vec<Effect>,
     /// The answer to a slash command.
     pub result: Option<String>,
+    /// Why the event is refused.
+    pub denial: Option<String>,
     /// When the view goes out of date by itself.
     pub refresh_after_ms: Option<u32>,
     /// Kept by the mod for as long as it is loaded, and sent with the next request.
@@ -43,6 +45,7 @@ impl Default for Reply {
             view: View::default(),
             effects: Vec::new(),
             result: None,
+            denial: None,
             refresh_after_ms: None,
             memory: Value::Null,
         }

@@ -163,17 +163,22 @@ pub fn with_items(note: &Note, items: &[String]) -> String {
     let list =
         |indent: usize| items.iter().map(|item| format!("{line_end}{}{item}", " ".repeat(indent))).collect::<String>();
     let (replaced, new) = match (note.front.field("binds"), &note.front.span) {
-        (Some(field), _) if text[field.span.clone()].starts_with(['\r', '\n']) => {
+        (Some(field), _)
+            if text[field.span.clone()].starts_with(['\r', '\n'])
+                || field.value.starts_with('#') && text[field.span.clone()].contains('\n') =>
+        {
             let last_line = text[field.span.clone()].lines().last().unwrap_or_default();
             (field.span.end..field.span.end, list(last_line.len() - last_line.trim_start().len()))
         }
         // An inline value becomes a list.
         (Some(field), _) => {
-            let inline = binds_of(note).into_iter().filter(|bind| field.span.contains(&bind.span.start));
-            let kept: String = inline
-                .map(|bind| format!("{line_end}{}{}", " ".repeat(field.indent + 2), item(&bind.path, &bind.hash)))
-                .collect();
-            (text[..field.span.start].trim_end().len()..field.span.end, kept + &list(field.indent + 2))
+            let (entries, comment) = inline_entries(&text[field.span.clone()]);
+            let indent = " ".repeat(field.indent + 2);
+            let kept: String = entries.iter().map(|entry| format!("{line_end}{indent}- {entry}")).collect();
+            (
+                text[..field.span.start].trim_end().len()..field.span.end,
+                format!("{comment}{kept}{}", list(field.indent + 2)),
+            )
         }
         (None, Some(span)) if note.front.is_unclosed => (span.end..span.end, format!("{line_end}binds:{}", list(2))),
         (None, Some(span)) => (span.end..span.end, format!("binds:{}{line_end}", list(2))),
@@ -182,13 +187,37 @@ pub fn with_items(note: &Note, items: &[String]) -> String {
     format!("{}{new}{}", &text[..replaced.start], &text[replaced.end..])
 }
 
+/// The entries of `[a, "b, c"] # why` as they are written, and the comment.
+fn inline_entries(value: &str) -> (Vec<&str>, String) {
+    let (mut entries, mut start, mut quote, mut end) = (Vec::new(), 0, None, value.len());
+    for (at, c) in value.char_indices() {
+        match (c, quote) {
+            ('"' | '\'', None) if value[start..at].trim_matches([' ', '[']).is_empty() => quote = Some(c),
+            (_, Some(open)) if c == open => quote = None,
+            (',', None) => {
+                entries.push(&value[start..at]);
+                start = at + 1;
+            }
+            ('#', None) if at == 0 || value[..at].ends_with(' ') => {
+                end = at;
+                break;
+            }
+            _ => {}
+        }
+    }
+    entries.push(&value[start..end]);
+    let bare =
+        entries.into_iter().map(|entry| entry.trim().trim_matches(['[', ']']).trim()).filter(|entry| !entry.is_empty());
+    (bare.collect(), if end < value.len() { format!(" {}", &value[end..]) } else { String::new() })
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::store::frontmatter::Frontmatter;
+    use host::frontmatter::Frontmatter;
 
     fn note(text: &str) -> Note {
         Note { id: "a.md".into(), path: PathBuf::new(), text: text.into(), front: Frontmatter::parse(text) }

@@ -1,5 +1,7 @@
 //! Renaming a note, with every link to it.
 
+use std::path::Path;
+
 use anyhow::{Context as _, Result, ensure};
 
 use crate::changes::{Changes, replaced};
@@ -10,11 +12,13 @@ use crate::store::{Note, Store, is_index, normal_name};
 pub fn path_between(from: &str, to: &str) -> String {
     let (from, to): (Vec<_>, Vec<_>) = (from.split('/').collect(), to.split('/').collect());
     let shared = from[..from.len() - 1].iter().zip(&to[..to.len() - 1]).take_while(|(one, other)| one == other).count();
-    ("../".repeat(from.len() - 1 - shared) + &to[shared..].join("/")).replace(' ', "%20")
+    let path = "../".repeat(from.len() - 1 - shared) + &to[shared..].join("/");
+    let escape = |c: char| if " %#|()<>".contains(c) { format!("%{:02X}", u32::from(c)) } else { c.to_string() };
+    path.chars().map(escape).collect()
 }
 
 /// A bare new name stays in the note's folder; one with a `/` is a path within the store.
-pub fn rename(store: &Store, old: &Note, new_name: &str) -> Result<Changes> {
+pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Result<Changes> {
     let file = format!("{}.md", new_name.strip_suffix(".md").unwrap_or(new_name));
     let new_id = relative_to(if new_name.contains('/') { "" } else { &old.id }, &file)
         .context("the new name must stay inside the store")?;
@@ -23,6 +27,8 @@ pub fn rename(store: &Store, old: &Note, new_name: &str) -> Result<Changes> {
         && !new_id.contains(|c: char| c.is_control() || "[]()|#<>:\"`%".contains(c))
         && !new_id.split('/').any(|part| part.starts_with('.'));
     ensure!(is_linkable && !is_index(&new_id, false), "\"{new_name}\" cannot be a note's name");
+    let changes_folder = Path::new(&old.id).parent() != Path::new(&new_id).parent();
+    ensure!(!changes_folder || !old.path.is_symlink(), "{} is a symbolic link, so it must stay in its folder", old.id);
     let resolver = Resolver::new(store.notes.iter());
     let is_old = |position: usize| store.notes[position].id == old.id;
     if let Some(other) = resolver.named(new_stem).filter(|&position| !is_old(position)) {
@@ -37,7 +43,19 @@ pub fn rename(store: &Store, old: &Note, new_name: &str) -> Result<Changes> {
         let is_moved = file.id == old.id;
         let home = if is_moved { &new_id } else { &file.id };
         let relink = |link: Link| {
-            let leads_to_old = resolver.loosely(&file.id, &link).is_some_and(is_old);
+            let is_exact = resolver.exactly(&file.id, &link).is_some_and(is_old);
+            let is_meant = is_exact
+                || resolver.loosely(&file.id, &link).is_some_and(is_old) && !resolver.is_ambiguous(&link.target);
+            // A path may as well be a project file's, so a mere likeness does not count.
+            let leads_to_old = match link.style {
+                Style::Wiki => is_meant,
+                Style::Markdown if is_exact => true,
+                _ => {
+                    is_meant
+                        && (is_exact || Path::new(&old.id).ends_with(&link.target))
+                        && !project.join(&link.target).exists()
+                }
+            };
             let target = match link.style {
                 Style::Wiki
                     if leads_to_old
@@ -46,11 +64,7 @@ pub fn rename(store: &Store, old: &Note, new_name: &str) -> Result<Changes> {
                     format!("{new_stem}{}", if link.target.ends_with(".md") { ".md" } else { "" })
                 }
                 Style::Markdown | Style::Mention if leads_to_old => path_between(home, &new_id),
-                Style::Markdown
-                    if is_moved
-                        && file.id.rsplit_once('/').map(|(folder, _)| folder)
-                            != new_id.rsplit_once('/').map(|(folder, _)| folder) =>
-                {
+                Style::Markdown if is_moved && changes_folder && !project.join(&link.target).exists() => {
                     path_between(home, &relative_to(&file.id, &link.target)?)
                 }
                 _ => return None,

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use host::git::{self, Repository};
+use host::options::Saved;
 use host::{Machine, text};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::Address;
+use crate::{Address, Clones, Target};
 
 pub(crate) const FILE_LIMIT: u64 = 1 << 20;
 
@@ -75,6 +76,15 @@ impl Entry {
         }
     }
 
+    /// A folder that is listed alone stands for its origin too.
+    pub fn protected_address(&self, clones: &mut Clones, machine: &Machine) -> Option<Address> {
+        self.address.clone().or_else(|| {
+            let clone =
+                clones.find(self.dir.as_ref()?).filter(|clone| self.lists_clone(&clone.top, &clone.common_dir))?;
+            Some(clones.origin(&clone).ok()??.through_ssh_config(&machine.home))
+        })
+    }
+
     pub fn name(&self) -> String {
         self.address
             .as_ref()
@@ -131,6 +141,41 @@ impl List {
             }
         }
         list
+    }
+
+    /// The list as repo-guard has it, for the plugins that respect it.
+    pub fn of_repo_guard(machine: &Machine) -> Self {
+        let saved = Saved::from_settings(machine, "repo-guard").unwrap_or_default();
+        let file = machine.variable("PROTECTED_REPOS_FILE").or(saved.get("list_file")).unwrap_or_default();
+        let more = saved.get("protect").unwrap_or_default().split(',').map(str::trim).filter(|text| !text.is_empty());
+        Self::load(machine, file, &more.map(str::to_owned).collect::<Vec<_>>())
+    }
+
+    /// The entry that lists the clone around `dir`, or one of its remotes.
+    pub fn entry_for(&self, dir: &Path, machine: &Machine) -> Result<Option<&Entry>> {
+        if let Some(failure) = &self.failure {
+            bail!("{failure}");
+        }
+        let (mut clones, dir) = (Clones::default(), git::resolve(dir));
+        let clone = clones.find(&dir).filter(|_| !self.entries.is_empty());
+        let (top, common_dir) = clone.as_ref().map_or((&dir, &dir), |clone| (&clone.top, &clone.common_dir));
+        let listed = self.entries.iter().find(|entry| entry.lists_clone(top, common_dir));
+        let (None, Some(clone)) = (listed, &clone) else { return Ok(listed) };
+
+        let config = clones.config(Some(clone), std::iter::empty(), &[])?;
+        let mut remotes = Vec::new();
+        for remote in config.remotes() {
+            for target in config.push_targets(remote)? {
+                if let Target::Server(address) = target {
+                    remotes.push(address.through_ssh_config(&machine.home));
+                }
+            }
+        }
+        Ok(self.entries.iter().find(|entry| {
+            entry
+                .protected_address(&mut clones, machine)
+                .is_some_and(|listed| remotes.iter().any(|remote| listed.covers(remote) == Some(true)))
+        }))
     }
 
     fn read_entries(&mut self, machine: &Machine) -> Result<()> {

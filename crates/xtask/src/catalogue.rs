@@ -32,6 +32,7 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<smartzone::Smartzone>(),
         Entry::of::<repo_guard::RepoGuard>(),
         Entry::of::<memory::Memory>(),
+        Entry::of::<delegation::Delegation>(),
     ]
 }
 

@@ -49,7 +49,15 @@ async function call($: EngineInterface, link: Link, event: unknown): Promise<Rep
 function standIn(link: Link, cause: string, retryMs: number): Reply {
   const text = cause.replace(/\p{Cc}/gu, '') || `${NAME} stopped without saying why`
   const view: View = { rows: [{ segments: [{ text, tone: 'inactive', min_columns: 0 }] }] }
-  return { version: PROTOCOL_VERSION, view, effects: [], result: text, refresh_after_ms: retryMs, memory: link.memory }
+  return {
+    version: PROTOCOL_VERSION,
+    view,
+    effects: [],
+    result: text,
+    denial: null,
+    refresh_after_ms: retryMs,
+    memory: link.memory,
+  }
 }
 
 function apply($: EngineInterface, link: Link, reply: Reply): Reply {

@@ -8,6 +8,10 @@ export type Reply = { version: number, view: View, effects: Array<Effect>,
  */
 result: string | null,
 /**
+ * Why the event is refused.
+ */
+denial: string | null,
+/**
  * When the view goes out of date by itself.
  */
 refresh_after_ms: number | null,

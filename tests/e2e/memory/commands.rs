@@ -62,7 +62,7 @@ fn fix_shows_a_diff_backs_up_and_keeps_line_ends() {
     -- [Gone](gone.md) — was here
     +- [Deploys](feedback_deploy_slots.md)
      - [[webhook signatures]], [web](https://x.y/a.md), [doc](../doc.md)
-    +- [again (2)](<again (2).md>) — Never deploy straight to production, swap the staging slot #2
+    +- [again (2)](again%20%282%29.md) — Never deploy straight to production, swap the staging slot #2
     Would change 3 files.
     "#);
     assert_eq!(notes.read("MEMORY.md"), before);
@@ -157,4 +157,46 @@ fn check_casts_a_wider_net_and_is_also_memcheck() {
     let memcheck = Marketplace::built(&notes.sandbox, &["memory"]).plugin("memory").join("bin/memcheck");
     let found = notes.sandbox.command("sh").arg(memcheck).args(["ship", "the", "release", "--json"]).run().json();
     assert_eq!(found["matches"][0]["name"], "deploy-slots");
+}
+
+#[test]
+fn changes_leave_alone_what_is_not_theirs() {
+    let notes = Notes::empty(harness::Sandbox::new());
+    let prose = "Edit `ARCHITECTURE.md`, `architecture.md` and [design](docs/architecture.md).\n";
+    for file in ["app/architecture.md", "app/docs/architecture.md", "app/b.rs"] {
+        notes.sandbox.write(file, "abc");
+    }
+    for id in ["architecture.md", "a/twin.md", "b/twin.md"] {
+        notes.write(id, "A fact.\n");
+    }
+    notes.write("n.md", format!("---\ntags: [a, b] # c\nbinds: [a.rs, \"x, y.rs\"] # why\n---\n{prose}"));
+    notes.write("MEMORY.md", "- [c](c/twin.md) — about c\n");
+    notes.run(&["lint", "--fix"]);
+    notes.run(&["rename", "architecture", "layers"]).ok();
+    notes.run(&["bind", "b.rs", "--to", "n"]).ok();
+    let binds = "binds: # why\n  - a.rs\n  - \"x, y.rs\"\n  - b.rs@ba7816bf8f01";
+    assert_eq!(notes.read("n.md"), format!("---\ntags: [a, b] # c\n{binds}\n---\n{prose}"));
+    assert!(notes.read("MEMORY.md").starts_with("- [c](c/twin.md) — about c\n"));
+    assert!(notes.run(&["rename", "twin", "other"]).stderr.contains("several notes"));
+
+    std::os::unix::fs::symlink("n.md", notes.dir.join("link.md")).unwrap();
+    assert!(notes.run(&["rename", "link", "a/link"]).stderr.contains("symbolic link"));
+}
+
+#[test]
+fn any_file_name_can_be_listed_and_renamed() {
+    let notes = Notes::empty(harness::Sandbox::new());
+    for id in ["café.md", "nai\u{308}ve.md", "foo (1).md", "c#-style.md", "50%20.md"] {
+        notes.write(id, format!("On {id}\n"));
+    }
+    notes.write("MEMORY.md", "- [a](caf%C3%A9.md) — one\n- [b](naïve.md) — two\n- [c](foo (1).md) — three\n");
+    notes.run(&["rename", "foo (1)", "bar"]).ok();
+    notes.run(&["lint", "--fix"]).ok();
+    let index = notes.read("MEMORY.md");
+    assert!(
+        index.starts_with("- [a](caf%C3%A9.md) — one\n- [b](nai\u{308}ve.md) — two\n- [c](bar.md) — three\n"),
+        "{index}"
+    );
+    assert_eq!(index.lines().count(), 5);
+    assert!(notes.run(&["lint"]).ok().contains("Errors: 0"));
 }

@@ -18,10 +18,15 @@ pub struct Spec {
 #[derive(Debug, PartialEq)]
 pub enum Kind {
     Switch,
-    Whole { min: u64, max: u64 },
+    Whole {
+        min: u64,
+        max: u64,
+    },
     Choice(Vec<String>),
     Text,
     List(Box<Kind>),
+    /// May be left empty.
+    Optional(Box<Kind>),
 }
 
 pub fn specs<O: Options>() -> Vec<Spec> {
@@ -60,6 +65,11 @@ impl Kind {
                 max: schema["maximum"].as_u64().unwrap_or(u32::MAX.into()),
             },
             Some("array") => Self::List(Box::new(Self::of(&schema["items"]))),
+            None if schema["type"][1] == "null" => {
+                let mut required = schema.clone();
+                required["type"] = schema["type"][0].clone();
+                Self::Optional(Box::new(Self::of(&required)))
+            }
             _ => Self::Text,
         }
     }
@@ -79,6 +89,8 @@ impl Kind {
                 choices.iter().find(|choice| choice.eq_ignore_ascii_case(text)).cloned().map(Value::from)
             }
             Self::Text => Some(text.into()),
+            Self::Optional(_) if text.is_empty() => Some(Value::Null),
+            Self::Optional(kind) => kind.parse(text),
             Self::List(item) => {
                 // Only free text can hold a space or a semicolon of its own.
                 let separators: &[char] = if **item == Self::Text { &[','] } else { &[',', ';', ' '] };
@@ -99,6 +111,7 @@ impl Kind {
             Self::Whole { min, max } => format!("a whole number from {min} to {max}"),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
             Self::Text => "text".to_owned(),
+            Self::Optional(kind) => format!("empty or {}", kind.expectation()),
             Self::List(item) => format!("a list, each {}", item.expectation()),
         }
     }

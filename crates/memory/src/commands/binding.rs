@@ -10,8 +10,8 @@ use super::{Outcome, find_note, reindex};
 use crate::Context;
 use crate::binds::{self, Hasher, binds_of};
 use crate::changes::{Changes, replaced};
-use crate::store::frontmatter::Frontmatter;
 use crate::store::{Note, Places};
+use host::frontmatter::Frontmatter;
 
 /// An absolute path stays one. Any other is written from the top of the repository, so that it
 /// holds in every worktree and on a teammate's machine.

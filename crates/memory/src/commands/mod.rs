@@ -119,9 +119,11 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
             reports::lint(context, &places, json, (fix || dry_run).then_some(dry_run))
         }
         Command::Rename { note, new_name, place, dry_run } => {
-            let stores = place.find(context)?.read();
+            let places = place.find(context)?;
+            let stores = places.read();
             let (store, note) = find_note(&stores, &note)?;
-            carry_out(context, &rename::rename(store, note, &new_name)?, dry_run).map(|report| (report, true))
+            carry_out(context, &rename::rename(store, note, &new_name, &places.project)?, dry_run)
+                .map(|report| (report, true))
         }
         Command::Bind { files, to, place } => binding::bind(context, &place.find(context)?, &files, to.as_deref()),
         Command::Stale { place, json } => binding::stale(context, &place.find(context)?, json),
@@ -166,12 +168,17 @@ fn find_note<'a>(stores: &'a [Store; 2], name: &str) -> Result<(&'a Store, &'a N
     let by_path = |store: &'a Store| {
         Some((store, store.files().find(|note| path.is_some() && Some(git::resolve(&note.path)) == path)?))
     };
-    let by_name = |store: &'a Store| Some((store, &store.notes[Resolver::new(store.notes.iter()).named(name)?]));
-    stores
-        .iter()
-        .find_map(by_path)
-        .or_else(|| stores.iter().find_map(by_name))
-        .with_context(|| format!("there is no note called \"{name}\" in {}", stores[0].dir.display()))
+    if let Some(found) = stores.iter().find_map(by_path) {
+        return Ok(found);
+    }
+    for store in stores {
+        let resolver = Resolver::new(store.notes.iter());
+        anyhow::ensure!(!resolver.is_ambiguous(name), "several notes are called \"{name}\": give the path of one");
+        if let Some(position) = resolver.named(name) {
+            return Ok((store, &store.notes[position]));
+        }
+    }
+    anyhow::bail!("there is no note called \"{name}\" in {}", stores[0].dir.display())
 }
 
 fn carry_out(context: &Context, changes: &Changes, is_dry_run: bool) -> Result<String> {

@@ -41,7 +41,9 @@ pub fn lint(store: &Store, hasher: &Hasher) -> Vec<Finding> {
                 });
                 in_folder.chain(meant).for_each(|note| is_listed[note] = true);
                 if is_broken(store, index, link, hasher) {
-                    let repair = repair(index, link, on_line, meant.map(|note| &store.notes[note]));
+                    let is_clear = !resolver.is_ambiguous(link.target.rsplit('/').next().unwrap_or_default());
+                    let repair =
+                        repair(index, link, on_line, meant.map(|note| &store.notes[note])).filter(|_| is_clear);
                     findings.push(Finding {
                         repair,
                         ..Finding::new(

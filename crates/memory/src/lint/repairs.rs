@@ -7,6 +7,7 @@ use host::text;
 
 use super::{Finding, Repair, cut_off};
 use crate::changes::{Changes, replaced};
+use crate::rename::path_between;
 use crate::store::{COLD_INDEX, MAIN_INDEX, Note, Store};
 
 const HOOK_COLUMNS: usize = 120;
@@ -55,6 +56,6 @@ pub fn repairs(store: &Store, findings: &[Finding], changes: &mut Changes) {
 fn entry_for(note: &Note) -> String {
     let [title, hook] = [note.name(), note.description()]
         .map(|words| text::clip(&text::plain(words).replace(['[', ']'], ""), HOOK_COLUMNS));
-    let target = if note.id.contains([' ', '(', ')']) { format!("<{}>", note.id) } else { note.id.clone() };
+    let target = path_between(MAIN_INDEX, &note.id);
     format!("- [{title}]({target}){}{hook}", if hook.is_empty() { "" } else { " — " })
 }

@@ -1,9 +1,11 @@
 //! The links in a note or an index, in every style, and the notes that they lead to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::frontmatter::lines;
+use host::frontmatter::lines;
+use percent_encoding::percent_decode_str;
+
 use super::{Note, normal_name};
 
 const LONGEST_LINK: usize = 400;
@@ -21,7 +23,7 @@ pub enum Style {
 #[derive(Debug)]
 pub struct Link {
     pub style: Style,
-    /// Without an alias, a heading or percent escapes for spaces.
+    /// Without an alias, a heading or percent escapes.
     pub target: String,
     /// Where the target is written.
     pub span: Range<usize>,
@@ -60,8 +62,9 @@ pub fn links(text: &str) -> Vec<Link> {
             let (style, start, length) = match (first, is_code) {
                 ('[', false) if rest.starts_with("[[") => (Style::Wiki, 2, until(2, "]]")),
                 (']', false) if rest.starts_with("](<") => (Style::Markdown, 3, until(3, ">")),
+                (']', false) if rest.starts_with("]: <") => (Style::Markdown, 4, until(4, ">")),
                 (']', false) if rest.starts_with("](") => {
-                    (Style::Markdown, 2, until(2, " \"").into_iter().chain(until(2, ")")).min())
+                    (Style::Markdown, 2, until(2, " \"").into_iter().chain(closing_parenthesis(&rest[2..])).min())
                 }
                 _ => (
                     Style::Mention,
@@ -76,13 +79,16 @@ pub fn links(text: &str) -> Vec<Link> {
                 at += word_length.max(first.len_utf8());
                 continue;
             };
-            let target =
-                rest[start..start + length].split(['|', '#']).next().unwrap_or_default().trim_end_matches([' ', '\\']);
+            let written = &rest[start..start + length];
+            // In `c#-style.md`, the # starts no heading.
+            let is_one_name = written.ends_with(".md") && written.matches(".md").count() == 1;
+            let target = written.split(|c| c == '|' || c == '#' && !is_one_name).next().unwrap_or_default();
+            let target = target.trim_end_matches([' ', '\\']);
             if !target.is_empty() && !target.contains("://") && !target.starts_with("mailto:") {
                 let span = offset + at + start..offset + at + start + target.len();
                 links.push(Link {
                     style,
-                    target: target.trim().replace("%20", " "),
+                    target: percent_decode_str(target.trim()).decode_utf8_lossy().into_owned(),
                     span,
                     line: offset..offset + line.len(),
                     line_number,
@@ -92,6 +98,14 @@ pub fn links(text: &str) -> Vec<Link> {
         }
     }
     links
+}
+
+fn closing_parenthesis(text: &str) -> Option<usize> {
+    let mut depth = 1;
+    text.bytes().take(LONGEST_LINK).position(|byte| {
+        depth += i32::from(byte == b'(') - i32::from(byte == b')');
+        depth == 0
+    })
 }
 
 /// A path relative to the store, as reached from the file at `from`. Nothing if it leaves the store.
@@ -112,6 +126,7 @@ pub fn relative_to(from: &str, target: &str) -> Option<String> {
 pub struct Resolver {
     by_path: HashMap<String, usize>,
     by_name: HashMap<String, usize>,
+    ambiguous: HashSet<String>,
 }
 
 fn without_type(name: String) -> Option<String> {
@@ -128,11 +143,19 @@ impl Resolver {
             |note| Some(normal_name(note.stem())),
             |note| Some(normal_name(&note.id)),
         ];
-        let by_name = spellings
-            .iter()
-            .flat_map(|spell| notes.clone().enumerate().filter_map(|(index, note)| Some((spell(note)?, index))))
-            .collect();
-        Self { by_path: notes.enumerate().map(|(index, note)| (note.id.clone(), index)).collect(), by_name }
+        let (mut by_name, mut ambiguous) = (HashMap::new(), HashSet::new());
+        for spell in spellings {
+            let mut seen = HashSet::new();
+            for (name, index) in notes.clone().enumerate().filter_map(|(index, note)| Some((spell(note)?, index))) {
+                if seen.insert(name.clone()) {
+                    ambiguous.remove(&name);
+                } else {
+                    ambiguous.insert(name.clone());
+                }
+                by_name.insert(name, index);
+            }
+        }
+        Self { by_path: notes.enumerate().map(|(index, note)| (note.id.clone(), index)).collect(), by_name, ambiguous }
     }
 
     /// The note at exactly the path that the link gives.
@@ -146,6 +169,11 @@ impl Resolver {
         let name = if link.style == Style::Markdown { link.target.rsplit('/').next()? } else { &link.target };
         self.exactly(from, link)
             .or_else(|| self.named(name).filter(|_| link.style != Style::Markdown || !link.target.starts_with("../")))
+    }
+
+    /// Whether several notes go by this name, so that no change may rest on it.
+    pub fn is_ambiguous(&self, name: &str) -> bool {
+        self.ambiguous.contains(&normal_name(name))
     }
 
     pub fn named(&self, name: &str) -> Option<usize> {

@@ -1,6 +1,5 @@
 //! Notes on disk, as they really are.
 
-pub mod frontmatter;
 pub mod links;
 mod locate;
 
@@ -10,9 +9,10 @@ use std::path::{Path, PathBuf};
 use host::state::stable_hash;
 use host::text;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
-use self::frontmatter::Frontmatter;
 pub use self::locate::Places;
+use host::frontmatter::Frontmatter;
 
 pub const FILE_LIMIT: u64 = 1 << 20;
 pub const MAIN_INDEX: &str = "MEMORY.md";
@@ -52,7 +52,7 @@ pub struct Store {
 
 /// Names are the same whatever their case, and with `_` or a space for `-`.
 pub fn normal_name(name: &str) -> String {
-    let lower = name.trim().to_lowercase();
+    let lower = name.trim().nfc().collect::<String>().to_lowercase();
     lower.strip_suffix(".md").unwrap_or(&lower).replace(['_', ' '], "-")
 }
 

@@ -133,14 +133,8 @@ impl<'a> Judge<'a> {
         let address = address.clone().through_ssh_config(&self.context.machine.home);
         let mut verdict = Some(false);
         for entry in &self.list.entries {
-            // A folder that is listed alone stands for its origin too.
-            let origin = |clones: &mut Clones| {
-                let clone = clones
-                    .find(entry.dir.as_ref()?)
-                    .filter(|clone| entry.lists_clone(&clone.top, &clone.common_dir))?;
-                Some(clones.origin(&clone).ok()??.through_ssh_config(&self.context.machine.home))
-            };
-            match entry.address.clone().or_else(|| origin(&mut self.clones)).map(|listed| listed.covers(&address)) {
+            match entry.protected_address(&mut self.clones, &self.context.machine).map(|listed| listed.covers(&address))
+            {
                 Some(Some(true)) => return Some(true),
                 Some(None) => verdict = None,
                 _ => {}

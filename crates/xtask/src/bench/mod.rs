@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each entry point against the floor, an empty Rust program behind the same
 //! launcher. Their runs alternate, so that both meet the same machine.
 
+mod delegation;
 mod memory;
 mod repo_guard;
 mod smartzone;
@@ -56,6 +57,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("smartzone", smartzone::run),
     ("repo-guard", repo_guard::run),
     ("memory", memory::run),
+    ("delegation", delegation::run),
 ];
 
 pub fn run(arguments: &Arguments) -> Result<()> {

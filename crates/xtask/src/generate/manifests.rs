@@ -40,6 +40,9 @@ pub fn hooks(manifest: &Manifest) -> String {
         let handler =
             json!({"type": "command", "shell": "bash", "command": HOOK_COMMAND, "timeout": HOOK_TIMEOUT_SECONDS});
         let mut group = json!({"hooks": [handler]});
+        if registration.is_async {
+            group["hooks"][0]["async"] = true.into();
+        }
         if let Some(matcher) = registration.matcher {
             group["matcher"] = matcher.into();
         }

@@ -22,6 +22,7 @@ fn field(spec: &Spec) -> Value {
         }
         Kind::Choice(choices) => field["options"] = json!(choices),
         Kind::List(_) => field["multiple"] = true.into(),
+        Kind::Optional(_) => field["default"] = as_text(&spec.default).into(),
         Kind::Text => {}
     }
     field

@@ -145,7 +145,7 @@ impl Field {
         let is_prose = matches!(self.key.as_str(), "name" | "description" | "cues" | "title");
         let (value, first_line) = (written.split_whitespace().collect::<Vec<_>>().join(" "), written.lines().next()?);
         let is_collection = value.starts_with(['[', '{'])
-            && value.ends_with([']', '}'])
+            && (value.ends_with([']', '}']) || value.contains("] #") || value.contains("} #"))
             && !matches!(self.key.as_str(), "name" | "description");
         if first_line.is_empty()
             || is_block_marker(first_line)

@@ -1,0 +1,133 @@
+//! Places for a job to run other than the folder itself: a throwaway copy, or a new worktree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use host::Machine;
+use host::git::{self, Repository};
+use host::process::stdout_within;
+use serde::Serialize;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+const GIT_DEADLINE: Duration = Duration::from_secs(120);
+const MOST_FILES: usize = 200_000;
+const MOST_BYTES: u64 = 1 << 30;
+
+pub fn git(dir: &Path, arguments: &[&str]) -> Result<String> {
+    stdout_within(git::command(dir).args(arguments), GIT_DEADLINE)
+}
+
+/// Deleted when it is dropped.
+pub struct Copy {
+    /// The top of what was copied, and of its copy.
+    pub original: PathBuf,
+    pub top: PathBuf,
+    _scratch: TempDir,
+}
+
+impl Copy {
+    /// In a repository: its history, and every file that git does not ignore.
+    pub fn of(dir: &Path) -> Result<Self> {
+        let is_tracked = |_: &Repository| git(dir, &["check-ignore", "-q", "."]).is_err();
+        let repository = Repository::find(dir).filter(is_tracked);
+        let original = repository.as_ref().map_or(dir, |repository| &repository.top).to_owned();
+        let mut files = Vec::new();
+        list_files(&original, repository.is_some(), &mut files)?;
+        let bytes: u64 = files.iter().filter_map(|file| file.symlink_metadata().ok()).map(|found| found.len()).sum();
+        ensure!(bytes <= MOST_BYTES, "it holds more than {} GiB", MOST_BYTES >> 30);
+
+        let scratch = tempfile::Builder::new().prefix("agentcall-").tempdir()?;
+        let top = git::resolve(scratch.path()).join(original.file_name().unwrap_or("root".as_ref()));
+        fs::create_dir_all(top.join(dir.strip_prefix(&original)?))?;
+        if repository.is_some() {
+            // A mirror has every branch under its own name, and shares objects without writing any.
+            git(&top, &["clone", "-q", "--mirror", "--shared", &original.to_string_lossy(), ".git"])?;
+            git(&top, &["config", "core.bare", "false"])?;
+            git(&top, &["config", "--remove-section", "remote.origin"])?;
+            if let Ok(origin) = git(&original, &["config", "remote.origin.url"]) {
+                git(&top, &["config", "remote.origin.url", origin.trim_end()])?;
+            }
+            git(&top, &["reset", "-q"])?;
+        }
+        let copy = Self { original, top, _scratch: scratch };
+        files.iter().try_for_each(|file| copy.add(file).with_context(|| file.display().to_string()))?;
+        Ok(copy)
+    }
+
+    fn add(&self, file: &Path) -> Result<()> {
+        let twin = self.top.join(file.strip_prefix(&self.original)?);
+        fs::create_dir_all(twin.parent().unwrap_or(&self.top))?;
+        // A link must not lead back to the original, so one that points outside is copied or left out.
+        #[cfg(unix)]
+        if file.is_symlink()
+            && let Ok(inside) = git::resolve(file).strip_prefix(&self.original)
+        {
+            return Ok(std::os::unix::fs::symlink(self.top.join(inside), twin)?);
+        }
+        if file.is_file() {
+            fs::copy(file, twin)?;
+        }
+        Ok(())
+    }
+}
+
+fn list_files(top: &Path, is_repository: bool, files: &mut Vec<PathBuf>) -> Result<()> {
+    if is_repository {
+        let listing = git(top, &["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
+        for path in listing.split_terminator('\0').map(|name| top.join(name)) {
+            if path.is_symlink() || !path.is_dir() {
+                files.push(path);
+            } else {
+                list_files(&path, Repository::at(&path).is_some(), files)?;
+            }
+        }
+    } else {
+        let entries = WalkDir::new(top).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
+        files.extend(
+            entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path()).take(MOST_FILES + 1),
+        );
+    }
+    ensure!(files.len() <= MOST_FILES, "it holds more than {MOST_FILES} files");
+    Ok(())
+}
+
+#[derive(Debug, Serialize)]
+pub struct Worktree {
+    #[serde(skip)]
+    pub original: PathBuf,
+    pub path: PathBuf,
+    /// The commit that it started from.
+    pub base: String,
+    pub diff: String,
+}
+
+impl Worktree {
+    pub fn add(machine: &Machine, dir: &Path) -> Result<Self> {
+        let original =
+            Repository::find(dir).with_context(|| format!("{} is not in a git repository", dir.display()))?.top;
+        let base =
+            git(dir, &["rev-parse", "--verify", "HEAD"]).context("the repository has no commit")?.trim().to_owned();
+        // Not under Claude Code's own folder, where it would refuse to edit.
+        let folder = git::resolve(&machine.home).join(".local/state/agentcall/worktrees");
+        let name = original.file_name().unwrap_or_default().display();
+        let path = folder.join(format!("{name}-{}-{}", machine.now.strftime("%Y%m%d-%H%M%S"), std::process::id()));
+        git(dir, &["worktree", "add", "-q", "--detach", &path.to_string_lossy(), &base])?;
+        fs::create_dir_all(path.join(dir.strip_prefix(&original)?))?;
+        Ok(Self { original, path, base, diff: String::new() })
+    }
+
+    /// Takes the diff, new files included. A worktree in which nothing at all happened is removed.
+    pub fn finish(mut self) -> Result<Option<Self>> {
+        git(&self.path, &["add", "--all", "--intent-to-add"])?;
+        let plain = ["--no-color", "--no-ext-diff", "--src-prefix=a/", "--dst-prefix=b/"];
+        self.diff = git(&self.path, &[&["diff", "--binary"], &plain[..], &[&self.base]].concat())?;
+        if !self.diff.is_empty() || !git(&self.path, &["status", "--porcelain", "--ignored"])?.is_empty() {
+            return Ok(Some(self));
+        }
+        git(&self.original, &["worktree", "remove", "--force", &self.path.to_string_lossy()])?;
+        Ok(None)
+    }
+}

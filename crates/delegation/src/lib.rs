@@ -1,0 +1,124 @@
+//! Caps subagent fan-out, and suggests handing sweeps to other agents.
+
+mod guard;
+mod nudge;
+mod options;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use host::doctor::Check;
+use host::hook::{self, Decision, Event, Registration};
+use host::{Machine, Manifest, Plugin, mods};
+use serde::Deserialize;
+
+use crate::options::Options;
+
+type Context = host::Context<Delegation>;
+
+pub struct Delegation;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show how many subagents have started, and when the next may
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    Agentcall(agentcall::Arguments),
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum ModEvent {
+    Loaded,
+    Command { arguments: String },
+    WorkflowAgent,
+    NeverStarted { tool_use_id: String },
+}
+
+impl Plugin for Delegation {
+    const MANIFEST: Manifest = Manifest {
+        name: "delegation",
+        description: env!("CARGO_PKG_DESCRIPTION"),
+        keywords: &["subagents", "limits", "codex", "agentcall"],
+        hooks: &[
+            Registration::on(Event::SessionStart),
+            Registration::matching(Event::PreToolUse, "Agent|Task|Workflow"),
+            Registration::matching(Event::PostToolUse, "Edit|Write|NotebookEdit").in_background(),
+        ],
+        has_mod: true,
+        shortcuts: &[("agentcall", "agentcall")],
+    };
+    type Options = Options;
+    type Command = Command;
+
+    fn what_is_active(context: &Context) -> String {
+        let Options { cap, premium_cap, window_minutes, .. } = context.options;
+        format!("at most {cap} subagents start in {window_minutes} minutes, {premium_cap} of them premium")
+    }
+
+    fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
+        match (input.event, input.tool_name.as_str()) {
+            (Event::PreToolUse, "Agent" | "Task") => guard::on_spawn(context, input),
+            (Event::PreToolUse, "Workflow") => Ok(guard::on_workflow(context, input)),
+            (Event::PostToolUse, _) => nudge::on_edit(context, input),
+            _ => Ok(hook::Reply::default()),
+        }
+    }
+
+    fn on_fault(_: &Context, payload: &str, cause: &str) -> hook::Reply {
+        let is_spawn = ["\"Agent\"", "\"Task\"", "\"Workflow\""].iter().any(|tool| payload.contains(tool));
+        if !is_spawn || !payload.contains("\"PreToolUse\"") {
+            return hook::Reply::default();
+        }
+        hook::Reply::deciding(Decision::Ask, format!("delegation could not count this subagent: {cause}"))
+    }
+
+    fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
+        let session = context.machine.session_id().unwrap_or_default();
+        let mut reply = mods::Reply::default();
+        match serde_json::from_str(request.event.get())? {
+            ModEvent::Loaded => {}
+            ModEvent::Command { arguments } => reply.result = Some(guard::on_command(context, session, &arguments)?),
+            ModEvent::WorkflowAgent => reply.denial = guard::on_workflow_agent(context, session),
+            ModEvent::NeverStarted { tool_use_id } => guard::give_back(context, &tool_use_id)?,
+        }
+        Ok(reply)
+    }
+
+    fn checks(context: &Context) -> Vec<Check> {
+        let builder = agentcall::installed_builder(&context.machine, &context.options.nudge_agent);
+        let builder = builder.unwrap_or_else(|| "none is installed, so handoffs are never suggested".into());
+        vec![
+            Check::new(
+                "ledger",
+                guard::check_ledger(context),
+                "Make that folder writable. Until then, every subagent asks.",
+            ),
+            Check::new("executor", Ok(builder), ""),
+        ]
+    }
+
+    fn run(context: &Context, command: Command) -> Result<ExitCode> {
+        match command {
+            Command::Agentcall(arguments) => Ok(agentcall::run(&arguments)),
+            Command::Status { json } => {
+                let status = guard::Status::read(context, context.machine.session_id().unwrap_or_default());
+                writeln!(io::stdout(), "{}", if json { serde_json::to_string(&status)? } else { status.to_string() })?;
+                Ok(ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
+/// By its full path, because an older `agentcall` would come first on PATH.
+fn agentcall_command(machine: &Machine) -> String {
+    let quoted = |path: std::path::PathBuf| shell::quote(&path.to_string_lossy());
+    match machine.path_variable("CLAUDE_PLUGIN_ROOT") {
+        Some(root) => quoted(root.join("bin/agentcall")),
+        None => format!("{} agentcall", quoted(std::env::current_exe().unwrap_or_else(|_| "delegation".into()))),
+    }
+}

@@ -1,0 +1,135 @@
+//! With shell scripts standing in for the agents.
+
+use std::fs;
+use std::process::Stdio;
+
+use harness::{Run, Sandbox, eventually};
+
+use super::{agentcall, stand_in};
+
+fn repository_with(agent: &str, script: &str) -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.init_repository(&sandbox.project);
+    stand_in(&mut sandbox, agent, script);
+    sandbox
+}
+
+#[test]
+fn every_built_in_adapter_loads() {
+    let listed = agentcall(&Sandbox::new(), &["--list", "--json"]).run().json();
+    let statuses: Vec<_> = listed.as_array().unwrap().iter().map(|row| &row["status"]).collect();
+    assert_eq!(statuses, ["not installed"; 11]);
+}
+
+#[test]
+fn stdout_is_only_the_answer_and_a_large_prompt_arrives_whole() {
+    let sandbox = repository_with("codex", "echo trace >&2; wc -c | tr -d ' '");
+    assert_eq!(agentcall(&sandbox, &["codex", "two", "words"]).feed("x".repeat(5_000_000)).ok(), "5000011\n");
+}
+
+#[test]
+fn a_job_without_a_whole_answer_fails_with_its_cause() {
+    let cases = [
+        ("codex", "echo partial; echo 401 Unauthorized >&2; exit 3", "401 Unauthorized"),
+        ("codex", "echo", "empty answer"),
+        ("grok", r#"echo '{"text":"half","stopReason":"Cancelled"}'"#, "did not finish: Cancelled"),
+        ("gemini", r#"echo '{"response":"half","error":{"message":"quota"}}'"#, "did not finish: quota"),
+        ("coderabbit", r#"echo '{"type":"error","message":"rate limit"}'"#, "did not finish: rate limit"),
+        ("other", "", "codex is not installed"),
+    ];
+    for (agent, script, cause) in cases {
+        let ran = agentcall(&repository_with(agent, script), &[&agent.replace("other", "codex"), "task"]).run();
+        assert!(ran.code == Some(1) && ran.stdout.is_empty() && ran.stderr.contains(cause), "{ran:?}");
+    }
+    for arguments in [&["nobody", "task"][..], &["codex"], &["vibe", "-M", "x", "task"], &["coderabbit", "-m", "rw"]] {
+        assert_eq!(agentcall(&Sandbox::new(), arguments).run().code, Some(2), "{arguments:?}");
+    }
+}
+
+#[test]
+fn an_agent_that_cannot_promise_to_read_only_gets_a_copy() {
+    let script = r#"read -r file; cat "$file"; git status --short; echo no >"$file"; echo no >link; git add -A; git commit -qm no; pwd"#;
+    let sandbox = repository_with("kimi", script);
+    let file = sandbox.write("app/draft.txt", "uncommitted\n");
+    std::os::unix::fs::symlink(&file, sandbox.project.join("link")).unwrap();
+    let answer = agentcall(&sandbox, &["kimi"]).feed(format!("{}\n", file.display())).ok();
+    assert_eq!(answer, format!("uncommitted\n?? draft.txt\n?? link\n{}\n", sandbox.project.display()));
+    assert_eq!(fs::read_to_string(file).unwrap(), "uncommitted\n");
+    assert_eq!(sandbox.git(&sandbox.project, &["rev-list", "--count", "HEAD"]).trim(), "1");
+    assert_eq!(fs::read_dir(sandbox.root.join("tmp")).unwrap().count(), 0);
+}
+
+#[test]
+fn writing_cannot_push_and_is_refused_in_a_protected_repository() {
+    let script = r#"for to in origin mirror ~/server.git; do git push -q "$to" main 2>/dev/null || echo stopped; done; git fetch -q origin && echo fetched"#;
+    let sandbox = repository_with("codex", script);
+    let server = sandbox.home.join("server.git").display().to_string();
+    sandbox.git(&sandbox.home, &["init", "--bare", "server.git"]);
+    sandbox.git(&sandbox.project, &["remote", "add", "origin", &server]);
+    sandbox.git(&sandbox.project, &["config", "remote.mirror.pushurl", &format!("file://{server}")]);
+    assert_eq!(agentcall(&sandbox, &["codex", "-m", "rw", "task"]).run().ok(), "stopped\nstopped\nstopped\nfetched\n");
+
+    sandbox.write(".claude/protected-repos.json", r#"[{"dir": "~/app"}]"#);
+    for flag in ["-mrw", "--worktree"] {
+        assert!(agentcall(&sandbox, &["codex", flag, "task"]).run().stderr.contains("is protected"));
+    }
+    agentcall(&sandbox, &["codex", "task"]).run().ok();
+}
+
+#[test]
+fn a_worktree_keeps_the_work_apart_and_reports_the_diff() {
+    let sandbox = repository_with("codex", "grep -q write && echo hello >new.txt; echo done");
+    let report = agentcall(&sandbox, &["codex", "--worktree", "--json", "write"]).run().json();
+    assert!(report["worktree"]["diff"].as_str().unwrap().contains("+++ b/new.txt\n@@ -0,0 +1 @@\n+hello"));
+    assert!(!sandbox.project.join("new.txt").exists());
+    agentcall(&sandbox, &["codex", "--worktree", "look"]).run().ok();
+    assert_eq!(sandbox.git(&sandbox.project, &["worktree", "list"]).lines().count(), 2);
+}
+
+#[test]
+fn a_timeout_or_an_interrupt_ends_the_whole_tree() {
+    // An orphan in a session of its own, which ignores a polite request.
+    let script = r#"(setsid sh -c 'trap "" TERM; echo $$ >~/pid; sleep 600' &); sleep 600"#;
+    for (timeout, code) in [("2", 124), ("0", 130)] {
+        let sandbox = repository_with("codex", script);
+        let mut child = agentcall(&sandbox, &["codex", "--timeout", timeout, "task"])
+            .stdin(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let pid = || fs::read_to_string(sandbox.home.join("pid")).unwrap_or_default().trim().to_owned();
+        eventually("the orphan starts", || !pid().is_empty());
+        if code == 130 {
+            sandbox.command("sh").args(["-c", &format!("kill -INT {}", child.id())]).run().ok();
+        }
+        assert_eq!(child.wait().unwrap().code(), Some(code));
+        assert_eq!(fs::read(format!("/proc/{}/cmdline", pid())).unwrap_or_default(), b"");
+    }
+}
+
+#[test]
+fn a_users_file_adds_or_overrides_an_agent() {
+    let mut sandbox = repository_with("mine", r#"echo "$@""#);
+    agentcall(&sandbox, &["--new", "mine"]).run().ok();
+    assert!(agentcall(&sandbox, &["--new", "mine"]).run().stderr.contains("already exists"));
+    assert_eq!(agentcall(&sandbox, &["mine", "-M", "{dir}", "task"]).run().ok(), "--model {dir}\n");
+    assert_eq!(agentcall(&sandbox, &["--print-command", "mine", "-M", "big"]).run().ok(), "'mine' '--model' 'big'\n");
+
+    sandbox.write(".config/agentcall/agents.d/codex.sh", r#"run_codex() { _run echo "$mode" "$model" "$prompt"; }"#);
+    assert_eq!(agentcall(&sandbox, &["codex", "-M", "m", "$(it's)"]).run().ok(), "ro m $(it's)\n");
+
+    stand_in(&mut sandbox, "vibe", "echo $MISTRAL_API_KEY");
+    sandbox.write(".config/claude-craft/crunch.env", "MISTRAL_API_KEY=\r\nexport VIBE_API_KEY=\"dummy\"\r\n");
+    assert_eq!(agentcall(&sandbox, &["vibe", "task"]).run().ok(), "dummy\n");
+}
+
+#[test]
+fn a_probe_prefers_the_status_command() {
+    let mut sandbox = repository_with("codex", r#"[ "$*" = "login status" ]"#);
+    stand_in(&mut sandbox, "kimi", "echo 'BAD TOKEN'");
+    stand_in(&mut sandbox, "glm", "echo 'quota exceeded' >&2; exit 1");
+    stand_in(&mut sandbox, "agy", "echo OK.");
+    let rows = agentcall(&sandbox, &["--json", "--probe", "codex", "kimi", "glm", "agy", "grok"]).run().json();
+    let statuses: Vec<_> = rows.as_array().unwrap().iter().map(|row| &row["status"]).collect();
+    assert_eq!(statuses, ["ok", "needs auth", "quota exhausted", "ok", "not installed"]);
+}

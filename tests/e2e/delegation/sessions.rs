@@ -1,0 +1,97 @@
+//! In the real Claude Code.
+
+use harness::{Reply, Run, Sandbox};
+use serde_json::{Value, json};
+
+use super::stand_in;
+
+fn agents(model: &str, count: usize) -> Reply {
+    let call = |index| json!({"description": format!("job {index}"), "prompt": "SUBTASK", "model": model, "run_in_background": false});
+    (1..count).fold(Reply::tool("Agent", call(0)), |reply, index| reply.and_tool("Agent", call(index)))
+}
+
+fn converse(sandbox: &Sandbox, first: Reply) -> String {
+    sandbox.api.on("SUBTASK", [Reply::text("SUBRESULT")]);
+    sandbox.api.on("GO", [first, Reply::text("Done.")]);
+    sandbox.claude(&["-p", "GO", "--allowedTools", "Workflow"]).run().ok();
+    sandbox.api.model_saw()
+}
+
+fn subagent_models(sandbox: &Sandbox) -> Vec<String> {
+    let is_subagent = |request: &Value| request["messages"][0].to_string().contains("SUBTASK");
+    sandbox.api.requests().into_iter().filter(is_subagent).map(|request| request["model"].to_string()).collect()
+}
+
+fn status(sandbox: &Sandbox) -> Value {
+    sandbox.keel("delegation", &["status", "--json"]).run().json()
+}
+
+#[test]
+fn the_fifth_cheap_agent_and_the_third_premium_one_are_refused() {
+    for (model, calls, reason) in [("haiku", 5, "4 subagents started"), ("opus", 3, "2 premium subagents started")] {
+        let sandbox = Sandbox::with_plugins(&["delegation"]);
+        let saw = converse(&sandbox, agents(model, calls));
+        assert_eq!(saw.matches(reason).count(), 1, "{saw}");
+        assert_eq!(subagent_models(&sandbox).len(), calls - 1);
+        assert_eq!(status(&sandbox)["all"]["used"], calls - 1);
+    }
+}
+
+#[test]
+fn an_over_cap_premium_agent_can_move_to_a_cheaper_model() {
+    let sandbox = Sandbox::with_plugins(&["delegation"]);
+    sandbox.configure("delegation", &json!({"over_premium_cap": "haiku"}));
+    assert!(converse(&sandbox, agents("opus", 3)).contains("moved this subagent to haiku"));
+    let models = subagent_models(&sandbox);
+    assert_eq!(["opus", "haiku"].map(|family| models.iter().filter(|model| model.contains(family)).count()), [2, 1]);
+}
+
+#[test]
+fn a_call_that_never_starts_an_agent_costs_no_slot() {
+    let sandbox = Sandbox::with_plugins(&["delegation"]);
+    let call = json!({"description": "job", "prompt": "SUBTASK", "subagent_type": "nobody"});
+    assert!(converse(&sandbox, Reply::tool("Agent", call)).contains("not found"));
+    assert_eq!(status(&sandbox)["all"]["used"], 0);
+}
+
+#[test]
+fn a_workflow_has_its_own_cap() {
+    let mut sandbox = Sandbox::with_plugins(&["delegation"]);
+    sandbox.set("CLAUDE_WORKFLOW_POLICY", "allow");
+    sandbox.configure("delegation", &json!({"workflow_cap": "2"}));
+    let script = "export const meta = { name: 'fan', description: 'fan out' }\n\
+                  return await parallel([1, 2, 3].map(n => () => agent('SUBTASK ' + n)))";
+    converse(&sandbox, Reply::tool("Workflow", json!({"script": script})));
+    assert_eq!(subagent_models(&sandbox).len(), 2, "{}", sandbox.api.model_saw());
+    let status = status(&sandbox);
+    assert_eq!([&status["workflow"]["used"], &status["all"]["used"]], [2, 0]);
+}
+
+#[test]
+fn the_person_lifts_and_restores_the_caps() {
+    let mut sandbox = Sandbox::with_plugins(&["delegation"]);
+    sandbox.set("CLAUDE_DELEGATION_SCOPE", "session");
+    sandbox.api.on("SUBTASK", [Reply::text("SUBRESULT")]);
+    sandbox.api.on("GO", [agents("opus", 3), Reply::text("All three ran.")]);
+    let mut terminal = sandbox.terminal(120);
+    terminal.wait_for("delegation is on");
+    terminal.say("/subagent-caps lift 5");
+    terminal.wait_for("The caps are lifted for 5 min");
+    terminal.say("GO");
+    terminal.wait_for("All three ran.");
+    terminal.say("/subagent-caps restore");
+    terminal.wait_for("premium: 3 of 2, next slot in");
+}
+
+#[test]
+fn the_nudge_reaches_the_model() {
+    let mut sandbox = Sandbox::with_plugins(&["delegation"]);
+    stand_in(&mut sandbox, "codex", "echo done");
+    let write =
+        |name: &str| Reply::tool("Write", json!({"file_path": sandbox.project.join(name), "content": "use log;\n"}));
+    sandbox.api.on("GO", [write("a.rs"), write("b.rs"), write("c.rs"), Reply::bash("sleep 2"), Reply::text("Done.")]);
+    sandbox.claude(&["-p", "GO", "--allowedTools", "Write,Bash"]).run().ok();
+    let saw = sandbox.api.model_saw();
+    let command = saw.lines().find(|line| line.contains("/bin/agentcall' codex")).expect(&saw);
+    assert_eq!(sandbox.command("sh").args(["-c", command]).run().ok(), "done\n");
+}

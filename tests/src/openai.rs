@@ -1,0 +1,75 @@
+//! A stand-in for OpenAI's two APIs, for other vendors' CLIs. It calls one tool, then answers.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::server::{Answer, Server};
+
+pub struct OpenAi {
+    server: Server,
+    requests: Arc<Mutex<String>>,
+}
+
+impl OpenAi {
+    pub const ANSWER: &str = "The final answer.";
+
+    pub fn calling(tool: &'static str, arguments: &Value) -> Self {
+        let (requests, arguments) = (Arc::<Mutex<String>>::default(), arguments.to_string());
+        let seen = Arc::clone(&requests);
+        let server = Server::start(move |request| {
+            let body = String::from_utf8_lossy(&request.body);
+            seen.lock().unwrap().push_str(&body);
+            let call =
+                (body.contains("\"tools\"") && !body.contains("call_keel")).then_some((tool, arguments.as_str()));
+            let events = match request.path.as_str() {
+                "/v1/responses" => responses(call),
+                "/v1/chat/completions" => chat(call),
+                _ => return Answer::not_found(),
+            };
+            Answer::new(
+                "text/event-stream",
+                events.iter().map(|event| format!("data: {event}\n\n")).collect::<String>(),
+            )
+        });
+        Self { server, requests }
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}/v1", self.server.url())
+    }
+
+    /// The bodies of all requests so far.
+    pub fn saw(&self) -> String {
+        self.requests.lock().unwrap().clone()
+    }
+}
+
+fn responses(call: Option<(&str, &str)>) -> Vec<Value> {
+    let item = match call {
+        Some((name, arguments)) => {
+            json!({"type": "function_call", "call_id": "call_keel", "name": name, "arguments": arguments})
+        }
+        None => {
+            json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": OpenAi::ANSWER}]})
+        }
+    };
+    let usage = json!({"input_tokens": 1, "output_tokens": 1, "total_tokens": 2});
+    vec![
+        json!({"type": "response.created", "response": {"id": "r"}}),
+        json!({"type": "response.output_item.done", "item": item}),
+        json!({"type": "response.completed", "response": {"id": "r", "usage": usage}}),
+    ]
+}
+
+fn chat(call: Option<(&str, &str)>) -> Vec<Value> {
+    let (delta, reason) = match call {
+        Some((name, arguments)) => {
+            let call = json!({"index": 0, "id": "call_keel", "type": "function", "function": {"name": name, "arguments": arguments}});
+            (json!({"role": "assistant", "content": "First, a tool.", "tool_calls": [call]}), "tool_calls")
+        }
+        None => (json!({"role": "assistant", "content": OpenAi::ANSWER}), "stop"),
+    };
+    let chunk = |choice| json!({"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "mock", "choices": [choice]});
+    vec![chunk(json!({"index": 0, "delta": delta})), chunk(json!({"index": 0, "delta": {}, "finish_reason": reason}))]
+}
