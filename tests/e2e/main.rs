@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod crunch;
 mod delegation;
 mod installing;
 mod launcher;

@@ -85,6 +85,8 @@ fn commands_have_help_completions_and_refuse_a_mistyped_flag() {
         assert_eq!(sandbox.keel(&name, &["--version"]).run().ok(), format!("{name} {}\n", workspace::VERSION));
         assert!(sandbox.keel(&name, &["completions", "zsh"]).run().ok().contains("doctor"));
         assert_eq!(sandbox.keel(&name, &["doctor", "--jsno"]).run().code, Some(2));
-        assert_eq!(sandbox.keel(&name, &["doctor", "--json"]).run().json()["plugin"], name);
+        // It exits 1 for a plugin that still needs setting up.
+        let report = sandbox.keel(&name, &["doctor", "--json"]).run().stdout;
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&report).unwrap()["plugin"], name);
     }
 }

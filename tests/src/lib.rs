@@ -21,7 +21,7 @@ mod openai;
 mod run;
 pub mod samples;
 mod sandbox;
-mod server;
+pub mod server;
 mod terminal;
 pub mod workspace;
 

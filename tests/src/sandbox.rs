@@ -54,6 +54,8 @@ impl Sandbox {
             // Whatever aims past loopback ends at our own server, which refuses it.
             ("HTTPS_PROXY", &api.url()),
             ("NO_PROXY", "127.0.0.1,localhost"),
+            // A model server that really runs on this machine must not be found.
+            ("CRUNCH_LOCAL_BASE", &api.url()),
         ];
         let variables = variables.map(|(name, value)| (name.to_owned(), value.into())).into();
         let mut sandbox = Self { api, root, home, project, variables, _scratch: scratch };

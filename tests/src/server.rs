@@ -7,6 +7,7 @@ use tiny_http::{Header, Response};
 
 pub struct Request {
     pub path: String,
+    pub authorization: String,
     pub body: Vec<u8>,
 }
 
@@ -21,6 +22,11 @@ impl Answer {
         Self { status: 200, headers: vec![("content-type".into(), content_type.into())], body: body.into() }
     }
 
+    pub fn with_header(mut self, name: &str, value: &str) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
     pub fn not_found() -> Self {
         Self { status: 404, ..Self::new("application/json", "{}") }
     }
@@ -30,7 +36,10 @@ pub struct Server(Arc<tiny_http::Server>);
 
 impl Server {
     pub fn start(handle: impl Fn(Request) -> Answer + Clone + Send + 'static) -> Self {
-        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
+        let socket = socket2::Socket::from(std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+        // Otherwise a reply that takes two writes waits 40 ms.
+        socket.set_tcp_nodelay(true).unwrap();
+        let server = Arc::new(tiny_http::Server::from_listener(std::net::TcpListener::from(socket), None).unwrap());
         let listener = Arc::clone(&server);
         thread::spawn(move || {
             for mut request in listener.incoming_requests() {
@@ -39,7 +48,9 @@ impl Server {
                     let mut body = Vec::new();
                     request.as_reader().read_to_end(&mut body)?;
                     let path = request.url().split('?').next().unwrap_or_default().to_owned();
-                    let answer = handle(Request { path, body });
+                    let header = request.headers().iter().find(|header| header.field.equiv("authorization"));
+                    let authorization = header.map(|header| header.value.to_string()).unwrap_or_default();
+                    let answer = handle(Request { path, authorization, body });
                     let mut response = Response::from_data(answer.body).with_status_code(answer.status);
                     for (name, value) in answer.headers {
                         response.add_header(Header::from_bytes(name, value).unwrap());

@@ -147,10 +147,10 @@ fn show(report: &Report, as_json: bool) -> Result<u8> {
         writeln!(io::stdout(), "{}", json!(report))?;
     } else {
         if let Some(answer) = &report.answer {
-            writeln!(io::stdout(), "{}", for_screen(answer, &io::stdout()))?;
+            writeln!(io::stdout(), "{}", text::for_screen(answer, &io::stdout()))?;
         }
         if let Some(worktree) = &report.worktree {
-            let diff = for_screen(&worktree.diff, &io::stderr());
+            let diff = text::for_screen(&worktree.diff, &io::stderr());
             writeln!(io::stderr(), "{diff}agentcall: these changes are in the worktree {}", worktree.path.display())?;
         }
     }
@@ -158,10 +158,4 @@ fn show(report: &Report, as_json: bool) -> Result<u8> {
         writeln!(io::stderr(), "agentcall: {}", text::plain(error))?;
     }
     Ok(report.exit_code)
-}
-
-/// An agent's words must not drive a terminal. A pipe gets them as they are.
-fn for_screen(words: &str, stream: &impl IsTerminal) -> String {
-    let is_terminal = stream.is_terminal();
-    words.replace(|c: char| is_terminal && c.is_control() && !"\n\t".contains(c), "")
 }

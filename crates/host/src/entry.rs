@@ -47,6 +47,11 @@ pub fn main<P: Plugin>() -> ExitCode {
             run::<P>(cli.unwrap_or_else(|error| error.exit()).entry)
         }
     };
+    exit_code::<P>(outcome)
+}
+
+/// Shows an error as one line.
+pub fn exit_code<P: Plugin>(outcome: Result<ExitCode>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
@@ -63,14 +68,9 @@ fn command_line<P: Plugin>() -> clap::Command {
 }
 
 fn run<P: Plugin>(entry: Entry<P::Command>) -> Result<ExitCode> {
-    let command_context = || -> Result<Context<P>> {
-        let machine = Machine::read()?;
-        let saved = Saved::from_settings(&machine, P::MANIFEST.name);
-        Ok(Context::new(machine, saved))
-    };
     match entry {
-        Entry::Own(command) => return P::run(&command_context()?, command),
-        Entry::Doctor { json } => return doctor::run(&command_context()?, json),
+        Entry::Own(command) => return P::run(&Context::<P>::for_command()?, command),
+        Entry::Doctor { json } => return doctor::run(&Context::<P>::for_command()?, json),
         Entry::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut command_line::<P>(), P::MANIFEST.name, &mut script);

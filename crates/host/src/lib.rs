@@ -20,7 +20,7 @@ pub mod state;
 pub mod text;
 pub mod view;
 
-pub use entry::{INPUT_LIMIT, main, read_stdin};
+pub use entry::{INPUT_LIMIT, exit_code, main, read_stdin};
 pub use machine::Machine;
 pub use plugin::{Context, Manifest, Plugin};
 

@@ -23,6 +23,8 @@ pub struct Manifest {
 
 pub trait Plugin: Sized {
     const MANIFEST: Manifest;
+    /// Set if `<name> mcp` is an MCP server. Each is a sensitive option, which it gets as `KEEL_SAVED_<key>`.
+    const MCP_KEYS: Option<&'static [&'static str]> = None;
     type Options: Options;
     /// The plugin's own subcommands.
     type Command: clap::Subcommand;
@@ -77,6 +79,17 @@ impl<P: Plugin> Context<P> {
             complaints,
             stops_mod: stops_mod && P::MANIFEST.has_mod,
         }
+    }
+
+    /// For a command that a person or the model runs.
+    pub fn for_command() -> Result<Self> {
+        let machine = Machine::read()?;
+        let saved = Saved::from_settings(&machine, P::MANIFEST.name);
+        Ok(Self::new(machine, saved))
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.enabled
     }
 
     /// Logs a failure for `doctor`, so that it costs only the part of the work that needed it.

@@ -9,8 +9,12 @@ use process_control::{ChildExt, Control, Output};
 
 /// Runs a command with no input, and ends it at the deadline.
 pub fn output_within(command: &mut Command, deadline: Duration) -> Result<Output> {
+    output_given(command, Stdio::null(), deadline)
+}
+
+pub fn output_given(command: &mut Command, input: Stdio, deadline: Duration) -> Result<Output> {
     let program = command.get_program().to_string_lossy().into_owned();
-    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let child = child.with_context(|| format!("cannot start {program}"))?;
     let output = child.controlled_with_output().time_limit(deadline).terminate_for_timeout().wait()?;
     output.with_context(|| format!("{program} did not finish within {deadline:?}"))

@@ -111,7 +111,8 @@ impl StateDir {
         }
     }
 
-    fn open(&self, name: &str, options: &mut fs::OpenOptions) -> io::Result<File> {
+    /// A private file, for writing.
+    pub fn open(&self, name: &str, options: &mut fs::OpenOptions) -> io::Result<File> {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
         let path = self.0.join(name);

@@ -94,6 +94,12 @@ pub fn duration(span: SignedDuration) -> String {
     }
 }
 
+/// A model's words must not drive a terminal. A pipe gets them as they are.
+pub fn for_screen(words: &str, stream: &impl io::IsTerminal) -> String {
+    let is_terminal = stream.is_terminal();
+    words.replace(|c: char| is_terminal && c.is_control() && !"\n\t".contains(c), "")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

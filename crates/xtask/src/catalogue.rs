@@ -10,11 +10,12 @@ use host::{Manifest, Plugin};
 pub struct Entry {
     pub manifest: Manifest,
     pub options: Vec<Spec>,
+    pub mcp_keys: Option<&'static [&'static str]>,
 }
 
 impl Entry {
     fn of<P: Plugin>() -> Self {
-        Self { manifest: P::MANIFEST, options: specs::<P::Options>() }
+        Self { manifest: P::MANIFEST, options: specs::<P::Options>(), mcp_keys: P::MCP_KEYS }
     }
 
     pub fn name(&self) -> &'static str {
@@ -33,6 +34,7 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<repo_guard::RepoGuard>(),
         Entry::of::<memory::Memory>(),
         Entry::of::<delegation::Delegation>(),
+        Entry::of::<crunch::Crunch>(),
     ]
 }
 

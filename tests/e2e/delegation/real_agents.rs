@@ -78,7 +78,7 @@ fn claude() {
 }
 
 #[test]
-#[ignore = "fetches another CLI: cargo xtask test real_agents -- --ignored"]
+#[ignore = "fetches another CLI: cargo test -p harness real_agents -- --ignored"]
 fn opencode() {
     let program =
         workspace::npm_package("opencode-linux-x64", "1.19.5").unwrap().join("opencode-linux-x64/bin/opencode");
@@ -97,7 +97,7 @@ fn opencode() {
 }
 
 #[test]
-#[ignore = "fetches another CLI: cargo xtask test real_agents -- --ignored"]
+#[ignore = "fetches another CLI: cargo test -p harness real_agents -- --ignored"]
 fn copilot() {
     let program = workspace::npm_package("@github/copilot-linux-x64", "1.0.102")
         .unwrap()

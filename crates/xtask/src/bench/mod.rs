@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each entry point against the floor, an empty Rust program behind the same
 //! launcher. Their runs alternate, so that both meet the same machine.
 
+mod crunch;
 mod delegation;
 mod memory;
 mod repo_guard;
@@ -58,6 +59,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("repo-guard", repo_guard::run),
     ("memory", memory::run),
     ("delegation", delegation::run),
+    ("crunch", crunch::run),
 ];
 
 pub fn run(arguments: &Arguments) -> Result<()> {

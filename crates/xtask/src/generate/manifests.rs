@@ -23,7 +23,7 @@ pub fn catalogue(plugins: &[Entry]) -> String {
 }
 
 pub fn plugin(plugin: &Entry) -> String {
-    pretty(&json!({
+    let mut manifest = json!({
         "name": plugin.name(),
         "version": VERSION,
         "description": plugin.manifest.description,
@@ -31,7 +31,20 @@ pub fn plugin(plugin: &Entry) -> String {
         "license": env!("CARGO_PKG_LICENSE"),
         "keywords": plugin.manifest.keywords,
         "userConfig": options::user_config(&plugin.options),
-    }))
+    });
+    if let Some(keys) = plugin.mcp_keys {
+        let mut variables = Map::new();
+        for key in keys {
+            let option = key.to_lowercase();
+            let description = "Only for the MCP tool. The command reads the variable of this name, or its key file.";
+            manifest["userConfig"][&option] =
+                json!({"type": "string", "title": key, "description": description, "sensitive": true, "default": ""});
+            variables.insert(format!("KEEL_SAVED_{key}"), format!("${{user_config.{option}}}").into());
+        }
+        let launcher = format!("${{CLAUDE_PLUGIN_ROOT}}/bin/{}", plugin.name());
+        manifest["mcpServers"][plugin.name()] = json!({"command": "sh", "args": [launcher, "mcp"], "env": variables});
+    }
+    pretty(&manifest)
 }
 
 pub fn hooks(manifest: &Manifest) -> String {

@@ -21,7 +21,10 @@ fn field(spec: &Spec) -> Value {
             (field["type"], field["min"], field["max"]) = ("number".into(), json!(min), json!(max))
         }
         Kind::Choice(choices) => field["options"] = json!(choices),
-        Kind::List(_) => field["multiple"] = true.into(),
+        Kind::List(_) => {
+            field["multiple"] = true.into();
+            field["default"] = spec.default.as_array().into_iter().flatten().map(as_text).collect();
+        }
         Kind::Optional(_) => field["default"] = as_text(&spec.default).into(),
         Kind::Text => {}
     }

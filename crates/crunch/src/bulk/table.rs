@@ -1,0 +1,204 @@
+//! Rows in, and the same rows out with a result added.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Map, Value};
+
+use crate::job::as_text_or_json;
+
+const SAMPLE_BYTES: u64 = 64 << 10;
+const SAMPLE_ROWS: usize = 40;
+
+pub type Answer = Result<Value, String>;
+
+pub struct Row {
+    /// Its cells, or the whole line.
+    pub cells: Vec<String>,
+    /// What the model is given.
+    pub text: String,
+}
+
+enum Format {
+    Lines,
+    JsonLines,
+    Delimited { delimiter: u8, titles: usize, header: Vec<String>, column: Option<usize> },
+}
+
+pub struct Table {
+    path: PathBuf,
+    column: Option<String>,
+    format: Format,
+    line_end: u8,
+}
+
+fn decoded(path: &Path) -> Result<impl Read + use<>> {
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file))
+}
+
+/// Without empty rows.
+fn records(input: impl Read, delimiter: u8) -> impl Iterator<Item = csv::Result<csv::StringRecord>> {
+    let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(input);
+    reader
+        .into_records()
+        .filter(|record| !record.as_ref().is_ok_and(|cells| cells.iter().all(|cell| cell.trim().is_empty())))
+}
+
+fn is_named(name: &str, wanted: &str) -> bool {
+    name.trim().to_lowercase() == wanted.trim().to_lowercase()
+}
+
+impl Table {
+    pub fn open(path: &Path, column: Option<&str>) -> Result<Self> {
+        let mut sample = Vec::new();
+        decoded(path)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
+        let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let format = match ending.as_str() {
+            "jsonl" | "ndjson" => Format::JsonLines,
+            "csv" | "tsv" => delimited(&sample, column, if ending == "tsv" { b'\t' } else { b',' })?,
+            _ if sample.trim_ascii_start().starts_with(b"{\"") => Format::JsonLines,
+            _ if column.is_some() => delimited(&sample, column, b',')?,
+            _ => Format::Lines,
+        };
+        let line_end = if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
+        Ok(Self { path: path.to_owned(), column: column.map(str::to_owned), format, line_end })
+    }
+
+    pub fn title_rows(&self) -> usize {
+        if let Format::Delimited { titles, .. } = self.format { titles } else { 0 }
+    }
+
+    pub fn rows(&self) -> Result<Box<dyn Iterator<Item = Result<Row>> + '_>> {
+        let input = decoded(&self.path)?;
+        let Format::Delimited { delimiter, titles, header, column } = &self.format else {
+            let lines = BufReader::new(input)
+                .split(self.line_end)
+                .map(|line| Ok::<_, anyhow::Error>(str::from_utf8(&line?)?.trim_end_matches('\r').to_owned()));
+            let lines = lines.zip(1..).filter(|(line, _)| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
+            return Ok(Box::new(lines.map(|(line, number)| {
+                line.and_then(|line| self.row_of(line)).with_context(|| format!("line {number} cannot be read"))
+            })));
+        };
+        Ok(Box::new(records(input, *delimiter).skip(titles + 1).map(move |record| {
+            let record = record?;
+            let line = record.position().map_or(0, csv::Position::line);
+            ensure!(
+                record.iter().skip(header.len()).all(|cell| cell.trim().is_empty()),
+                "line {line} has more cells than the header: a cell may lack its quotes"
+            );
+            let mut cells: Vec<_> = record.iter().map(str::to_owned).collect();
+            cells.resize(header.len(), String::new());
+            // With its name beside it, a password in a cell can be told.
+            let named = || {
+                header
+                    .iter()
+                    .zip(&cells)
+                    .map(|(name, cell)| format!("{}: {}", name.trim(), Value::from(cell.trim())))
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            };
+            let text = column.map_or_else(named, |column| cells[column].trim().to_owned());
+            Ok(Row { cells, text })
+        })))
+    }
+
+    fn row_of(&self, line: String) -> Result<Row> {
+        let mut text = line.trim().to_owned();
+        if matches!(self.format, Format::JsonLines) {
+            let fields: Map<String, Value> = serde_json::from_str(&line).context("it is not a JSON object")?;
+            if let Some(column) = &self.column {
+                let value = fields
+                    .get(column)
+                    .or_else(|| fields.iter().find(|(name, _)| is_named(name, column)).map(|(_, value)| value));
+                text =
+                    value.filter(|value| !value.is_null()).map(as_text_or_json).unwrap_or_default().trim().to_owned();
+            }
+        }
+        Ok(Row { cells: vec![line], text })
+    }
+
+    pub fn write_header(&self, output: &mut impl Write) -> Result<()> {
+        let Format::Delimited { delimiter, header, .. } = &self.format else { return Ok(()) };
+        let added =
+            ["result", "error"].map(|name| unused(name, |name| header.iter().any(|known| is_named(known, name))));
+        write_cells(output, *delimiter, header.iter().chain(&added))
+    }
+
+    pub fn write(&self, output: &mut impl Write, row: &Row, answer: &Answer) -> Result<()> {
+        let (result, error) = match answer {
+            Ok(Value::Null) => (String::new(), String::new()),
+            Ok(result) => (inert(as_text_or_json(result)), String::new()),
+            Err(error) => (String::new(), inert(error.clone())),
+        };
+        match &self.format {
+            Format::Delimited { delimiter, .. } => {
+                write_cells(output, *delimiter, row.cells.iter().chain([&result, &error]))?
+            }
+            Format::Lines if answer.is_err() => writeln!(output, "{}\t\tFAILED: {error}", row.cells[0])?,
+            Format::Lines => writeln!(output, "{}\t{}", row.cells[0], result.replace(['\n', '\t'], " "))?,
+            Format::JsonLines => {
+                // The line is kept as it was written, so that no number loses digits.
+                let (line, fields) = (row.cells[0].trim(), serde_json::from_str::<Map<String, Value>>(&row.cells[0])?);
+                let (name, value) =
+                    answer.clone().map_or_else(|error| ("error", error.into()), |result| ("result", result));
+                let (name, comma) =
+                    (unused(name, |name| fields.contains_key(name)), if fields.is_empty() { "" } else { "," });
+                writeln!(output, "{}{comma}\"{name}\":{value}}}", &line[..line.len() - 1])?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    [name.to_owned()]
+        .into_iter()
+        .chain((2..).map(|number| format!("{name}_{number}")))
+        .find(|name| !is_taken(name))
+        .unwrap_or_default()
+}
+
+/// A model's words must not run as a formula, or drive a terminal.
+fn inert(text: String) -> String {
+    let text = text.replace(|c: char| c.is_control() && c != '\n', " ");
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) && !text.parse::<f64>().is_ok_and(f64::is_finite);
+    if is_formula { format!("'{text}") } else { text }
+}
+
+fn write_cells<'a>(output: &mut impl Write, delimiter: u8, cells: impl Iterator<Item = &'a String>) -> Result<()> {
+    let mut line = csv::WriterBuilder::new().delimiter(delimiter).buffer_capacity(256).from_writer(Vec::new());
+    line.write_record(cells)?;
+    Ok(output.write_all(&line.into_inner()?)?)
+}
+
+/// The delimiter is the one under which most rows agree on a width, and the header is the first such row.
+fn delimited(sample: &[u8], column: Option<&str>, usual: u8) -> Result<Format> {
+    let read = |delimiter| {
+        let rows: Vec<_> = records(sample, delimiter).take(SAMPLE_ROWS).flatten().collect();
+        let count = |width: usize| rows.iter().filter(|row| row.len() == width).count();
+        let width = rows.iter().map(csv::StringRecord::len).max_by_key(|&width| (count(width), width)).unwrap_or(0);
+        let filled = |row: &csv::StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
+        let is_header = |row: &csv::StringRecord| match column {
+            Some(name) => row.iter().any(|cell| is_named(cell, name)) && row.len() >= width,
+            None => row.len() >= width && filled(row) * 2 > width,
+        };
+        let titles = rows.iter().position(is_header).or(column.is_none().then_some(0))?;
+        let header: Vec<_> = rows.get(titles)?.iter().map(str::to_owned).collect();
+        let score = (header.len() > 1, count(header.len()), header.len(), delimiter == usual);
+        let column = column
+            .and_then(|name| header.iter().position(|cell| is_named(cell, name)))
+            .or((header.len() == 1).then_some(0));
+        Some((score, Format::Delimited { delimiter, titles, header, column }))
+    };
+    match ([b',', b';', b'\t', b'|'].into_iter().filter_map(read).max_by_key(|(score, _)| *score), column) {
+        (Some((_, format)), _) => Ok(format),
+        (None, Some(name)) => {
+            bail!("no header has a column named {name:?}, or the rows have more cells than that header")
+        }
+        (None, None) => bail!("the file has no rows, or is not UTF-8"),
+    }
+}

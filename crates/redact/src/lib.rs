@@ -1,0 +1,91 @@
+//! Removes credentials from text, in time linear in its length. Personal data is left as it is.
+//!
+//! ```
+//! let redactor = redact::Redactor::new([]);
+//! assert_eq!(redactor.redact("DB_PASS=hunter22").0, "DB_PASS=[REDACTED:credential]");
+//! ```
+
+mod contexts;
+mod looks;
+mod names;
+mod shapes;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::io::{self, Read, Write};
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
+
+/// A shorter "key" is a dummy such as `none`, and would match ordinary text.
+const SHORTEST_KNOWN_KEY: usize = 8;
+const BLOCK: usize = 1 << 20;
+/// How much of a stream is in view before and after any byte.
+const BEHIND: usize = 1 << 10;
+const AHEAD: usize = 64 << 10;
+
+/// Where a credential is, and its class.
+type Found = (Range<usize>, &'static str);
+
+pub struct Redactor {
+    known_keys: Vec<AhoCorasick>,
+}
+
+impl Redactor {
+    /// `known_keys` are removed wherever they appear, whatever they look like.
+    pub fn new<'a>(known_keys: impl IntoIterator<Item = &'a str>) -> Self {
+        let keys: Vec<_> = known_keys.into_iter().filter(|key| key.len() >= SHORTEST_KNOWN_KEY).collect();
+        Self { known_keys: keys.chunks(64).filter_map(|keys| AhoCorasick::new(keys).ok()).collect() }
+    }
+
+    /// The text without its credentials, and how many there were.
+    pub fn redact(&self, text: &str) -> (String, usize) {
+        let (mut output, found) = (Vec::with_capacity(text.len()), self.find(text.as_bytes()));
+        replace(text.as_bytes(), 0..text.len(), &found, &mut output);
+        (String::from_utf8_lossy(&output).into_owned(), found.len())
+    }
+
+    /// The same for a stream of any size.
+    pub fn filter(&self, mut input: impl Read, mut output: impl Write) -> io::Result<()> {
+        let (mut window, mut done, mut clean) = (Vec::new(), 0, Vec::new());
+        loop {
+            let is_last = input.by_ref().take(BLOCK as u64).read_to_end(&mut window)? < BLOCK;
+            let end = if is_last { window.len() } else { (window.len() - AHEAD).max(done) };
+            clean.clear();
+            done = replace(&window, done..end, &self.find(&window), &mut clean);
+            output.write_all(&clean)?;
+            if is_last {
+                return output.flush();
+            }
+            window.drain(..done.saturating_sub(BEHIND));
+            done = done.min(BEHIND);
+        }
+    }
+
+    /// In order, with none overlapping.
+    fn find(&self, text: &[u8]) -> Vec<Found> {
+        let known = self.known_keys.iter().flat_map(|keys| keys.find_overlapping_iter(text));
+        let mut found: Vec<_> = known.map(|key| (key.range(), "key")).collect();
+        shapes::find(text, &mut found);
+        contexts::find(text, &mut found);
+        found.sort_by_key(|(range, _)| range.start);
+        found.dedup_by(|(next, _), (kept, _)| {
+            let overlaps = next.start < kept.end;
+            kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
+            overlaps
+        });
+        found
+    }
+}
+
+/// Copies `part` less what was found, and returns how far it got, which a credential can extend.
+fn replace(text: &[u8], part: Range<usize>, found: &[Found], output: &mut Vec<u8>) -> usize {
+    let mut done = part.start;
+    for (range, class) in found.iter().filter(|(range, _)| range.end > part.start && range.start < part.end) {
+        output.extend([&text[done..range.start.max(done)], b"[REDACTED:", class.as_bytes(), b"]"].concat());
+        done = range.end;
+    }
+    output.extend(&text[done..part.end.max(done)]);
+    part.end.max(done)
+}

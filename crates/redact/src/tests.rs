@@ -1,0 +1,94 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{BLOCK, Redactor};
+
+/// Put together here, so that no scanner takes this file for a leak.
+fn made_up(length: usize) -> String {
+    "q7Zk2MxB9vTn4RcW".chars().cycle().take(length).collect()
+}
+
+#[test]
+fn credentials_go_in_any_syntax() {
+    let templates = [
+        "rejected ghp_@ today",
+        "out:\\nacme_live_@\\n",
+        "\u{1b}[31mgsk_@",
+        "eyJ@.eyJ@.@",
+        "SERVICE_TOKEN=@",
+        "{\\\"apiKey\\\": \\\"@\\\"}",
+        "<password>@</password>",
+        "<add key=\"ApiKey\" value=\"@\"/>",
+        "- name: DB_PASS\n  value: @",
+        "const TOKEN: &str = \"@\";",
+        "'secret' => '@',",
+        "setenv(\"APP_TOKEN\", \"@\")",
+        "tool --api-key @",
+        "machine h login me password @",
+        "ENV NPM_TOKEN @",
+        "client_secret: |\n  @",
+        "Authorization: Token @",
+        "Cookie: a=1; sid=@",
+        "https://h/?a=1&sig=@&b=2",
+        "mysql -u root -p@ db",
+        "curl -u me:@ h",
+        "IDENTIFIED BY '@'",
+        "Server=h;Pwd=@;Port=1",
+        "the password is @",
+        "//h/:_authToken=@",
+        "use @ for now",
+        "db.setPassword(\"@\")",
+        "redis-cli -h h -a @",
+        "-----BEGIN EC PRIVATE KEY-----\nlog: @\nlog: @\n",
+    ];
+    for template in templates {
+        let (clean, _) = Redactor::new([]).redact(&template.replace('@', &made_up(40)));
+        assert!(!clean.contains(&made_up(8)), "{clean}");
+    }
+}
+
+#[test]
+fn only_the_credential_goes() {
+    let cases = [
+        ("amqp://me:p@ss@host/a@b", "amqp://me:[REDACTED:password]@host/a@b"),
+        ("password: correct horse battery\nport: 1", "password: [REDACTED:credential]\nport: 1"),
+        (r#"{"password": "a \" b", "n": 1}"#, r#"{"password": "[REDACTED:credential]", "n": 1}"#),
+        ("it was plainwords", "it was [REDACTED:key]"),
+    ];
+    for (text, clean) in cases {
+        assert_eq!(Redactor::new(["plainwords"]).redact(text).0, clean);
+    }
+}
+
+#[test]
+fn code_ids_and_personal_data_stay() {
+    let texts = [
+        "Ada Lovelace, 12 St James's Square, London, ada@example.com, +44 20 7946 0000",
+        "fn sign(secret: &[u8], token: Token) { let key = keys[0].clone(); }",
+        "connect(password=password, api_key=settings.api_key)",
+        "docker run -u 1000:1000 -p 80:80 app",
+        "password_label: \"Enter it again\"",
+        "revision 9fceb02d0ae598e95dc970b74767f19372d61af8 by the token team",
+        "next_page_token: CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA",
+    ];
+    for text in texts {
+        assert_eq!(Redactor::new([]).redact(text), (text.to_owned(), 0));
+    }
+}
+
+#[test]
+fn a_stream_gives_the_same_result_across_its_blocks() {
+    let text = format!("a line\nTOKEN={}\n", made_up(41)).repeat(BLOCK / 20);
+    let (redactor, mut streamed) = (Redactor::new([]), Vec::new());
+    redactor.filter(text.as_bytes(), &mut streamed).unwrap();
+    assert!(streamed == redactor.redact(&text).0.as_bytes());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 3_000, failure_persistence: None, ..ProptestConfig::default() })]
+    #[test]
+    fn no_text_is_garbled(text in r#"(password|token|value|sk-|://| -p| -u |mysql|is |cookie:|Bearer |-----BEGIN PRIVATE KEY|q7Zk2MxB9v|[=:"'\\ \n@<>|,.%é(]){0,14}"#) {
+        let (clean, _) = Redactor::new([]).redact(&text);
+        prop_assert!(!clean.contains('\u{fffd}'), "{clean}");
+    }
+}
