@@ -9,5 +9,6 @@ mod launcher;
 mod memory;
 mod packaging;
 mod repo_guard;
+mod rotate;
 mod smartzone;
 mod usage_band;

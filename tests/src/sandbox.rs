@@ -198,4 +198,11 @@ impl Sandbox {
             .feed(values.to_string())
             .ok();
     }
+
+    /// Puts a shell script on PATH under a program's name.
+    pub fn stand_in(&mut self, name: &str, script: &str) {
+        let file = self.write(format!("bin/{name}"), format!("#!/bin/sh\n{script}\n"));
+        self.command("chmod").arg("+x").arg(&file).run().ok();
+        self.prepend_to_path(file.parent().unwrap());
+    }
 }

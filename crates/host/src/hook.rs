@@ -20,6 +20,8 @@ pub enum Event {
     PreSkillShellCommand,
     PostToolUse,
     PostToolBatch,
+    Stop,
+    StopFailure,
     #[default]
     #[serde(other)]
     Other,

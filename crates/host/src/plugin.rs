@@ -23,6 +23,8 @@ pub struct Manifest {
 
 pub trait Plugin: Sized {
     const MANIFEST: Manifest;
+    /// Otherwise it is installed only by name.
+    const IS_CORE: bool = true;
     /// Set if `<name> mcp` is an MCP server. Each is a sensitive option, which it gets as `KEEL_SAVED_<key>`.
     const MCP_KEYS: Option<&'static [&'static str]> = None;
     type Options: Options;

@@ -5,6 +5,7 @@ use std::io;
 use anyhow::{Context, Result};
 use host::json::or_default;
 use host::{Machine, text};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 const CLAUDE_JSON_LIMIT: u64 = 256 << 20;
@@ -30,18 +31,20 @@ impl Account {
 }
 
 #[derive(Deserialize)]
-struct ClaudeJson {
+#[serde(bound = "T: DeserializeOwned")]
+struct ClaudeJson<T> {
     #[serde(default, rename = "oauthAccount", deserialize_with = "or_default")]
-    account: Option<Account>,
+    account: Option<T>,
 }
 
-pub fn signed_in_account(machine: &Machine) -> Result<Option<Account>> {
+/// The fields that a caller wants of the signed-in account.
+pub fn signed_in_account<T: DeserializeOwned>(machine: &Machine) -> Result<Option<T>> {
     let path = machine.claude_json();
     let unreadable = || format!("cannot read the account in {}", path.display());
     match text::read_file(&path, CLAUDE_JSON_LIMIT) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         json => {
-            Ok(serde_json::from_str::<ClaudeJson>(&json.with_context(unreadable)?).with_context(unreadable)?.account)
+            Ok(serde_json::from_str::<ClaudeJson<T>>(&json.with_context(unreadable)?).with_context(unreadable)?.account)
         }
     }
 }

@@ -10,12 +10,13 @@ use host::{Manifest, Plugin};
 pub struct Entry {
     pub manifest: Manifest,
     pub options: Vec<Spec>,
+    pub is_core: bool,
     pub mcp_keys: Option<&'static [&'static str]>,
 }
 
 impl Entry {
     fn of<P: Plugin>() -> Self {
-        Self { manifest: P::MANIFEST, options: specs::<P::Options>(), mcp_keys: P::MCP_KEYS }
+        Self { manifest: P::MANIFEST, options: specs::<P::Options>(), mcp_keys: P::MCP_KEYS, is_core: P::IS_CORE }
     }
 
     pub fn name(&self) -> &'static str {
@@ -35,6 +36,7 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<memory::Memory>(),
         Entry::of::<delegation::Delegation>(),
         Entry::of::<crunch::Crunch>(),
+        Entry::of::<rotate::Rotate>(),
     ]
 }
 

@@ -29,7 +29,9 @@ fn scenes() -> Vec<(&'static str, &'static str, Vec<Reply>)> {
 
 pub fn run() -> Result<()> {
     workspace::claude()?;
-    let names = workspace::plugin_names();
+    let names = Vec::from_iter(
+        crate::catalogue::all().iter().filter(|plugin| plugin.is_core).map(|plugin| plugin.name().to_owned()),
+    );
     workspace::build(&names)?;
     let mut sandbox = Sandbox::with_plugins(&names.iter().map(String::as_str).collect::<Vec<_>>());
     let machine = Machine::read()?;

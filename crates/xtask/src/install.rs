@@ -18,7 +18,7 @@ const SIGNATURE: &str = "#!/bin/sh\n# Written by Keel's `cargo xtask install`.\n
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// [default: all]
+    /// [default: the core plugins, or all with --uninstall]
     plugins: Vec<String>,
     /// List the plugins and stop
     #[arg(long, conflicts_with = "uninstall")]
@@ -41,11 +41,12 @@ struct Installer {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let plugins = catalogue::select(&arguments.plugins)?;
+    let mut plugins = catalogue::select(&arguments.plugins)?;
     if arguments.list {
         plugins.iter().for_each(|plugin| println!("{:14}{}", plugin.name(), plugin.manifest.description));
         return Ok(());
     }
+    plugins.retain(|plugin| plugin.is_core || arguments.uninstall || !arguments.plugins.is_empty());
     let machine = Machine::read()?;
     let installer = Installer {
         claude: which::which("claude")

@@ -11,14 +11,15 @@ const STILL_INSTALLING = 75
 
 export type Link = {
   options: PluginOptions
+  timeoutMs: number
   view: View
   memory: unknown
   /** The last call. Each waits for the one before, because it needs that one's memory. */
   turn: Promise<unknown>
 }
 
-export function createLink(options: PluginOptions): Link {
-  return { options, view: { rows: [] }, memory: null, turn: Promise.resolve() }
+export function createLink(options: PluginOptions, timeoutMs = 5_000): Link {
+  return { options, timeoutMs, view: { rows: [] }, memory: null, turn: Promise.resolve() }
 }
 
 /** Sends an event and applies the reply. A failure becomes a reply that shows its cause. */
@@ -38,7 +39,7 @@ async function call($: EngineInterface, link: Link, event: unknown): Promise<Rep
   const { exitCode, stdout, stderr } = await $.process.run([...program, 'mod'], {
     stdin: JSON.stringify({ version: PROTOCOL_VERSION, options: link.options, memory: link.memory, event }),
     env: await $.process.hookEnv(),
-    timeoutMs: 5_000,
+    timeoutMs: link.timeoutMs,
   })
   if (exitCode === 0) {
     return JSON.parse(stdout) as Reply

@@ -5,12 +5,12 @@ use std::process::Stdio;
 
 use harness::{Run, Sandbox, eventually};
 
-use super::{agentcall, stand_in};
+use super::agentcall;
 
 fn repository_with(agent: &str, script: &str) -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.init_repository(&sandbox.project);
-    stand_in(&mut sandbox, agent, script);
+    sandbox.stand_in(agent, script);
     sandbox
 }
 
@@ -118,7 +118,7 @@ fn a_users_file_adds_or_overrides_an_agent() {
     sandbox.write(".config/agentcall/agents.d/codex.sh", r#"run_codex() { _run echo "$mode" "$model" "$prompt"; }"#);
     assert_eq!(agentcall(&sandbox, &["codex", "-M", "m", "$(it's)"]).run().ok(), "ro m $(it's)\n");
 
-    stand_in(&mut sandbox, "vibe", "echo $MISTRAL_API_KEY");
+    sandbox.stand_in("vibe", "echo $MISTRAL_API_KEY");
     sandbox.write(".config/claude-craft/crunch.env", "MISTRAL_API_KEY=\r\nexport VIBE_API_KEY=\"dummy\"\r\n");
     assert_eq!(agentcall(&sandbox, &["vibe", "task"]).run().ok(), "dummy\n");
 }
@@ -126,9 +126,9 @@ fn a_users_file_adds_or_overrides_an_agent() {
 #[test]
 fn a_probe_prefers_the_status_command() {
     let mut sandbox = repository_with("codex", r#"[ "$*" = "login status" ]"#);
-    stand_in(&mut sandbox, "kimi", "echo 'BAD TOKEN'");
-    stand_in(&mut sandbox, "glm", "echo 'quota exceeded' >&2; exit 1");
-    stand_in(&mut sandbox, "agy", "echo OK.");
+    sandbox.stand_in("kimi", "echo 'BAD TOKEN'");
+    sandbox.stand_in("glm", "echo 'quota exceeded' >&2; exit 1");
+    sandbox.stand_in("agy", "echo OK.");
     let rows = agentcall(&sandbox, &["--json", "--probe", "codex", "kimi", "glm", "agy", "grok"]).run().json();
     let statuses: Vec<_> = rows.as_array().unwrap().iter().map(|row| &row["status"]).collect();
     assert_eq!(statuses, ["ok", "needs auth", "quota exhausted", "ok", "not installed"]);

@@ -1,15 +1,13 @@
 use harness::{Run, Sandbox};
 use serde_json::json;
 
-use super::stand_in;
-
 const RENAME: (&str, &str) = ("let user = fetch_user(id);", "let user = load_user(id);");
 const SOURCES: [&str; 3] = ["a.rs", "b.rs", "src/c.rs"];
 
 fn project() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.init_repository(&sandbox.project);
-    stand_in(&mut sandbox, "kimi", "cat");
+    sandbox.stand_in("kimi", "cat");
     sandbox
 }
 

@@ -5,14 +5,14 @@ use std::path::Path;
 use harness::{OpenAi, Reply, Run, Sandbox, workspace};
 use serde_json::{Value, json};
 
-use super::{agentcall, stand_in};
+use super::agentcall;
 
 const WRITE: &str = "echo made > made.txt";
 
 fn sandbox_with(name: &str, program: &Path) -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.init_repository(&sandbox.project);
-    stand_in(&mut sandbox, name, &format!("exec '{}' \"$@\"", program.display()));
+    sandbox.stand_in(name, &format!("exec '{}' \"$@\"", program.display()));
     sandbox
 }
 

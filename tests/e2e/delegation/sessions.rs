@@ -3,8 +3,6 @@
 use harness::{Reply, Run, Sandbox};
 use serde_json::{Value, json};
 
-use super::stand_in;
-
 fn agents(model: &str, count: usize) -> Reply {
     let call = |index| json!({"description": format!("job {index}"), "prompt": "SUBTASK", "model": model, "run_in_background": false});
     (1..count).fold(Reply::tool("Agent", call(0)), |reply, index| reply.and_tool("Agent", call(index)))
@@ -86,7 +84,7 @@ fn the_person_lifts_and_restores_the_caps() {
 #[test]
 fn the_nudge_reaches_the_model() {
     let mut sandbox = Sandbox::with_plugins(&["delegation"]);
-    stand_in(&mut sandbox, "codex", "echo done");
+    sandbox.stand_in("codex", "echo done");
     let write =
         |name: &str| Reply::tool("Write", json!({"file_path": sandbox.project.join(name), "content": "use log;\n"}));
     sandbox.api.on("GO", [write("a.rs"), write("b.rs"), write("c.rs"), Reply::bash("sleep 2"), Reply::text("Done.")]);

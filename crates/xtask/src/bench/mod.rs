@@ -5,6 +5,7 @@ mod crunch;
 mod delegation;
 mod memory;
 mod repo_guard;
+mod rotate;
 mod smartzone;
 mod usage_band;
 
@@ -60,6 +61,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("memory", memory::run),
     ("delegation", delegation::run),
     ("crunch", crunch::run),
+    ("rotate", rotate::run),
 ];
 
 pub fn run(arguments: &Arguments) -> Result<()> {

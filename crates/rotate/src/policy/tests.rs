@@ -1,0 +1,161 @@
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use super::*;
+
+const NOW: Millis = 1_800_000_000_000;
+const HOUR: Millis = 60 * MINUTE;
+
+/// `hours` tells profiles apart, as real reset times do.
+fn reading(five_hour: f64, seven_day: f64, hours: Millis) -> Reading {
+    let window = |used_percentage, left| Some(Window { used_percentage, resets_at: (NOW + left * HOUR) / 1_000 });
+    Reading { ts: NOW, five_hour: window(five_hour, hours), seven_day: window(seven_day, 50 + hours) }
+}
+
+struct Scene {
+    seen: Observation,
+    ledger: Ledger,
+    logins: Logins,
+}
+
+fn scene((five_hour, seven_day): (f64, f64), others: [Option<Reading>; 2]) -> Scene {
+    let profiles =
+        ["b", "c"].into_iter().zip(others).filter_map(|(name, known)| Some((name.to_owned(), known?))).collect();
+    let logins = Logins {
+        profiles: ["a", "b", "c"].map(String::from).into(),
+        active: "a".into(),
+        account: Some("A".into()),
+        changed_at: 0,
+    };
+    Scene {
+        seen: Observation { reading: reading(five_hour, seven_day, 3), account: Some("A".into()) },
+        ledger: Ledger { profiles, ..Ledger::default() },
+        logins,
+    }
+}
+
+impl Scene {
+    fn run(self) -> (Decision, Ledger) {
+        decide(&self.seen, self.ledger, &self.logins, &Options::default(), NOW)
+    }
+
+    fn outcome(self) -> String {
+        match self.run().0 {
+            Decision::Stay(reason) => reason.into(),
+            Decision::Capped { until } => format!("capped for {} h", (until - NOW) / HOUR),
+            Decision::Switch { to, is_gamble } => format!("{} {to}", if is_gamble { "try" } else { "use" }),
+        }
+    }
+}
+
+#[test]
+fn the_destination_has_the_most_headroom_and_gambles_need_a_reason() {
+    let at = |five_hour, seven_day| Some(reading(five_hour, seven_day, 1));
+    let cases = [
+        ((94.9, 10.0), [at(0.0, 0.0), None], "no window"),
+        ((95.0, 10.0), [at(5.0, 85.0), at(40.0, 30.0)], "use c"),
+        ((96.0, 10.0), [Some(reading(99.0, 10.0, -1)), at(20.0, 20.0)], "use b"),
+        ((10.0, 96.0), [None, at(20.0, 20.0)], "use c"),
+        ((10.0, 96.0), [None, None], "no other login"),
+        ((10.0, 100.0), [at(0.0, 97.0), None], "try c"),
+        ((96.0, 10.0), [at(94.0, 0.0), None], "try c"),
+        ((96.0, 10.0), [Some(Reading { ts: NOW - EXPIRY, ..reading(0.0, 0.0, 1) }), at(99.0, 0.0)], "try b"),
+        ((96.0, 10.0), [Some(Reading { seven_day: None, ..reading(0.0, 0.0, 1) }), at(50.0, 0.0)], "use c"),
+        ((96.0, 10.0), [at(94.0, 0.0), at(99.0, 0.0)], "capped for 1 h"),
+        ((100.0, 10.0), [at(94.0, 0.0), at(99.0, 0.0)], "use b"),
+        ((100.0, 10.0), [at(99.0, 99.0), at(0.0, 100.0)], "capped for 3 h"),
+    ];
+    for (current, others, expected) in cases {
+        let outcome = scene(current, others).outcome();
+        assert!(outcome.starts_with(expected), "{current:?} {others:?}: {outcome}");
+    }
+}
+
+#[test]
+fn each_rail_stops_a_switch() {
+    type Change = fn(&mut Scene);
+    let cases: [(Change, &str); 13] = [
+        (|_| (), "use b"),
+        (|scene| scene.seen.reading = reading(99.0, 10.0, -1), "no window"),
+        (|scene| scene.seen.reading.ts -= 7 * HOUR, "old"),
+        (|scene| scene.seen.reading.ts += 2 * MINUTE, "future"),
+        (|scene| scene.seen.account = Some("B".into()), "another account's"),
+        (|scene| scene.ledger.quiet_until = NOW + MINUTE, "spans"),
+        (|scene| scene.logins.changed_at = NOW + 1, "spans"),
+        (|scene| scene.ledger.active = Some("b".into()), "spans"),
+        (|scene| scene.ledger.stamp.at_ms = NOW - 14 * MINUTE, "cooldown"),
+        (|scene| scene.ledger.stamp = Stamp { at_ms: NOW - MINUTE, failed: true, stayed: false }, "cooldown"),
+        (|scene| scene.ledger.stamp = Stamp { at_ms: NOW - 3 * MINUTE, failed: true, stayed: false }, "use b"),
+        (|scene| scene.ledger.is_chosen_hot = true, "you chose"),
+        (
+            |scene| {
+                (scene.ledger.previous, _) =
+                    (Some("c".into()), scene.ledger.profiles.insert("c".into(), scene.seen.reading))
+            },
+            "previous login's",
+        ),
+    ];
+    for (change, expected) in cases {
+        let mut scene = scene((96.0, 10.0), [Some(reading(0.0, 0.0, 1)), None]);
+        change(&mut scene);
+        let outcome = scene.outcome();
+        assert!(outcome.contains(expected), "{expected}: {outcome}");
+    }
+}
+
+#[test]
+fn only_a_fresh_reading_is_recorded_and_staying_costs_no_cooldown() {
+    let mut stale = scene((50.0, 10.0), [None, None]);
+    stale.seen.reading.ts -= 6 * MINUTE;
+    assert!(stale.run().1.profiles.is_empty());
+    let (_, ledger) = scene((10.0, 96.0), [None, None]).run();
+    assert_eq!((ledger.profiles["a"], ledger.stamp), (reading(10.0, 96.0, 3), Stamp::default()));
+    let looks = |percent, later| deserves_a_look(&reading(percent, 0.0, 3), &ledger, &Options::default(), NOW + later);
+    assert_eq!([looks(50.0, MINUTE), looks(50.0, 2 * MINUTE), looks(96.0, 0)], [false, true, true]);
+}
+
+/// Four accounts and three sessions for four weeks. An idle session repeats its last figures.
+#[test]
+fn weeks_of_work_never_ping_pong_or_land_on_a_known_cap() {
+    for seed in 0..20 {
+        let (mut random, options) = (TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]), Options::default());
+        let mut logins = Logins {
+            profiles: (0..4).map(|index| index.to_string()).collect(),
+            active: "0".into(),
+            ..Logins::default()
+        };
+        let mut accounts = [[Window { used_percentage: 0.0, resets_at: 0 }; 2]; 4];
+        let (mut ledger, mut sessions, mut left_hot_until) = (Ledger::default(), [Reading::default(); 3], [0; 4]);
+        let (mut switches, mut last_switch) = (0, 0);
+        for now in (0..28 * 24 * 60).map(|minute| NOW + minute * MINUTE) {
+            let (active, session) = (logins.active.parse::<usize>().unwrap(), &mut sessions[random.random_range(0..3)]);
+            if random.random_bool(0.5) {
+                let cost = random.random_range(0.0..3.0);
+                for (window, (hours, share)) in accounts[active].iter_mut().zip([(5, 1.0), (168, 0.06)]) {
+                    if window.resets_at * 1_000 <= now {
+                        *window = Window { used_percentage: 0.0, resets_at: (now + hours * HOUR) / 1_000 };
+                    }
+                    window.used_percentage = (window.used_percentage + cost * share).min(EXHAUSTED);
+                }
+                [session.five_hour, session.seven_day] = accounts[active].map(Some);
+            }
+            let seen = Observation { reading: Reading { ts: now, ..*session }, account: None };
+            let decision;
+            (decision, ledger) = decide(&seen, ledger, &logins, &options, now);
+            let Decision::Switch { to, .. } = decision else { continue };
+            let hot = seen.reading.windows().filter(|window| window.used(now) >= 95.0);
+            left_hot_until[active] = hot.map(|window| window.resets_at * 1_000).max().unwrap();
+            assert!(
+                accounts[active].iter().any(|window| window.used(now) >= 95.0),
+                "seed {seed} left a healthy account"
+            );
+            assert!(
+                left_hot_until[to.parse::<usize>().unwrap()] <= now && now - last_switch >= 15 * MINUTE,
+                "seed {seed}"
+            );
+            ledger.arrive(&to, now);
+            (logins.active, logins.changed_at, last_switch, switches) = (to, now, now, switches + 1);
+        }
+        assert!(switches > 50, "seed {seed}: {switches}");
+    }
+}

@@ -1,0 +1,98 @@
+// The shell that every Keel mod shares: it sends events to the plugin's binary and draws the reply.
+
+import type { EngineInterface, PluginOptions, RenderElement, RenderInput } from 'claude-code'
+
+import type { Reply, View } from './protocol'
+import { PROTOCOL_VERSION } from './protocol'
+
+const NAME = 'rotate'
+const BINARY = 'rotate-0.1.0'
+const STILL_INSTALLING = 75
+
+export type Link = {
+  options: PluginOptions
+  timeoutMs: number
+  view: View
+  memory: unknown
+  /** The last call. Each waits for the one before, because it needs that one's memory. */
+  turn: Promise<unknown>
+}
+
+export function createLink(options: PluginOptions, timeoutMs = 5_000): Link {
+  return { options, timeoutMs, view: { rows: [] }, memory: null, turn: Promise.resolve() }
+}
+
+/** Sends an event and applies the reply. A failure becomes a reply that shows its cause. */
+export function send($: EngineInterface, link: Link, event: unknown): Promise<Reply> {
+  const reply = link.turn
+    .then(() => call($, link, event))
+    .catch((error: unknown) => standIn(link, `${NAME} is not running: ${String(error)}`, 60_000))
+    .then(answer => apply($, link, answer))
+  link.turn = reply
+  return reply
+}
+
+async function call($: EngineInterface, link: Link, event: unknown): Promise<Reply> {
+  const native = `${$.plugin.root}/.native/${BINARY}`
+  const isInPlace = (await $.fs.exists(native)) || (await $.fs.exists(`${native}.exe`))
+  const program = isInPlace ? [native] : ['sh', `${$.plugin.root}/bin/${NAME}`]
+  const { exitCode, stdout, stderr } = await $.process.run([...program, 'mod'], {
+    stdin: JSON.stringify({ version: PROTOCOL_VERSION, options: link.options, memory: link.memory, event }),
+    env: await $.process.hookEnv(),
+    timeoutMs: link.timeoutMs,
+  })
+  if (exitCode === 0) {
+    return JSON.parse(stdout) as Reply
+  }
+  return standIn(link, stderr.trim().split('\n').at(-1) ?? '', exitCode === STILL_INSTALLING ? 1_000 : 60_000)
+}
+
+function standIn(link: Link, cause: string, retryMs: number): Reply {
+  const text = cause.replace(/\p{Cc}/gu, '') || `${NAME} stopped without saying why`
+  const view: View = { rows: [{ segments: [{ text, tone: 'inactive', min_columns: 0 }] }] }
+  return {
+    version: PROTOCOL_VERSION,
+    view,
+    effects: [],
+    result: text,
+    denial: null,
+    refresh_after_ms: retryMs,
+    memory: link.memory,
+  }
+}
+
+function apply($: EngineInterface, link: Link, reply: Reply): Reply {
+  link.memory = reply.memory
+  link.view = reply.view
+  $.ui.invalidate('ui.render')
+  for (const effect of reply.effects) {
+    if (effect.kind === 'toast') {
+      $.ui.toast(effect.text, { timeoutMs: 8_000 })
+    } else {
+      $.ui.log(effect.text)
+    }
+  }
+  return reply
+}
+
+/** The view at this width, or nothing if it is empty. */
+export function draw($: EngineInterface, e: RenderInput, view: View, columns: number): RenderElement | undefined {
+  const { Box, Text } = $.ui.resolve(e)
+  const rows = view.rows
+    .map(row => row.segments.filter(segment => segment.min_columns <= columns))
+    .filter(segments => segments.length > 0)
+  if (rows.length === 0) {
+    return undefined
+  }
+  return (
+    <Box flexDirection="column">
+      {rows.map(segments => (
+        <Text wrap="truncate-end">
+          {segments.map(segment => (
+            <Text color={segment.tone}>{segment.text}</Text>
+          ))}
+        </Text>
+      ))}
+    </Box>
+  )
+}
