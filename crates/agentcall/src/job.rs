@@ -165,7 +165,7 @@ impl Job<'_> {
     /// Runs with `to` standing in for `from`, in the prompt's paths too.
     fn run_moved(&self, program: &Path, from: &Path, to: &Path) -> Result<Report> {
         let dir: PathBuf = to.join(self.dir.strip_prefix(from)?).components().collect();
-        let prompt = repoint(&self.prompt, from, to);
+        let prompt = if from == to { self.prompt.clone() } else { repoint(&self.with_real_paths(from), from, to) };
         let mut prompt_file = tempfile::NamedTempFile::new()?;
         let in_file = self.uses("{prompt_file}");
         prompt_file.write_all(if in_file { prompt.as_bytes() } else { b"" })?;
@@ -176,6 +176,19 @@ impl Job<'_> {
         command.envs(self.adapter.key(self.machine)).envs([pushes::turned_off(self.machine, &dir)]);
         let input = if in_file || self.uses("{prompt}") { "" } else { &prompt };
         Ok(self.judge(&supervise::run(&mut command, input, self.timeout)?))
+    }
+
+    /// The prompt, with each path into `top` spelt without a symlink or a `~`.
+    fn with_real_paths(&self, top: &Path) -> String {
+        let ends_path = |c: char| c.is_whitespace() || "\"'`()<>,=".contains(c);
+        let respell = |piece: &str| {
+            let word = piece.trim_end_matches(ends_path).trim_end_matches(['.', ':', '?']);
+            let real = (word.starts_with('/') || word.starts_with("~/"))
+                .then(|| host::git::resolve(&self.machine.expand_home(word.as_ref())));
+            real.filter(|real| real.starts_with(top))
+                .map_or_else(|| piece.to_owned(), |real| format!("{}{}", real.display(), &piece[word.len()..]))
+        };
+        self.prompt.split_inclusive(ends_path).map(respell).collect()
     }
 
     fn judge(&self, Finished { ending, stdout, stderr }: &Finished) -> Report {

@@ -42,7 +42,7 @@ impl Copy {
         let scratch = tempfile::Builder::new().prefix("agentcall-").tempdir()?;
         let top = git::resolve(scratch.path()).join(original.file_name().unwrap_or("root".as_ref()));
         fs::create_dir_all(top.join(dir.strip_prefix(&original)?))?;
-        if repository.is_some() {
+        if let Some(repository) = &repository {
             // A mirror has every branch under its own name, and shares objects without writing any.
             git(&top, &["clone", "-q", "--mirror", "--shared", &original.to_string_lossy(), ".git"])?;
             git(&top, &["config", "core.bare", "false"])?;
@@ -50,7 +50,10 @@ impl Copy {
             if let Ok(origin) = git(&original, &["config", "remote.origin.url"]) {
                 git(&top, &["config", "remote.origin.url", origin.trim_end()])?;
             }
-            git(&top, &["reset", "-q"])?;
+            let index = repository.git_dir.join("index");
+            if index.exists() {
+                fs::copy(index, top.join(".git/index"))?;
+            }
         }
         let copy = Self { original, top, _scratch: scratch };
         files.iter().try_for_each(|file| copy.add(file).with_context(|| file.display().to_string()))?;

@@ -112,6 +112,11 @@ impl Job {
         clean
     }
 
+    /// The built-in redactor, if it is the one in use.
+    pub(crate) fn redactor(&self) -> Option<&redact::Redactor> {
+        self.scrubber.as_ref().filter(|scrubber| scrubber.is_built_in()).map(|scrubber| &scrubber.built_in)
+    }
+
     pub(crate) fn journal(&self) -> Result<&Mutex<Journal>> {
         let id = || format!("{:?}", (&self.wording, self.route.local, self.route.pre_scrubbed, &self.route.model));
         let open = || {

@@ -16,7 +16,7 @@ const RULES: &[(&[&str], Rule)] = &[
     (&["://"], url_password),
     (&["-----begin "], private_key),
     (&["bearer ", "basic ", "tion: token ", "tion: apikey ", "tion: bot "], authorization),
-    (&["cookie:"], cookies),
+    (&["cookie:", "cookie\":"], cookies),
     (&[" -u ", " --user ", " --user="], user_and_password),
     (&[" -p"], password_flag),
     (&["identified by ", "securestring "], quoted_password),
@@ -87,7 +87,7 @@ fn url_password(text: &[u8], cue: Range<usize>) -> Option<Found> {
     }
     let after = &rest[user + 1..][..span(&rest[user + 1..], in_word)];
     let port = span(after, |byte| byte.is_ascii_digit());
-    if port > 0 && after.get(port).is_none_or(|byte| b"/?#,;)".contains(byte)) {
+    if port > 0 && after.get(port).is_none_or(|byte| b"/?,".contains(byte)) {
         return None;
     }
     let first = after.iter().position(|&byte| byte == b'@')?;
@@ -129,15 +129,22 @@ fn authorization(text: &[u8], cue: Range<usize>) -> Option<Found> {
 }
 
 fn cookies(text: &[u8], cue: Range<usize>) -> Option<Found> {
-    let line = &text[cue.end..][..span(&text[cue.end..text.len().min(cue.end + 4096)], |byte| {
-        (in_word(byte) || byte == b' ') && byte != b':'
-    })];
-    let start = line.iter().position(|&byte| byte == b'=')? + 1;
+    let name = cue.end + span(&text[cue.end..], |byte| in_name(byte) || b" \"".contains(&byte));
+    (text.get(name) == Some(&b'=')).then_some(())?;
+    // A quote ends the header, unless it is around one value.
+    let (mut end, mut is_quoted) = (name + 1, false);
+    while let Some(&byte) = text.get(end).filter(|_| end - name < 4_096) {
+        if byte == b'"'
+            && (is_quoted || text[end - 1] == b'=' && text.get(end + 1).is_some_and(u8::is_ascii_alphanumeric))
+        {
+            is_quoted = !is_quoted;
+        } else if !in_word(byte) && (byte != b' ' || text[end - 1] != b';') {
+            break;
+        }
+        end += 1;
+    }
     let is_secret = |part: &[u8]| part.len() >= 16 && is_random(part);
-    line[start..]
-        .split(|byte| b"; ".contains(byte))
-        .any(is_secret)
-        .then_some((cue.end + start..cue.end + line.len(), "cookie"))
+    text[name + 1..end].split(|byte| b"; ".contains(byte)).any(is_secret).then_some((name + 1..end, "cookie"))
 }
 
 /// The argument at `at`, without its quotes.

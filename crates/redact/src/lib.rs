@@ -9,6 +9,7 @@ mod contexts;
 mod looks;
 mod names;
 mod shapes;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -46,6 +47,21 @@ impl Redactor {
         (String::from_utf8_lossy(&output).into_owned(), found.len())
     }
 
+    /// Each line on its own, less its share of any credential that spans lines.
+    pub fn redact_lines(&self, lines: &[&str]) -> (Vec<String>, usize) {
+        let text = lines.join("\n");
+        let (found, mut start) = (self.find(text.as_bytes()), 0);
+        let clean = |line: &&str| {
+            let (part, mut output) = (start..start + line.len(), Vec::new());
+            start = part.end + 1;
+            let within = found.partition_point(|(range, _)| range.end <= part.start)
+                ..found.partition_point(|(range, _)| range.start < part.end);
+            replace(text.as_bytes(), part, found.get(within).unwrap_or_default(), &mut output);
+            String::from_utf8_lossy(&output).into_owned()
+        };
+        (lines.iter().map(clean).collect(), found.len())
+    }
+
     /// The same for a stream of any size.
     pub fn filter(&self, mut input: impl Read, mut output: impl Write) -> io::Result<()> {
         let (mut window, mut done, mut clean) = (Vec::new(), 0, Vec::new());
@@ -69,6 +85,7 @@ impl Redactor {
         let mut found: Vec<_> = known.map(|key| (key.range(), "key")).collect();
         shapes::find(text, &mut found);
         contexts::find(text, &mut found);
+        tables::find(text, &mut found);
         found.sort_by_key(|(range, _)| range.start);
         found.dedup_by(|(next, _), (kept, _)| {
             let overlaps = next.start < kept.end;

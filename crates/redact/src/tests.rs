@@ -37,6 +37,8 @@ fn credentials_go_in_any_syntax() {
         "the password is @",
         "//h/:_authToken=@",
         "use @ for now",
+        "Cookie: a=b:c; sid=\"@\"",
+        "{\"cookie\":\"sid=@\"}",
         "db.setPassword(\"@\")",
         "redis-cli -h h -a @",
         "-----BEGIN EC PRIVATE KEY-----\nlog: @\nlog: @\n",
@@ -53,6 +55,13 @@ fn only_the_credential_goes() {
         ("amqp://me:p@ss@host/a@b", "amqp://me:[REDACTED:password]@host/a@b"),
         ("password: correct horse battery\nport: 1", "password: [REDACTED:credential]\nport: 1"),
         (r#"{"password": "a \" b", "n": 1}"#, r#"{"password": "[REDACTED:credential]", "n": 1}"#),
+        (
+            "A_PASSWORD=Summer.Time24 B_PASSWORD=Winter(24x",
+            "A_PASSWORD=[REDACTED:credential] B_PASSWORD=[REDACTED:credential]",
+        ),
+        ("  DB_PASSWORD: SuperSecret", "  DB_PASSWORD: [REDACTED:credential]"),
+        ("db://u:123#a@h", "db://u:[REDACTED:password]@h"),
+        ("user,password\r\n\"a,b\",dog\r\n", "user,password\r\n\"a,b\",[REDACTED:credential]\r\n"),
         ("it was plainwords", "it was [REDACTED:key]"),
     ];
     for (text, clean) in cases {

@@ -44,7 +44,10 @@ pub fn after(text: &[u8], name: Range<usize>, kind: Kind) -> Option<Range<usize>
         && (!is_random(&value[..head]) && switches(value) < 5 || head == 0);
     let is_words =
         value.iter().all(|&byte| byte.is_ascii_alphabetic() || b"_.-: &?".contains(&byte)) && !is_random(value);
-    let is_member = value.contains(&b'.') && head == value.len() && !is_random(value);
+    let is_chosen = value.last().is_some_and(u8::is_ascii_digit) || value.contains(&b'@');
+    let is_member = value.contains(&b'.') && head == value.len() && !is_random(value) && !is_chosen;
+    let is_variable = !written_name.iter().any(u8::is_ascii_lowercase);
+    let is_call = is_call && !(syntax == Syntax::Literal && is_variable && value[0].is_ascii_uppercase());
     let is_generated =
         value.len() >= 12 && !value.contains(&b' ') && (is_random(value) || longest_run(value) >= 20 && !is_words);
     let is_secret = match (kind, syntax) {
@@ -71,7 +74,7 @@ pub fn after(text: &[u8], name: Range<usize>, kind: Kind) -> Option<Range<usize>
                 && (value.contains(&b' ') && (value[0].is_ascii_uppercase() || contains(value, "password"))
                     || value.contains(&b'_') && !value.iter().any(u8::is_ascii_lowercase)))
         }
-        (_, Syntax::Literal) => !is_words || !value.contains(&b'_') || !written_name.iter().any(u8::is_ascii_lowercase),
+        (_, Syntax::Literal) => !is_words || !value.contains(&b'_') || is_variable,
         _ if is_words => is_setting(text, &name, &range) && !TYPES.iter().any(|word| word.as_bytes() == value),
         _ => value.iter().any(u8::is_ascii_alphanumeric),
     };
@@ -86,13 +89,17 @@ fn starts_line(text: &[u8], name: &Range<usize>) -> bool {
     text[..name.start].iter().rev().take(80).find(|byte| !b" \t".contains(byte)).is_none_or(|&byte| byte == b'\n')
 }
 
-/// A whole line of YAML with a lower-case value.
+/// A whole line of YAML. Under a lower-case name, a capital means a type.
 fn is_setting(text: &[u8], name: &Range<usize>, value: &Range<usize>) -> bool {
     starts_line(text, name)
         && text[name.end] == b':'
         && !(text[name.start].is_ascii_uppercase() && text[name.end - 1].is_ascii_lowercase())
         && text.get(value.end).is_none_or(|byte| b"\r\n".contains(byte))
-        && text[value.clone()].iter().all(|&byte| byte.is_ascii_lowercase() || b" -".contains(&byte))
+        && text[value.clone()].iter().all(|&byte| {
+            byte.is_ascii_lowercase()
+                || b" -".contains(&byte)
+                || byte.is_ascii_uppercase() && text[name.end - 1].is_ascii_uppercase()
+        })
 }
 
 fn value_start(text: &[u8], name: &Range<usize>) -> Option<(usize, Syntax)> {

@@ -107,8 +107,16 @@ fn tables_as_people_save_them_give_the_same_rows() {
 
     assert_eq!(run("a.txt", b"a\rb\r", &[]).ok(), "a\tA\nb\tB\n");
 
+    assert_eq!(run("a.csv", b"id,text\n1,a,\n2,b,\n", &[]).ok().lines().next(), Some("id,text,result,error"));
+    assert!(run("a.tsv", b"id\ttext\n1\t\"Big\n2\t27\" wide\n", &column).stderr.contains("rows: 2, failed: 0"));
+    let key = format!("{}-----BEGIN PRIVATE KEY-----\n{}\n", rows(1_999).0, "Zm9vQmFy1".repeat(7));
+    run("a.log", key.as_bytes(), &[]).ok();
+    assert!(!provider.saw().contains("Zm9v"));
+
     let before = provider.bodies().len();
     assert!(run("a.csv", b"id,text\n1,new\n2,b\n3,c,d\n", &column).stderr.contains("line 4 has more cells"));
     assert!(run("a.csv", clean.as_bytes(), &["--column", "body"]).stderr.contains("no header has a column"));
+    assert!(run("a.csv", b"id,text\n1,\"open\n2,b\n", &column).stderr.contains("starts on line 2"));
+    assert!(run("a.csv", b"id,password\n1,dog\n", &["--column", "password"]).stderr.contains("use --local"));
     assert_eq!(provider.bodies().len(), before);
 }

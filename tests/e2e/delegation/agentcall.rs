@@ -52,8 +52,10 @@ fn an_agent_that_cannot_promise_to_read_only_gets_a_copy() {
     let sandbox = repository_with("kimi", script);
     let file = sandbox.write("app/draft.txt", "uncommitted\n");
     std::os::unix::fs::symlink(&file, sandbox.project.join("link")).unwrap();
-    let answer = agentcall(&sandbox, &["kimi"]).feed(format!("{}\n", file.display())).ok();
-    assert_eq!(answer, format!("uncommitted\n?? draft.txt\n?? link\n{}\n", sandbox.project.display()));
+    std::os::unix::fs::symlink("app", sandbox.home.join("alias")).unwrap();
+    sandbox.git(&sandbox.project, &["add", "draft.txt"]);
+    let answer = agentcall(&sandbox, &["kimi"]).feed("~/alias/draft.txt\n").ok();
+    assert_eq!(answer, format!("uncommitted\nA  draft.txt\n?? link\n{}\n", sandbox.project.display()));
     assert_eq!(fs::read_to_string(file).unwrap(), "uncommitted\n");
     assert_eq!(sandbox.git(&sandbox.project, &["rev-list", "--count", "HEAD"]).trim(), "1");
     assert_eq!(fs::read_dir(sandbox.root.join("tmp")).unwrap().count(), 0);

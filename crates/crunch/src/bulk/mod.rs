@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressDrawTarget, ProgressStyle};
 use serde_json::{Value, json};
 
-use self::table::{Answer, Table};
+use self::table::{Answer, Row, Table};
 use crate::Job;
 use crate::chain::{Cause, Failure, locked};
 use crate::job::in_parallel;
@@ -23,6 +23,8 @@ use crate::task::{object_schema, parse_json};
 
 const ROWS_IN_MEMORY: usize = 2_000;
 const BYTES_IN_MEMORY: usize = 4 << 20;
+/// More than a private key has.
+const CONTEXT_LINES: usize = 120;
 const PACK_ROWS: usize = 50;
 const PACK_BYTES: usize = 12_000;
 /// This many failures in a row mean that the rest would fail too.
@@ -69,6 +71,10 @@ impl Job {
     /// Runs the task on each row of a file of lines, JSON Lines, CSV or TSV.
     pub fn run_each(&self, file: &Path, column: Option<&str>, output: impl Write) -> Result<Summary> {
         ensure!(!self.wording.is_empty(), "say what to do with each row, with --task, --labels or words");
+        if let Some((redactor, name)) = self.redactor().zip(column) {
+            let (_, found) = redactor.redact(&format!("id,{name}\n1,a1B2c3D4e5F6"));
+            ensure!(found == 0, "{name:?} seems to hold credentials: use --local, or --pre-scrubbed if it does not");
+        }
         let table = Table::open(file, column)?;
         // A bad line is found before anything is paid for.
         let (total, with_text) = table.rows()?.try_fold((0, 0), |(all, with_text), row| {
@@ -89,6 +95,7 @@ impl Job {
         let (mut output, mut summary, mut rows) =
             (BufWriter::new(output), Summary::default(), table.rows()?.peekable());
         table.write_header(&mut output)?;
+        let mut earlier_lines = Vec::new();
         while rows.peek().is_some() {
             let (mut window, mut bytes) = (Vec::new(), 0);
             while window.len() < ROWS_IN_MEMORY
@@ -96,8 +103,12 @@ impl Job {
                 && let Some(row) = rows.next().transpose()?
             {
                 bytes += row.cells.iter().map(String::len).sum::<usize>();
-                window.push((hash(&row.text), row));
+                window.push(row);
             }
+            if table.is_plain_lines() {
+                self.scrub_together(&mut window, &mut earlier_lines);
+            }
+            let window: Vec<_> = window.into_iter().map(|row| (hash(&row.text), row)).collect();
             summary.reused += batch.answer_all(window.iter().map(|(key, row)| (*key, row.text.as_str())))?;
             let answers = mem::take(&mut *locked(&batch.answers));
             summary.rows += window.len();
@@ -116,6 +127,18 @@ impl Job {
             redactions: self.redactions.load(Ordering::Relaxed),
             ..summary
         })
+    }
+
+    /// A credential can span lines, or be known by a header, so `earlier` carries the first and the latest ones.
+    fn scrub_together(&self, rows: &mut [Row], earlier: &mut Vec<String>) {
+        let Some(redactor) = self.redactor() else { return };
+        let known = earlier.len();
+        earlier.extend(rows.iter().map(|row| row.text.clone()));
+        let (clean, count) = redactor.redact_lines(&earlier.iter().map(String::as_str).collect::<Vec<_>>());
+        let counted = redactor.redact(&earlier[..known].join("\n")).1;
+        self.redactions.fetch_add(count.saturating_sub(counted), Ordering::Relaxed);
+        rows.iter_mut().zip(clean.into_iter().skip(known)).for_each(|(row, text)| row.text = text);
+        earlier.drain(1..earlier.len().saturating_sub(CONTEXT_LINES).max(1));
     }
 }
 

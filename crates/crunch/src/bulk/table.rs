@@ -32,6 +32,7 @@ pub struct Table {
     column: Option<String>,
     format: Format,
     line_end: u8,
+    has_quoting: bool,
 }
 
 fn decoded(path: &Path) -> Result<impl Read + use<>> {
@@ -40,11 +41,35 @@ fn decoded(path: &Path) -> Result<impl Read + use<>> {
 }
 
 /// Without empty rows.
-fn records(input: impl Read, delimiter: u8) -> impl Iterator<Item = csv::Result<csv::StringRecord>> {
-    let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(input);
+fn records(input: impl Read, delimiter: u8, has_quoting: bool) -> impl Iterator<Item = csv::Result<csv::StringRecord>> {
+    let reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(delimiter)
+        .quoting(has_quoting)
+        .from_reader(input);
     reader
         .into_records()
         .filter(|record| !record.as_ref().is_ok_and(|cells| cells.iter().all(|cell| cell.trim().is_empty())))
+}
+
+/// The parser would take the rows after such a quote into one cell.
+fn stray_quote(input: impl Read, delimiter: u8) -> Result<Option<usize>> {
+    let (mut line, mut opened_on, mut is_inside, mut starts_cell) = (1, None, false, true);
+    for byte in BufReader::new(input).bytes() {
+        let byte = byte?;
+        let ends_cell = !is_inside && [delimiter, b'\r', b'\n'].contains(&byte);
+        match byte {
+            b'"' if starts_cell || opened_on.is_some() => {
+                (opened_on, is_inside) = (opened_on.or(Some(line)), !is_inside)
+            }
+            _ if ends_cell => opened_on = None,
+            _ if opened_on.is_some() && !is_inside && byte != b' ' => return Ok(opened_on),
+            _ => {}
+        }
+        (line, starts_cell) = (line + usize::from(byte == b'\n'), ends_cell);
+    }
+    Ok(opened_on.filter(|_| is_inside))
 }
 
 fn is_named(name: &str, wanted: &str) -> bool {
@@ -64,7 +89,19 @@ impl Table {
             _ => Format::Lines,
         };
         let line_end = if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
-        Ok(Self { path: path.to_owned(), column: column.map(str::to_owned), format, line_end })
+        let mut has_quoting = true;
+        if let Format::Delimited { delimiter, .. } = format
+            && let Some(line) = stray_quote(decoded(path)?, delimiter)?
+        {
+            // Many programs write TSV in which a quote is only text.
+            ensure!(delimiter == b'\t', "the quoted cell that starts on line {line} is not closed properly");
+            has_quoting = false;
+        }
+        Ok(Self { path: path.to_owned(), column: column.map(str::to_owned), format, line_end, has_quoting })
+    }
+
+    pub fn is_plain_lines(&self) -> bool {
+        matches!(self.format, Format::Lines)
     }
 
     pub fn title_rows(&self) -> usize {
@@ -82,7 +119,7 @@ impl Table {
                 line.and_then(|line| self.row_of(line)).with_context(|| format!("line {number} cannot be read"))
             })));
         };
-        Ok(Box::new(records(input, *delimiter).skip(titles + 1).map(move |record| {
+        Ok(Box::new(records(input, *delimiter, self.has_quoting).skip(titles + 1).map(move |record| {
             let record = record?;
             let line = record.position().map_or(0, csv::Position::line);
             ensure!(
@@ -175,20 +212,23 @@ fn write_cells<'a>(output: &mut impl Write, delimiter: u8, cells: impl Iterator<
     Ok(output.write_all(&line.into_inner()?)?)
 }
 
-/// The delimiter is the one under which most rows agree on a width, and the header is the first such row.
+/// The delimiter is the one under which most rows agree on a width, and the header is the
+/// first row that is more than half as full as the fullest.
 fn delimited(sample: &[u8], column: Option<&str>, usual: u8) -> Result<Format> {
     let read = |delimiter| {
-        let rows: Vec<_> = records(sample, delimiter).take(SAMPLE_ROWS).flatten().collect();
+        let rows: Vec<_> = records(sample, delimiter, true).take(SAMPLE_ROWS).flatten().collect();
         let count = |width: usize| rows.iter().filter(|row| row.len() == width).count();
         let width = rows.iter().map(csv::StringRecord::len).max_by_key(|&width| (count(width), width)).unwrap_or(0);
         let filled = |row: &csv::StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
-        let is_header = |row: &csv::StringRecord| match column {
-            Some(name) => row.iter().any(|cell| is_named(cell, name)) && row.len() >= width,
-            None => row.len() >= width && filled(row) * 2 > width,
-        };
-        let titles = rows.iter().position(is_header).or(column.is_none().then_some(0))?;
+        let fullest = rows.iter().map(filled).max().unwrap_or(0);
+        let has_column =
+            |row: &csv::StringRecord| column.is_none_or(|name| row.iter().any(|cell| is_named(cell, name)));
+        let titles = rows
+            .iter()
+            .position(|row| has_column(row) && filled(row) * 2 > fullest)
+            .or_else(|| rows.iter().position(has_column))?;
         let header: Vec<_> = rows.get(titles)?.iter().map(str::to_owned).collect();
-        let score = (header.len() > 1, count(header.len()), header.len(), delimiter == usual);
+        let score = (header.len() > 1, count(width), header.len(), delimiter == usual);
         let column = column
             .and_then(|name| header.iter().position(|cell| is_named(cell, name)))
             .or((header.len() == 1).then_some(0));
@@ -197,7 +237,7 @@ fn delimited(sample: &[u8], column: Option<&str>, usual: u8) -> Result<Format> {
     match ([b',', b';', b'\t', b'|'].into_iter().filter_map(read).max_by_key(|(score, _)| *score), column) {
         (Some((_, format)), _) => Ok(format),
         (None, Some(name)) => {
-            bail!("no header has a column named {name:?}, or the rows have more cells than that header")
+            bail!("no header has a column named {name:?}")
         }
         (None, None) => bail!("the file has no rows, or is not UTF-8"),
     }
