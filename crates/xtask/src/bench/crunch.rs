@@ -56,8 +56,8 @@ pub fn run(bench: &Bench) -> Result<()> {
         ),
         ("1,000 rows with `--each`", "crunch Rate. --each thousand".to_owned()),
         ("1,000,000 rows", "crunch --quiet Rate. --each million".to_owned()),
-        ("Redacting a 100 MB log", "crunch redact <log".to_owned()),
-        ("Redacting 100 MB that is all cues", "crunch redact <worst".to_owned()),
+        ("Redacting a 114 MB log", "crunch redact <log".to_owned()),
+        ("Redacting 95 MB that is all cues", "crunch redact <worst".to_owned()),
     ];
     println!("\n| Job | Requests | Seconds | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|");
     for (name, script) in peer.into_iter().chain(cases) {
