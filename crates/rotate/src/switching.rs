@@ -20,6 +20,7 @@ pub fn describe(decision: &Decision, now: Millis) -> String {
         Decision::Capped { until: time } => {
             format!("stay: no other login has room, and the earliest reset is in {}", until(*time, now))
         }
+        Decision::Cooling { until: time } => format!("stay: the cooldown runs for another {}", until(*time, now)),
         Decision::Switch { to, is_gamble: false } => format!("switch to {to}"),
         Decision::Switch { to, is_gamble: true } => format!("switch to {to}, whose use is unknown"),
     }
@@ -80,6 +81,14 @@ fn act(context: &Context, swappy: &Swappy, seen: &Observation, is_hot: bool) -> 
     let from = &logins.active;
     let news = match decision {
         Decision::Stay(_) => return Ok(None),
+        Decision::Cooling { until: time } => {
+            let is_news = context.state.child("told").claim(&format!("{from} is cooling until {time}"));
+            let text = format!(
+                "{from} is exhausted, but the cooldown runs for another {}. `swappy use NAME` switches now.",
+                until(time, now)
+            );
+            return Ok(is_news.then_some((text, false)));
+        }
         Decision::Capped { until: time } => {
             let is_news = context.state.child("told").claim(&format!("{from} is capped until {time}"));
             let text = format!(

@@ -109,6 +109,8 @@ fn tables_as_people_save_them_give_the_same_rows() {
 
     assert_eq!(run("a.csv", b"id,text\n1,a,\n2,b,\n", &[]).ok().lines().next(), Some("id,text,result,error"));
     assert!(run("a.tsv", b"id\ttext\n1\t\"Big\n2\t27\" wide\n", &column).stderr.contains("rows: 2, failed: 0"));
+    assert!(run("a.csv", b",text\n0,a\n1,b\n", &[]).ok().starts_with(",text,result,error\n0,a,"));
+    assert!(run("a.csv", b"title\nHome | Acme\nBlog | Acme\n", &[]).stderr.contains("--column"));
     let key = format!("{}-----BEGIN PRIVATE KEY-----\n{}\n", rows(1_999).0, "Zm9vQmFy1".repeat(7));
     run("a.log", key.as_bytes(), &[]).ok();
     assert!(!provider.saw().contains("Zm9v"));

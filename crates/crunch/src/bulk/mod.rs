@@ -41,6 +41,8 @@ pub struct Summary {
     pub reused: usize,
     pub requests: usize,
     pub redactions: usize,
+    /// Left out, because they stand above the header.
+    pub title_rows: usize,
     pub last_failure: Option<String>,
 }
 
@@ -51,6 +53,9 @@ impl fmt::Display for Summary {
             formatter,
             "rows: {rows}, failed: {failed}, reused: {reused}, requests: {requests}, credentials redacted: {redactions}"
         )?;
+        if self.title_rows > 0 {
+            write!(formatter, ", title rows left out: {}", self.title_rows)?;
+        }
         self.last_failure
             .iter()
             .try_for_each(|why| write!(formatter, ". Run the same job again to retry the failed rows: {why}"))
@@ -81,9 +86,6 @@ impl Job {
             row.map(|row| (all + 1, with_text + usize::from(!row.text.is_empty())))
         })?;
         ensure!(with_text > 0, "no row has any text{}", column.map(|name| format!(" in {name:?}")).unwrap_or_default());
-        if let titles @ 1.. = table.title_rows() {
-            self.chain.log(&format!("rows left out above the header: {titles}"));
-        }
         let progress = &self.chain.progress;
         progress.set_length(total);
         progress.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left")?);
@@ -125,6 +127,7 @@ impl Job {
         Ok(Summary {
             requests: self.chain.requests.load(Ordering::Relaxed),
             redactions: self.redactions.load(Ordering::Relaxed),
+            title_rows: table.title_rows(),
             ..summary
         })
     }

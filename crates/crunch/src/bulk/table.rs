@@ -220,12 +220,14 @@ fn delimited(sample: &[u8], column: Option<&str>, usual: u8) -> Result<Format> {
         let count = |width: usize| rows.iter().filter(|row| row.len() == width).count();
         let width = rows.iter().map(csv::StringRecord::len).max_by_key(|&width| (count(width), width)).unwrap_or(0);
         let filled = |row: &csv::StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
+        // As pandas writes.
+        let has_unnamed_index = |row: &csv::StringRecord| row[0].is_empty() && filled(row) + 1 == row.len();
         let fullest = rows.iter().map(filled).max().unwrap_or(0);
         let has_column =
             |row: &csv::StringRecord| column.is_none_or(|name| row.iter().any(|cell| is_named(cell, name)));
         let titles = rows
             .iter()
-            .position(|row| has_column(row) && filled(row) * 2 > fullest)
+            .position(|row| has_column(row) && (filled(row) + usize::from(has_unnamed_index(row))) * 2 > fullest)
             .or_else(|| rows.iter().position(has_column))?;
         let header: Vec<_> = rows.get(titles)?.iter().map(str::to_owned).collect();
         let score = (header.len() > 1, count(width), header.len(), delimiter == usual);
@@ -235,6 +237,12 @@ fn delimited(sample: &[u8], column: Option<&str>, usual: u8) -> Result<Format> {
         Some((score, Format::Delimited { delimiter, titles, header, column }))
     };
     match ([b',', b';', b'\t', b'|'].into_iter().filter_map(read).max_by_key(|(score, _)| *score), column) {
+        (Some((_, Format::Delimited { delimiter, titles: 1, .. })), None)
+            if delimiter != usual
+                && records(sample, delimiter, true).flatten().next().is_some_and(|first| first.len() == 1) =>
+        {
+            bail!("the first line may be a title, or the header of a single column: name the column with --column")
+        }
         (Some((_, format)), _) => Ok(format),
         (None, Some(name)) => {
             bail!("no header has a column named {name:?}")

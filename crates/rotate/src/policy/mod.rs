@@ -29,6 +29,10 @@ pub struct Logins {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Decision {
     Stay(&'static str),
+    /// Exhausted, while the cooldown runs until this time.
+    Cooling {
+        until: Millis,
+    },
     /// Stuck, with nowhere to go before this time.
     Capped {
         until: Millis,
@@ -87,9 +91,12 @@ pub fn deserves_a_look(reading: &Reading, ledger: &Ledger, options: &Options, no
     reading.is_usable(now) && (is_due || reading.is_hot(options, now))
 }
 
+fn cooldown_end(stamp: Stamp, options: &Options) -> Millis {
+    stamp.at_ms + if stamp.failed { BACK_OFF } else { Millis::from(options.cooldown_minutes) * MINUTE }
+}
+
 pub fn is_cooling(stamp: Stamp, options: &Options, now: Millis) -> bool {
-    let length = if stamp.failed { BACK_OFF } else { Millis::from(options.cooldown_minutes) * MINUTE };
-    !stamp.stayed && (-MINUTE..length).contains(&(now - stamp.at_ms))
+    !stamp.stayed && stamp.at_ms <= now + MINUTE && now < cooldown_end(stamp, options)
 }
 
 /// The decision, and the ledger with what was learnt.
@@ -100,12 +107,16 @@ pub fn decide(
     options: &Options,
     now: Millis,
 ) -> (Decision, Ledger) {
-    ledger.probed_at = now;
+    let last_seen = std::mem::replace(&mut ledger.probed_at, now);
     ledger
         .profiles
         .retain(|name, reading| logins.profiles.contains(name) && (-MINUTE..EXPIRY).contains(&(now - reading.ts)));
     if ledger.active.as_ref().is_some_and(|known| *known != logins.active) {
-        ledger.arrive(&logins.active, now);
+        // It may have happened hours before anyone looked.
+        ledger.arrive(
+            &logins.active,
+            if (last_seen + 1..now).contains(&logins.changed_at) { logins.changed_at } else { now },
+        );
         ledger.is_chosen_hot = ledger.profiles.get(&logins.active).is_some_and(|reading| reading.is_hot(options, now));
     }
     ledger.active = Some(logins.active.clone());
@@ -123,6 +134,9 @@ pub fn decide(
     ledger.is_chosen_hot &= is_hot;
     let decision = match () {
         () if !is_hot => Decision::Stay("no window is near its limit"),
+        () if is_cooling(ledger.stamp, options, now) && reading.fullest(now) >= EXHAUSTED => {
+            Decision::Cooling { until: cooldown_end(ledger.stamp, options) }
+        }
         () if is_cooling(ledger.stamp, options, now) => Decision::Stay("the cooldown is running"),
         () if ledger.is_chosen_hot && reading.fullest(now) < EXHAUSTED => {
             Decision::Stay("you chose this login, and it is not yet exhausted")
@@ -137,6 +151,8 @@ fn doubt(seen: &Observation, ledger: &Ledger, logins: &Logins, now: Millis) -> O
     let has_resets_of = |name: Option<&String>| {
         name.and_then(|name| ledger.profiles.get(name)).is_some_and(|known| known.resets() == seen.reading.resets())
     };
+    let is_a_former_login = has_resets_of(ledger.previous.as_ref())
+        || ledger.profiles.contains_key(&logins.active) && ledger.profiles.keys().any(|name| has_resets_of(Some(name)));
     match () {
         () if !seen.reading.is_usable(now) => Some("the reading is old, from the future or empty"),
         () if seen.account.as_ref().zip(logins.account.as_ref()).is_some_and(|(read, current)| read != current) => {
@@ -148,9 +164,7 @@ fn doubt(seen: &Observation, ledger: &Ledger, logins: &Logins, now: Millis) -> O
             Some("the reading spans a change of login")
         }
         // An idle session goes on reporting its last figures.
-        () if has_resets_of(ledger.previous.as_ref()) && !has_resets_of(Some(&logins.active)) => {
-            Some("the reading is the previous login's")
-        }
+        () if is_a_former_login && !has_resets_of(Some(&logins.active)) => Some("the reading is a former login's"),
         () => None,
     }
 }
@@ -164,7 +178,7 @@ fn choose(reading: &Reading, ledger: &Ledger, logins: &Logins, options: &Options
         logins.profiles.iter().filter(|name| **name != logins.active).map(|name| (name, ledger.profiles.get(name)));
     let open = others.filter(|(_, known)| known.is_none_or(|known| !known.is_hot(options, now)));
     let (measured, unmeasured): (Vec<_>, Vec<_>) =
-        open.partition(|(_, known)| known.is_some_and(|known| known.windows().count() == 2));
+        open.partition(|(_, known)| known.is_some_and(|known| known.windows().count() >= reading.windows().count()));
     let load = |known: &Reading| (known.fullest(now), known.windows().map(|window| window.used(now)).sum::<f64>());
     let best = measured
         .into_iter()

@@ -42,6 +42,7 @@ impl Scene {
     fn outcome(self) -> String {
         match self.run().0 {
             Decision::Stay(reason) => reason.into(),
+            Decision::Cooling { until } => format!("cooling for {} min", (until - NOW) / MINUTE),
             Decision::Capped { until } => format!("capped for {} h", (until - NOW) / HOUR),
             Decision::Switch { to, is_gamble } => format!("{} {to}", if is_gamble { "try" } else { "use" }),
         }
@@ -92,7 +93,7 @@ fn each_rail_stops_a_switch() {
                 (scene.ledger.previous, _) =
                     (Some("c".into()), scene.ledger.profiles.insert("c".into(), scene.seen.reading))
             },
-            "previous login's",
+            "former login's",
         ),
     ];
     for (change, expected) in cases {
@@ -112,6 +113,25 @@ fn only_a_fresh_reading_is_recorded_and_staying_costs_no_cooldown() {
     assert_eq!((ledger.profiles["a"], ledger.stamp), (reading(10.0, 96.0, 3), Stamp::default()));
     let looks = |percent, later| deserves_a_look(&reading(percent, 0.0, 3), &ledger, &Options::default(), NOW + later);
     assert_eq!([looks(50.0, MINUTE), looks(50.0, 2 * MINUTE), looks(96.0, 0)], [false, true, true]);
+}
+
+#[test]
+fn waits_run_from_the_switch_and_readings_are_matched_to_their_login() {
+    let healthy = || [Some(reading(0.0, 0.0, 1)), None];
+    for (minutes_ago, expected) in [(120, "use b"), (5, "cooling for 10 min")] {
+        let mut late = scene((100.0, 10.0), healthy());
+        (late.ledger.active, late.logins.changed_at) = (Some("b".into()), NOW - minutes_ago * MINUTE);
+        assert_eq!(late.outcome(), expected);
+    }
+
+    let mut idle = scene((96.0, 10.0), healthy());
+    idle.ledger.profiles.extend([("a".into(), reading(5.0, 5.0, 2)), ("c".into(), idle.seen.reading)]);
+    assert!(idle.outcome().contains("former login's"));
+
+    let only_five_hour = |percent| Reading { seven_day: None, ..reading(percent, 0.0, 1) };
+    let mut partial = scene((96.0, 0.0), [94.0, 5.0].map(|percent| Some(only_five_hour(percent))));
+    partial.seen.reading.seven_day = None;
+    assert_eq!(partial.outcome(), "use c");
 }
 
 /// Four accounts and three sessions for four weeks. An idle session repeats its last figures.
