@@ -13,6 +13,7 @@ use indicatif::ProgressBar;
 use crate::Options;
 use crate::providers::exchange::{self, Fault, Outcome, Prompt};
 use crate::providers::{LOCAL, Provider, cooldowns, local};
+use crate::scrub::without_keys;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
@@ -71,6 +72,7 @@ pub struct Chain {
     links: Vec<Link>,
     options: Options,
     state: StateDir,
+    /// A provider's error can quote one, and a local model can repeat one.
     keys: Vec<String>,
     pub is_quiet: bool,
     pub progress: ProgressBar,
@@ -93,11 +95,6 @@ impl Chain {
         if !self.is_quiet {
             self.progress.suspend(|| eprintln!("crunch: {}", text::plain(line)));
         }
-    }
-
-    /// A provider's error can quote a key, and a local model can repeat one.
-    fn without_keys(&self, words: String) -> String {
-        self.keys.iter().filter(|key| key.len() >= 8).fold(words, |words, key| words.replace(key, "[REDACTED:key]"))
     }
 
     fn resolve<'a>(&self, link: &'a Link) -> Result<&'a (Provider, ureq::Agent), &'a String> {
@@ -151,7 +148,7 @@ impl Chain {
                 let name = &link.template.name;
                 let (outcome, was_sent) = self.attempt(link, prompt);
                 let (fault, reason) = match outcome
-                    .and_then(|answer| accept(&self.without_keys(answer)).map_err(|why| (Fault::BadAnswer, why)))
+                    .and_then(|answer| accept(&without_keys(&self.keys, answer)).map_err(|why| (Fault::BadAnswer, why)))
                 {
                     Ok(accepted) => {
                         self.log(&format!(
@@ -161,7 +158,7 @@ impl Chain {
                         return Ok(accepted);
                     }
                     Err((fault, reason)) => {
-                        (fault, format!("{name}: {}", text::clip(&text::plain(&self.without_keys(reason)), 400)))
+                        (fault, format!("{name}: {}", text::clip(&text::plain(&without_keys(&self.keys, reason)), 400)))
                     }
                 };
                 if was_sent || self.progress.length().is_none() {

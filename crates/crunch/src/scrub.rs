@@ -46,12 +46,13 @@ impl Scrubber {
         ensure!(output.status.success(), "your redactor failed ({})", output.status);
         let clean = String::from_utf8(output.stdout)?;
         ensure!(!clean.trim().is_empty(), "your redactor printed nothing");
-        Ok((
-            self.keys
-                .iter()
-                .filter(|key| key.len() >= 8)
-                .fold(clean, |clean, key| clean.replace(key, "[REDACTED:key]")),
-            0,
-        ))
+        Ok((without_keys(&self.keys, clean), 0))
     }
+}
+
+/// For words that skip the built-in redactor.
+pub fn without_keys(keys: &[String], words: String) -> String {
+    keys.iter()
+        .filter(|key| key.len() >= redact::SHORTEST_KNOWN_KEY)
+        .fold(words, |words, key| words.replace(key, "[REDACTED:key]"))
 }

@@ -20,7 +20,7 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 
 /// A shorter "key" is a dummy such as `none`, and would match ordinary text.
-const SHORTEST_KNOWN_KEY: usize = 8;
+pub const SHORTEST_KNOWN_KEY: usize = 8;
 const BLOCK: usize = 1 << 20;
 /// How much of a stream is in view before and after any byte.
 const BEHIND: usize = 1 << 10;

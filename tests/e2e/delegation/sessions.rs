@@ -50,6 +50,12 @@ fn a_call_that_never_starts_an_agent_costs_no_slot() {
     let call = json!({"description": "job", "prompt": "SUBTASK", "subagent_type": "nobody"});
     assert!(converse(&sandbox, Reply::tool("Agent", call)).contains("not found"));
     assert_eq!(status(&sandbox)["all"]["used"], 0);
+
+    let sandbox = Sandbox::with_plugins(&["delegation"]);
+    let refuse = json!([{"matcher": "Agent", "hooks": [{"type": "command", "command": "echo NOT TODAY >&2; exit 2"}]}]);
+    sandbox.edit_json(".claude/settings.json", |settings| settings["hooks"]["PreToolUse"] = refuse);
+    assert!(converse(&sandbox, agents("haiku", 1)).contains("NOT TODAY"));
+    assert_eq!(status(&sandbox)["all"]["used"], 0);
 }
 
 #[test]
