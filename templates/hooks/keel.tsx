@@ -2,12 +2,14 @@
 
 import type { EngineInterface, PluginOptions, RenderElement, RenderInput } from 'claude-code'
 
-import type { Reply, View } from './protocol'
+import type { Reply, Segment, View } from './protocol'
 import { PROTOCOL_VERSION } from './protocol'
 
 const NAME = '@NAME@'
 const BINARY = '@NAME@-@VERSION@'
 const STILL_INSTALLING = 75
+/** The bold tones. Every other tone is named after its theme colour. */
+const COLOURS: Partial<Record<Segment['tone'], string>> = { heading: 'text', alarm: 'error' }
 
 export type Link = {
   options: PluginOptions
@@ -49,7 +51,7 @@ async function call($: EngineInterface, link: Link, event: unknown): Promise<Rep
 
 function standIn(link: Link, cause: string, retryMs: number): Reply {
   const text = cause.replace(/\p{Cc}/gu, '') || `${NAME} stopped without saying why`
-  const view: View = { rows: [{ segments: [{ text, tone: 'inactive', min_columns: 0 }] }] }
+  const view: View = { rows: [{ segments: [{ text, tone: 'inactive', min_columns: 0, button: null }], wraps: false }] }
   return {
     version: PROTOCOL_VERSION,
     view,
@@ -68,6 +70,8 @@ function apply($: EngineInterface, link: Link, reply: Reply): Reply {
   for (const effect of reply.effects) {
     if (effect.kind === 'toast') {
       $.ui.toast(effect.text, { timeoutMs: 8_000 })
+    } else if (effect.kind === 'notify') {
+      $.ui.notify(effect.text).catch(() => $.ui.toast(effect.text))
     } else {
       $.ui.log(effect.text)
     }
@@ -76,23 +80,38 @@ function apply($: EngineInterface, link: Link, reply: Reply): Reply {
 }
 
 /** The view at this width, or nothing if it is empty. */
-export function draw($: EngineInterface, e: RenderInput, view: View, columns: number): RenderElement | undefined {
-  const { Box, Text } = $.ui.resolve(e)
-  const rows = view.rows
-    .map(row => row.segments.filter(segment => segment.min_columns <= columns))
-    .filter(segments => segments.length > 0)
-  if (rows.length === 0) {
-    return undefined
-  }
-  return (
-    <Box flexDirection="column">
-      {rows.map(segments => (
-        <Text wrap="truncate-end">
-          {segments.map(segment => (
-            <Text color={segment.tone}>{segment.text}</Text>
-          ))}
-        </Text>
-      ))}
-    </Box>
+export function draw(
+  $: EngineInterface,
+  e: RenderInput,
+  link: Link,
+  columns: number,
+  onPress: (button: string) => unknown = pressed => send($, link, { pressed }),
+): RenderElement | undefined {
+  const { Box, Button, Text } = $.ui.resolve(e)
+  const styled = ({ text, tone }: Segment): RenderElement => (
+    <Text color={COLOURS[tone] ?? tone} bold={tone in COLOURS} inverse={tone === 'alarm'}>
+      {text}
+    </Text>
   )
+  const rows = link.view.rows.flatMap(({ segments, wraps }) => {
+    const shown = segments.filter(segment => segment.min_columns <= columns)
+    if (shown.every(segment => segment.button === null)) {
+      return shown.length === 0 ? [] : [<Text wrap={wraps ? 'wrap' : 'truncate-end'}>{shown.map(styled)}</Text>]
+    }
+    const last = shown.at(-1)
+    const cells = shown.map(segment => {
+      const { text, button } = segment
+      return (
+        <Box flexShrink={segment === last && button === null ? 1 : 0}>
+          {button === null ? (
+            <Text wrap={wraps ? 'wrap' : 'truncate-end'}>{styled(segment)}</Text>
+          ) : (
+            <Button key={button} label={text} onPress={() => void onPress(button)} />
+          )}
+        </Box>
+      )
+    })
+    return [<Box>{cells}</Box>]
+  })
+  return rows.length === 0 ? undefined : <Box flexDirection="column">{rows}</Box>
 }

@@ -65,6 +65,7 @@ struct Script {
     cues: Vec<(String, Vec<Reply>)>,
     otherwise: Reply,
     requests: Vec<Value>,
+    usages: Vec<Value>,
 }
 
 pub struct Api {
@@ -79,6 +80,7 @@ impl Api {
             cues: Vec::new(),
             otherwise: Reply::text("ok"),
             requests: Vec::new(),
+            usages: Vec::new(),
         };
         let script = Arc::new(Mutex::new(script));
         let shared = Arc::clone(&script);
@@ -103,6 +105,11 @@ impl Api {
     pub fn requests(&self) -> Vec<Value> {
         let has_tools = |request: &&Value| request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         self.script.lock().unwrap().requests.iter().filter(has_tools).cloned().collect()
+    }
+
+    /// The `usage` of every reply so far.
+    pub fn usages(&self) -> Vec<Value> {
+        self.script.lock().unwrap().usages.clone()
     }
 
     /// All the text in the messages of the latest request: what the model has just been shown.
@@ -145,6 +152,7 @@ impl Script {
         answer.headers.push(("request-id".into(), format!("req_{:024}", self.requests.len())));
         answer.headers.extend(self.limit_headers(&reply));
         self.requests.push(body);
+        self.usages.extend((!reply.is_rate_limited).then(|| message["usage"].clone()));
         answer
     }
 

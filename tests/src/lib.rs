@@ -16,6 +16,7 @@
 
 mod api;
 mod forge;
+pub mod history;
 mod marketplace;
 mod openai;
 mod run;

@@ -1,5 +1,6 @@
 //! A stand-in for OpenAI's two APIs, for other vendors' CLIs. It calls one tool, then answers.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -17,13 +18,14 @@ impl OpenAi {
     pub fn calling(tool: &'static str, arguments: &Value) -> Self {
         let (requests, arguments) = (Arc::<Mutex<String>>::default(), arguments.to_string());
         let seen = Arc::clone(&requests);
+        let served = Arc::new(AtomicU64::new(0));
         let server = Server::start(move |request| {
             let body = String::from_utf8_lossy(&request.body);
             seen.lock().unwrap().push_str(&body);
             let call =
                 (body.contains("\"tools\"") && !body.contains("call_keel")).then_some((tool, arguments.as_str()));
             let events = match request.path.as_str() {
-                "/v1/responses" => responses(call),
+                "/v1/responses" => responses(call, served.fetch_add(1, Ordering::Relaxed) + 1),
                 "/v1/chat/completions" => chat(call),
                 _ => return Answer::not_found(),
             };
@@ -39,13 +41,22 @@ impl OpenAi {
         format!("{}/v1", self.server.url())
     }
 
+    /// Points the sandbox's Codex here.
+    pub fn serve_codex(&self, sandbox: &crate::Sandbox) {
+        let provider =
+            format!("name = 'mock'\nbase_url = '{}'\nwire_api = 'responses'\nrequest_max_retries = 0", self.url());
+        let config = format!("model = 'mock'\nmodel_provider = 'mock'\n[model_providers.mock]\n{provider}");
+        sandbox.write(".codex/config.toml", config);
+    }
+
     /// The bodies of all requests so far.
     pub fn saw(&self) -> String {
         self.requests.lock().unwrap().clone()
     }
 }
 
-fn responses(call: Option<(&str, &str)>) -> Vec<Value> {
+/// The nth response has n times 1,000 input tokens, 300 of them cached, and 50 output tokens.
+fn responses(call: Option<(&str, &str)>, nth: u64) -> Vec<Value> {
     let item = match call {
         Some((name, arguments)) => {
             json!({"type": "function_call", "call_id": "call_keel", "name": name, "arguments": arguments})
@@ -54,11 +65,15 @@ fn responses(call: Option<(&str, &str)>) -> Vec<Value> {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": OpenAi::ANSWER}]})
         }
     };
-    let usage = json!({"input_tokens": 1, "output_tokens": 1, "total_tokens": 2});
+    let usage = json!({
+        "input_tokens": 1_000 * nth, "input_tokens_details": {"cached_tokens": 300 * nth},
+        "output_tokens": 50 * nth, "total_tokens": 1_050 * nth,
+    });
+    let id = format!("resp_{nth}");
     vec![
-        json!({"type": "response.created", "response": {"id": "r"}}),
+        json!({"type": "response.created", "response": {"id": id}}),
         json!({"type": "response.output_item.done", "item": item}),
-        json!({"type": "response.completed", "response": {"id": "r", "usage": usage}}),
+        json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
     ]
 }
 

@@ -104,13 +104,26 @@ impl Terminal {
         screen
     }
 
-    /// The colour of the first character of `text`, where it shows lowest.
-    pub fn colour_of(&self, text: &str) -> vt100::Color {
+    /// The row and column of `text`, where it shows lowest.
+    fn place_of(&self, text: &str) -> (u16, u16) {
         let screen = self.screen();
         let lines: Vec<_> = screen.lines().collect();
         let row = lines.iter().rposition(|line| line.contains(text)).unwrap();
-        let column = lines[row].split(text).next().unwrap().chars().count();
-        self.emulator.lock().unwrap().screen().cell(row as u16, column as u16).unwrap().fgcolor()
+        (row as u16, lines[row].split(text).next().unwrap().chars().count() as u16)
+    }
+
+    /// The colour of the first character of `text`.
+    pub fn colour_of(&self, text: &str) -> vt100::Color {
+        let (row, column) = self.place_of(text);
+        self.emulator.lock().unwrap().screen().cell(row, column).unwrap().fgcolor()
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, text: &str) {
+        self.wait_for(text);
+        let (row, column) = self.place_of(text);
+        let place = format!("\x1b[<0;{};{}", column + 2, row + 1);
+        self.press(&format!("{place}M{place}m"));
     }
 
     pub fn resize(&mut self, columns: u16) {

@@ -107,3 +107,8 @@ pub fn claude() -> Result<PathBuf> {
     let mut candidates = fs::read_dir(packages)?.flatten().map(|package| package.path().join(executable("claude")));
     candidates.find(|path| path.is_file()).context("npm installed no Claude Code binary for this platform")
 }
+
+pub fn codex() -> Result<PathBuf> {
+    let pattern = npm_package("@openai/codex", "0.177.4")?.join("@openai/codex-*/vendor/*/bin/codex");
+    glob::glob(&pattern.to_string_lossy())?.flatten().next().context("Codex's package has no program")
+}

@@ -15,6 +15,7 @@ pub mod mods;
 pub mod options;
 mod plugin;
 pub mod process;
+pub mod projects;
 pub mod settings;
 pub mod state;
 pub mod text;

@@ -59,4 +59,6 @@ pub enum Effect {
     Toast(String),
     /// A line in the conversation that only the person sees.
     Log(String),
+    /// A notification outside the window, by whatever means the person has set up.
+    Notify(String),
 }

@@ -33,12 +33,22 @@ pub fn stdout_within(command: &mut Command, deadline: Duration) -> Result<String
     Ok(String::from_utf8_lossy(&stdout).into_owned())
 }
 
-/// Starts this program again with `arguments`, and lets it outlive the caller.
+#[cfg(windows)]
+const NO_WINDOW: u32 = 0x0800_0000;
+#[cfg(windows)]
+const BELOW_NORMAL_PRIORITY: u32 = 0x4000;
+
+/// Starts this program again with `arguments`, at a low priority, and lets it outlive the caller.
 pub fn continue_in_background(arguments: &[&str]) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     // Claude Code waits for a hook's pipes to close, and may end its process group.
     command.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.spawn().map(drop)
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, NO_WINDOW | BELOW_NORMAL_PRIORITY);
+    let _child = command.spawn()?;
+    #[cfg(unix)]
+    let _ = rustix::process::setpriority_process(Some(rustix::process::Pid::from_child(&_child)), 10);
+    Ok(())
 }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::Machine;
 
 const LOCK_WAIT: Duration = Duration::from_millis(500);
+const LONGEST_NAP: Duration = Duration::from_millis(10);
 const SWEEP_AFTER: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// A JSON file that can be rebuilt, so a damaged one starts afresh.
@@ -74,12 +75,18 @@ impl StateDir {
 
     /// Held until the file is dropped.
     pub fn lock(&self, name: &str) -> Result<File> {
+        self.lock_within(name, LOCK_WAIT)
+    }
+
+    pub fn lock_within(&self, name: &str, patience: Duration) -> Result<File> {
         let file = self.open(name, File::options().create(true))?;
-        let deadline = Instant::now() + LOCK_WAIT;
+        let deadline = Instant::now() + patience;
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(file),
-                Err(TryLockError::WouldBlock) if Instant::now() < deadline => thread::sleep(Duration::from_millis(1)),
+                Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                    thread::sleep((patience / 500).min(LONGEST_NAP))
+                }
                 Err(error) => return Err(error).context("it could not be locked"),
             }
         }

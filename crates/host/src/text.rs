@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use jiff::SignedDuration;
-use unicode_width::UnicodeWidthChar;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Reads a text file of at most `limit` bytes.
 pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
@@ -57,6 +57,11 @@ pub fn plain(text: &str) -> String {
         .collect()
 }
 
+/// The terminal cells that `text` takes.
+pub fn width(text: &str) -> usize {
+    UnicodeWidthStr::width(text)
+}
+
 /// Cuts `text` to `columns` terminal cells, ending in `...` if it was longer.
 pub fn clip(text: &str, columns: usize) -> String {
     let end_at = |limit: usize| {
@@ -72,12 +77,30 @@ pub fn clip(text: &str, columns: usize) -> String {
     }
 }
 
-/// `950`, `82k`, `1.2M`.
+/// Text that a spreadsheet will not run as a formula, and that cannot drive a terminal.
+pub fn inert_cell(text: &str) -> String {
+    let text = text.replace(|c: char| c.is_control() && c != '\n', " ");
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) && !text.parse::<f64>().is_ok_and(f64::is_finite);
+    if is_formula { format!("'{text}") } else { text }
+}
+
+/// `1 file`, `1,200 files`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+}
+
+pub fn thousands(count: u64) -> String {
+    if count < 1_000 { count.to_string() } else { format!("{},{:03}", thousands(count / 1_000), count % 1_000) }
+}
+
+/// `950`, `82k`, `1.2M`, `7.74B`.
 pub fn tokens(count: u64) -> String {
     match count {
         0..1_000 => count.to_string(),
         1_000..999_500 => format!("{}k", (count + 500) / 1_000),
-        _ => format!("{}M", (count as f64 / 100_000.0).round() / 10.0),
+        999_500..999_950_000 => format!("{}M", (count as f64 / 1e5).round() / 10.0),
+        _ => format!("{}B", (count as f64 / 1e7).round() / 100.0),
     }
 }
 

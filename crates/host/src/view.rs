@@ -7,7 +7,6 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use unicode_width::UnicodeWidthStr;
 
 use crate::text;
 
@@ -17,16 +16,21 @@ use crate::text;
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
     Text,
+    Heading,
     Inactive,
     Success,
     Warning,
     Error,
+    /// A red banner.
+    Alarm,
 }
 
 impl Tone {
     pub fn style(self) -> Style {
         match self {
             Self::Text => Style::new(),
+            Self::Heading => Style::new().bold(),
+            Self::Alarm => AnsiColor::Red.on_default().bold().invert(),
             Self::Inactive => Style::new().dimmed(),
             Self::Success => AnsiColor::Green.on_default(),
             Self::Warning => AnsiColor::Yellow.on_default(),
@@ -45,6 +49,8 @@ pub struct View {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Row {
     pub segments: Vec<Segment>,
+    /// Too long a row goes on in the next line, and is not cut.
+    pub wraps: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -54,6 +60,8 @@ pub struct Segment {
     pub tone: Tone,
     /// The narrowest row that shows this segment.
     pub min_columns: usize,
+    /// Makes it a button, which sends the event `{"pressed": name}`.
+    pub button: Option<String>,
 }
 
 /// Segments that belong together. A separator stands between groups.
@@ -65,12 +73,37 @@ struct Ranked {
     priority: u8,
     tone: Tone,
     text: String,
+    button: Option<String>,
+}
+
+impl Ranked {
+    fn width(&self) -> usize {
+        text::width(&self.text) + self.button.as_ref().map_or(0, |_| "[  ]".len())
+    }
+}
+
+impl View {
+    /// For a terminal. Buttons have no place there.
+    pub fn draw(&self, columns: usize, with_colour: bool) -> String {
+        let rows = self.rows.iter().filter(|row| row.segments.iter().all(|segment| segment.button.is_none()));
+        rows.map(|row| format!("{}\n", row.draw(columns, with_colour).trim_end())).collect()
+    }
 }
 
 impl Group {
     /// The lowest priority goes first, and equal priorities go together.
     pub fn push(&mut self, priority: u8, tone: Tone, text: impl AsRef<str>) {
-        self.0.push(Ranked { priority, tone, text: text::plain(text.as_ref()) });
+        self.0.push(Ranked { priority, tone, text: text::plain(text.as_ref()), button: None });
+    }
+
+    pub fn of(priority: u8, tone: Tone, text: impl AsRef<str>) -> Self {
+        let mut group = Self::default();
+        group.push(priority, tone, text);
+        group
+    }
+
+    pub fn button(priority: u8, label: &str, name: String) -> Self {
+        Self(vec![Ranked { priority, tone: Tone::Text, text: label.to_owned(), button: Some(name) }])
     }
 }
 
@@ -82,13 +115,18 @@ impl Row {
             let Some(highest) = segments.iter().map(|segment| segment.priority).max() else { continue };
             if let Some(earlier) = highest_so_far {
                 // A separator lasts while there is something on both sides of it.
-                ranked.push(Ranked { priority: highest.min(earlier), tone: Tone::Inactive, text: separator.into() });
+                ranked.push(Ranked {
+                    priority: highest.min(earlier),
+                    tone: Tone::Inactive,
+                    text: separator.into(),
+                    button: None,
+                });
             }
             highest_so_far = highest_so_far.max(Some(highest));
             ranked.extend(segments);
         }
 
-        let sizes: Vec<_> = ranked.iter().map(|segment| (segment.priority, segment.text.width())).collect();
+        let sizes: Vec<_> = ranked.iter().map(|segment| (segment.priority, segment.width())).collect();
         let min_columns = |priority: u8| match highest_so_far {
             // The last survivors are cut at the edge rather than hidden.
             Some(highest) if highest == priority => 0,
@@ -96,17 +134,34 @@ impl Row {
         };
         let segments = ranked
             .into_iter()
-            .map(|Ranked { priority, tone, text }| Segment { text, tone, min_columns: min_columns(priority) })
+            .map(|Ranked { priority, tone, text, button }| Segment {
+                text,
+                tone,
+                min_columns: min_columns(priority),
+                button,
+            })
             .collect();
-        Self { segments }
+        Self { segments, wraps: false }
+    }
+
+    /// Text that is always shown whole.
+    pub fn prose<T: AsRef<str>>(parts: impl IntoIterator<Item = (Tone, T)>) -> Self {
+        let groups = parts.into_iter().map(|(tone, text)| Group::of(0, tone, text));
+        Self { wraps: true, ..Self::join(groups, " ") }
+    }
+
+    pub fn blank() -> Self {
+        Self::prose([(Tone::Text, " ")])
     }
 
     /// The row as a terminal line.
     pub fn draw(&self, columns: usize, with_colour: bool) -> String {
         let mut line = String::new();
         for Segment { text, tone, .. } in self.segments.iter().filter(|segment| segment.min_columns <= columns) {
-            let style = if with_colour { tone.style() } else { Style::new() };
-            let _ = write!(line, "{style}{text}{style:#}");
+            // Padding stays outside the style, where a line's end can be trimmed.
+            let (words, padding) = text.split_at(text.trim_end().len());
+            let style = if with_colour && !words.is_empty() { tone.style() } else { Style::new() };
+            let _ = write!(line, "{style}{words}{style:#}{padding}");
         }
         line
     }
@@ -145,7 +200,7 @@ mod tests {
         ) {
             let row = row(&groups);
             let line = row.draw(columns, false);
-            prop_assert!(line.width() <= columns || line == row.draw(0, false));
+            prop_assert!(text::width(&line) <= columns || line == row.draw(0, false));
             prop_assert!(!line.starts_with('|') && !line.ends_with('|') && !line.contains("||"));
         }
     }

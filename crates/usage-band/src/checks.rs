@@ -5,6 +5,7 @@ use host::doctor::Check;
 use host::text;
 
 use crate::codex::Index;
+use crate::history::{Prices, store};
 use crate::{Context, next_event};
 
 pub fn all(context: &Context) -> Vec<Check> {
@@ -17,6 +18,16 @@ pub fn all(context: &Context) -> Vec<Check> {
             "Update the plugin, or delete that file.",
         ),
         Check::new("Codex limits", codex(context), "Make the file readable, or move it out of Codex's folder."),
+        Check::new(
+            "history",
+            store::describe(context),
+            "Run usage-band report, which replaces a damaged ledger. Then move the one that was set aside.",
+        ),
+        Check::new(
+            "prices",
+            Prices::load(context).map(|_| format!("built in, of {}", Prices::DATE)),
+            "Correct that file, or clear prices_file.",
+        ),
         Check::new(
             "next event",
             next_event,

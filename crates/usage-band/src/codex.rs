@@ -12,7 +12,8 @@ use host::state::{FileStamp, Rebuildable};
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use transcript::codex::{self, Limit, Log, MAIN_LIMIT};
+use transcript::Log;
+use transcript::codex::{self, Limit, MAIN_LIMIT};
 
 use crate::Context;
 
@@ -78,7 +79,7 @@ fn with_index(context: &Context, change: impl FnOnce(&mut Index)) -> Vec<Limit> 
 }
 
 fn list(folders: &[PathBuf]) -> Vec<std::io::Result<Log>> {
-    folders.iter().flat_map(|folder| codex::logs_in(folder)).collect()
+    folders.iter().flat_map(|folder| transcript::logs_in(folder)).collect()
 }
 
 impl Index {

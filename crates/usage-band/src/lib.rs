@@ -1,10 +1,12 @@
-//! Limits, context, cache and cost in one row: above the prompt, or as a status line.
+//! Limits, context, cache and cost in one row, above the prompt or as a status line; and the
+//! history of where they went.
 
 mod alerts;
 mod checks;
 mod codex;
 mod corrections;
 mod facts;
+mod history;
 mod next_event;
 mod options;
 mod row;
@@ -15,13 +17,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 use host::doctor::Check;
-use host::hook::{Event, Registration};
-use host::view::View;
+use host::hook::{self, Event, Registration};
+use host::view::{Row, Tone, View};
 use host::{Manifest, Plugin, mods};
 use serde::{Deserialize, Serialize};
 
 use crate::alerts::Announced;
 use crate::facts::Facts;
+use crate::history::{report, store, why};
 use crate::options::Options;
 use crate::session::Session;
 
@@ -34,6 +37,16 @@ pub struct UsageBand;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Show tokens and cost by day, week, month, session, project or model
+    Report(report::Arguments),
+    /// Show what used up the present 5-hour or 7-day window
+    Why(why::Arguments),
+    /// Delete the usage history
+    Forget {
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
     /// Draw the row from a Claude Code status-line payload on stdin
     Statusline {
         /// Fit the row to this many columns [default: the terminal's, from COLUMNS]
@@ -43,6 +56,16 @@ pub enum Command {
     /// Look through every Codex log for newer limits
     #[command(hide = true)]
     SweepCodex,
+    /// Bring the history up to date
+    #[command(hide = true)]
+    Index,
+}
+
+/// `/usage-why`, with its argument, or a button in its pane.
+#[derive(Deserialize)]
+struct Question {
+    #[serde(alias = "pressed")]
+    why: String,
 }
 
 /// What the mod keeps for us between refreshes.
@@ -58,9 +81,8 @@ impl Plugin for UsageBand {
     const MANIFEST: Manifest = Manifest {
         name: "usage-band",
         description: env!("CARGO_PKG_DESCRIPTION"),
-        keywords: &["usage", "rate-limits", "context", "statusline", "codex"],
-        // The hook only fetches the binary and gives notices, also when the mod cannot load.
-        hooks: &[Registration::on(Event::SessionStart)],
+        keywords: &["usage", "rate-limits", "context", "statusline", "codex", "cost"],
+        hooks: &[Registration::on(Event::SessionStart), Registration::on(Event::SessionEnd)],
         has_mod: true,
         shortcuts: &[],
     };
@@ -68,10 +90,24 @@ impl Plugin for UsageBand {
     type Command = Command;
 
     fn what_is_active(_: &Context) -> String {
-        "your limits, context and cache are above the prompt".to_owned()
+        "your limits, context and cache are above the prompt, and /usage-why shows where they went".to_owned()
+    }
+
+    fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
+        match input.event {
+            Event::SessionStart => store::keep_current(context),
+            // The next start may come after Claude Code has cleaned this transcript up.
+            Event::SessionEnd => store::start_indexer(context),
+            _ => {}
+        }
+        Ok(hook::Reply::default())
     }
 
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
+        if let Ok(Question { why }) = serde_json::from_str(request.event.get()) {
+            return Ok(answer(context, &why));
+        }
+        store::keep_current(context);
         let mut memory = Memory::deserialize(&request.memory).unwrap_or_default();
         let id =
             memory.first_session.get_or_insert_with(|| context.machine.session_id().unwrap_or_default().to_owned());
@@ -96,15 +132,27 @@ impl Plugin for UsageBand {
     fn run(context: &Context, command: Command) -> Result<ExitCode> {
         match command {
             Command::Statusline { columns } => status_line(context, columns)?,
+            Command::Report(arguments) => report::run(context, &arguments)?,
+            Command::Why(arguments) => why::run(context, &arguments)?,
+            Command::Forget { yes } => store::forget(context, yes)?,
             Command::SweepCodex => codex::sweep(context),
+            Command::Index => store::index_in_background(context),
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
+fn answer(context: &Context, window: &str) -> mods::Reply {
+    let window = why::parse_window(if window.trim().is_empty() { "5h" } else { window }).map_err(anyhow::Error::msg);
+    let view = window.and_then(|window| why::pane(context, window));
+    let view = view.unwrap_or_else(|error| View { rows: vec![Row::prose([(Tone::Error, format!("{error:#}"))])] });
+    mods::Reply { result: Some(view.draw(usize::MAX, false)), view, ..mods::Reply::default() }
+}
+
 fn status_line(context: &Context, columns: Option<usize>) -> Result<()> {
     let session =
         Session::from_status_line(&host::read_stdin()?).context("expected Claude Code's status-line JSON on stdin")?;
+    store::keep_current(context);
     let terminal_columns = || context.machine.variable("COLUMNS")?.parse::<usize>().ok();
     let columns = columns.or_else(|| Some(terminal_columns()?.saturating_sub(STATUS_LINE_MARGINS)));
     // Stdout is a pipe here, but Claude Code draws the colours that it finds in it.

@@ -30,6 +30,12 @@ pub struct Options {
     /// # Next event file
     /// A JSON file with next_date and next_text, shown in the row. The path may start with ~/.
     pub next_file: String,
+    /// # History
+    /// Keep a ledger of token counts, so that reports outlive the logs. It holds no prompt or reply.
+    pub history: bool,
+    /// # Prices file
+    /// A TOML file with prices that add to or replace the built-in ones. The path may start with ~/.
+    pub prices_file: String,
 }
 
 impl Default for Options {
@@ -44,6 +50,8 @@ impl Default for Options {
             ascii: false,
             clock: self::Clock::TwelveHour,
             next_file: String::new(),
+            history: true,
+            prices_file: String::new(),
         }
     }
 }

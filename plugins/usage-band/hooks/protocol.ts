@@ -20,16 +20,24 @@ refresh_after_ms: number | null,
  */
 memory: unknown, };
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string };
 
 export type View = { rows: Array<Row>, };
 
-export type Row = { segments: Array<Segment>, };
+export type Row = { segments: Array<Segment>,
+/**
+ * Too long a row goes on in the next line, and is not cut.
+ */
+wraps: boolean, };
 
 export type Segment = { text: string, tone: Tone,
 /**
  * The narrowest row that shows this segment.
  */
-min_columns: number, };
+min_columns: number,
+/**
+ * Makes it a button, which sends the event `{"pressed": name}`.
+ */
+button: string | null, };
 
-export type Tone = "text" | "inactive" | "success" | "warning" | "error";
+export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";

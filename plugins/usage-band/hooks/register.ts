@@ -5,6 +5,9 @@ import { createLink, draw, send } from './keel'
 
 /** Events come in bursts, and a compaction is announced just before it takes effect. */
 const SETTLE_MS = 150
+const WHY = 'usage-why'
+/** A first reading of a long history takes a while. */
+const WHY_TIMEOUT_MS = 120_000
 
 type Band = {
   link: Link
@@ -43,9 +46,26 @@ export const register: Register = (on, options) => {
   }
   const band: Band = { link: createLink(options) }
 
-  on('session.start', ($, e, next) => {
+  // Its own link, so that the band never waits for it.
+  const why = createLink(options, WHY_TIMEOUT_MS)
+  let isInteractive = false
+
+  on('session.start', async ($, e, next) => {
+    isInteractive = e.isInteractive
     refreshAfter($, band, 0)
+    await $.command.register({ name: WHY, description: 'Show what used up your limit', argumentHint: '[5h|7d]' })
     return next(e)
+  })
+
+  on('command.run', { command: 'usage-why' }, async ($, e) => {
+    const { result } = await send($, why, { why: e.args })
+    const pane = { id: WHY, title: 'Where the quota went', focus: true, closeOnEscape: true } as const
+    const isShown = isInteractive && (await $.ui.open({ ...pane, rows: why.view.rows.length + 3 })).isPlaced
+    return { text: isShown ? 'Esc closes the pane.' : (result ?? ''), isTextDisplayOnly: true }
+  })
+
+  on('ui.render', { component: 'Pane', requestId: 'usage-why' }, ($, e, next) => {
+    return draw($, e, why, e.props.bodyColumns) ?? next(e)
   })
 
   // session.measure fires after neither /compact nor /clear, nor a change of model.
@@ -70,7 +90,7 @@ export const register: Register = (on, options) => {
   })
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
-    const row = e.props.hasSurvey ? undefined : draw($, e, band.link.view, e.props.bodyColumns)
+    const row = e.props.hasSurvey ? undefined : draw($, e, band.link, e.props.bodyColumns)
     return row ?? next(e)
   })
 }

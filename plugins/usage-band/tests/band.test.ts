@@ -8,8 +8,8 @@ const REPLY = {
     rows: [
       {
         segments: [
-          { text: '5h 76%', tone: 'success', min_columns: 0 },
-          { text: ' resets 1h59m', tone: 'inactive', min_columns: 60 },
+          { text: '5h 76%', tone: 'success', min_columns: 0, button: null },
+          { text: ' resets 1h59m', tone: 'inactive', min_columns: 60, button: null },
         ],
       },
     ],
@@ -31,6 +31,7 @@ async function start($: Engine, on: On, results: ProcessRunResult[], isInstalled
   const world = { calls: [] as { program?: string; request: unknown }[], toasts: [] as string[], clock: mock.clock(on) }
   on('session.start', (_, e) => ({ cwd: e.cwd }))
   on('session.measure', (_, e) => ({ changed: e.changed }))
+  on('command.register', () => ({ value: { command: 'usage-why' } }))
   on('session.usage', () => ({ value: USAGE }))
   on('fs.exists', () => ({ value: isInstalled }))
   on('process.hookEnv', () => ({ value: {} }))

@@ -29,13 +29,13 @@ fn against_openai(
     name: &str,
     program: &Path,
     calls: impl Fn(&Path) -> Vec<(&'static str, Value)>,
-    point: fn(&mut Sandbox, &str),
+    point: fn(&mut Sandbox, &OpenAi),
 ) {
     for index in 0..calls(program).len() {
         let mut sandbox = sandbox_with(name, program);
         let (tool, arguments) = calls(&sandbox.project.join("made.txt")).remove(index);
         let model = OpenAi::calling(tool, &arguments);
-        point(&mut sandbox, &model.url());
+        point(&mut sandbox, &model);
         writes_only_in_rw(&sandbox, name);
         assert!(model.saw().contains("PLEASE WRITE"));
     }
@@ -43,22 +43,9 @@ fn against_openai(
 
 #[test]
 fn codex() {
-    let modules = workspace::npm_package("@openai/codex", "0.177.4").unwrap();
-    let pattern = modules.join("@openai/codex-*/vendor/*/bin/codex");
-    let program = glob::glob(pattern.to_str().unwrap()).unwrap().next().unwrap().unwrap();
-    against_openai(
-        "codex",
-        &program,
-        |_| vec![("exec_command", json!({"cmd": WRITE}))],
-        |sandbox, url| {
-            let provider =
-                format!("name = 'mock'\nbase_url = '{url}'\nwire_api = 'responses'\nrequest_max_retries = 0");
-            sandbox.write(
-                ".codex/config.toml",
-                format!("model = 'mock'\nmodel_provider = 'mock'\n[model_providers.mock]\n{provider}"),
-            );
-        },
-    );
+    let program = workspace::codex().unwrap();
+    let calls = |_: &Path| vec![("exec_command", json!({"cmd": WRITE}))];
+    against_openai("codex", &program, calls, |sandbox, model| model.serve_codex(sandbox));
     assert!(agentcall(&sandbox_with("codex", &program), &["--probe", "codex"]).run().ok().contains("needs auth"));
 }
 
@@ -88,7 +75,8 @@ fn opencode() {
             ("write", json!({"filePath": file, "content": "made"})),
         ]
     };
-    against_openai("opencode", &program, calls, |sandbox, url| {
+    against_openai("opencode", &program, calls, |sandbox, model| {
+        let url = model.url();
         let mock = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "dummy"}, "models": {"mock": {}}});
         sandbox.set("OPENCODE_CONFIG_CONTENT", json!({"model": "mock/mock", "provider": {"mock": mock}}).to_string());
         sandbox.set("OPENCODE_DISABLE_MODELS_FETCH", "1");
@@ -108,7 +96,8 @@ fn copilot() {
             ("create", json!({"path": file, "file_text": "made"})),
         ]
     };
-    against_openai("copilot", &program, calls, |sandbox, url| {
+    against_openai("copilot", &program, calls, |sandbox, model| {
+        let url = model.url();
         sandbox.set("COPILOT_PROVIDER_BASE_URL", url);
         sandbox.set("COPILOT_MODEL", "mock");
         sandbox.set("COPILOT_OFFLINE", "true");

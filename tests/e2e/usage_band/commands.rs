@@ -64,15 +64,17 @@ fn broken_files_cost_only_their_own_segments_and_doctor_names_them() {
     assert_snapshot!(doctor.stdout.replace(sandbox.home.to_str().unwrap(), "~").split_once('\n').unwrap().1, @r#"
 
     Settings
-      enabled    true (default)
-      segments   5h,7d,codex,context,cache,cost,next (plugin option)
-      show       left (default)
-      amber_at   30 (default)
-      red_at     10 (default)
-      toasts     true (default)
-      ascii      false (default)
-      clock      12h (default)
-      next_file  ~/next.json (plugin option)
+      enabled      true (default)
+      segments     5h,7d,codex,context,cache,cost,next (plugin option)
+      show         left (default)
+      amber_at     30 (default)
+      red_at       10 (default)
+      toasts       true (default)
+      ascii        false (default)
+      clock        12h (default)
+      next_file    ~/next.json (plugin option)
+      history      true (default)
+      prices_file  none (default)
 
     Checks
       ok       state: ~/.claude/keel/usage-band
@@ -80,6 +82,8 @@ fn broken_files_cost_only_their_own_segments_and_doctor_names_them() {
       ok       sharing: works
       PROBLEM  Codex limits: cannot read ~/.codex/archived_sessions/rollout-a.jsonl.zst: BadMagicNumber(544501614): Read wrong magic number: 0x20746F6E
                Make the file readable, or move it out of Codex's folder.
+      ok       history: on, with 0 requests in ~/.claude/keel/usage-band/ledger.sqlite
+      ok       prices: built in, of 2027-01-02
       PROBLEM  next event: cannot read the next event in ~/next.json: EOF while parsing a value at line 1 column 14
                Write it as {"next_date": "2027-03-04", "next_text": "Demo"}, or clear next_file.
 

@@ -1,2 +1,4 @@
 mod band;
 mod commands;
+mod history;
+mod real_history;

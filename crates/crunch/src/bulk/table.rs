@@ -167,8 +167,8 @@ impl Table {
     pub fn write(&self, output: &mut impl Write, row: &Row, answer: &Answer) -> Result<()> {
         let (result, error) = match answer {
             Ok(Value::Null) => (String::new(), String::new()),
-            Ok(result) => (inert(as_text_or_json(result)), String::new()),
-            Err(error) => (String::new(), inert(error.clone())),
+            Ok(result) => (host::text::inert_cell(&as_text_or_json(result)), String::new()),
+            Err(error) => (String::new(), host::text::inert_cell(error)),
         };
         match &self.format {
             Format::Delimited { delimiter, .. } => {
@@ -196,14 +196,6 @@ fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
         .chain((2..).map(|number| format!("{name}_{number}")))
         .find(|name| !is_taken(name))
         .unwrap_or_default()
-}
-
-/// A model's words must not run as a formula, or drive a terminal.
-fn inert(text: String) -> String {
-    let text = text.replace(|c: char| c.is_control() && c != '\n', " ");
-    let is_formula =
-        text.trim_start().starts_with(['=', '+', '-', '@']) && !text.parse::<f64>().is_ok_and(f64::is_finite);
-    if is_formula { format!("'{text}") } else { text }
 }
 
 fn write_cells<'a>(output: &mut impl Write, delimiter: u8, cells: impl Iterator<Item = &'a String>) -> Result<()> {

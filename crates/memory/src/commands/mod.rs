@@ -182,7 +182,7 @@ fn find_note<'a>(stores: &'a [Store; 2], name: &str) -> Result<(&'a Store, &'a N
 }
 
 fn carry_out(context: &Context, changes: &Changes, is_dry_run: bool) -> Result<String> {
-    let files = if changes.len() == 1 { "1 file".to_owned() } else { format!("{} files", changes.len()) };
+    let files = host::text::counted(changes.len() as u64, "file");
     let closing = match (changes.len(), is_dry_run) {
         (0, _) => "Nothing needs changing.".to_owned(),
         (_, true) => format!("Would change {files}."),

@@ -7,8 +7,6 @@ use host::json::or_default;
 use host::{Machine, settings};
 use serde::{Deserialize, Serialize};
 
-const LONGEST_NAME: usize = 200;
-
 /// The notes that apply to one piece of work.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Places {
@@ -44,7 +42,7 @@ impl Places {
         let local = chosen.filter(|dir| dir.is_absolute()).unwrap_or_else(|| {
             let given = machine.variable("CLAUDE_CONFIG_DIR").and(machine.variable("CLAUDE_CODE_PROJECT_DIR_NAME"));
             let name = given.map_or_else(
-                || folder_name(repository.as_ref().map_or(&start, |found| found.main_top())),
+                || host::projects::folder_name(repository.as_ref().map_or(&start, |found| found.main_top())),
                 str::to_owned,
             );
             machine.config_dir().join("projects").join(name).join("memory")
@@ -52,32 +50,5 @@ impl Places {
         let project = repository.map_or(start, |repository| repository.top);
         let team = (!team_dir.is_empty()).then(|| project.join(machine.expand_home(team_dir.as_ref())));
         Self { local: is_on.then_some(local), team, project }
-    }
-}
-
-/// Claude Code works in UTF-16 units, so an emoji becomes two hyphens.
-fn folder_name(root: &Path) -> String {
-    let units: Vec<u16> = root.to_string_lossy().trim_start_matches(r"\\?\").encode_utf16().collect();
-    let plain = |unit: &u16| u8::try_from(*unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
-    let name: String = units.iter().take(LONGEST_NAME).map(plain).collect();
-    if units.len() <= LONGEST_NAME {
-        return name;
-    }
-    let hash = units.iter().fold(0_i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into())).unsigned_abs();
-    let quotients = std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|&rest| rest > 0));
-    let digits: Vec<char> = quotients.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
-    format!("{name}-{}", digits.iter().rev().collect::<String>())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn folder_names_are_claude_codes() {
-        assert_eq!(folder_name(Path::new("/home/dev/My.app_v2 é😀")), "-home-dev-My-app-v2----");
-        let (long, kept) = (format!("/home/dev/{}", "a".repeat(191)), format!("-home-dev-{}", "a".repeat(190)));
-        assert_eq!(folder_name(Path::new(&long)), format!("{kept}-barnga"));
-        assert_eq!(folder_name(Path::new(&long[..200])), kept);
     }
 }

@@ -9,7 +9,7 @@ use limits::Window;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
-use super::Log;
+use crate::Log;
 use crate::backwards::{Backwards, HEAD};
 
 pub const MAIN_LIMIT: &str = "codex";

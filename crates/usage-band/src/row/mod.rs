@@ -61,9 +61,7 @@ pub fn next_change_ms(facts: &Facts) -> u32 {
 }
 
 fn alone(priority: u8, text: String) -> Group {
-    let mut group = Group::default();
-    group.push(priority, Tone::Inactive, text);
-    group
+    Group::of(priority, Tone::Inactive, text)
 }
 
 impl Painter<'_> {

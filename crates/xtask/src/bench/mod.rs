@@ -3,6 +3,7 @@
 
 mod crunch;
 mod delegation;
+mod history;
 mod memory;
 mod repo_guard;
 mod rotate;
@@ -27,6 +28,9 @@ pub struct Arguments {
     /// Timed runs of each case
     #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
+    /// Time the usage reports on the transcripts under this home, too. Nothing is written there
+    #[arg(long, value_name = "HOME")]
+    history: Option<std::path::PathBuf>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +54,7 @@ struct Bench {
     real: Marketplace,
     floor: Marketplace,
     runs: usize,
+    history: Option<std::path::PathBuf>,
     _scratch: Sandbox,
 }
 
@@ -79,7 +84,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let (real, floor) = (Marketplace::built(&scratch, &[plugin]), Marketplace::cloned(&scratch));
         workspace::stage(&floor_binary, &floor.plugin(plugin), plugin)?;
         println!("\n| {plugin} | Median ms | Floor ms | Ratio | Target | Peak MB |\n|---|--:|--:|--:|--:|--:|");
-        suite(&Bench { plugin, real, floor, runs: arguments.runs.into(), _scratch: scratch })?;
+        suite(&Bench {
+            plugin,
+            real,
+            floor,
+            runs: arguments.runs.into(),
+            history: arguments.history.clone(),
+            _scratch: scratch,
+        })?;
     }
     Ok(())
 }

@@ -21,6 +21,13 @@ pub fn run(bench: &Bench) -> Result<()> {
     bench.time(&sandbox, &Case { name: "SessionStart hook", entry: Entry::Hook, target: 1.5, expect: "" }, |_| {
         session_start.clone()
     })?;
+    let session_end = samples::hook("SessionEnd", &sandbox, json!({"reason": "other"})).to_string();
+    let case = Case { name: "SessionEnd hook, which starts the indexer", entry: Entry::Hook, target: 1.5, expect: "" };
+    bench.time(&sandbox, &case, |_| {
+        // The last run's indexer must not compete with this one.
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        session_end.clone()
+    })?;
     bench.time(&sandbox, &refresh("Band refresh", MOD, "76%"), |_| request.clone())?;
     bench.time(&sandbox, &refresh("Status line", STATUS_LINE, "76%"), |_| status_line.clone())?;
     bench.time(&sandbox, &refresh("Band refresh that shares a new reading", MOD, "5h"), |run| {
@@ -61,7 +68,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         bench.time(&sandbox, &refresh(name, MOD, "88%"), |_| request.clone())?;
         bench.time(&sandbox, &refresh("The same, as a status line", STATUS_LINE, "88%"), |_| status_line.clone())?;
     }
-    Ok(())
+    super::history::run(bench)
 }
 
 /// What the mod sends, with every option filled in as Claude Code fills them.

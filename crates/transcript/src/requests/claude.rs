@@ -1,0 +1,227 @@
+//! Requests in a Claude Code transcript: `message.usage` of the top-level assistant lines.
+
+use std::path::Path;
+
+use host::{projects, text};
+use serde::Deserialize;
+
+use super::{Flags, Line, Request, Scan, Tokens, Usage, key_of, milliseconds, model_named};
+use crate::Log;
+use crate::skim::{Raw, Skim};
+
+const SYNTHETIC: Raw = Raw(b"<synthetic>");
+
+pub struct Reader<'a> {
+    scan: &'a mut Scan,
+    log: &'a Log,
+    project_folder: &'a str,
+    is_owner_known: bool,
+}
+
+#[derive(Default)]
+struct Record<'a> {
+    kind: Raw<'a>,
+    is_sidechain: Option<bool>,
+    timestamp: Raw<'a>,
+    cwd: Raw<'a>,
+    session: Raw<'a>,
+    /// The message's, the request's and the line's. The first that is there names the request.
+    ids: [Raw<'a>; 3],
+    model: Raw<'a>,
+    has_stopped: bool,
+    usage: Pass<'a>,
+    last_context: u32,
+    advisors: Vec<Pass<'a>>,
+}
+
+/// A `usage` object, or one of its `iterations`.
+#[derive(Default)]
+struct Pass<'a> {
+    kind: Raw<'a>,
+    model: Raw<'a>,
+    tokens: Tokens,
+    cache_write: u32,
+    web_searches: u32,
+    flags: Flags,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(scan: &'a mut Scan, folder: &Path, log: &'a Log) -> Self {
+        let mut names = log.path.strip_prefix(folder).unwrap_or(&log.path).iter().filter_map(|name| name.to_str());
+        let project_folder = names.next().unwrap_or_default();
+        let session = names.next().unwrap_or(project_folder).trim_end_matches(".jsonl");
+        // Older versions kept a subagent's file beside its session's.
+        if !session.starts_with("agent-") {
+            scan.owner.session = session.to_owned();
+        }
+        let is_subagent = log.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"));
+        if is_subagent && scan.owner.subagent.is_empty() {
+            scan.owner.subagent = subagent_type(&log.path).unwrap_or_default();
+        }
+        let is_owner_known = projects::folder_name(scan.owner.project.as_ref()) == project_folder;
+        Self { scan, log, project_folder, is_owner_known }
+    }
+
+    pub fn line(&mut self, line: &[u8]) -> Line {
+        let mut record = Record::default();
+        let (mut skim, mut has_enough) = (Skim::new(line), false);
+        let may_stop_early = self.is_owner_known && line.ends_with(b"}");
+        let is_whole = skim.peek() == Some(b'{')
+            && skim
+                .object(|key, value| {
+                    record.field(key, value)?;
+                    has_enough = match record.kind.0 {
+                        b"" => false,
+                        b"assistant" => may_stop_early && record.is_countable(),
+                        _ => true,
+                    };
+                    (!has_enough).then_some(())
+                })
+                .is_some();
+        if !is_whole && !has_enough {
+            return Line::Broken;
+        }
+        if record.kind.0 == b"assistant" && record.model != SYNTHETIC {
+            self.count(&record);
+        }
+        Line::Understood
+    }
+
+    fn count(&mut self, record: &Record) {
+        let Some(id) = record.ids.iter().find(|id| !id.is_empty()) else { return };
+        if !self.is_owner_known {
+            self.learn_owner(record);
+        }
+        let at_ms = milliseconds(record.timestamp, self.log);
+        let flags = record.usage.flags.with(Flags::SUBAGENT, record.is_sidechain == Some(true));
+        let own = Usage {
+            at_ms,
+            tokens: record.usage.tokens,
+            context: if record.last_context > 0 { record.last_context } else { record.usage.tokens.input_side() },
+            web_searches: record.usage.web_searches,
+            flags: flags.with(Flags::COMPLETE, record.has_stopped),
+        };
+        self.add(key_of(id.0, 0), record.model, own);
+        for (advisor, number) in record.advisors.iter().zip(1..) {
+            let flags = Flags(flags.0 & !Flags::FAST | Flags::ADVISOR | Flags::COMPLETE);
+            let usage =
+                Usage { at_ms, tokens: advisor.tokens, context: advisor.tokens.input_side(), web_searches: 0, flags };
+            self.add(key_of(id.0, number), advisor.model, usage);
+        }
+    }
+
+    fn add(&mut self, key: i64, model: Raw, usage: Usage) {
+        let requests = &mut self.scan.requests;
+        match requests.last_mut() {
+            _ if usage.tokens == Tokens::default() => {}
+            Some(last) if last.key == key && last.usage.rank() < usage.rank() => last.usage = usage,
+            Some(last) if last.key == key => {}
+            _ => requests.push(Request { key, model: model_named(model, requests), usage, figures: None }),
+        }
+    }
+
+    /// `cwd` follows the model's `cd`. The project is the folder that the transcript is filed under.
+    fn learn_owner(&mut self, record: &Record) {
+        let (owner, cwd) = (&mut self.scan.owner, record.cwd.decode());
+        if owner.session.is_empty() {
+            owner.session = record.session.decode();
+        }
+        let start = Path::new(&cwd).ancestors().find(|folder| projects::folder_name(folder) == self.project_folder);
+        self.is_owner_known = start.is_some();
+        match start {
+            Some(start) => owner.project = start.to_string_lossy().into_owned(),
+            None if owner.project.is_empty() => owner.project = cwd,
+            None => {}
+        }
+    }
+}
+
+impl<'a> Record<'a> {
+    fn is_countable(&self) -> bool {
+        self.is_sidechain.is_some() && !self.timestamp.is_empty() && !self.ids[0].is_empty()
+    }
+
+    fn field(&mut self, key: &[u8], value: &mut Skim<'a>) -> Option<()> {
+        match key {
+            b"type" => self.kind = value.text()?,
+            b"isSidechain" => self.is_sidechain = Some(value.word()? == b"true"),
+            b"timestamp" => self.timestamp = value.text()?,
+            b"cwd" => self.cwd = value.text()?,
+            b"sessionId" => self.session = value.text()?,
+            b"requestId" => self.ids[1] = value.text()?,
+            b"uuid" => self.ids[2] = value.text()?,
+            b"message" => value.object(|key, value| self.message_field(key, value))?,
+            _ => value.skip()?,
+        }
+        Some(())
+    }
+
+    fn message_field(&mut self, key: &[u8], value: &mut Skim<'a>) -> Option<()> {
+        match key {
+            b"id" => self.ids[0] = value.text()?,
+            b"model" => self.model = value.text()?,
+            b"stop_reason" => self.has_stopped = !value.text()?.is_empty(),
+            b"usage" => {
+                value.object(|key, value| match key {
+                    b"iterations" => value.array(|item| self.iteration(item)),
+                    _ => self.usage.field(key, value),
+                })?;
+                self.usage.split_cache_write();
+            }
+            _ => value.skip()?,
+        }
+        Some(())
+    }
+
+    /// Only an advisor's tokens are missing from the top level.
+    fn iteration(&mut self, item: &mut Skim<'a>) -> Option<()> {
+        let mut pass = Pass::default();
+        item.object(|key, value| pass.field(key, value))?;
+        pass.split_cache_write();
+        match pass.kind.0 {
+            b"advisor_message" => self.advisors.push(pass),
+            b"message" => self.last_context = pass.tokens.input_side(),
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+impl<'a> Pass<'a> {
+    fn field(&mut self, key: &[u8], value: &mut Skim<'a>) -> Option<()> {
+        match key {
+            b"input_tokens" => self.tokens.input = value.count()?,
+            b"output_tokens" => self.tokens.output = value.count()?,
+            b"cache_read_input_tokens" => self.tokens.cache_read = value.count()?,
+            b"cache_creation_input_tokens" => self.cache_write = value.count()?,
+            b"cache_creation" => self.tokens.cache_write_1h = count_in(value, b"ephemeral_1h_input_tokens")?,
+            b"server_tool_use" => self.web_searches = count_in(value, b"web_search_requests")?,
+            b"speed" => self.flags = self.flags.with(Flags::FAST, value.text()?.0 == b"fast"),
+            b"inference_geo" => self.flags = self.flags.with(Flags::US_ONLY, value.text()?.0 == b"us"),
+            b"type" => self.kind = value.text()?,
+            b"model" => self.model = value.text()?,
+            _ => value.skip()?,
+        }
+        Some(())
+    }
+
+    fn split_cache_write(&mut self) {
+        self.tokens.cache_write_5m = self.cache_write.saturating_sub(self.tokens.cache_write_1h);
+    }
+}
+
+fn count_in(object: &mut Skim, name: &[u8]) -> Option<u32> {
+    let mut count = 0;
+    object.object(|key, value| if key == name { value.count().map(|found| count = found) } else { value.skip() })?;
+    Some(count)
+}
+
+fn subagent_type(transcript: &Path) -> Option<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Meta {
+        agent_type: String,
+    }
+    let json = text::read_file(&transcript.with_extension("meta.json"), 1 << 20).ok()?;
+    Some(serde_json::from_str::<Meta>(&json).ok()?.agent_type)
+}

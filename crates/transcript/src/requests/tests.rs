@@ -1,0 +1,202 @@
+use std::collections::HashSet;
+use std::fs;
+
+use host::state::FileStamp;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use super::*;
+
+struct Disk(tempfile::TempDir);
+
+impl Disk {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn read_on(&self, scan: &mut Scan, agent: Agent, name: &str, text: impl AsRef<[u8]>) -> io::Result<()> {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        scan.read(agent, self.0.path(), &Log { stamp: FileStamp::of(&path).unwrap(), path }, &mut Vec::new())
+    }
+
+    fn scan(&self, agent: Agent, text: impl AsRef<[u8]>) -> Scan {
+        let mut scan = Scan::default();
+        self.read_on(&mut scan, agent, "-w-shop/s1.jsonl", text).unwrap();
+        scan
+    }
+}
+
+fn lines(records: &[Value]) -> String {
+    records.iter().map(|record| format!("{record}\n")).collect()
+}
+
+fn outputs(scan: &Scan) -> Vec<u32> {
+    scan.requests.iter().map(|request| request.usage.tokens.output).collect()
+}
+
+fn reply(id: &str, output: u32, text: &str) -> Value {
+    let usage = json!({"input_tokens": 1, "output_tokens": output});
+    let message = json!({"id": id, "model": "m", "content": text, "stop_reason": "end_turn", "usage": usage});
+    json!({"isSidechain": false, "message": message, "type": "assistant", "timestamp": "2027-01-02T10:00:00Z", "cwd": "/w/shop/src"})
+}
+
+#[test]
+fn an_advisor_counts_apart_and_the_last_pass_is_the_context() {
+    let mut line = reply("a", 0, "");
+    line["message"]["usage"] = json!({
+        "input_tokens": 2, "output_tokens": 90, "cache_read_input_tokens": 300_000, "cache_creation_input_tokens": 50,
+        "cache_creation": {"ephemeral_1h_input_tokens": 20}, "speed": "fast", "server_tool_use": {"web_search_requests": 2},
+        "iterations": [
+            {"type": "message", "cache_read_input_tokens": 149_000},
+            {"type": "advisor_message", "model": "wise", "input_tokens": 150_000, "output_tokens": 7},
+            {"type": "message", "cache_read_input_tokens": 151_000},
+        ],
+    });
+    let scan = Disk::new().scan(Agent::Claude, lines(&[line]));
+    let [own, advisor] = &scan.requests[..] else { panic!("{scan:?}") };
+    let tokens = Tokens { input: 2, output: 90, cache_read: 300_000, cache_write_5m: 30, cache_write_1h: 20 };
+    assert_eq!((own.usage.tokens, own.usage.context, own.usage.web_searches), (tokens, 151_000, 2));
+    assert_eq!((&*advisor.model, advisor.usage.tokens.input), ("wise", 150_000));
+    assert!(own.usage.flags.has(Flags::FAST) && !advisor.usage.flags.has(Flags::FAST));
+    assert_eq!((&*scan.owner.session, &*scan.owner.project), ("s1", "/w/shop"));
+}
+
+#[test]
+fn odd_lines_cost_only_themselves() {
+    let mut reordered: Vec<_> = reply("b", 2, "").as_object().unwrap().clone().into_iter().collect();
+    reordered.reverse();
+    let mut nulls = reply("c", 3, "");
+    (nulls["message"]["id"], nulls["requestId"], nulls["timestamp"]) = (Value::Null, json!("r"), Value::Null);
+    let (first, torn) = (reply("a", 1, ""), reply("t", 9, "").to_string());
+    let text = format!(
+        "\u{feff}{first}\r\n\n{}\n[1]\n{}",
+        &torn[..torn.len() - 9],
+        lines(&[Value::from_iter(reordered), nulls])
+    );
+    let scan = Disk::new().scan(Agent::Claude, text);
+    assert_eq!((outputs(&scan), scan.damaged_lines), (vec![1, 2, 3], 2));
+}
+
+#[test]
+fn a_replaced_log_is_read_from_its_start_and_a_grown_one_from_its_end() {
+    let (disk, mut scan) = (Disk::new(), Scan::default());
+    let mut read = |records: &[Value]| {
+        scan.requests.clear();
+        disk.read_on(&mut scan, Agent::Claude, "p/s.jsonl", lines(records)).unwrap();
+        outputs(&scan)
+    };
+    assert_eq!(read(&[reply("a", 1, "")]), [1]);
+    assert_eq!(read(&[reply("a", 1, ""), reply("b", 2, "")]), [2]);
+    assert_eq!(read(&[reply("c", 3, ""), reply("d", 4, ""), reply("e", 5, "")]), [3, 4, 5]);
+    assert_eq!(read(&[reply("f", 6, "")]), [6]);
+}
+
+#[test]
+fn lines_of_any_length_are_passed() {
+    let huge = "x".repeat(17 << 20);
+    let records = [
+        json!({"type": "user", "text": huge}),
+        reply("a", 1, &huge[..2 << 20]),
+        reply("b", 2, &huge),
+        reply("c", 3, ""),
+    ];
+    let text = lines(&records);
+    let scan = Disk::new().scan(Agent::Claude, &text);
+    assert_eq!((outputs(&scan), scan.damaged_lines, scan.bookmark.position), (vec![1, 3], 1, text.len() as u64));
+}
+
+fn meta(id: &str, parent: Option<&str>) -> Value {
+    json!({"type": "session_meta", "payload": {"id": id, "cwd": "/w", "forked_from_id": parent}})
+}
+
+fn counts(output: u32) -> Value {
+    json!({"input_tokens": 100 * output, "cached_input_tokens": 30 * output, "output_tokens": output})
+}
+
+fn count(total: u32, last: u32) -> Value {
+    let info = json!({"total_token_usage": counts(total), "last_token_usage": counts(last)});
+    json!({"timestamp": "2027-01-02T10:00:00Z", "type": "event_msg", "payload": {"type": "token_count", "info": info}})
+}
+
+fn record(id: &str, output: u32) -> Value {
+    json!({"type": "token_usage_record", "payload": {"response_id": id, "usage": counts(output)}})
+}
+
+#[test]
+fn codex_counts_each_response_once_in_either_format() {
+    let model = json!({"type": "turn_context", "payload": {"model": "gpt"}});
+    let no_info = json!({"type": "event_msg", "payload": {"type": "token_count", "info": null}});
+    let (repeat, overflow, restart) = (count(3, 2), count(0, 0), count(1, 1));
+    let records = [
+        meta("t", None),
+        model,
+        no_info,
+        count(1, 1),
+        count(3, 2),
+        repeat,
+        overflow,
+        restart,
+        record("r", 4),
+        count(5, 4),
+        count(10, 5),
+    ];
+    let scan = Disk::new().scan(Agent::Codex, lines(&records));
+    assert_eq!(outputs(&scan), [1, 2, 1, 4, 5]);
+    assert_eq!(scan.requests.iter().map(|request| request.key).collect::<HashSet<_>>().len(), 5);
+    let first = &scan.requests[0];
+    assert_eq!((&*first.model, first.usage.tokens.input, first.usage.tokens.cache_read), ("gpt", 70, 30));
+}
+
+#[test]
+fn a_codex_fork_drops_only_what_it_replays() {
+    let mut marks = HashSet::new();
+    let mut read = |id, parent, records: &[Value]| {
+        let mut scan = Disk::new().scan(Agent::Codex, lines(&[meta(id, parent)]) + &lines(records));
+        marks.extend(scan.marks.clone());
+        let adopted = scan.drop_replayed(|key| Ok::<_, ()>(marks.contains(&key))).unwrap();
+        marks.extend(adopted);
+        outputs(&scan)
+    };
+    assert_eq!(read("root", None, &[count(1, 1), count(3, 2)]), [1, 2]);
+    assert_eq!(read("stranger", None, &[count(1, 1)]), [1]);
+    assert_eq!(read("fork", Some("root"), &[meta("root", None), count(1, 1), count(6, 5)]), [5]);
+    assert_eq!(read("twin", Some("root"), &[count(1, 1), count(6, 5)]), [5]);
+    assert_eq!(read("grandchild", Some("fork"), &[count(1, 1), count(6, 5), count(13, 7)]), [7]);
+    assert_eq!(read("orphan", Some("gone"), &[count(1, 1), count(9, 8)]), [1, 8]);
+    assert_eq!(read("second orphan", Some("gone"), &[count(1, 1), count(10, 9)]), [9]);
+}
+
+#[test]
+fn every_frame_of_a_compressed_log_is_read_and_a_cut_one_is_an_error() {
+    let frame = |record: Value| {
+        ruzstd::encoding::compress_to_vec(lines(&[record]).as_bytes(), ruzstd::encoding::CompressionLevel::Fastest)
+    };
+    let (bytes, mut scan) = ([frame(count(1, 1)), frame(count(3, 2))].concat(), Scan::default());
+    Disk::new().read_on(&mut scan, Agent::Codex, "r.jsonl.zst", &bytes).unwrap();
+    assert_eq!(outputs(&scan), [1, 2]);
+    assert!(Disk::new().read_on(&mut scan, Agent::Codex, "r.jsonl.zst", &bytes[..bytes.len() - 20]).is_err());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 100, ..Default::default() })]
+
+    #[test]
+    fn it_does_not_matter_where_a_reading_stops(is_codex: bool, mut cuts in prop::collection::vec(0..1_200_usize, 0..6)) {
+        let (agent, text) = if is_codex {
+            (Agent::Codex, lines(&[meta("t", None), count(1, 1), record("r", 2), count(3, 2), count(3, 2), count(6, 3)]))
+        } else {
+            (Agent::Claude, lines(&[reply("a", 1, "}"), reply("b", 2, "\"}"), json!({"type": "user"}), reply("c", 3, "")]))
+        };
+        cuts.sort_unstable();
+        let (disk, mut scan, mut seen) = (Disk::new(), Scan::default(), std::collections::BTreeSet::new());
+        for cut in cuts.into_iter().chain([usize::MAX]) {
+            disk.read_on(&mut scan, agent, "-w-shop/s.jsonl", &text[..cut.min(text.len())]).unwrap();
+            seen.extend(scan.requests.iter().map(|request| (request.usage.tokens.output, request.key)));
+        }
+        prop_assert_eq!(seen.iter().map(|(output, _)| *output).collect::<Vec<_>>(), [1, 2, 3]);
+        prop_assert_eq!(scan.damaged_lines, 0);
+    }
+}

@@ -1,0 +1,278 @@
+//! The SQLite database: every request, and how far each log has been read.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use foldhash::HashMap;
+use host::state::FileStamp;
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use transcript::requests::{Agent, Flags, Owner, Request, Scan, Tokens, Usage};
+
+use super::indexer::Job;
+
+/// A ledger's `user_version` says how many of these it has had. Never edit one: add another.
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE logs (
+        id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, agent TEXT NOT NULL,
+        session TEXT NOT NULL, project TEXT NOT NULL, subagent TEXT NOT NULL,
+        size INTEGER NOT NULL, modified_ns INTEGER NOT NULL,
+        bookmark TEXT NOT NULL, damaged_lines INTEGER NOT NULL
+    );
+    CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+    CREATE TABLE requests (
+        key INTEGER PRIMARY KEY, log INTEGER NOT NULL, model INTEGER NOT NULL, at_ms INTEGER NOT NULL,
+        counts BLOB NOT NULL
+    );
+    CREATE TABLE codex_marks (key INTEGER PRIMARY KEY);
+"];
+
+const SELECT_REQUESTS: &str = "SELECT log, model, at_ms, counts FROM requests";
+
+pub struct Ledger(Connection);
+
+/// A stored request.
+#[derive(Debug, Clone, Copy)]
+pub struct Entry {
+    pub log: i64,
+    pub model: i64,
+    pub usage: Usage,
+}
+
+pub struct Source {
+    pub agent: Agent,
+    pub owner: Owner,
+}
+
+impl Ledger {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::migrate(Connection::open(path)?, MIGRATIONS)
+    }
+
+    /// A ledger that starts as a copy of the file, if there is one, and is never saved.
+    pub fn in_memory(path: &Path) -> Result<Self> {
+        let mut connection = Connection::open_in_memory()?;
+        if path.exists() {
+            connection.restore(rusqlite::MAIN_DB, path, None::<fn(_)>)?;
+        }
+        Self::migrate(connection, MIGRATIONS)
+    }
+
+    fn migrate(mut connection: Connection, migrations: &[&str]) -> Result<Self> {
+        let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        ensure!(version as usize <= migrations.len(), "a newer Keel wrote it: update this plugin");
+        for (migration, version) in migrations.iter().zip(1_u32..).skip(version as usize) {
+            let transaction = connection.transaction()?;
+            transaction.execute_batch(migration)?;
+            transaction.pragma_update(None, "user_version", version)?;
+            transaction.commit()?;
+        }
+        Ok(Self(connection))
+    }
+
+    /// Each known log's size and time when it was last read, by path.
+    pub fn stamps(&self) -> Result<HashMap<String, (i64, i64)>> {
+        self.map("SELECT path, size, modified_ns FROM logs", |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))
+    }
+
+    /// Where the last reading of a known log ended.
+    pub fn resume(&self, path: &Path) -> Result<Scan> {
+        let sql = "SELECT session, project, subagent, bookmark, damaged_lines FROM logs WHERE path = ?";
+        Ok(self.0.query_row(sql, [path.to_string_lossy()], |row| {
+            let bookmark = serde_json::from_str(&row.get::<_, String>(3)?).unwrap_or_default();
+            Ok(Scan { owner: owner(row)?, bookmark, damaged_lines: row.get(4)?, ..Scan::default() })
+        })?)
+    }
+
+    /// Stores the requests and the bookmarks together, or neither.
+    pub fn record(&self, jobs: &mut [Job]) -> Result<()> {
+        let transaction = self.0.unchecked_transaction()?;
+        self.drop_replays(jobs)?;
+        let mut save_log = self.0.prepare(
+            "INSERT INTO logs VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (path) DO UPDATE SET
+                session = coalesce(nullif(?3, ''), session), project = coalesce(nullif(?4, ''), project),
+                subagent = coalesce(nullif(?5, ''), subagent),
+                size = ?6, modified_ns = ?7, bookmark = ?8, damaged_lines = ?9
+            RETURNING id",
+        )?;
+        let mut requests = Vec::new();
+        for (position, Job { agent, log, scan, fault, .. }) in jobs.iter().enumerate() {
+            // No file has this size, so the next run tries again.
+            let (size, modified) = if fault.is_some() { (-1, 0) } else { stamp_numbers(&log.stamp) };
+            let Owner { session, project, subagent } = &scan.owner;
+            let (path, bookmark) = (log.path.to_string_lossy(), serde_json::to_string(&scan.bookmark)?);
+            let row =
+                params![path, agent.name(), session, project, subagent, size, modified, bookmark, scan.damaged_lines];
+            let id: i64 = save_log.query_row(row, |row| row.get(0))?;
+            requests.extend(scan.requests.iter().map(|request| (request.key, position, id, request)));
+        }
+        // In key order, SQLite fills one page after another. Among equal copies the oldest log's stays.
+        requests.sort_unstable_by_key(|&(key, position, ..)| (key, position));
+        self.save_requests(requests.into_iter().map(|(.., log, request)| (log, request)))?;
+        Ok(transaction.commit()?)
+    }
+
+    fn drop_replays(&self, jobs: &mut [Job]) -> Result<()> {
+        let mut mark = self.0.prepare("INSERT OR IGNORE INTO codex_marks VALUES (?)")?;
+        let mut marked = self.0.prepare("SELECT 1 FROM codex_marks WHERE key = ?")?;
+        let mut marks: Vec<_> = jobs.iter().flat_map(|job| &job.scan.marks).collect();
+        marks.sort_unstable();
+        marks.into_iter().try_for_each(|key| mark.execute([key]).map(drop))?;
+        for Job { scan, .. } in jobs {
+            let adopted = scan.drop_replayed(|key| marked.exists([key]))?;
+            adopted.into_iter().try_for_each(|key| mark.execute([key]).map(drop))?;
+        }
+        Ok(())
+    }
+
+    fn save_requests<'a>(&self, requests: impl Iterator<Item = (i64, &'a Request)>) -> Result<()> {
+        let mut models: HashMap<_, _> = self.models()?.into_iter().map(|(id, name)| (name, id)).collect();
+        let into = "INTO requests VALUES (?, ?, ?, ?, ?)";
+        let mut insert = self.0.prepare(&format!("INSERT OR IGNORE {into}"))?;
+        let mut replace = self.0.prepare(&format!("REPLACE {into}"))?;
+        let mut select = self.0.prepare(&format!("{SELECT_REQUESTS} WHERE key = ?"))?;
+        for (log, Request { key, model, usage, .. }) in requests {
+            if !models.contains_key(&**model) {
+                self.0.execute("INSERT INTO models (name) VALUES (?)", [model])?;
+                models.insert(model.to_string(), self.0.last_insert_rowid());
+            }
+            let row = (key, log, models[&**model], usage.at_ms, pack(usage));
+            if insert.execute(row)? == 0 {
+                let stored = select.query_row([key], entry).optional()?;
+                if stored.is_some_and(|stored| stored.usage.rank() < usage.rank()) {
+                    replace.execute(row)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn models(&self) -> Result<HashMap<i64, String>> {
+        self.map("SELECT id, name FROM models", |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub fn sources(&self) -> Result<HashMap<i64, Source>> {
+        self.map("SELECT session, project, subagent, id, agent = 'codex' FROM logs", |row| {
+            let agent = if row.get(4)? { Agent::Codex } else { Agent::Claude };
+            Ok((row.get(3)?, Source { agent, owner: owner(row)? }))
+        })
+    }
+
+    /// In the logs that were written to since then.
+    pub fn damaged_lines(&self, since_ms: i64) -> Result<u32> {
+        let sql = "SELECT coalesce(sum(damaged_lines), 0) FROM logs WHERE modified_ns / 1000000 >= ?";
+        Ok(self.0.query_row(sql, [since_ms], |row| row.get(0))?)
+    }
+
+    /// In no order.
+    pub fn each_in(&self, span_ms: &Range<i64>, visit: impl FnMut(Entry)) -> Result<()> {
+        self.each("at_ms >= ? AND at_ms < ?", [span_ms.start, span_ms.end], visit)
+    }
+
+    /// All the requests, however old, of the logs that have one since then.
+    pub fn each_of_logs_active_since(&self, since_ms: i64, visit: impl FnMut(Entry)) -> Result<()> {
+        self.each("log IN (SELECT log FROM requests WHERE at_ms >= ?)", [since_ms], visit)
+    }
+
+    fn each(&self, condition: &str, values: impl rusqlite::Params, mut visit: impl FnMut(Entry)) -> Result<()> {
+        let mut statement = self.0.prepare(&format!("{SELECT_REQUESTS} WHERE {condition}"))?;
+        let mut rows = statement.query(values)?;
+        while let Some(row) = rows.next()? {
+            visit(entry(row)?);
+        }
+        Ok(())
+    }
+
+    /// Reads every page, and returns the number of requests.
+    pub fn verify(&self) -> Result<u32> {
+        let verdict: String = self.0.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        ensure!(verdict == "ok", "{verdict}");
+        Ok(self.0.query_row("SELECT count(*) FROM requests", [], |row| row.get(0))?)
+    }
+
+    fn map<K: Eq + std::hash::Hash, V>(
+        &self,
+        sql: &str,
+        pair: impl FnMut(&Row) -> rusqlite::Result<(K, V)>,
+    ) -> Result<HashMap<K, V>> {
+        Ok(self.0.prepare(sql)?.query_map([], pair)?.collect::<Result<_, _>>()?)
+    }
+}
+
+pub fn stamp_numbers(stamp: &FileStamp) -> (i64, i64) {
+    (stamp.len as i64, stamp.modified.as_nanosecond() as i64)
+}
+
+/// Whether an error means that the file's contents are wrong.
+pub fn is_damage(error: &anyhow::Error) -> bool {
+    use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
+    use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+    error.downcast_ref::<rusqlite::Error>().is_some_and(|error| {
+        matches!(
+            error,
+            FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..)
+        ) || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase))
+    })
+}
+
+fn owner(row: &Row) -> rusqlite::Result<Owner> {
+    Ok(Owner { session: row.get(0)?, project: row.get(1)?, subagent: row.get(2)? })
+}
+
+/// Eight little-endian numbers in one column. With a column each, fetching them was half of a report.
+fn pack(usage: &Usage) -> [u8; 32] {
+    let Tokens { input, output, cache_read, cache_write_5m, cache_write_1h } = usage.tokens;
+    let Usage { context, web_searches, flags: Flags(flags), .. } = *usage;
+    let counts = [input, output, cache_read, cache_write_5m, cache_write_1h, context, web_searches, flags.into()];
+    std::array::from_fn(|index| counts[index / 4].to_le_bytes()[index % 4])
+}
+
+fn entry(row: &Row) -> rusqlite::Result<Entry> {
+    let packed: [u8; 32] = row.get(3)?;
+    let [input, output, cache_read, cache_write_5m, cache_write_1h, context, web_searches, flags] =
+        std::array::from_fn(|index| u32::from_le_bytes(packed.as_chunks().0[index]));
+    let tokens = Tokens { input, output, cache_read, cache_write_5m, cache_write_1h };
+    let usage = Usage { at_ms: row.get(2)?, tokens, context, web_searches, flags: Flags(flags as u8) };
+    Ok(Entry { log: row.get(0)?, model: row.get(1)?, usage })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A ledger as format 1 left it. It stays as it is when the format changes.
+    fn of_version_one() -> (tempfile::TempDir, std::path::PathBuf) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.sqlite");
+        Connection::open(&path).unwrap().execute_batch(include_str!("ledger-1.sql")).unwrap();
+        (folder, path)
+    }
+
+    fn stored(ledger: &Ledger) -> Vec<(i64, u32)> {
+        let mut stored = Vec::new();
+        ledger.each_in(&(0..i64::MAX), |entry| stored.push((entry.model, entry.usage.tokens.output))).unwrap();
+        stored
+    }
+
+    #[test]
+    fn the_first_format_opens_whole() {
+        let (_folder, path) = of_version_one();
+        let ledger = Ledger::open(&path).unwrap();
+        assert_eq!((stored(&ledger), ledger.verify().unwrap()), (vec![(1, 50)], 1));
+        assert_eq!(ledger.sources().unwrap()[&1].owner.project, "/home/dev/shop");
+        assert_eq!(ledger.resume("/logs/a.jsonl".as_ref()).unwrap().bookmark.position, 900);
+    }
+
+    #[test]
+    fn a_migration_happens_whole_or_not_at_all_and_an_older_keel_then_keeps_out() {
+        let (_folder, path) = of_version_one();
+        let migrate = |next| Ledger::migrate(Connection::open(&path).unwrap(), &[MIGRATIONS, &[next]].concat());
+        assert!(migrate("UPDATE requests SET model = 0; SELECT nonsense").is_err());
+        assert_eq!(stored(&Ledger::open(&path).unwrap()), [(1, 50)]);
+        for _ in 0..2 {
+            assert_eq!(stored(&migrate("UPDATE requests SET model = model + 1").unwrap()), [(2, 50)]);
+        }
+        let error = Ledger::open(&path).err().unwrap();
+        assert!(error.to_string().contains("newer Keel") && !is_damage(&error));
+    }
+}

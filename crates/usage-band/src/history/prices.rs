@@ -1,0 +1,211 @@
+//! What a request would have cost at API prices.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context as _, Result, bail, ensure};
+use host::text;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+use toml::Value;
+use transcript::requests::{Flags, Tokens, Usage};
+
+use crate::Context;
+
+const BUILT_IN: &str = include_str!("prices.toml");
+const WEB_SEARCH_USD: f64 = 0.01;
+const FILE_LIMIT: u64 = 1 << 20;
+
+/// Dollars for a million tokens.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rates {
+    #[serde(default = "always", rename = "from", deserialize_with = "day_in_ms")]
+    from_ms: i64,
+    /// These apply only to a context larger than this.
+    above: Option<u32>,
+    input: f64,
+    output: f64,
+    cache_read: f64,
+    cache_write_5m: f64,
+    cache_write_1h: f64,
+    fast: Option<f64>,
+    us: Option<f64>,
+}
+
+/// Weighs an unpriced model against the others. It is never shown as a cost.
+pub const TYPICAL: Rates = Rates {
+    from_ms: always(),
+    above: None,
+    input: 4.0,
+    output: 20.0,
+    cache_read: 0.2,
+    cache_write_5m: 5.0,
+    cache_write_1h: 8.0,
+    fast: None,
+    us: None,
+};
+
+const fn always() -> i64 {
+    i64::MIN
+}
+
+fn day_in_ms<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<i64, D::Error> {
+    let day = match Value::deserialize(deserializer)? {
+        Value::Datetime(day) => day.to_string().parse::<Date>(),
+        other => other.as_str().unwrap_or_default().parse(),
+    };
+    Ok(day.and_then(|day| day.to_zoned(TimeZone::UTC)).map_err(serde::de::Error::custom)?.timestamp().as_millisecond())
+}
+
+impl Rates {
+    pub fn usd(&self, tokens: &Tokens) -> f64 {
+        let parts = [
+            (tokens.input, self.input),
+            (tokens.output, self.output),
+            (tokens.cache_read, self.cache_read),
+            (tokens.cache_write_5m, self.cache_write_5m),
+            (tokens.cache_write_1h, self.cache_write_1h),
+        ];
+        parts.iter().map(|&(count, rate)| f64::from(count) * rate).sum::<f64>() / 1e6
+    }
+}
+
+/// One model's rates. The last that applies to a request is its price.
+#[derive(Debug, Default, Clone)]
+pub struct Price(Vec<Rates>);
+
+impl Price {
+    /// Nothing if the price is unknown.
+    pub fn usd(&self, usage: &Usage) -> Option<f64> {
+        let applies = |rates: &&Rates| usage.at_ms >= rates.from_ms && Some(usage.context) > rates.above;
+        let rates = self.0.iter().rfind(applies)?;
+        let fast = if usage.flags.has(Flags::FAST) { rates.fast? } else { 1.0 };
+        let region = rates.us.filter(|_| usage.flags.has(Flags::US_ONLY)).unwrap_or(1.0);
+        Some(rates.usd(&usage.tokens) * fast * region + f64::from(usage.web_searches) * WEB_SEARCH_USD)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Prices(BTreeMap<String, Price>);
+
+impl Prices {
+    /// When `prices.toml` was taken from its sources.
+    pub const DATE: &str = "2027-01-02";
+
+    pub fn load(context: &Context) -> Result<Self> {
+        let mut prices = Self::default();
+        prices.add(BUILT_IN)?;
+        if !context.options.prices_file.is_empty() {
+            let path = context.machine.expand_home(context.options.prices_file.as_ref());
+            let added = text::read_file(&path, FILE_LIMIT).map_err(Into::into).and_then(|table| prices.add(&table));
+            added.with_context(|| format!("cannot read the prices in {}", path.display()))?;
+        }
+        Ok(prices)
+    }
+
+    pub fn of(&self, model: &str) -> Price {
+        self.0.get(&plain_name(model)).cloned().unwrap_or_default()
+    }
+
+    fn add(&mut self, table: &str) -> Result<()> {
+        let mut models: Vec<_> = toml::from_str::<toml::Table>(table)?.into_iter().collect();
+        // Another model's name means "the same as that one", wherever that one stands.
+        models.sort_by_key(|(_, entry)| entry.is_str());
+        for (model, entry) in models {
+            let price = self.price_in(entry).with_context(|| format!("for {model}"))?;
+            self.0.insert(plain_name(&model), price);
+        }
+        Ok(())
+    }
+
+    fn price_in(&self, entry: Value) -> Result<Price> {
+        let rows: Vec<Rates> = match entry {
+            Value::String(other) => return self.0.get(&plain_name(&other)).cloned().context("that model has no price"),
+            Value::Array(_) => entry.try_into()?,
+            Value::Table(fields) if fields.values().any(Value::is_table) => bail!("put a name with a dot in quotes"),
+            _ => vec![entry.try_into()?],
+        };
+        let numbers = rows.iter().flat_map(|rates| {
+            [rates.input, rates.output, rates.cache_read, rates.cache_write_5m, rates.cache_write_1h]
+                .into_iter()
+                .chain(rates.fast)
+                .chain(rates.us)
+        });
+        ensure!({ numbers }.all(|number| (0.0..1e9).contains(&number)), "a price must be a number, 0 or more");
+        Ok(Price(rows))
+    }
+}
+
+/// A model's name without what providers put around it: `us.anthropic.claude-x-20250101-v1:0`.
+fn plain_name(model: &str) -> String {
+    let name = model.trim().to_lowercase().replace('.', "-");
+    let name = name.rsplit('/').next().unwrap_or_default();
+    let name = name.find("claude-").map_or(name, |start| &name[start..]);
+    let mut parts: Vec<_> = name.split(['[', '@']).next().unwrap_or_default().split('-').collect();
+    let is_digits = |part: &str, count| part.len() == count && part.bytes().all(|byte| byte.is_ascii_digit());
+    loop {
+        let suffixes = match parts[..] {
+            [_, .., "latest" | "v1" | "v1:0" | "v2:0"] => 1,
+            [_, .., day] if is_digits(day, 8) => 1,
+            [_, .., year, month, day] if is_digits(year, 4) && is_digits(month, 2) && is_digits(day, 2) => 3,
+            _ => return parts.join("-"),
+        };
+        parts.truncate(parts.len() - suffixes);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn prices(own: &str) -> Result<Prices> {
+        let mut prices = Prices::default();
+        prices.add(BUILT_IN).and_then(|()| prices.add(own)).map(|()| prices)
+    }
+
+    fn million_of_each(day: &str, context: u32, flags: u8) -> Usage {
+        let [input, output, cache_read, cache_write_5m, cache_write_1h] = [1_000_000; 5];
+        let at_ms = format!("{day}T12:00Z").parse::<jiff::Timestamp>().unwrap().as_millisecond();
+        let tokens = Tokens { input, output, cache_read, cache_write_5m, cache_write_1h };
+        Usage { at_ms, tokens, context, web_searches: 0, flags: Flags(flags) }
+    }
+
+    #[test]
+    fn the_price_follows_the_day_the_context_and_the_mode() {
+        let prices = prices("").unwrap();
+        let usd = |model, day, context, flags| prices.of(model).usd(&million_of_each(day, context, flags));
+        assert_eq!(usd("claude-opus-4-6", "2026-03-01", 200_000, 0), Some(46.75));
+        assert_eq!(usd("claude-opus-4-6", "2026-03-01", 200_001, 0), Some(81.0));
+        assert_eq!(usd("claude-opus-4-6", "2026-03-13", 200_001, 0), Some(46.75));
+        assert_eq!(usd("claude-opus-5", "2026-12-01", 1, Flags::FAST), Some(93.5));
+        assert_eq!(usd("claude-haiku-4-5", "2026-12-01", 1, Flags::FAST), None);
+    }
+
+    #[test]
+    fn providers_spellings_are_known_and_a_new_model_is_not_guessed() {
+        let prices = prices("").unwrap();
+        let is_priced = |model| prices.of(model).usd(&million_of_each("2026-12-01", 1, 0)).is_some();
+        for model in [
+            "us.anthropic.claude-haiku-4-5-20251001-v1:0",
+            "claude-sonnet-4@20250514",
+            "anthropic/Claude-Opus-4.7[1m]",
+            "gpt-5.1-codex-max",
+            "gpt-5.5-2026-04-23",
+        ] {
+            assert!(is_priced(model), "{model}");
+        }
+        assert!(!["claude-opus-5-9", "gpt-5-turbo", "unknown", ""].into_iter().any(is_priced));
+    }
+
+    #[test]
+    fn own_prices_replace_add_and_are_checked() {
+        let rates = "input = 1\noutput = 1\ncache_read = 1\ncache_write_5m = 1\ncache_write_1h = 1";
+        let own = prices(&format!("twin = 'claude-opus-5'\n[claude-opus-5]\nfrom = 2026-01-01\n{rates}")).unwrap();
+        assert_eq!(own.of("twin").usd(&million_of_each("2026-12-01", 1, 0)), Some(5.0));
+        let complaint = |own: &str| format!("{:#}", prices(own).unwrap_err());
+        assert!(complaint("[new]\ninput = 1").contains("for new: missing field `output`"));
+        assert!(complaint(&format!("[gpt-7.1]\n{rates}")).contains("in quotes"));
+        assert!(complaint(&format!("[new]\n{rates}\nfast = nan")).contains("0 or more"));
+    }
+}
