@@ -2,11 +2,13 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod blast_radius;
 mod crunch;
 mod delegation;
 mod installing;
 mod launcher;
 mod memory;
+mod needs_you;
 mod packaging;
 mod repo_guard;
 mod rotate;

@@ -44,6 +44,11 @@ impl History {
         Self { truth, files, folder: config.join("projects"), random: seed, now_ms, text: CODE.repeat(2_000), copyable }
     }
 
+    /// Starts so that this many requests end about now.
+    pub fn ending_now(self, requests: i64) -> Self {
+        Self { now_ms: Timestamp::now().as_millisecond() - requests * 20_000, ..self }
+    }
+
     /// SplitMix64.
     fn below(&mut self, limit: u64) -> u64 {
         self.random = self.random.wrapping_add(0x9e37_79b9_7f4a_7c15);

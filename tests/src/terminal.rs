@@ -17,6 +17,7 @@ pub struct Terminal {
     pty: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     emulator: Arc<Mutex<vt100::Parser>>,
+    written: Arc<Mutex<Vec<u8>>>,
 }
 
 fn size(columns: u16) -> PtySize {
@@ -38,13 +39,17 @@ impl Terminal {
 
         let emulator = Arc::new(Mutex::new(vt100::Parser::new(ROWS, columns, 0)));
         let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), Arc::clone(&emulator));
+        let written = Arc::<Mutex<Vec<u8>>>::default();
+        let log = Arc::clone(&written);
         thread::spawn(move || {
             let mut bytes = [0; 16_384];
             while let Ok(count @ 1..) = output.read(&mut bytes) {
+                log.lock().unwrap().extend(&bytes[..count]);
                 screen.lock().unwrap().process(&bytes[..count]);
             }
         });
-        let terminal = Self { child, keyboard: pair.master.take_writer().unwrap(), pty: pair.master, emulator };
+        let terminal =
+            Self { child, keyboard: pair.master.take_writer().unwrap(), pty: pair.master, emulator, written };
         terminal.wait_for("❯");
         terminal
     }
@@ -53,6 +58,11 @@ impl Terminal {
         let emulator = self.emulator.lock().unwrap();
         let rows = emulator.screen().rows(0, u16::MAX);
         rows.map(|row| format!("{}\n", row.replace('\u{a0}', " ").trim_end())).collect()
+    }
+
+    /// All that was written, escape sequences included.
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&self.written.lock().unwrap()).into_owned()
     }
 
     /// The screen as one line, for text that may have been wrapped.
@@ -78,6 +88,14 @@ impl Terminal {
         thread::sleep(Duration::from_millis(300));
         self.press("\r");
         self.wait_until("the prompt is sent", PATIENCE, |screen| !is_in_prompt(screen));
+    }
+
+    /// Answers yes in a permission dialog, which ignores keys for its first moments.
+    #[track_caller]
+    pub fn approve(&mut self) {
+        self.wait_for("Do you want to");
+        thread::sleep(Duration::from_millis(1_000));
+        self.press("\r");
     }
 
     /// Waits for `text`, and returns the lowest line that has it.

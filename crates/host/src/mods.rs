@@ -26,10 +26,12 @@ pub struct Request<'a> {
 pub struct Reply {
     pub version: u32,
     pub view: View,
+    /// What a pane shows about this event alone.
+    pub pane: Option<View>,
     pub effects: Vec<Effect>,
-    /// The answer to a slash command.
+    /// The answer to a slash command or a tool call.
     pub result: Option<String>,
-    /// Why the event is refused.
+    /// Why the event is refused, or put to the person.
     pub denial: Option<String>,
     /// When the view goes out of date by itself.
     pub refresh_after_ms: Option<u32>,
@@ -43,6 +45,7 @@ impl Default for Reply {
         Self {
             version: PROTOCOL_VERSION,
             view: View::default(),
+            pane: None,
             effects: Vec::new(),
             result: None,
             denial: None,
@@ -61,4 +64,8 @@ pub enum Effect {
     Log(String),
     /// A notification outside the window, by whatever means the person has set up.
     Notify(String),
+    /// Text for the clipboard.
+    Copy(String),
+    /// A note that the model reads with its next request.
+    Tell(String),
 }

@@ -18,9 +18,11 @@ const LOCK_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_NAP: Duration = Duration::from_millis(10);
 const SWEEP_AFTER: SignedDuration = SignedDuration::from_hours(30 * 24);
 
-/// A JSON file that can be rebuilt, so a damaged one starts afresh.
+/// A JSON file of state. A damaged one starts afresh.
 pub trait Rebuildable: Default + Serialize + DeserializeOwned {
     const VERSION: u32;
+    /// Nothing could rebuild it, so a damaged one is kept under another name.
+    const IS_ONLY_COPY: bool = false;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,6 +69,11 @@ impl StateDir {
         let value = decode(&stored).unwrap_or_else(|| {
             if version_of(&stored).is_some_and(|version| version > T::VERSION) {
                 lock = Err(anyhow!("a newer Keel wrote it: update this plugin"));
+            } else if T::IS_ONLY_COPY && lock.is_ok() && path.exists() {
+                let kept = self.0.join(format!("{name}.damaged-{:016x}", stable_hash(&stored)));
+                if let Err(error) = fs::rename(&path, kept) {
+                    lock = Err(error).context("it is damaged");
+                }
             }
             T::default()
         });

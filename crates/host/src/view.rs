@@ -60,7 +60,7 @@ pub struct Segment {
     pub tone: Tone,
     /// The narrowest row that shows this segment.
     pub min_columns: usize,
-    /// Makes it a button, which sends the event `{"pressed": name}`.
+    /// Makes it a button. A press sends this name back.
     pub button: Option<String>,
 }
 

@@ -41,6 +41,16 @@ impl Call<'_> {
         self.shell.is_guess
     }
 
+    /// It runs on another machine.
+    pub fn is_remote(&self) -> bool {
+        self.shell.is_remote
+    }
+
+    /// Whether an earlier step may have changed any file.
+    pub fn follows_changes(&self) -> bool {
+        self.files.may_have_changed || self.files.was_edited || self.files.has_writes()
+    }
+
     /// Whether anything reads what the program prints.
     pub fn is_captured(&self) -> bool {
         self.shell.output.is_some()

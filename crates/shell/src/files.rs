@@ -56,6 +56,10 @@ impl Files {
         !self.written.is_empty() && self.written.contains_key(&resolve(path))
     }
 
+    pub fn has_writes(&self) -> bool {
+        self.written.keys().any(|path| !path.starts_with("/dev"))
+    }
+
     pub fn make_directory(&mut self, path: &Path) {
         self.made.push(resolve(path));
     }

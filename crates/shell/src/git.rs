@@ -7,6 +7,7 @@ use host::git::Repository;
 use crate::flags::Flags;
 use crate::{Call, Directory, Nested, UNKNOWN, files, quote};
 
+pub const PUSH_WITH_VALUE: &str = "-o --push-option --repo --receive-pack --exec --recurse-submodules";
 const GLOBAL_WITH_VALUE: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
 
 /// An alias cannot take one of these names, so they need no look-up.
@@ -17,6 +18,11 @@ const BUILT_IN: &str = "add am annotate apply archive bisect blame branch bundle
     rebase reflog remote repack replace reset restore rev-list rev-parse revert rm send-pack shortlog show \
     show-branch show-ref sparse-checkout stash status submodule subtree switch symbolic-ref tag update-index \
     update-ref var version worktree write-tree";
+
+/// A path as git prints it, which is in quotes if it has odd characters.
+pub fn unquote(path: &str) -> String {
+    path.strip_prefix('"').and_then(|path| path.strip_suffix('"')).map_or(path.to_owned(), crate::unescape)
+}
 
 pub struct Git<'a> {
     pub call: &'a Call<'a>,
@@ -35,6 +41,12 @@ impl<'a> Git<'a> {
 
     pub fn may_be_alias(&self) -> bool {
         !BUILT_IN.split(' ').any(|name| name == self.subcommand)
+    }
+
+    /// Whether its repository or working tree is not the one that its directory is in.
+    pub fn is_relocated(&self) -> bool {
+        self.global.has("--git-dir --work-tree")
+            || ["GIT_DIR", "GIT_WORK_TREE"].iter().any(|name| self.call.variable(name).is_some())
     }
 
     /// The directory after every `-C`.

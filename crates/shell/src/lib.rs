@@ -13,9 +13,9 @@ mod syntax;
 mod trace;
 
 pub use call::{Answer, Call, Nested};
-pub use files::Directory;
-pub use programs::only_reads;
-pub use trace::{Observer, Start, trace};
+pub use files::{Directory, join};
+pub use programs::{SSH_WITH_VALUE, only_reads};
+pub use trace::{Observer, Start, glob_pattern, trace};
 
 /// Stands in a word for text that only running the command would reveal. No real word holds it.
 pub const UNKNOWN: &str = "\0";

@@ -21,7 +21,7 @@ pub fn all(context: &Context) -> Vec<Check> {
         Check::new(
             "history",
             store::describe(context),
-            "Run usage-band report, which replaces a damaged ledger. Then move the one that was set aside.",
+            "Move that file out of its folder. A new ledger is made from the logs that remain.",
         ),
         Check::new(
             "prices",

@@ -64,7 +64,6 @@ pub enum Command {
 /// `/usage-why`, with its argument, or a button in its pane.
 #[derive(Deserialize)]
 struct Question {
-    #[serde(alias = "pressed")]
     why: String,
 }
 

@@ -37,6 +37,8 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<delegation::Delegation>(),
         Entry::of::<crunch::Crunch>(),
         Entry::of::<rotate::Rotate>(),
+        Entry::of::<blast_radius::BlastRadius>(),
+        Entry::of::<needs_you::NeedsYou>(),
     ]
 }
 

@@ -51,7 +51,11 @@ fn shell_scripts() -> Vec<PathBuf> {
     let folders =
         catalogue::all().into_iter().flat_map(|plugin| ["bin", "scripts"].map(|folder| plugin.dir().join(folder)));
     let scripts = folders.flat_map(fs::read_dir).flatten().flatten().map(|script| script.path());
-    scripts.chain([".ci/run", "tests/e2e/repo_guard/data/fixture.sh"].map(PathBuf::from)).collect()
+    scripts
+        .chain(
+            [".ci/run", "tests/e2e/repo_guard/data/fixture.sh", "tests/e2e/blast_radius/fixture.sh"].map(PathBuf::from),
+        )
+        .collect()
 }
 
 /// Claude Code ships the declarations inside a skill, and unpacks them when the skill is used.

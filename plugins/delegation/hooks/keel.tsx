@@ -2,7 +2,7 @@
 
 import type { EngineInterface, PluginOptions, RenderElement, RenderInput } from 'claude-code'
 
-import type { Reply, Segment, View } from './protocol'
+import type { Reply as BinaryReply, Segment, View } from './protocol'
 import { PROTOCOL_VERSION } from './protocol'
 
 const NAME = 'delegation'
@@ -10,6 +10,9 @@ const BINARY = 'delegation-0.1.0'
 const STILL_INSTALLING = 75
 /** The bold tones. Every other tone is named after its theme colour. */
 const COLOURS: Partial<Record<Segment['tone'], string>> = { heading: 'text', alarm: 'error' }
+
+/** A stand-in is made here when the binary does not answer. Its view and its result say why. */
+export type Reply = BinaryReply & { is_stand_in?: true }
 
 export type Link = {
   options: PluginOptions
@@ -55,11 +58,13 @@ function standIn(link: Link, cause: string, retryMs: number): Reply {
   return {
     version: PROTOCOL_VERSION,
     view,
+    pane: null,
     effects: [],
     result: text,
     denial: null,
     refresh_after_ms: retryMs,
     memory: link.memory,
+    is_stand_in: true,
   }
 }
 
@@ -72,7 +77,7 @@ function apply($: EngineInterface, link: Link, reply: Reply): Reply {
       $.ui.toast(effect.text, { timeoutMs: 8_000 })
     } else if (effect.kind === 'notify') {
       $.ui.notify(effect.text).catch(() => $.ui.toast(effect.text))
-    } else {
+    } else if (effect.kind === 'log') {
       $.ui.log(effect.text)
     }
   }
@@ -83,9 +88,9 @@ function apply($: EngineInterface, link: Link, reply: Reply): Reply {
 export function draw(
   $: EngineInterface,
   e: RenderInput,
-  link: Link,
+  view: View,
   columns: number,
-  onPress: (button: string) => unknown = pressed => send($, link, { pressed }),
+  onPress?: (button: string) => unknown,
 ): RenderElement | undefined {
   const { Box, Button, Text } = $.ui.resolve(e)
   const styled = ({ text, tone }: Segment): RenderElement => (
@@ -93,7 +98,7 @@ export function draw(
       {text}
     </Text>
   )
-  const rows = link.view.rows.flatMap(({ segments, wraps }) => {
+  const rows = view.rows.flatMap(({ segments, wraps }) => {
     const shown = segments.filter(segment => segment.min_columns <= columns)
     if (shown.every(segment => segment.button === null)) {
       return shown.length === 0 ? [] : [<Text wrap={wraps ? 'wrap' : 'truncate-end'}>{shown.map(styled)}</Text>]
@@ -106,7 +111,7 @@ export function draw(
           {button === null ? (
             <Text wrap={wraps ? 'wrap' : 'truncate-end'}>{styled(segment)}</Text>
           ) : (
-            <Button key={button} label={text} onPress={() => void onPress(button)} />
+            <Button key={button} label={text} onPress={() => void onPress?.(button)} />
           )}
         </Box>
       )
@@ -114,4 +119,21 @@ export function draw(
     return [<Box>{cells}</Box>]
   })
   return rows.length === 0 ? undefined : <Box flexDirection="column">{rows}</Box>
+}
+
+export function framedBelow(
+  $: EngineInterface,
+  e: RenderInput,
+  above: RenderElement,
+  framed: RenderElement,
+): RenderElement {
+  const { Box } = $.ui.resolve(e)
+  return (
+    <Box flexDirection="column">
+      {above}
+      <Box borderStyle="round" borderColor="warning" paddingX={1}>
+        {framed}
+      </Box>
+    </Box>
+  )
 }

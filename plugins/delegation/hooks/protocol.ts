@@ -2,13 +2,17 @@
 
 export const PROTOCOL_VERSION = 1
 
-export type Reply = { version: number, view: View, effects: Array<Effect>,
+export type Reply = { version: number, view: View,
 /**
- * The answer to a slash command.
+ * What a pane shows about this event alone.
+ */
+pane: View | null, effects: Array<Effect>,
+/**
+ * The answer to a slash command or a tool call.
  */
 result: string | null,
 /**
- * Why the event is refused.
+ * Why the event is refused, or put to the person.
  */
 denial: string | null,
 /**
@@ -20,7 +24,7 @@ refresh_after_ms: number | null,
  */
 memory: unknown, };
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
 
 export type View = { rows: Array<Row>, };
 
@@ -36,7 +40,7 @@ export type Segment = { text: string, tone: Tone,
  */
 min_columns: number,
 /**
- * Makes it a button, which sends the event `{"pressed": name}`.
+ * Makes it a button. A press sends this name back.
  */
 button: string | null, };
 

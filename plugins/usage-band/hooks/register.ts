@@ -65,7 +65,7 @@ export const register: Register = (on, options) => {
   })
 
   on('ui.render', { component: 'Pane', requestId: 'usage-why' }, ($, e, next) => {
-    return draw($, e, why, e.props.bodyColumns) ?? next(e)
+    return draw($, e, why.view, e.props.bodyColumns, pressed => send($, why, { why: pressed })) ?? next(e)
   })
 
   // session.measure fires after neither /compact nor /clear, nor a change of model.
@@ -90,7 +90,7 @@ export const register: Register = (on, options) => {
   })
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
-    const row = e.props.hasSurvey ? undefined : draw($, e, band.link, e.props.bodyColumns)
+    const row = e.props.hasSurvey ? undefined : draw($, e, band.link.view, e.props.bodyColumns)
     return row ?? next(e)
   })
 }

@@ -3,12 +3,11 @@
 use anyhow::Result;
 use protected::{Checkout, Config, Target};
 use shell::flags::Flags;
-use shell::git::Git;
+use shell::git::{Git, PUSH_WITH_VALUE};
 use shell::{Answer, Call, Directory, Nested, UNKNOWN, is_known};
 
 use super::Judge;
 
-const PUSH_WITH_VALUE: &str = "-o --push-option --repo --receive-pack --exec --recurse-submodules";
 const MOST_SUBMODULE_LEVELS: usize = 4;
 
 /// One push, whichever command makes it.

@@ -16,6 +16,8 @@ const READERS: &str = "ack ag basename bat cat cmp column comm cut date df diff 
     grep head help jq less ls man md5sum more nl od printf ps pwd readlink realpath rg sha256sum shasum shellcheck \
     sleep stat tac tail tldr tr tree type uname uniq wc whereis which whoami xxd";
 
+pub const SSH_WITH_VALUE: &str = "-b -c -E -F -i -J -L -l -o -p -R -S -W";
+
 pub fn only_reads(program: &str) -> bool {
     READERS.split(' ').any(|reader| reader == program)
 }

@@ -94,7 +94,8 @@ pub fn model(call: &Call) -> Option<Answer> {
 /// yarn, pnpm and bun run an installed program when no script has its name.
 pub fn installed_program(call: &Call) -> Option<Answer> {
     let (_, command) = Flags::leading(call.arguments(), WITH_VALUE);
-    (call.program() != "npm" && !command.is_empty()).then(|| Nested::words(command).into())
+    let is_built_in = call.program() == "npm" || command.first().is_none_or(|name| name == "deploy");
+    (!is_built_in).then(|| Nested::words(command).into())
 }
 
 /// Programs whose operands are the scripts to run. Those of `concurrently` are whole commands.

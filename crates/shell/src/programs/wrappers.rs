@@ -75,7 +75,7 @@ pub fn model(call: &Call, own: &[String]) -> Option<Answer> {
             Nested::text(Flags::parse(arguments, "-c --command --run").value("-c --command --run")?).into()
         }
         "ssh" => {
-            let command = Flags::leading(arguments, "-b -c -E -F -i -J -L -l -o -p -R -S -W").1.get(1..)?;
+            let command = Flags::leading(arguments, super::SSH_WITH_VALUE).1.get(1..)?;
             let text = if command.is_empty() { call.stdin().to_owned() } else { command.join(" ") };
             Nested { is_remote: true, ..Nested::text(text).in_dir(Directory::Unknown) }.into()
         }

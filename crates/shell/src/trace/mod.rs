@@ -13,6 +13,7 @@ use std::rc::Rc;
 use host::Machine;
 
 pub(crate) use self::patterns::glob;
+pub use self::patterns::glob_pattern;
 pub(crate) use self::shell::Shell;
 use self::shell::{Flow, Function, Status, settle};
 use crate::files::{self, Files};

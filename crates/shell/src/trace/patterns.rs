@@ -15,7 +15,8 @@ const MOST_ALTERNATIVES: usize = 256;
 const MOST_STARS: usize = 4;
 const LONGEST_SUBJECT: usize = 512;
 
-fn compile(pattern: &str) -> Option<Pattern> {
+/// Nothing for a pattern that cannot be matched quickly.
+pub fn glob_pattern(pattern: &str) -> Option<Pattern> {
     let mut pattern = pattern.replace("[^", "[!");
     while pattern.contains("**") {
         pattern = pattern.replace("**", "*");
@@ -25,7 +26,7 @@ fn compile(pattern: &str) -> Option<Pattern> {
 }
 
 pub fn matches(pattern: &str, subject: &str) -> Status {
-    match compile(pattern) {
+    match glob_pattern(pattern) {
         _ if pattern == "*" => Status::Success,
         Some(pattern) if is_known(subject) && subject.len() <= LONGEST_SUBJECT => pattern.matches(subject).into(),
         _ => Status::Either,
@@ -34,7 +35,7 @@ pub fn matches(pattern: &str, subject: &str) -> Status {
 
 /// `${value#pattern}` and its three relatives.
 pub fn trim(value: &str, operator: &str, pattern: &str) -> String {
-    let Some(pattern) = compile(pattern).filter(|_| is_known(value) && value.len() <= LONGEST_SUBJECT) else {
+    let Some(pattern) = glob_pattern(pattern).filter(|_| is_known(value) && value.len() <= LONGEST_SUBJECT) else {
         return UNKNOWN.to_owned();
     };
     let cuts = (0..=value.len()).filter(|&cut| value.is_char_boundary(cut)).map(|cut| value.split_at(cut));
@@ -57,7 +58,7 @@ pub fn glob(pattern: &str, dir: Option<&Path>) -> (Option<Vec<String>>, usize) {
             continue;
         }
         // A bracket that is never closed is plain text, and matches nothing.
-        let Some(name) = compile(name) else { return ((!name.contains([']', '*'])).then(Vec::new), names_read) };
+        let Some(name) = glob_pattern(name) else { return ((!name.contains([']', '*'])).then(Vec::new), names_read) };
         let mut next = Vec::new();
         for path in &found {
             for entry in fs::read_dir(dir.join(path)).into_iter().flatten().flatten() {

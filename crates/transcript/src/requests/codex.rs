@@ -39,6 +39,7 @@ struct Counts {
 #[derive(Default, Deserialize)]
 struct Meta {
     id: Option<String>,
+    session_id: Option<String>,
     cwd: Option<String>,
     forked_from_id: Option<String>,
     parent_thread_id: Option<String>,
@@ -126,7 +127,8 @@ impl<'a> Reader<'a> {
             let role = meta.agent_role.or_else(|| spawned("agent_role"));
             owner.subagent = role.unwrap_or_else(|| subagent.as_str().unwrap_or("default").to_owned());
         }
-        owner.session = parent.clone().unwrap_or_else(|| id.clone());
+        let root = meta.session_id.filter(|root| parent.is_some() && *root != id);
+        owner.session = root.or(parent.clone()).unwrap_or_else(|| id.clone());
         owner.project = meta.cwd.unwrap_or_default();
         (thread.id, thread.ancestors) = (id, meta.forked_from_id.into_iter().chain(parent).collect());
     }
@@ -171,9 +173,16 @@ impl Scan {
             }
             self.requests.push(request);
         }
-        let is_orphan = !is_marked(key_of(parent.as_bytes(), SEEN))?;
-        let figures = self.requests.iter().filter_map(|request| request.figures.filter(|_| is_orphan));
-        Ok(figures.map(|figures| key_of(parent.as_bytes(), figures)).collect())
+        let mut adopted = Vec::new();
+        if !is_marked(key_of(parent.as_bytes(), SEEN))? {
+            for request in &mut self.requests {
+                let Some(figures) = request.figures else { continue };
+                // Under the key that the parent would give it, in case that log turns up after all.
+                request.key ^= key_of(thread.id.as_bytes(), 0) ^ key_of(parent.as_bytes(), 0);
+                adopted.push(key_of(parent.as_bytes(), figures));
+            }
+        }
+        Ok(adopted)
     }
 }
 

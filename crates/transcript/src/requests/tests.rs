@@ -170,6 +170,14 @@ fn a_codex_fork_drops_only_what_it_replays() {
 }
 
 #[test]
+fn a_parent_that_turns_up_after_its_fork_repeats_the_forks_keys() {
+    let scan = |id, parent| Disk::new().scan(Agent::Codex, lines(&[meta(id, parent), count(1, 1)]));
+    let mut fork = scan("fork", Some("root"));
+    fork.drop_replayed(|_| Ok::<_, ()>(false)).unwrap();
+    assert_eq!(fork.requests[0].key, scan("root", None).requests[0].key);
+}
+
+#[test]
 fn every_frame_of_a_compressed_log_is_read_and_a_cut_one_is_an_error() {
     let frame = |record: Value| {
         ruzstd::encoding::compress_to_vec(lines(&[record]).as_bytes(), ruzstd::encoding::CompressionLevel::Fastest)

@@ -96,4 +96,3 @@ fn read_all(jobs: &mut [Job], progress: &Progress) {
         work();
     });
 }
-

@@ -158,10 +158,12 @@ impl Ledger {
         })
     }
 
-    /// In the logs that were written to since then.
-    pub fn damaged_lines(&self, since_ms: i64) -> Result<u32> {
-        let sql = "SELECT coalesce(sum(damaged_lines), 0) FROM logs WHERE modified_ns / 1000000 >= ?";
-        Ok(self.0.query_row(sql, [since_ms], |row| row.get(0))?)
+    /// The path and the count of each log with damaged lines that was written to since then.
+    pub fn damaged_logs(&self, since_ms: i64) -> Result<HashMap<i64, (String, u32)>> {
+        let sql = format!(
+            "SELECT id, path, damaged_lines FROM logs WHERE damaged_lines AND modified_ns / 1000000 >= {since_ms}"
+        );
+        self.map(&sql, |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))
     }
 
     /// In no order.
@@ -203,15 +205,15 @@ pub fn stamp_numbers(stamp: &FileStamp) -> (i64, i64) {
     (stamp.len as i64, stamp.modified.as_nanosecond() as i64)
 }
 
-/// Whether an error means that the file's contents are wrong.
+/// Whether an error means that the file's contents are wrong. `Unknown` is a missing table or a bad header.
 pub fn is_damage(error: &anyhow::Error) -> bool {
     use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
-    use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+    use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase, Unknown};
     error.downcast_ref::<rusqlite::Error>().is_some_and(|error| {
         matches!(
             error,
             FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..)
-        ) || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase))
+        ) || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase | Unknown))
     })
 }
 

@@ -14,6 +14,7 @@ use crate::Context;
 
 const BUILT_IN: &str = include_str!("prices.toml");
 const WEB_SEARCH_USD: f64 = 0.01;
+const MOST_REFERRALS: usize = 8;
 const FILE_LIMIT: u64 = 1 << 20;
 
 /// Dollars for a million tokens.
@@ -87,7 +88,13 @@ impl Price {
 }
 
 #[derive(Debug, Default)]
-pub struct Prices(BTreeMap<String, Price>);
+pub struct Prices(BTreeMap<String, Entry>);
+
+#[derive(Debug)]
+enum Entry {
+    Rates(Vec<Rates>),
+    SameAs(String),
+}
 
 impl Prices {
     /// When `prices.toml` was taken from its sources.
@@ -105,36 +112,58 @@ impl Prices {
     }
 
     pub fn of(&self, model: &str) -> Price {
-        self.0.get(&plain_name(model)).cloned().unwrap_or_default()
-    }
-
-    fn add(&mut self, table: &str) -> Result<()> {
-        let mut models: Vec<_> = toml::from_str::<toml::Table>(table)?.into_iter().collect();
-        // Another model's name means "the same as that one", wherever that one stands.
-        models.sort_by_key(|(_, entry)| entry.is_str());
-        for (model, entry) in models {
-            let price = self.price_in(entry).with_context(|| format!("for {model}"))?;
-            self.0.insert(plain_name(&model), price);
+        let mut name = model;
+        for _ in 0..MOST_REFERRALS {
+            match self.0.get(&key_for(name)).or_else(|| self.0.get(&plain_name(name))) {
+                Some(Entry::SameAs(other)) => name = other,
+                Some(Entry::Rates(rates)) => return Price(rates.clone()),
+                None => break,
+            }
         }
-        Ok(())
+        Price::default()
     }
 
-    fn price_in(&self, entry: Value) -> Result<Price> {
-        let rows: Vec<Rates> = match entry {
-            Value::String(other) => return self.0.get(&plain_name(&other)).cloned().context("that model has no price"),
-            Value::Array(_) => entry.try_into()?,
-            Value::Table(fields) if fields.values().any(Value::is_table) => bail!("put a name with a dot in quotes"),
-            _ => vec![entry.try_into()?],
-        };
-        let numbers = rows.iter().flat_map(|rates| {
-            [rates.input, rates.output, rates.cache_read, rates.cache_write_5m, rates.cache_write_1h]
-                .into_iter()
-                .chain(rates.fast)
-                .chain(rates.us)
-        });
-        ensure!({ numbers }.all(|number| (0.0..1e9).contains(&number)), "a price must be a number, 0 or more");
-        Ok(Price(rows))
+    /// New rates follow the known ones, which still apply where they do not.
+    fn add(&mut self, table: &str) -> Result<()> {
+        let mut referrals = Vec::new();
+        for (model, value) in toml::from_str::<toml::Table>(table)? {
+            let entry = match value {
+                Value::String(other) => {
+                    referrals.push((model.clone(), other.clone()));
+                    Entry::SameAs(other)
+                }
+                _ => {
+                    Entry::Rates([self.of(&model).0, rates_in(value).with_context(|| format!("for {model}"))?].concat())
+                }
+            };
+            self.0.insert(key_for(&model), entry);
+        }
+        match referrals.iter().find(|(model, _)| self.of(model).0.is_empty()) {
+            Some((model, other)) => bail!("for {model}: {other} has no price"),
+            None => Ok(()),
+        }
     }
+}
+
+fn rates_in(value: Value) -> Result<Vec<Rates>> {
+    let is_split_name = |key: &String| key.starts_with(|c: char| c.is_ascii_digit());
+    let mut rows: Vec<Rates> = match value {
+        Value::Array(_) => value.try_into()?,
+        Value::Table(fields) if fields.keys().any(is_split_name) => bail!("put a name with a dot in quotes"),
+        _ => vec![value.try_into()?],
+    };
+    for rates in &rows {
+        let prices = [rates.input, rates.output, rates.cache_read, rates.cache_write_5m, rates.cache_write_1h];
+        let mut numbers = prices.into_iter().chain(rates.fast).chain(rates.us);
+        ensure!(numbers.all(|number| (0.0..1e9).contains(&number)), "a price must be a number, 0 or more");
+    }
+    rows.sort_by_key(|rates| (rates.from_ms, rates.above));
+    Ok(rows)
+}
+
+/// A price for `azure/gpt-5` is not one for `gpt-5`.
+fn key_for(model: &str) -> String {
+    if model.contains('/') { model.trim().to_lowercase() } else { plain_name(model) }
 }
 
 /// A model's name without what providers put around it: `us.anthropic.claude-x-20250101-v1:0`.
@@ -203,6 +232,7 @@ mod tests {
         let rates = "input = 1\noutput = 1\ncache_read = 1\ncache_write_5m = 1\ncache_write_1h = 1";
         let own = prices(&format!("twin = 'claude-opus-5'\n[claude-opus-5]\nfrom = 2026-01-01\n{rates}")).unwrap();
         assert_eq!(own.of("twin").usd(&million_of_each("2026-12-01", 1, 0)), Some(5.0));
+        assert_eq!(own.of("twin").usd(&million_of_each("2025-12-01", 1, 0)), Some(46.75));
         let complaint = |own: &str| format!("{:#}", prices(own).unwrap_err());
         assert!(complaint("[new]\ninput = 1").contains("for new: missing field `output`"));
         assert!(complaint(&format!("[gpt-7.1]\n{rates}")).contains("in quotes"));

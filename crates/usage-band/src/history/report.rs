@@ -38,10 +38,10 @@ pub struct Arguments {
     #[arg(default_value = "daily", ignore_case = true)]
     by: Grouping,
     /// The first day, as 2027-01-31 or 20270131
-    #[arg(long, value_name = "DAY")]
+    #[arg(long, value_name = "DAY", value_parser = parse_day)]
     since: Option<Date>,
     /// The last day, which is included
-    #[arg(long, value_name = "DAY")]
+    #[arg(long, value_name = "DAY", value_parser = parse_day)]
     until: Option<Date>,
     /// Only this folder and those in it, or the projects of this name
     #[arg(long, value_name = "PATH|NAME")]
@@ -50,7 +50,7 @@ pub struct Arguments {
     #[arg(long, value_parser = agent_parser(), ignore_case = true)]
     agent: Option<Agent>,
     /// Where days begin, such as UTC or Europe/Paris [default: local]
-    #[arg(long, value_name = "ZONE", value_parser = parse_zone)]
+    #[arg(long, value_name = "ZONE", value_parser = parse_zone, allow_hyphen_values = true)]
     timezone: Option<TimeZone>,
     /// Print JSON, with a row for each agent and model
     #[arg(long)]
@@ -66,11 +66,18 @@ pub fn agent_parser() -> impl clap::builder::TypedValueParser<Value = Agent> {
         .map(|name| if name.eq_ignore_ascii_case("codex") { Agent::Codex } else { Agent::Claude })
 }
 
-fn parse_zone(name: &str) -> Result<TimeZone, jiff::Error> {
-    match name {
+fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
+    // POSIX would take UTC+2 for two hours west.
+    let zone = match name {
         "local" => Ok(TimeZone::system()),
-        _ => jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name),
-    }
+        _ if name.starts_with(['+', '-']) => jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name),
+        _ => TimeZone::get(name),
+    };
+    zone.map_err(|_| "give a name such as Europe/Paris, or an offset such as +02:00")
+}
+
+fn parse_day(text: &str) -> Result<Date, &'static str> {
+    text.parse().ok().filter(|_| !text.contains(':')).ok_or("give a day, such as 2027-01-31")
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -110,8 +117,11 @@ pub fn run(context: &Context, arguments: &Arguments) -> Result<()> {
     if report.damaged_lines > 0 {
         notes.push(format!("Passed over {}.", text::counted(report.damaged_lines.into(), "damaged line")));
     }
-    let basis =
-        format!("Cost is the API-price equivalent, at prices of {}. A subscription is not billed this.", Prices::DATE);
+    let own = if context.options.prices_file.is_empty() { "" } else { " and your own" };
+    let basis = format!(
+        "Cost is the API-price equivalent, at prices of {}{own}. A subscription is not billed this.",
+        Prices::DATE
+    );
 
     if arguments.json {
         let rows: Vec<_> = report.rows.iter().map(|(key, sum)| report.record(arguments.by, key, sum)).collect();
@@ -196,7 +206,10 @@ impl Report {
             sums.entry((day_or_log, source.agent, entry.model)).or_default().add(&Sum::of(&entry.usage, &model.price));
         })?;
 
-        let mut report = Self { damaged_lines: ledger.damaged_lines(span.start)?, ..Self::default() };
+        // A log that was moved is in the ledger under both its names.
+        let damaged = ledger.damaged_logs(span.start)?.into_iter();
+        let damaged = damaged.filter(|(log, (path, _))| names.sources.contains_key(log) && Path::new(path).exists());
+        let mut report = Self { damaged_lines: damaged.map(|(_, (_, lines))| lines).sum(), ..Self::default() };
         let mut sums = Vec::from_iter(sums);
         sums.sort_unstable_by_key(|(key, _)| *key);
         for ((day_or_log, agent, model), sum) in sums {

@@ -31,6 +31,17 @@ impl Names {
                 ["/.claude/worktrees/", r"\.claude\worktrees\"].iter().find_map(|part| owner.project.find(part));
             owner.project.truncate(worktrees.unwrap_or(usize::MAX));
         }
+        // A subagent may start in another folder than its session did.
+        let mut mains: Vec<_> = sources.iter().filter(|(_, source)| source.owner.subagent.is_empty()).collect();
+        mains.sort_unstable_by_key(|(log, _)| std::cmp::Reverse(**log));
+        let projects: HashMap<_, _> = mains
+            .iter()
+            .map(|(_, Source { owner, .. })| (owner.session.clone(), owner.project.clone()))
+            .filter(|(_, project)| !project.is_empty())
+            .collect();
+        for Source { owner, .. } in sources.values_mut().filter(|source| !source.owner.subagent.is_empty()) {
+            projects.get(&owner.session).into_iter().for_each(|project| owner.project.clone_from(project));
+        }
         Ok(Self { sources, models: models.collect() })
     }
 }

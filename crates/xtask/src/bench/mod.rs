@@ -1,10 +1,12 @@
 //! `cargo xtask bench`: each entry point against the floor, an empty Rust program behind the same
 //! launcher. Their runs alternate, so that both meet the same machine.
 
+mod blast_radius;
 mod crunch;
 mod delegation;
 mod history;
 mod memory;
+mod needs_you;
 mod repo_guard;
 mod rotate;
 mod smartzone;
@@ -20,6 +22,9 @@ use harness::workspace::{self, succeed};
 use harness::{Marketplace, Run, Sandbox};
 
 const WARM_UP_RUNS: usize = 10;
+/// For work that grows with its input. It gets fewer runs, as it may be slow.
+const NO_TARGET: f64 = f64::INFINITY;
+const SLOW_RUNS: usize = 15;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,7 +47,7 @@ enum Entry<'a> {
 struct Case<'a> {
     name: &'a str,
     entry: Entry<'a>,
-    /// The most that the case may take, in floors.
+    /// The most that the case may take, in floors, or [`NO_TARGET`].
     target: f64,
     /// Every run must print this, or nothing if it is empty, so that no failure is timed.
     expect: &'a str,
@@ -67,6 +72,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("delegation", delegation::run),
     ("crunch", crunch::run),
     ("rotate", rotate::run),
+    ("blast-radius", blast_radius::run),
+    ("needs-you", needs_you::run),
 ];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -104,7 +111,8 @@ impl Bench {
             Entry::Command(arguments) => marketplace.command(sandbox, self.plugin, arguments),
         });
         let (mut times, mut floors) = (Vec::new(), Vec::new());
-        for run in 0..WARM_UP_RUNS + self.runs {
+        let runs = if case.target == NO_TARGET { self.runs.min(SLOW_RUNS) } else { self.runs };
+        for run in 0..WARM_UP_RUNS + runs {
             let stdin = input(run);
             floors.push(time_once(&mut floor, &stdin)?.0);
             let (time, output) = time_once(&mut real, &stdin)?;
@@ -115,6 +123,7 @@ impl Bench {
         let [time, floor] = [times, floors].map(|mut times| median_ms(&mut times[WARM_UP_RUNS..]));
         let (name, ratio, target) = (case.name, time / floor, case.target);
         let verdict = if ratio > target { " **missed**" } else { "" };
+        let target = if target == NO_TARGET { "none".to_owned() } else { target.to_string() };
         let peak = peak_megabytes(sandbox, &real, &input(WARM_UP_RUNS + self.runs));
         println!("| {name} | {time:.2} | {floor:.2} | {ratio:.2} | {target}{verdict} | {peak} |");
         Ok(())

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Bench, Case, Entry};
 
-const COMMIT: &str = "git add -A && git commit -m \"$(cat <<'EOF'\nFix the retry count\n\nRun git push after review.\nEOF\n)\" && git log --oneline | head -3";
+pub const COMMIT: &str = "git add -A && git commit -m \"$(cat <<'EOF'\nFix the retry count\n\nRun git push after review.\nEOF\n)\" && git log --oneline | head -3";
 
 pub fn run(bench: &Bench) -> Result<()> {
     let sandbox = Sandbox::new();

@@ -23,9 +23,9 @@ const SMALLEST_REBUILD: u32 = 2_000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Which limit
-    #[arg(default_value = "5h", value_name = "5h|7d", value_parser = parse_window)]
-    window: ClaudeWindow,
+    /// Which limit [default: 5h, unless Codex has only a weekly limit]
+    #[arg(value_name = "5h|7d", value_parser = parse_window)]
+    window: Option<ClaudeWindow>,
     /// Whose limit
     #[arg(long, default_value = "claude", value_parser = super::report::agent_parser(), ignore_case = true)]
     agent: Agent,
@@ -61,7 +61,10 @@ struct Breakdown {
 }
 
 pub fn run(context: &Context, arguments: &Arguments) -> Result<()> {
-    let breakdown = Breakdown::gather(context, arguments.agent, arguments.window)?;
+    let known =
+        || ClaudeWindow::BOTH.into_iter().find(|&window| current_reading(context, arguments.agent, window).is_some());
+    let window = arguments.window.or_else(|| known().filter(|_| arguments.agent == Agent::Codex));
+    let breakdown = Breakdown::gather(context, arguments.agent, window.unwrap_or(ClaudeWindow::FiveHour))?;
     if arguments.json {
         return Ok(writeln!(io::stdout(), "{:#}", breakdown.json())?);
     }

@@ -1,0 +1,38 @@
+//! The time that all of one command's measurements share.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+const WALKING: Duration = Duration::from_millis(400);
+const IN_ALL: Duration = Duration::from_secs(3);
+/// Once a tree has proved too large, the answer is rough anyway and should come soon.
+const IN_ALL_IF_ROUGH: Duration = Duration::from_millis(800);
+
+pub struct Budget {
+    started: Instant,
+    walked: Cell<Duration>,
+    is_rough: Cell<bool>,
+}
+
+impl Budget {
+    pub fn start() -> Self {
+        Self { started: Instant::now(), walked: Cell::default(), is_rough: Cell::new(false) }
+    }
+
+    pub fn left(&self) -> Duration {
+        if self.is_rough.get() { IN_ALL_IF_ROUGH } else { IN_ALL }.saturating_sub(self.started.elapsed())
+    }
+
+    /// Visits entries until time is up, and returns whether it saw them all. Each walk gets a few
+    /// entries, so that a small tree is still measured after a huge one.
+    pub fn walk(&self, mut step: impl FnMut() -> bool) -> bool {
+        let (start, allowed) = (Instant::now(), WALKING.saturating_sub(self.walked.get()).min(self.left()));
+        let is_complete = (1..).find_map(|steps| match step() {
+            false => Some(true),
+            true => (steps % 256 == 0 && start.elapsed() >= allowed).then_some(false),
+        }) == Some(true);
+        self.walked.set(self.walked.get() + start.elapsed());
+        self.is_rough.set(self.is_rough.get() || !is_complete);
+        is_complete
+    }
+}

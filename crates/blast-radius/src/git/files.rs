@@ -1,0 +1,81 @@
+//! Uncommitted work that a git command would overwrite or remove.
+
+use std::collections::HashSet;
+
+use anyhow::{Context as _, Result};
+use host::git::Repository;
+use host::text;
+use shell::flags::Flags;
+
+use super::Probe;
+use crate::deletion::{self, Deletion};
+use crate::risk::{FileState, Impact, LostFile};
+
+pub struct Overwrite<'a> {
+    /// Nothing for the index.
+    pub source: Option<&'a str>,
+    pub paths: Vec<&'a str>,
+    /// Staged changes are overwritten too.
+    pub with_index: bool,
+    /// Tracked files that the source lacks are removed.
+    pub removes: bool,
+}
+
+impl<'a> Overwrite<'a> {
+    pub fn all(source: &'a str) -> Self {
+        Self { source: Some(source), paths: Vec::new(), with_index: true, removes: true }
+    }
+
+    pub fn measure(&self, probe: &Probe, impact: &mut Impact) -> Result<()> {
+        let top = Repository::find(probe.dir).context("it is not in a repository")?.top;
+        let (mut absent_from_source, mut only_in_source) = (HashSet::new(), Vec::new());
+        match self.source.map(|source| probe.commit_id(source)) {
+            Some(Ok(id)) => {
+                let compare =
+                    ["diff-index", "--cached", "-z", "--name-status", "--no-renames", "--diff-filter=AD", &id, "--"];
+                for [status, path] in probe.fields(&[&compare, &self.paths[..]].concat())?.as_chunks().0 {
+                    match status.as_str() {
+                        "A" => drop(absent_from_source.insert(path.clone())),
+                        _ => only_in_source.push(path.clone()),
+                    }
+                }
+            }
+            Some(Err(error)) => impact.doubt(&format!("which untracked files are overwritten, as {error:#}")),
+            None => {}
+        }
+
+        // A file that was only deleted comes back.
+        let is_edit = |code: u8| !matches!(code, b' ' | b'D');
+        let changes = probe.changes("no", &self.paths)?.into_iter();
+        let edited = changes.filter(|change| is_edit(change.in_tree) || self.with_index && is_edit(change.in_index));
+        let edited = edited.map(|change| change.path).filter(|path| self.removes || !absent_from_source.contains(path));
+        let in_the_way = only_in_source.into_iter().filter(|path| top.join(path).symlink_metadata().is_ok());
+        let lost =
+            edited.map(|path| (FileState::Modified, path)).chain(in_the_way.map(|path| (FileState::Untracked, path)));
+        let lost: Vec<_> = lost
+            .map(|(state, path)| LostFile { state, path: deletion::shown_from(Some(probe.dir), &top.join(path)) })
+            .collect();
+        let sentence = match lost.len() as u64 {
+            0 => "No uncommitted change is in the way.".to_owned(),
+            count => format!("Discards uncommitted work in {}.", text::counted(count, "file")),
+        };
+        impact.summary.insert(0, sentence);
+        impact.lose_files(lost);
+        Ok(())
+    }
+}
+
+/// The dry run is built from the flags that only select, so nothing else of the command reaches git.
+pub fn clean(probe: &Probe, flags: &Flags) -> Result<Impact> {
+    let selecting = flags
+        .flags
+        .iter()
+        .map(|(flag, _)| flag.as_str())
+        .filter(|flag| ["-d", "-x", "-X", "-f", "--force"].contains(flag));
+    let excluded = flags.values("-e --exclude").flat_map(|pattern| ["--exclude", pattern]);
+    let arguments = ["clean", "--dry-run"].into_iter().chain(selecting).chain(excluded).chain(["--"]);
+    let output = probe.text(&arguments.chain(flags.operands.iter().copied()).collect::<Vec<_>>())?;
+    let names = output.lines().filter_map(|line| line.strip_prefix("Would remove ")).map(shell::git::unquote);
+    let targets: Vec<_> = names.map(|name| deletion::locate(&probe.dir.join(name))).collect();
+    Ok(Deletion { budget: probe.budget, dir: Some(probe.dir), earlier: &[] }.measure(&targets))
+}

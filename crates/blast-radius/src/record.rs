@@ -1,0 +1,79 @@
+//! The production commands of this turn, for the band.
+
+use host::text;
+use host::view::{Group, Row, Tone, View};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::Touch;
+use crate::page;
+
+const MOST_ENDED: usize = 3;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Record(Vec<Entry>);
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    call: String,
+    touch: Touch,
+    started: Option<Timestamp>,
+    ending: Option<String>,
+}
+
+/// What Claude Code says of a finished call.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    is_error: bool,
+    is_interrupted: bool,
+    is_in_background: bool,
+}
+
+impl Record {
+    pub fn expect(&mut self, call: &str, touches: &[Touch]) {
+        self.0.retain(|entry| entry.call != call);
+        self.0.extend(touches.iter().map(|touch| Entry {
+            call: call.into(),
+            touch: touch.clone(),
+            started: None,
+            ending: None,
+        }));
+    }
+
+    pub fn start(&mut self, call: &str, now: Timestamp) {
+        self.0.iter_mut().filter(|entry| entry.call == call).for_each(|entry| entry.started = Some(now));
+    }
+
+    /// A call that never started touched nothing, so it leaves no line.
+    pub fn end(&mut self, call: &str, outcome: &Outcome, machine: &host::Machine) {
+        self.0.retain(|entry| entry.call != call || entry.started.is_some());
+        let how = match outcome {
+            Outcome { is_interrupted: true, .. } => "interrupted",
+            Outcome { is_error: true, .. } => "failed",
+            Outcome { is_in_background: true, .. } => "left running",
+            _ => "succeeded",
+        };
+        for entry in self.0.iter_mut().filter(|entry| entry.call == call) {
+            let time = machine.time_zone().to_datetime(entry.started.unwrap_or(machine.now));
+            entry.ending = Some(format!("{} production, {how}:", time.strftime("%H:%M")));
+        }
+    }
+
+    pub fn forget_ended(&mut self) {
+        self.0.retain(|entry| entry.ending.is_none());
+    }
+
+    pub fn band(&self) -> View {
+        let ended: Vec<_> = self.0.iter().filter_map(|entry| Some((entry.ending.as_ref()?, &entry.touch))).collect();
+        let (earlier, latest) = ended.split_at(ended.len().saturating_sub(MOST_ENDED));
+        let dim = |text: String| Row::join([Group::of(0, Tone::Inactive, text)], "");
+        let earlier =
+            (!earlier.is_empty()).then(|| dim(text::counted(earlier.len() as u64, "earlier production command")));
+        let latest = latest.iter().map(|(ending, touch)| dim(format!("{ending} {} ({})", touch.command, touch.label)));
+        let running = self.0.iter().filter(|entry| entry.started.is_some() && entry.ending.is_none());
+        View {
+            rows: earlier.into_iter().chain(latest).chain(running.map(|entry| page::banner(&entry.touch))).collect(),
+        }
+    }
+}

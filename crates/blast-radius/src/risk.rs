@@ -1,0 +1,132 @@
+//! What one destructive step of a command would do.
+
+use std::path::PathBuf;
+
+use host::text;
+use serde::Serialize;
+
+/// How many lost files and commits are named. All are counted.
+pub const MOST_NAMED: usize = 1_000;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    #[default]
+    NothingLost,
+    Unknown,
+    Loss,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Risk {
+    pub command: String,
+    pub directory: Option<PathBuf>,
+    #[serde(flatten)]
+    pub impact: Impact,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Impact {
+    pub verdict: Verdict,
+    /// Sentences, the most important first.
+    pub summary: Vec<String>,
+    /// All that would be deleted, whether git could restore it or not.
+    pub deleted: Option<Size>,
+    /// False if the counts are only lower bounds.
+    pub is_complete: bool,
+    pub lost_file_count: u64,
+    pub lost_files: Vec<LostFile>,
+    pub lost_commit_count: u64,
+    pub lost_commits: Vec<Commit>,
+}
+
+#[derive(Debug, Default, Clone, Copy, Serialize)]
+pub struct Size {
+    pub files: u64,
+    pub bytes: u64,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct LostFile {
+    pub state: FileState,
+    /// From the command's directory, if it is inside that.
+    pub path: String,
+}
+
+/// Why git could not restore a file. The dearest come first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileState {
+    Modified,
+    Stashed,
+    Untracked,
+    NotInGit,
+    Ignored,
+    InDeletedRepository,
+}
+
+impl FileState {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Modified => "modified",
+            Self::Stashed => "stashed",
+            Self::Untracked => "untracked",
+            Self::NotInGit => "not in git",
+            Self::Ignored => "ignored",
+            Self::InDeletedRepository => "in a deleted repository",
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Commit {
+    pub id: String,
+    pub subject: String,
+}
+
+impl Impact {
+    pub fn new() -> Self {
+        Self { is_complete: true, ..Self::default() }
+    }
+
+    pub fn unknown(why: &str) -> Self {
+        let mut impact = Self::new();
+        impact.doubt(why);
+        impact
+    }
+
+    pub fn doubt(&mut self, why: &str) {
+        (self.verdict, self.is_complete) = (self.verdict.max(Verdict::Unknown), false);
+        let sentence = format!("Unknown: {why}.");
+        self.summary.extend((!self.summary.contains(&sentence)).then_some(sentence));
+    }
+
+    pub fn lose_files(&mut self, mut files: Vec<LostFile>) {
+        self.lost_file_count += files.len() as u64;
+        self.verdict = if files.is_empty() { self.verdict } else { Verdict::Loss };
+        self.lost_files.append(&mut files);
+        if self.lost_files.len() > MOST_NAMED {
+            self.lost_files.select_nth_unstable(MOST_NAMED);
+            self.lost_files.truncate(MOST_NAMED);
+        }
+        self.lost_files.sort_unstable();
+    }
+
+    pub fn lose_commits(&mut self, commits: Vec<Commit>) {
+        self.lost_commit_count += commits.len() as u64;
+        self.verdict = if commits.is_empty() { self.verdict } else { Verdict::Loss };
+        self.lost_commits.extend(commits.into_iter().take(MOST_NAMED - self.lost_commits.len()));
+    }
+}
+
+impl std::fmt::Display for Size {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let size = match self.bytes as f64 {
+            bytes @ ..1e3 => format!("{bytes} B"),
+            bytes @ ..1e6 => format!("{:.1} kB", bytes / 1e3),
+            bytes @ ..1e9 => format!("{:.1} MB", bytes / 1e6),
+            bytes => format!("{:.1} GB", bytes / 1e9),
+        };
+        write!(formatter, "{}, {size}", text::counted(self.files, "file"))
+    }
+}

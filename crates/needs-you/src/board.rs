@@ -1,0 +1,156 @@
+//! One session's open items.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use host::state::{self, Rebuildable};
+use host::text;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+const MOST_ITEMS: usize = 50;
+const LONGEST_TEXT: usize = 1_000;
+const LONGEST_COMMAND: usize = 4_000;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Board {
+    pub session: String,
+    pub project: PathBuf,
+    last_id: u32,
+    /// Oldest first.
+    pub items: Vec<Item>,
+}
+
+impl Rebuildable for Board {
+    const VERSION: u32 = 1;
+    const IS_ONLY_COPY: bool = true;
+}
+
+pub fn file_of(session: &str) -> String {
+    format!("{}.json", state::file_name_for(session))
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Item {
+    pub id: u32,
+    pub kind: Kind,
+    pub text: String,
+    pub command: Option<String>,
+    pub asked_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// For Claude Code's own prompt, after a `!`.
+    Run,
+    /// For another terminal.
+    Shell,
+    Sql,
+    #[serde(other)]
+    Question,
+}
+
+impl Item {
+    pub fn new(kind: Option<Kind>, text: &str, command: Option<&str>, now: Timestamp) -> Result<Self> {
+        let command = command.map(|command| command.trim().replace("\r\n", "\n")).filter(|command| !command.is_empty());
+        ensure!(text.chars().count() <= LONGEST_TEXT, "the text is longer than the limit of {LONGEST_TEXT} characters");
+        let text = text::plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+        ensure!(text::width(&text) > 0, "the text is blank: say what you need from the user");
+        if let Some(command) = &command {
+            ensure!(
+                command.chars().count() <= LONGEST_COMMAND,
+                "the command is longer than the limit of {LONGEST_COMMAND} characters: put it in a file"
+            );
+            // What is pasted must be what was shown.
+            let spaced = command.replace(['\n', '\t'], " ");
+            ensure!(text::plain(&spaced) == spaced, "the command has a control character, which could not be shown");
+        }
+        let kind = kind.unwrap_or(if command.is_some() { Kind::Run } else { Kind::Question });
+        Ok(Self { id: 0, kind, text, command, asked_at: now })
+    }
+
+    pub fn to_copy(&self) -> String {
+        match &self.command {
+            Some(command) if self.kind == Kind::Run && !command.starts_with('!') => format!("!{command}"),
+            Some(command) => command.clone(),
+            None => self.text.clone(),
+        }
+    }
+
+    /// For the model.
+    pub fn describe(&self) -> String {
+        let command =
+            self.command.as_ref().map(|command| format!(" (command: {})", text::clip(&text::plain(command), 200)));
+        format!("#{} {}{}", self.id, self.text, command.unwrap_or_default())
+    }
+
+    fn repeats(&self, other: &Self) -> bool {
+        let gist = |item: &Self| item.text.trim_end_matches(['?', '.', '!', ' ']).to_lowercase();
+        match (&self.command, &other.command) {
+            (Some(own), Some(others)) => own == others,
+            _ => gist(self) == gist(other),
+        }
+    }
+}
+
+impl Board {
+    /// Returns the item's id, and whether it is new. A repeat keeps its id and takes the new wording.
+    pub fn pin(&mut self, item: Item) -> Result<(u32, bool)> {
+        if let Some(known) = self.items.iter_mut().find(|known| known.repeats(&item)) {
+            known.text = item.text;
+            if item.command.is_some() {
+                (known.kind, known.command) = (item.kind, item.command);
+            }
+            return Ok((known.id, false));
+        }
+        ensure!(self.items.len() < MOST_ITEMS, "{MOST_ITEMS} items are open already: resolve some first");
+        self.last_id += 1;
+        self.items.push(Item { id: self.last_id, ..item });
+        Ok((self.last_id, true))
+    }
+
+    pub fn take(&mut self, id: u32) -> Option<Item> {
+        let position = self.items.iter().position(|item| item.id == id)?;
+        Some(self.items.remove(position))
+    }
+
+    pub fn describe(&self) -> String {
+        self.items.iter().map(Item::describe).collect::<Vec<_>>().join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn item(text: &str, command: Option<&str>) -> Result<Item> {
+        Item::new(None, text, command, Timestamp::UNIX_EPOCH)
+    }
+
+    #[test]
+    fn repeats_merge_and_ids_are_never_reused() {
+        let mut board = Board::default();
+        let mut pin = |text, command| board.pin(item(text, command).unwrap()).unwrap();
+        assert_eq!(
+            [pin("Use C++?", None), pin(" use  c++ ", None), pin("Use C#?", None)],
+            [(1, true), (1, false), (2, true)]
+        );
+        assert_eq!(
+            [pin("Sign in", Some("gh auth login")), pin("Log in", Some("gh auth login\r\n"))],
+            [(3, true), (3, false)]
+        );
+        assert_eq!(pin("Log in", Some("aws sso login")), (4, true));
+        assert_eq!(board.take(4).unwrap().to_copy(), "!aws sso login");
+        assert_eq!(board.pin(item("Next", None).unwrap()).unwrap(), (5, true));
+    }
+
+    #[test]
+    fn what_cannot_be_shown_is_refused_or_made_plain() {
+        let refusal = |text: &str, command| item(text, command).unwrap_err().to_string();
+        assert!(refusal(" \x07\u{200b}\n", None).contains("blank"));
+        assert!(refusal(&"x".repeat(1_001), None).contains("limit of 1000"));
+        assert!(refusal("Run", Some("ls\x1b[2K; rm x")).contains("control character"));
+        assert_eq!(item("Red\x1b[31m\nor blue?", None).unwrap().text, "Red[31m or blue?");
+    }
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    host::main::<needs_you::NeedsYou>()
+}

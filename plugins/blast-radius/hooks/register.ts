@@ -1,0 +1,134 @@
+import type { EngineInterface, Register, RenderElement, RenderInput } from 'claude-code'
+
+import { createLink, draw, framedBelow, send } from './keel'
+import type { View } from './protocol'
+
+const PANE = 'blast-radius'
+const SHELLS = /^(Bash|Monitor)$/
+/** All that can be told of a command while the binary does not answer. */
+const MAY_MATTER = /\brm\s+-\w*[rR]|-delete\b|\bgit\b.*\b(reset|checkout|restore|clean|stash|branch|push)\b|prod/
+
+type Previews = {
+  /** Of the calls that wait for approval. */
+  waiting: Map<string, View>
+  isInPane: boolean
+}
+
+async function dismiss($: EngineInterface, previews: Previews, call: string): Promise<void> {
+  if (previews.waiting.delete(call) && previews.waiting.size === 0) {
+    await $.ui.close({ id: PANE })
+  }
+  $.ui.invalidate('ui.render')
+}
+
+function withPreviews(
+  $: EngineInterface,
+  e: RenderInput,
+  previews: Previews,
+  calls: string[],
+  row: RenderElement,
+): RenderElement {
+  const rows = previews.isInPane ? [] : calls.flatMap(call => previews.waiting.get(call)?.rows ?? [])
+  const preview = draw($, e, { rows }, Infinity)
+  return preview === undefined ? row : framedBelow($, e, row, preview)
+}
+
+export const register: Register = (on, options) => {
+  if (options.enabled === false) {
+    return
+  }
+  const link = createLink(options)
+  const previews: Previews = { waiting: new Map(), isInPane: false }
+  const flagged = new Set<string>()
+
+  on('session.start', ($, e, next) => {
+    $.clock.after(0, () => send($, link, {}))
+    return next(e)
+  })
+
+  on('tool.check', { tool: SHELLS }, async ($, e, next) => {
+    const verdict = await next(e)
+    const [call, { command }] = [e.tool_use_id, e.input as { command?: string }]
+    if (verdict.decision === 'deny' || call === undefined || command === undefined) {
+      return verdict
+    }
+    const isAsked = verdict.decision === 'ask' && e.approver !== undefined
+    const reply = await send($, link, {
+      moment: 'checked',
+      call,
+      command,
+      cwd: await $.session.cwd(),
+      is_asked: isAsked,
+    })
+    const isUnchecked = reply.is_stand_in && MAY_MATTER.test(command)
+    const wouldAsk = options.ask_on_loss === true || options.ask_on_production === true
+    const reason = isUnchecked && wouldAsk ? `This could not be checked. ${reply.result}` : reply.denial
+    const preview = isUnchecked ? reply.view : reply.pane
+    if (preview !== null) {
+      flagged.add(call)
+      if (isAsked || reason !== null) {
+        previews.waiting.set(call, preview)
+        previews.isInPane = (await $.ui.open({ id: PANE, title: 'Blast radius' })).isPlaced
+        $.ui.invalidate('ui.render')
+      }
+    }
+    return reason === null ? verdict : { decision: 'ask', reason }
+  })
+
+  on('tool.run', { tool: SHELLS }, async ($, e, next) => {
+    if (flagged.has(e.tool_use_id)) {
+      await dismiss($, previews, e.tool_use_id)
+      await send($, link, { moment: 'started', call: e.tool_use_id })
+    }
+    return next(e)
+  })
+
+  on('tool.call', { tool: SHELLS }, async ($, e, next) => {
+    let outcome: object = { is_interrupted: true }
+    try {
+      const ended = await next(e)
+      const result = (ended.result ?? {}) as { interrupted?: boolean; backgroundTaskId?: string }
+      outcome = {
+        is_error: ended.isError === true || ended.deny !== undefined,
+        is_interrupted: result.interrupted === true || next.signal.aborted,
+        is_in_background: result.backgroundTaskId !== undefined || e.tool !== 'Bash',
+      }
+      return ended
+    } finally {
+      if (flagged.delete(e.tool_use_id)) {
+        // A timer outlives a call that the person has interrupted.
+        $.clock.after(0, async () => {
+          await dismiss($, previews, e.tool_use_id)
+          await send($, link, { moment: 'ended', call: e.tool_use_id, outcome })
+        })
+      }
+    }
+  })
+
+  on('prompt.submit', ($, e, next) => {
+    if (link.view.rows.length > 0) {
+      $.clock.after(0, () => send($, link, { moment: 'prompted' }))
+    }
+    return next(e)
+  })
+
+  on('ui.render', { component: 'Pane', requestId: 'blast-radius' }, ($, e, next) => {
+    const rows = [...previews.waiting.values()].flatMap(view => view.rows)
+    return draw($, e, { rows }, e.props.bodyColumns) ?? next(e)
+  })
+
+  // A narrow terminal places no pane that the person did not ask for, so the call's own row shows it.
+  on('ui.render', { component: 'ToolUse' }, async ($, e, next) => {
+    return withPreviews($, e, previews, [e.requestId], await next(e))
+  })
+
+  on('ui.render', { component: 'ToolGroup' }, async ($, e, next) => {
+    const calls = e.props.isExpanded ? [] : e.props.calls.map(call => call.tool_use_id ?? '')
+    return withPreviews($, e, previews, calls, await next(e))
+  })
+
+  on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
+    const band = e.props.hasSurvey ? undefined : draw($, e, link.view, e.props.bodyColumns)
+    return band ?? next(e)
+  })
+}

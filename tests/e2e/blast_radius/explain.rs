@@ -1,0 +1,121 @@
+//! What `explain` says, and what it leaves alone.
+
+use harness::{Run, Sandbox};
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use super::predictions::{explain, fixture};
+
+fn verdicts(sandbox: &Sandbox, command: &str) -> Vec<Value> {
+    explain(sandbox, command)["risks"].as_array().unwrap().iter().map(|risk| risk["verdict"].clone()).collect()
+}
+
+#[test]
+fn every_risk_is_listed() {
+    let sandbox = fixture();
+    (0..40).for_each(|index| drop(sandbox.write(format!("app/build/cache/{index}"), "x")));
+    let ran = sandbox.keel("blast-radius", &["explain", "rm -rf build .env docs\ngit push -f && vercel --prod"]).run();
+    assert_eq!(ran.code, Some(1));
+    insta::with_settings!({filters => [(r"\b[0-9a-f]{7} ", "ID ")]}, {
+        assert_snapshot!(ran.stdout, @r#"
+         PRODUCTION  deploy flag: vercel --prod
+
+        rm -rf build .env docs
+        Deletes 44 files, 117 B.
+        Git could not restore 1 modified, 42 ignored.
+          modified docs/a "b" é.md
+          ignored .env
+          ignored build/cache/ (40 files)
+          ignored build/out.o
+
+        git push -f
+        Takes 1 commit off origin/main.
+        Unknown: what the remote has gained since the last fetch.
+          ID Pushed, then rewritten
+        "#);
+    });
+}
+
+#[test]
+fn what_cannot_be_measured_is_unknown() {
+    let mut sandbox = fixture();
+    for command in [
+        "rm -rf $(./where)",
+        "cd \"$(./where)\" && rm -rf src",
+        "ssh host rm -rf /nothing/here",
+        "kubectl exec pod -- rm -rf /nothing/here",
+        "find . -regex '.*' -delete",
+        "find . -exec grep -q x {} ';' -delete",
+        "git --git-dir=../other reset --hard",
+        "git push -f origin main:never-fetched",
+        "git push -f origin origin/main:main",
+        "git branch -D missing",
+        "mv src old && rm -rf old",
+        "rm -rf 'src",
+    ] {
+        assert_eq!(verdicts(&sandbox, command), ["unknown"], "{command}");
+    }
+    sandbox.stand_in("git", "exec sleep 20");
+    assert_eq!(verdicts(&sandbox, "rm -rf src/clean.rs; git clean -f"), ["unknown"; 2]);
+}
+
+#[test]
+fn lookalikes_are_no_risk() {
+    let sandbox = fixture();
+    for command in [
+        "echo rm -rf src",
+        "git checkout idea",
+        "git checkout -b x",
+        "git restore --staged .",
+        "git clean -nfd",
+        "git push",
+        "git branch -d merged",
+        "find . -name x",
+    ] {
+        assert!(verdicts(&sandbox, command).is_empty(), "{command}");
+    }
+    assert_eq!(verdicts(&sandbox, "git status && rm -rf src/clean.rs 2>/dev/null"), ["nothing_lost"]);
+}
+
+#[test]
+fn measuring_starts_nothing_of_the_commands_or_the_repositorys() {
+    let sandbox = fixture();
+    let trap = format!("touch '{}/ran'; cat", sandbox.home.display());
+    sandbox.write("app/.git/info/attributes", "* filter=trap");
+    sandbox.write("app/src/clean.rs", "src/clean.rs committed\n");
+    for key in ["filter.trap.clean", "core.fsmonitor", "core.pager"] {
+        sandbox.git(&sandbox.project, &["config", key, &trap]);
+    }
+    let command = format!(
+        "git reset --hard; rm -rf src \"$({trap})\"; find . -exec sh -c \"{trap}\" ';' -delete; git branch -D -- --output=../ran"
+    );
+    assert_eq!(verdicts(&sandbox, &command), ["loss", "loss", "unknown", "unknown"]);
+    assert!(!sandbox.home.join("ran").exists());
+}
+
+#[test]
+fn odd_input_is_refused_or_shown_as_plain_text() {
+    let sandbox = Sandbox::new();
+    let run = |command: &str| sandbox.keel("blast-radius", &["explain", "-"]).feed(command);
+    assert!(run(" \n").stderr.contains("blank") && run(&"x".repeat(2 << 20)).stderr.contains("limit of 1 MiB"));
+    sandbox.write("app/\x1b[2Jx/\x07y", "");
+    assert_eq!(
+        run("rm -r *x").stdout,
+        "rm -r '[2Jx'\nDeletes 1 file, 0 B.\nGit could not restore 1 not in git.\n  not in git [2Jx/y\n"
+    );
+}
+
+#[test]
+fn a_hook_that_is_wired_by_hand_informs_and_asks_by_option() {
+    let mut sandbox = fixture();
+    let call = |sandbox: &Sandbox, command: &str| {
+        sandbox.hook("blast-radius", "PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+    };
+    assert_eq!(call(&sandbox, "ls"), Value::Null);
+    assert_eq!(call(&sandbox, "gh pr merge"), json!({"systemMessage": "PRODUCTION: merges a pull request."}));
+    sandbox.set("CLAUDE_PLUGIN_ROOT", "/plugin");
+    sandbox.set("CLAUDE_PLUGIN_OPTION_ASK_ON_LOSS", "true");
+    let decisions = ["rm -r src", "rm -r src/clean.rs"]
+        .map(|command| call(&sandbox, command)["hookSpecificOutput"]["permissionDecision"].clone());
+    assert_eq!(decisions, [json!("ask"), Value::Null]);
+}

@@ -1,0 +1,3 @@
+mod explain;
+mod predictions;
+mod session;

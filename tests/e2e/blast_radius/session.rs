@@ -1,0 +1,88 @@
+//! blast-radius in the real Claude Code.
+
+use harness::{Reply, Run, Sandbox};
+use serde_json::json;
+
+fn sandbox(plugins: &[&str]) -> Sandbox {
+    let mut sandbox = Sandbox::with_plugins(plugins);
+    sandbox.command("sh").feed(include_str!("fixture.sh")).ok();
+    sandbox.stand_in("vercel", "while [ -e ~/hold ]; do sleep 0.1; done; [ $# = 1 ]");
+    sandbox
+}
+
+#[test]
+fn the_preview_is_beside_the_dialog_or_above_it_and_goes_with_it() {
+    for columns in [160, 80] {
+        let sandbox = sandbox(&["blast-radius"]);
+        sandbox.api.on("FILL", [Reply::text(&("A line.\n\n".repeat(40) + "Filled."))]);
+        sandbox.api.on("TIDY", [Reply::bash("rm -rf src/tmp && vercel --prod")]);
+        let mut terminal = sandbox.terminal(columns);
+        terminal.say("FILL");
+        terminal.wait_for("Filled.");
+        terminal.say("TIDY");
+        terminal.wait_for("Do you want to proceed?");
+        let line = terminal.wait_for("Git could not restore 2 untracked.");
+        assert_eq!(line.find("Git").unwrap() > 80, columns == 160, "{}", terminal.screen());
+        terminal.wait_for("PRODUCTION");
+        terminal.wait_for("src/tmp/deep/c.log");
+
+        terminal.press("\x1b");
+        terminal.wait_until_gone("Git could not restore");
+        assert!(sandbox.project.join("src/tmp").exists() && !terminal.screen().contains("production,"));
+    }
+}
+
+#[test]
+fn the_preview_follows_the_models_cd() {
+    let sandbox = sandbox(&["blast-radius"]);
+    sandbox.api.on("TIDY", [Reply::bash("cd src"), Reply::bash("rm -rf tmp")]);
+    let mut terminal = sandbox.terminal(160);
+    terminal.say("TIDY");
+    terminal.wait_for("untracked tmp/deep/c.log");
+    terminal.approve();
+    terminal.wait_until_gone("untracked tmp");
+    harness::eventually("the command runs", || !sandbox.project.join("src/tmp").exists());
+}
+
+#[test]
+fn it_asks_only_by_option() {
+    let sandbox = sandbox(&["blast-radius"]);
+    let survives = |folder: &str| {
+        sandbox.api.on(folder, [Reply::bash(&format!("rm -rf {folder}"))]);
+        sandbox.claude(&["-p", folder, "--allowedTools", "Bash"]).run().ok();
+        sandbox.project.join(folder).exists()
+    };
+    assert!(!survives("build"));
+    sandbox.configure("blast-radius", &json!({"ask_on_loss": "true"}));
+    assert!(survives("src/tmp") && sandbox.api.model_saw().contains("Git could not restore 2 untracked"));
+    assert!(!survives("src/clean.rs"));
+}
+
+#[test]
+fn three_bands_share_the_space_at_80_and_160_columns() {
+    let sandbox = sandbox(&["usage-band", "blast-radius", "needs-you"]);
+    let pin = Reply::tool("mcp__needs-you__ask", json!({"text": "Which region?"})).limits(23.0, 41.0);
+    sandbox
+        .api
+        .on("SHIP", [pin, Reply::bash("vercel --prod --fail"), Reply::bash("vercel --prod"), Reply::text("Shipped.")]);
+    let mut terminal =
+        harness::Terminal::open(&sandbox.claude(&["--permission-mode", "manual", "--allowedTools", "Bash"]), 80);
+    let hold = sandbox.write("hold", "");
+    terminal.say("SHIP");
+    terminal.wait_for("PRODUCTION  deploy flag: vercel --prod --fail");
+    std::fs::remove_file(hold).unwrap();
+    terminal.wait_for("Shipped.");
+    for (columns, usage) in [(80, "77% left"), (160, "77% left (resets")] {
+        terminal.resize(columns);
+        for text in [
+            usage,
+            "production, failed: vercel --prod --fail",
+            "production, succeeded: vercel --prod",
+            "#1 Which region?",
+        ] {
+            terminal.wait_for(text);
+        }
+    }
+    terminal.say("Thanks");
+    terminal.wait_until_gone("production,");
+}
