@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod blast_radius;
+mod bundle;
 mod crunch;
 mod delegation;
 mod installing;
@@ -13,4 +14,5 @@ mod packaging;
 mod repo_guard;
 mod rotate;
 mod smartzone;
+mod stress;
 mod usage_band;

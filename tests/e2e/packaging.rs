@@ -8,7 +8,7 @@ fn claude_code_validates_the_catalogue_and_every_plugin() {
     let sandbox = Sandbox::new();
     let marketplace = Marketplace::cloned(&sandbox);
     sandbox.claude(&["plugin", "validate", "--strict"]).arg(&marketplace.path).run().ok();
-    for name in workspace::plugin_names() {
+    for name in workspace::plugin_names().into_iter().chain(["keel".to_owned()]) {
         sandbox
             .claude(&["plugin", "validate", "--strict", "--profile", "directory"])
             .arg(marketplace.plugin(&name))
@@ -50,13 +50,6 @@ fn no_input_makes_a_hook_fail_or_speak() {
             assert_eq!(sandbox.keel(&name, &["hook", "--surprise"]).feed(input).ok(), "", "{name} given {input}");
         }
     }
-}
-
-#[test]
-fn oversized_input_is_refused_and_doctor_says_so() {
-    let sandbox = Sandbox::new();
-    assert_eq!(sandbox.keel("usage-band", &["hook"]).feed(vec![b' '; (64 << 20) + 1]).ok(), "");
-    assert!(sandbox.keel("usage-band", &["doctor"]).run().ok().contains("larger than the limit of 64 MiB"));
 }
 
 #[test]

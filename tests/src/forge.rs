@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
-use sha2::{Digest, Sha256};
-
 use crate::server::{Answer, Request, Server};
 use crate::{Marketplace, Run, Sandbox, workspace};
 
@@ -40,11 +38,12 @@ impl Forge {
 
     /// Serves a plugin's archive and pins it in the marketplace.
     pub fn release(&self, sandbox: &Sandbox, marketplace: &Marketplace, name: &str) {
-        let target = workspace::host_target();
-        let archive = archive(sandbox, name, &target);
-        marketplace
-            .pin(name, &format!("url {}/releases\n{target} {:x}\n", self.server.url(), Sha256::digest(&archive)));
-        self.releases.lock().unwrap().files.insert(format!("/releases/{name}-{target}.tar.gz"), archive);
+        let folder = archives(sandbox, name);
+        let pins = workspace::release_lock(&folder, name, &format!("{}/releases", self.server.url())).unwrap();
+        let files = pins.lines().skip(2).map(|pin| format!("{name}-{}.tar.gz", pin.split(' ').next().unwrap()));
+        let files = files.map(|file| (format!("/releases/{file}"), fs::read(folder.join(file)).unwrap()));
+        self.releases.lock().unwrap().files.extend(files);
+        fs::write(marketplace.plugin(name).join("release.lock"), &pins).unwrap();
     }
 
     /// Changes the release files behind their pins' back.
@@ -57,19 +56,19 @@ impl Forge {
     }
 }
 
-/// The archive from `dist build` under `cargo xtask test --dist`, else one with the same layout.
-fn archive(sandbox: &Sandbox, name: &str, target: &str) -> Vec<u8> {
-    let stem = format!("{name}-{target}");
+/// The folder of `dist build` under `cargo xtask test --dist`, else one with an archive of the same layout.
+fn archives(sandbox: &Sandbox, name: &str) -> PathBuf {
+    let stem = format!("{name}-{}", workspace::host_target());
     let file = format!("{stem}.tar.gz");
     #[expect(clippy::disallowed_methods, reason = "this configures the tests, not a plugin")]
-    let folder = std::env::var_os("KEEL_DIST_ARCHIVES").map(PathBuf::from).unwrap_or_else(|| {
+    let built = std::env::var_os("KEEL_DIST_ARCHIVES").map(PathBuf::from);
+    built.unwrap_or_else(|| {
         let folder = sandbox.root.join("distrib");
         fs::create_dir_all(folder.join(&stem)).unwrap();
         fs::copy(workspace::binary(name), folder.join(&stem).join(name)).unwrap();
         sandbox.command("tar").current_dir(&folder).args(["-czf", &file, &stem]).run().ok();
         folder
-    });
-    fs::read(folder.join(file)).unwrap()
+    })
 }
 
 fn answer(request: &Request, repository: &Path, releases: &Mutex<Releases>) -> Answer {

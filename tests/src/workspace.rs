@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::Run;
 
@@ -111,4 +112,22 @@ pub fn claude() -> Result<PathBuf> {
 pub fn codex() -> Result<PathBuf> {
     let pattern = npm_package("@openai/codex", "0.177.4")?.join("@openai/codex-*/vendor/*/bin/codex");
     glob::glob(&pattern.to_string_lossy())?.flatten().next().context("Codex's package has no program")
+}
+
+/// A plugin's `release.lock` for the archives in a folder. The launcher takes the first line that
+/// fits, and musl runs on every Linux, so glibc comes last.
+pub fn release_lock(archives: &Path, name: &str, url: &str) -> Result<String> {
+    let mut pins = Vec::new();
+    for archive in fs::read_dir(archives).with_context(|| format!("cannot read {}", archives.display()))?.flatten() {
+        let file = archive.file_name().to_string_lossy().into_owned();
+        if let Some(target) = file.strip_prefix(&format!("{name}-")).and_then(|rest| rest.strip_suffix(".tar.gz")) {
+            pins.push((
+                target.ends_with("-gnu"),
+                format!("{target} {:x}\n", Sha256::digest(fs::read(archive.path())?)),
+            ));
+        }
+    }
+    ensure!(!pins.is_empty(), "{} has no archive of {name}", archives.display());
+    pins.sort();
+    Ok(format!("version {VERSION}\nurl {url}\n") + &String::from_iter(pins.into_iter().map(|(_, pin)| pin)))
 }

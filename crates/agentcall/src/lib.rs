@@ -127,7 +127,7 @@ fn job<'a>(machine: &'a Machine, arguments: &'a Arguments, timeout: Duration) ->
         machine,
         name,
         adapter: Adapter::load(machine, name)?,
-        dir: dir.canonicalize()?,
+        dir: host::git::real_path(&dir)?,
         mode: arguments.mode.unwrap_or(if arguments.worktree { Mode::Rw } else { Mode::Ro }),
         model: arguments.model.as_deref(),
         prompt: arguments.prompt.join(" "),

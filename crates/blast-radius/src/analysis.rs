@@ -67,7 +67,7 @@ struct Inspector<'a> {
     command: &'a str,
     deleted: Vec<PathBuf>,
     /// A step is visited once for each way of reaching it.
-    seen: Vec<(Vec<String>, Option<PathBuf>)>,
+    seen: Vec<(Vec<String>, Option<PathBuf>, bool)>,
 }
 
 fn shown(words: &[String]) -> String {
@@ -76,7 +76,7 @@ fn shown(words: &[String]) -> String {
 
 impl Inspector<'_> {
     fn add(&mut self, call: &Call, dir: Option<&Path>, measure: impl FnOnce(&mut Self) -> Result<Vec<Impact>>) {
-        let step = (call.words.to_vec(), dir.map(Path::to_owned));
+        let step = (call.words.to_vec(), dir.map(Path::to_owned), call.follows_changes());
         if self.seen.contains(&step) || self.seen.len() > MOST_RISKS {
             return;
         }
@@ -88,9 +88,11 @@ impl Inspector<'_> {
             () if call.is_remote() || call.is_guess() => Err(anyhow::anyhow!("it may not run on these files")),
             () => measure(self),
         };
+        let is_outdated = impacts.is_ok() && call.follows_changes();
         for mut impact in impacts.unwrap_or_else(|error| vec![Impact::unknown(&format!("{error:#}"))]) {
-            if call.follows_changes() && impact.verdict != Verdict::Unknown {
-                impact.doubt("what the command's earlier steps change first");
+            if is_outdated {
+                impact.doubt("what the command's earlier steps change, so this is how things stand now");
+                impact.summary.rotate_right(1);
             }
             self.analysis.risks.push(Risk { command: shown(call.words), directory: dir.map(Path::to_owned), impact });
         }
@@ -115,7 +117,41 @@ impl Inspector<'_> {
             if !is_whole {
                 impact.doubt("its other paths, which are known only when it runs");
             }
+            if ["**", "shopt ", "setopt "].iter().any(|sign| inspector.command.contains(sign)) {
+                impact.doubt("what more its patterns match under the shell's options");
+            }
             Ok(vec![impact])
+        });
+    }
+
+    /// A plain `rm` is shown only if the command does not spell out its files.
+    fn rm(&mut self, call: &Call) -> Answer {
+        let flags = Flags::parse(call.arguments(), "");
+        let is_recursive = flags.has("-r -R --recursive");
+        let is_unnamed = |word: &&str| {
+            !self.command.contains(*word) && ["*", "xargs", "find "].iter().any(|sign| self.command.contains(sign))
+        };
+        if !flags.has("--help") && (is_recursive || flags.operands.iter().take(20).any(is_unnamed)) {
+            let is_removed = |word: &&str| {
+                is_recursive
+                    || !call.path(word).is_some_and(|path| path.symlink_metadata().is_ok_and(|found| found.is_dir()))
+            };
+            self.remove(call, call.dir(), &Vec::from_iter(flags.operands.iter().copied().filter(is_removed)));
+        }
+        if flags.operands.iter().any(|word| word.ends_with(".gitignore")) {
+            Answer::EditsFiles
+        } else {
+            Answer::Harmless
+        }
+    }
+
+    fn remove_worktree(&mut self, call: &Call, dir: Option<&Path>, name: &str) {
+        self.add(call, dir, |inspector| {
+            let worktree = shell::join(dir, name).and_then(|path| Repository::at(&host::git::resolve(&path)));
+            let worktree = worktree.context("which worktree that is")?;
+            // Its submodules' repositories are in there.
+            inspector.deleted.push(worktree.git_dir.join("modules"));
+            Ok(vec![inspector.delete(dir, vec![worktree.top])])
         });
     }
 
@@ -151,7 +187,7 @@ impl Inspector<'_> {
                 let top = Repository::find(dir).map(|repository| format!("{}\n", repository.top.display()));
                 return top.map_or(Answer::Harmless, |top| Answer::Prints(top.into()));
             }
-            ("worktree", ["remove", paths @ ..], _) if flags.has("-f --force") => self.remove(git.call, dir, paths),
+            ("worktree", ["remove", name], _) => self.remove_worktree(git.call, dir, name),
             (name, ..) if GIT_READS.contains(&name) => return Answer::Harmless,
             (name, _, Some(dir)) if git.may_be_alias() && is_known(name) => {
                 let key = format!("alias.{name}");
@@ -167,7 +203,13 @@ impl Inspector<'_> {
             self.add(git.call, dir, |inspector| {
                 let probe = Probe::new(dir.context("its repository is known only when it runs")?, &inspector.budget);
                 ensure!(git.arguments.iter().all(|word| is_known(word)), ONLY_WHEN_IT_RUNS);
-                steps.iter().map(|step| step.measure(&probe)).collect()
+                let mut impacts: Vec<_> = steps.iter().map(|step| step.measure(&probe)).collect::<Result<_>>()?;
+                if matches!(git.subcommand, "reset" | "checkout" | "switch" | "restore")
+                    && git::recurses(&flags, &probe)
+                {
+                    impacts[0].doubt("the changes in its submodules");
+                }
+                Ok(impacts)
             });
         }
         Answer::Unknown
@@ -188,13 +230,7 @@ impl Observer for Inspector<'_> {
         }
         match call.program() {
             _ if !self.measures => Answer::Unknown,
-            "rm" => {
-                let flags = Flags::parse(call.arguments(), "");
-                if flags.has("-r -R --recursive") && !flags.has("--help") {
-                    self.remove(call, call.dir(), &flags.operands);
-                }
-                Answer::Harmless
-            }
+            "rm" => self.rm(call),
             "find" => self.find(call),
             _ => Git::of(call).map_or(Answer::Unknown, |git| self.git(&git)),
         }

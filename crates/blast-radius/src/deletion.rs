@@ -60,7 +60,9 @@ impl Deletion<'_> {
         let kinds: Vec<_> =
             counts.iter().map(|(state, count)| format!("{} {}", text::thousands(*count), state.label())).collect();
         if !lost.is_empty() {
-            impact.summary.insert(1, format!("Git could not restore {at_least}{}.", kinds.join(", ")));
+            let kinds = if counts.len() == 1 { lost[0].state.label().to_owned() } else { kinds.join(", ") };
+            let count = text::thousands(lost.len() as u64);
+            impact.summary.insert(1, format!("Git could not restore {at_least}{count} of them ({kinds})."));
         } else if tree.size.files > 0 && impact.is_complete && at_least.is_empty() {
             impact.summary.push("Git could restore all of it.".to_owned());
         }
@@ -117,6 +119,9 @@ impl Deletion<'_> {
                     otherwise = FileState::InDeletedRepository;
                     self.lose_repository(top, &probe, impact);
                 } else {
+                    if targets.iter().any(|target| top.starts_with(target)) && top.join(".git").is_file() {
+                        lose_detached_commits(&probe, git_dir, impact);
+                    }
                     let known = Known::in_repository(&probe, top, targets);
                     let Ok(known) =
                         known.map_err(|error| impact.doubt(&format!("what git could restore, as {error:#}")))
@@ -152,6 +157,16 @@ impl Deletion<'_> {
 
     fn shown(&self, path: &Path) -> String {
         shown_from(self.dir, path)
+    }
+}
+
+/// A worktree's detached HEAD may be all that holds its commits. A submodule's HEAD outlives its folder.
+fn lose_detached_commits(probe: &Probe, common_dir: &Path, impact: &mut Impact) {
+    if Repository::at(probe.dir).is_some_and(|repository| repository.git_dir != common_dir) {
+        let commits = probe.commits(&["HEAD", "--not", "--branches", "--tags", "--remotes"]).unwrap_or_default();
+        let count = text::counted(commits.len() as u64, "commit");
+        impact.summary.extend((!commits.is_empty()).then(|| format!("Only this worktree holds {count}.")));
+        impact.lose_commits(commits);
     }
 }
 

@@ -19,13 +19,13 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 use host::doctor::Check;
 use host::hook::{self, Decision, Event, Registration};
-use host::{Manifest, Plugin, mods};
+use host::json::Fields;
+use host::{Manifest, Plugin, Replaces, mods};
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use crate::analysis::Analysis;
 use crate::options::Options;
-use crate::record::{Outcome, Record};
+use crate::record::Record;
 use crate::risk::Verdict;
 
 type Context = host::Context<BlastRadius>;
@@ -58,19 +58,6 @@ enum Moment {
     Prompted,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ModEvent<'a> {
-    moment: Moment,
-    call: String,
-    #[serde(borrow)]
-    command: Option<&'a RawValue>,
-    cwd: PathBuf,
-    /// A dialog is about to show.
-    is_asked: bool,
-    outcome: Outcome,
-}
-
 /// The analysis, and why the options want the person asked.
 fn inspect(context: &Context, command: &str, dir: &Path, is_seen: bool) -> (Analysis, Option<String>) {
     let options = &context.options;
@@ -96,6 +83,7 @@ impl Plugin for BlastRadius {
         shortcuts: &[],
     };
     const IS_CORE: bool = false;
+    const REPLACES: Replaces = Replaces::plugins(&["blast-radius", "prod-tripwire"]);
     type Options = Options;
     type Command = Command;
 
@@ -118,21 +106,22 @@ impl Plugin for BlastRadius {
     }
 
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
-        let event: ModEvent = serde_json::from_str(request.event.get()).context("cannot read the mod's event")?;
+        let event = Fields::parse(request.event.as_bytes()).context("cannot read the mod's event")?;
+        let call: String = event.get("call");
         let (mut record, mut reply) =
             (Record::deserialize(&request.memory).unwrap_or_default(), mods::Reply::default());
-        match event.moment {
+        match event.get("moment") {
             Moment::Checked => {
-                let command = event.command.and_then(host::json::text).unwrap_or_default();
-                let (analysis, reason) = inspect(context, &command, &event.cwd, event.is_asked);
-                record.expect(&event.call, &analysis.production);
+                let (command, cwd) = (event.text("command").unwrap_or_default(), event.get::<PathBuf>("cwd"));
+                let (analysis, reason) = inspect(context, &command, &cwd, event.get("is_asked"));
+                record.expect(&call, &analysis.production);
                 let news = analysis.complaints.iter().filter(|complaint| context.is_news(complaint));
                 reply.effects.extend(news.cloned().map(mods::Effect::Log));
-                reply.pane = Some(page::draw(&analysis, &event.cwd)).filter(|pane| !pane.rows.is_empty());
-                reply.denial = reason;
+                reply.pane = Some(page::draw(&analysis, &cwd)).filter(|pane| !pane.rows.is_empty());
+                (reply.result, reply.denial) = (Some(page::headline(&analysis)), reason);
             }
-            Moment::Started => record.start(&event.call, context.machine.now),
-            Moment::Ended => record.end(&event.call, &event.outcome, &context.machine),
+            Moment::Started => record.start(&call, context.machine.now),
+            Moment::Ended => record.end(&call, &event.get("outcome"), &context.machine),
             Moment::Prompted => record.forget_ended(),
             Moment::Loaded => {}
         }

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use host::doctor::Check;
 use host::hook::{self, Decision, Event, Registration};
-use host::{Machine, Manifest, Plugin, mods};
+use host::{Machine, Manifest, Plugin, Replaces, mods};
 use serde::Deserialize;
 
 use crate::options::Options;
@@ -52,6 +52,11 @@ impl Plugin for Delegation {
         has_mod: true,
         shortcuts: &[("agentcall", "agentcall")],
     };
+    const REPLACES: Replaces = Replaces::hooks(&[
+        (Event::PreToolUse, "delegat"),
+        (Event::PostToolUse, "delegat"),
+        (Event::PostToolUse, "nudge"),
+    ]);
     type Options = Options;
     type Command = Command;
 
@@ -80,7 +85,7 @@ impl Plugin for Delegation {
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
         let session = context.machine.session_id().unwrap_or_default();
         let mut reply = mods::Reply::default();
-        match serde_json::from_str(request.event.get())? {
+        match serde_json::from_str(request.event)? {
             ModEvent::Loaded => {}
             ModEvent::Command { arguments } => reply.result = Some(guard::on_command(context, session, &arguments)?),
             ModEvent::WorkflowAgent => reply.denial = guard::on_workflow_agent(context, session),

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::faults::{self, Fault};
 use crate::options::{Source, as_text};
 use crate::view::Tone;
-use crate::{Context, Plugin, VERSION, text};
+use crate::{Context, Plugin, VERSION, clashes, text};
 
 #[derive(Debug, Serialize)]
 pub struct Check {
@@ -28,6 +28,17 @@ impl Check {
             Ok(detail) => Self { name, detail, fix: None },
             Err(error) => Self { name, detail: format!("{error:#}"), fix: Some(fix.to_owned()) },
         }
+    }
+
+    fn print(&self, out: &mut impl Write) -> io::Result<()> {
+        let Self { name, detail, fix } = self;
+        let (style, verdict) =
+            if fix.is_some() { (Tone::Error.style(), "PROBLEM") } else { (Tone::Success.style(), "ok") };
+        writeln!(out, "  {style}{verdict:7}{style:#}  {name}: {}", text::plain(detail))?;
+        if let Some(fix) = fix {
+            writeln!(out, "           {fix}")?;
+        }
+        Ok(())
     }
 }
 
@@ -48,7 +59,7 @@ struct Report {
     faults: Vec<Fault>,
 }
 
-pub(crate) fn run<P: Plugin>(context: &Context<P>, as_json: bool) -> Result<ExitCode> {
+pub(crate) fn run<P: Plugin>(context: &Context<P>, as_json: bool, is_brief: bool) -> Result<ExitCode> {
     let mut checks = common_checks(context);
     checks.extend(P::checks(context));
     let report = Report {
@@ -61,6 +72,8 @@ pub(crate) fn run<P: Plugin>(context: &Context<P>, as_json: bool) -> Result<Exit
     };
     if as_json {
         writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&report)?)?;
+    } else if is_brief {
+        report.print_briefly(&mut anstream::stdout(), context.machine.now)?;
     } else {
         report.print(&mut anstream::stdout(), context.machine.now)?;
     }
@@ -90,7 +103,21 @@ fn common_checks<P: Plugin>(context: &Context<P>) -> Vec<Check> {
         detail: complaint.clone(),
         fix: Some(fix.clone()),
     });
-    bad_settings.chain([Check::new("state", state, "Make that directory writable, or free some disk space.")]).collect()
+    let here = std::env::current_dir().unwrap_or_default();
+    let checks = [
+        Check::new("state", state, "Make that directory writable, or free some disk space."),
+        Check::new(
+            "doubles",
+            clashes::doubles::<P>(&context.machine, &here),
+            "Remove that hook from settings.json, or uninstall that plugin.",
+        ),
+        Check::new(
+            "PATH",
+            clashes::shadows::<P>(&context.machine, &here),
+            "Remove or rename it, or call ours by its full path, as the skills do.",
+        ),
+    ];
+    bad_settings.chain(checks).collect()
 }
 
 impl Report {
@@ -105,18 +132,23 @@ impl Report {
         }
 
         writeln!(out, "\nChecks")?;
-        for Check { name, detail, fix } in &self.checks {
-            let (style, verdict) =
-                if fix.is_some() { (Tone::Error.style(), "PROBLEM") } else { (Tone::Success.style(), "ok") };
-            writeln!(out, "  {style}{verdict:7}{style:#}  {name}: {}", text::plain(detail))?;
-            if let Some(fix) = fix {
-                writeln!(out, "           {fix}")?;
-            }
-        }
+        self.checks.iter().try_for_each(|check| check.print(out))?;
 
         if !self.faults.is_empty() {
             writeln!(out, "\nRecent faults")?;
         }
+        self.print_faults(out, now)
+    }
+
+    fn print_briefly(&self, out: &mut impl Write, now: Timestamp) -> io::Result<()> {
+        let faults = if self.faults.is_empty() { "" } else { ", with recent faults" };
+        writeln!(out, "{}: {}{faults}", self.plugin, if self.healthy { "ok" } else { "needs attention" })?;
+        self.checks.iter().filter(|check| check.fix.is_some()).try_for_each(|check| check.print(out))?;
+        self.print_faults(out, now)
+    }
+
+    fn print_faults(&self, out: &mut impl Write, now: Timestamp) -> io::Result<()> {
+        let dim = Tone::Inactive.style();
         for Fault { at, message } in &self.faults {
             writeln!(out, "  {dim}{} ago{dim:#}  {}", text::duration(now.duration_since(*at)), text::plain(message))?;
         }

@@ -28,6 +28,9 @@ enum Entry<Own: Subcommand> {
         /// Print JSON
         #[arg(long)]
         json: bool,
+        /// Print only what is wrong
+        #[arg(long, conflicts_with = "json")]
+        brief: bool,
     },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -70,7 +73,7 @@ fn command_line<P: Plugin>() -> clap::Command {
 fn run<P: Plugin>(entry: Entry<P::Command>) -> Result<ExitCode> {
     match entry {
         Entry::Own(command) => return P::run(&Context::<P>::for_command()?, command),
-        Entry::Doctor { json } => return doctor::run(&Context::<P>::for_command()?, json),
+        Entry::Doctor { json, brief } => return doctor::run(&Context::<P>::for_command()?, json, brief),
         Entry::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut command_line::<P>(), P::MANIFEST.name, &mut script);
@@ -96,7 +99,7 @@ fn answer_hook<P: Plugin>() -> Option<String> {
     let mut payload = Vec::new();
     let answer = catching_panics(|| {
         read_stdin_into(&mut payload)?;
-        let input: hook::Input = serde_json::from_slice(&payload).context("cannot read the hook payload")?;
+        let input = hook::Input::parse(&payload).context("cannot read the hook payload")?;
         let mut reply = P::on_hook(&context, &input)?;
         if input.event == hook::Event::SessionStart {
             reply.for_person.extend(context.take_notices());
@@ -114,7 +117,7 @@ fn answer_hook<P: Plugin>() -> Option<String> {
 
 fn answer_mod<P: Plugin>() -> Result<String> {
     let bytes = read_stdin()?;
-    let request: mods::Request = serde_json::from_slice(&bytes).context("cannot read the mod's request")?;
+    let request = mods::Request::parse(&bytes).context("cannot read the mod's request")?;
     ensure!(
         request.version == mods::PROTOCOL_VERSION,
         "the mod and the binary differ in version: reinstall the plugin"

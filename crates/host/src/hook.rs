@@ -1,13 +1,11 @@
 //! What a command hook receives and answers.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use serde_json::value::RawValue;
 
-use crate::json::{self, or_default};
+use crate::json::Fields;
 
 const TEXT_END_BYTES: usize = 4 << 10;
 
@@ -50,55 +48,55 @@ impl Registration {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Default)]
 pub struct Input<'a> {
-    #[serde(rename = "hook_event_name", deserialize_with = "or_default")]
     pub event: Event,
-    #[serde(deserialize_with = "or_default")]
     pub session_id: String,
-    #[serde(deserialize_with = "or_default")]
     pub transcript_path: PathBuf,
-    #[serde(deserialize_with = "or_default")]
     pub cwd: PathBuf,
     /// Set only inside a subagent.
-    #[serde(deserialize_with = "or_default")]
     pub agent_id: Option<String>,
     /// Why a session starts or ends: `startup`, `resume`, `clear`, `compact` and so on.
-    #[serde(rename = "source", alias = "reason", deserialize_with = "or_default")]
     pub cause: String,
-    /// Left undecoded until it is wanted, because it can be megabytes long.
-    #[serde(borrow)]
-    prompt: Option<&'a RawValue>,
-    #[serde(deserialize_with = "or_default")]
     pub tool_name: String,
-    #[serde(deserialize_with = "or_default")]
     pub tool_use_id: String,
     /// The model that makes a tool call.
-    #[serde(deserialize_with = "or_default")]
     pub model: Option<String>,
-    #[serde(borrow)]
-    tool_input: Option<Fields<'a>>,
+    arguments: Fields<'a>,
+    fields: Fields<'a>,
 }
 
-/// An object whose values are left undecoded.
-#[derive(Debug, Default, Deserialize)]
-struct Fields<'a>(#[serde(borrow)] BTreeMap<String, &'a RawValue>);
+impl<'a> Input<'a> {
+    pub fn parse(payload: &'a [u8]) -> anyhow::Result<Self> {
+        let fields = Fields::parse(payload)?;
+        Ok(Self {
+            event: fields.get("hook_event_name"),
+            session_id: fields.get("session_id"),
+            transcript_path: fields.get("transcript_path"),
+            cwd: fields.get("cwd"),
+            agent_id: fields.text("agent_id"),
+            cause: fields.text("source").or_else(|| fields.text("reason")).unwrap_or_default(),
+            tool_name: fields.get("tool_name"),
+            tool_use_id: fields.get("tool_use_id"),
+            model: fields.text("model"),
+            arguments: fields.object("tool_input"),
+            fields,
+        })
+    }
 
-impl Input<'_> {
     /// A text argument of the tool call.
     pub fn argument(&self, name: &str) -> Option<String> {
-        json::text(self.tool_input.as_ref()?.0.get(name)?)
+        self.arguments.text(name)
     }
 
     /// The same, less its middle if it is long.
     pub fn argument_ends(&self, name: &str) -> Option<String> {
-        json::text_ends(self.tool_input.as_ref()?.0.get(name)?, TEXT_END_BYTES)
+        self.arguments.text_ends(name, TEXT_END_BYTES)
     }
 
     /// All the arguments, with one of them replaced.
     pub fn arguments_with(&self, name: &str, value: &str) -> serde_json::Value {
-        let mut arguments = self.tool_input.as_ref().map_or_else(|| json!({}), |fields| json!(fields.0));
+        let mut arguments = self.arguments.to_value();
         arguments[name] = value.into();
         arguments
     }
@@ -111,9 +109,7 @@ impl Input<'_> {
     /// What the person typed, less the middle of a very long paste. Claude Code also submits
     /// notices of finished tasks as prompts.
     pub fn typed_prompt(&self) -> Option<String> {
-        self.prompt
-            .and_then(|prompt| json::text_ends(prompt, TEXT_END_BYTES))
-            .filter(|prompt| !prompt.starts_with("<task-notification>"))
+        self.fields.text_ends("prompt", TEXT_END_BYTES).filter(|prompt| !prompt.starts_with("<task-notification>"))
     }
 }
 

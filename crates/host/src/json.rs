@@ -2,7 +2,10 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
+
+use crate::skim::{Raw, Skim};
 
 /// For `deserialize_with`: a null or wrongly typed field is absent, and its siblings survive.
 pub fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
@@ -29,27 +32,55 @@ pub fn time_in_ms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T
     Ok(milliseconds.and_then(|ms| Timestamp::from_millisecond(ms as i64).ok()))
 }
 
-/// A JSON string. JavaScript may have cut it in the middle of an emoji, which `String` refuses.
-pub fn text(raw: &RawValue) -> Option<String> {
-    decode(raw.get())
-}
+/// An object whose values are left undecoded until they are wanted, because one can be megabytes long.
+#[derive(Debug, Default)]
+pub struct Fields<'a>(Vec<(String, &'a [u8])>);
 
-/// About this many bytes from each end of a JSON string, without decoding what lies between.
-pub fn text_ends(raw: &RawValue, bytes: usize) -> Option<String> {
-    let json = raw.get();
-    // No escape holds a space, so a cut at one is safe.
-    let head = || json.as_bytes()[..bytes].iter().rposition(|&byte| byte == b' ');
-    let tail = || json.bytes().skip(json.len() - bytes).position(|byte| byte == b' ').map(|at| json.len() - bytes + at);
-    match (json.len() > 2 * bytes).then(|| head().zip(tail())).flatten() {
-        Some((head, tail)) => decode(&format!("{}\\n{}", &json[..head], &json[tail..])),
-        None => decode(json),
+impl<'a> Fields<'a> {
+    pub fn parse(json: &'a [u8]) -> anyhow::Result<Self> {
+        let (mut skim, mut fields) = (Skim::new(json), Vec::new());
+        let is_whole = skim.peek() == Some(b'{')
+            && skim.object(|key, value| value.value().map(|value| fields.push((Raw(key).decode(), value)))).is_some();
+        anyhow::ensure!(is_whole && skim.peek().is_none(), "it is not one whole JSON object");
+        Ok(Self(fields))
     }
-}
 
-fn decode(json: &str) -> Option<String> {
-    let bytes: serde_bytes::ByteBuf = json.starts_with('"').then(|| serde_json::from_str(json).ok())??;
-    Some(
-        String::from_utf8(bytes.into_vec())
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
-    )
+    /// A value's JSON.
+    pub fn raw(&self, name: &str) -> Option<&'a [u8]> {
+        self.0.iter().rfind(|(key, _)| key == name).map(|(_, value)| *value)
+    }
+
+    /// A missing or wrongly typed value is the default.
+    pub fn get<T: Deserialize<'a> + Default>(&self, name: &str) -> T {
+        self.raw(name).and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default()
+    }
+
+    pub fn object(&self, name: &str) -> Self {
+        self.raw(name).and_then(|json| Self::parse(json).ok()).unwrap_or_default()
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.string(name).map(|escaped| Raw(escaped).decode())
+    }
+
+    /// About this many bytes from each end of a string, without decoding what lies between.
+    pub fn text_ends(&self, name: &str, bytes: usize) -> Option<String> {
+        let escaped = self.string(name)?;
+        // No escape holds a space, so a cut at one is safe.
+        let head = || escaped[..bytes].iter().rposition(|&byte| byte == b' ');
+        let tail = || (escaped.len() - bytes..escaped.len()).find(|&at| escaped[at] == b' ');
+        Some(match (escaped.len() > 2 * bytes).then(|| head().zip(tail())).flatten() {
+            Some((head, tail)) => Raw(&[&escaped[..head], b"\\n", &escaped[tail..]].concat()).decode(),
+            None => Raw(escaped).decode(),
+        })
+    }
+
+    pub fn to_value(&self) -> Value {
+        let value = |key: &str| self.text(key).map_or_else(|| self.get(key), Value::String);
+        Value::Object(self.0.iter().map(|(key, _)| (key.clone(), value(key))).collect())
+    }
+
+    fn string(&self, name: &str) -> Option<&'a [u8]> {
+        self.raw(name)?.strip_prefix(b"\"")?.strip_suffix(b"\"")
+    }
 }

@@ -3,6 +3,7 @@
 //! A plugin implements [`Plugin`] and calls [`main`], which supplies the `hook`, `mod`, `doctor`
 //! and `completions` entry points.
 
+mod clashes;
 pub mod doctor;
 mod entry;
 mod faults;
@@ -17,13 +18,14 @@ mod plugin;
 pub mod process;
 pub mod projects;
 pub mod settings;
+pub mod skim;
 pub mod state;
 pub mod text;
 pub mod view;
 
 pub use entry::{INPUT_LIMIT, exit_code, main, read_stdin};
 pub use machine::Machine;
-pub use plugin::{Context, Manifest, Plugin};
+pub use plugin::{Context, Manifest, Plugin, Replaces};
 
 /// The version of every plugin, and of the catalogue.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -35,7 +35,8 @@ impl Machine {
     }
 
     fn raw_variable(&self, name: &str) -> Option<&OsStr> {
-        let (_, value) = self.variables.iter().find(|(key, _)| key == name)?;
+        let (_, value) =
+            self.variables.iter().find(|(key, _)| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name))?;
         (!value.is_empty()).then_some(value)
     }
 

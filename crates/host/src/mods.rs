@@ -1,24 +1,29 @@
 //! The protocol between a mod's TypeScript shell and its binary.
 
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::json::Fields;
 use crate::view::View;
 
 pub const PROTOCOL_VERSION: u32 = 1;
 
-#[derive(Deserialize)]
 pub struct Request<'a> {
     pub version: u32,
     /// Claude Code gives options to the mod, but not to the mod's child.
-    #[serde(default)]
     pub options: Map<String, Value>,
     /// The previous reply's `memory`.
-    #[serde(default)]
     pub memory: Value,
-    #[serde(borrow)]
-    pub event: &'a RawValue,
+    /// JSON, in a shape that each mod and its binary agree on.
+    pub event: &'a str,
+}
+
+impl<'a> Request<'a> {
+    pub fn parse(json: &'a [u8]) -> anyhow::Result<Self> {
+        let fields = Fields::parse(json)?;
+        let event = str::from_utf8(fields.raw("event").unwrap_or_default())?;
+        Ok(Self { version: fields.get("version"), options: fields.get("options"), memory: fields.get("memory"), event })
+    }
 }
 
 #[derive(Debug, Serialize)]

@@ -21,12 +21,30 @@ pub struct Manifest {
     pub shortcuts: &'static [(&'static str, &'static str)],
 }
 
+/// Other tools that do a plugin's work, which `doctor` looks for.
+pub struct Replaces {
+    /// Each is an event, and letters in the name of the script that is wired to it.
+    pub hooks: &'static [(hook::Event, &'static str)],
+    pub plugins: &'static [&'static str],
+}
+
+impl Replaces {
+    pub const fn hooks(hooks: &'static [(hook::Event, &'static str)]) -> Self {
+        Self { hooks, plugins: &[] }
+    }
+
+    pub const fn plugins(plugins: &'static [&'static str]) -> Self {
+        Self { hooks: &[], plugins }
+    }
+}
+
 pub trait Plugin: Sized {
     const MANIFEST: Manifest;
     /// Otherwise it is installed only by name.
     const IS_CORE: bool = true;
     /// Set if `<name> mcp` is an MCP server. Each is a sensitive option, which it gets as `KEEL_SAVED_<key>`.
     const MCP_KEYS: Option<&'static [&'static str]> = None;
+    const REPLACES: Replaces = Replaces::hooks(&[]);
     type Options: Options;
     /// The plugin's own subcommands.
     type Command: clap::Subcommand;

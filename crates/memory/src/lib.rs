@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
-use host::{Manifest, Plugin};
+use host::{Manifest, Plugin, Replaces};
 
 use crate::options::Options;
 
@@ -37,6 +37,8 @@ impl Plugin for Memory {
         has_mod: false,
         shortcuts: &[("memcheck", "check")],
     };
+    const REPLACES: Replaces =
+        Replaces::hooks(&[(Event::UserPromptSubmit, "preflight"), (Event::SessionStart, "stale")]);
     type Options = Options;
     type Command = commands::Command;
 

@@ -3,43 +3,27 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
-use host::json::{self, or_default};
+use host::json::Fields;
 use host::mods::{Effect, Reply, Request};
 use host::text;
 use host::view::{Row, Tone};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use crate::band::{self, Height, Press};
-use crate::board::{self, Board, Item, Kind};
+use crate::board::{self, Board, Item};
 use crate::{Context, boards};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Event<'a> {
+struct Event {
     session: String,
     cwd: PathBuf,
     /// Why a conversation has just begun.
     source: String,
     tool: Option<String>,
-    #[serde(borrow)]
-    arguments: Arguments<'a>,
     pressed: Option<String>,
     copied: Option<String>,
     copy_failure: Option<String>,
-}
-
-/// As the model wrote them, so any may be missing or of another type.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Arguments<'a> {
-    #[serde(deserialize_with = "or_default")]
-    kind: Option<Kind>,
-    #[serde(borrow)]
-    text: Option<&'a RawValue>,
-    #[serde(borrow)]
-    command: Option<&'a RawValue>,
-    id: serde_json::Value,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -49,17 +33,17 @@ struct Memory {
 }
 
 pub fn answer(context: &Context, request: &Request) -> Result<Reply> {
-    let event: Event = serde_json::from_str(request.event.get()).context("cannot read the mod's event")?;
+    let event: Event = serde_json::from_str(request.event).context("cannot read the mod's event")?;
     let (mut memory, mut reply) = (Memory::deserialize(&request.memory).unwrap_or_default(), Reply::default());
     let earlier_session = std::mem::replace(&mut memory.session, event.session.clone());
     let mut note = event.copied.as_ref().map(|copied| band::copy_note(copied, event.copy_failure.as_deref()));
     let press = event.pressed.as_deref().map(serde_json::from_str).transpose()?;
     let file = board::file_of(&event.session);
+    // As the model wrote them, so any may be missing or of another type.
+    let arguments = Fields::parse(request.event.as_bytes())?.object("arguments");
 
     let outcome = match (&event.tool, press) {
-        (Some(tool), _) => {
-            change(context, &event, |board| use_tool(context, tool, &event.arguments, board, &mut reply))
-        }
+        (Some(tool), _) => change(context, &event, |board| use_tool(context, tool, &arguments, board, &mut reply)),
         (_, Some(Press::Done(id))) => change(context, &event, |board| {
             let done = board.take(id).map(|item| format!("The user marked this as done: {}", item.describe()));
             reply.effects.extend(done.map(Effect::Tell));
@@ -104,18 +88,19 @@ fn change(context: &Context, event: &Event, work: impl FnOnce(&mut Board) -> Res
     board.save()
 }
 
-fn use_tool(context: &Context, tool: &str, arguments: &Arguments, board: &mut Board, reply: &mut Reply) -> Result<()> {
+fn use_tool(context: &Context, tool: &str, arguments: &Fields, board: &mut Board, reply: &mut Reply) -> Result<()> {
     reply.result = Some(match tool {
         "ask" => {
-            let [text, command] = [arguments.text, arguments.command].map(|argument| argument.and_then(json::text));
-            let item = Item::new(arguments.kind, &text.unwrap_or_default(), command.as_deref(), context.machine.now)?;
+            let [text, command] = ["text", "command"].map(|name| arguments.text(name));
+            let item =
+                Item::new(arguments.get("kind"), &text.unwrap_or_default(), command.as_deref(), context.machine.now)?;
             let notification = Effect::Notify(text::clip(&item.text, 200));
             let (id, is_new) = board.pin(item)?;
             reply.effects.extend(is_new.then_some(notification));
             if is_new { format!("Pinned as #{id}.") } else { format!("Already pinned as #{id}.") }
         }
         "resolve" => {
-            let id = host::options::as_text(&arguments.id);
+            let id = host::options::as_text(&arguments.get("id"));
             let Some(item) = id.trim().trim_start_matches('#').parse().ok().and_then(|id| board.take(id)) else {
                 let open: Vec<_> = board.items.iter().map(|item| item.id).collect();
                 bail!("no open item has that id; the open ones are {open:?}");

@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
 use host::state::StateDir;
-use host::{Manifest, Plugin, mods, text};
+use host::{Manifest, Plugin, Replaces, mods, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -77,6 +77,7 @@ impl Plugin for NeedsYou {
         shortcuts: &[],
     };
     const IS_CORE: bool = false;
+    const REPLACES: Replaces = Replaces::plugins(&["needs-you"]);
     type Options = Options;
     type Command = Command;
 

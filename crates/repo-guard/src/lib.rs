@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result};
 use host::doctor::Check;
 use host::hook::{self, Decision, Event, Registration, Reply};
-use host::{Manifest, Plugin, mods};
+use host::{Manifest, Plugin, Replaces, mods};
 use protected::List;
 use serde::Deserialize;
 
@@ -48,6 +48,11 @@ impl Plugin for RepoGuard {
         has_mod: true,
         shortcuts: &[],
     };
+    const REPLACES: Replaces = Replaces::hooks(&[
+        (Event::PreToolUse, "protectedrepo"),
+        (Event::PreToolUse, "pushguard"),
+        (Event::PreToolUse, "protectedpush"),
+    ]);
     type Options = Options;
     type Command = commands::Command;
 
@@ -99,7 +104,7 @@ impl Plugin for RepoGuard {
     }
 
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
-        let event: ModEvent = serde_json::from_str(request.event.get()).context("cannot read the mod's event")?;
+        let event: ModEvent = serde_json::from_str(request.event).context("cannot read the mod's event")?;
         let outcome =
             event.protect.map(|argument| commands::add(context, Some(argument.trim()).filter(|name| !name.is_empty())));
         Ok(mods::Reply {

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
-use host::{Manifest, Plugin, mods, text};
+use host::{Manifest, Plugin, Replaces, mods, text};
 use limits::{ModUsage, Report};
 use serde_json::json;
 
@@ -58,6 +58,12 @@ impl Plugin for Rotate {
         shortcuts: &[],
     };
     const IS_CORE: bool = false;
+    const REPLACES: Replaces = Replaces::hooks(&[
+        (Event::Stop, "swappy"),
+        (Event::PostToolUse, "swappy"),
+        (Event::Stop, "autorotate"),
+        (Event::PostToolUse, "autorotate"),
+    ]);
     type Options = Options;
     type Command = Command;
 
@@ -81,7 +87,7 @@ impl Plugin for Rotate {
 
     /// The mod calls only when the limits have just moved.
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
-        let usage: ModUsage = serde_json::from_str(request.event.get())?;
+        let usage: ModUsage = serde_json::from_str(request.event)?;
         let report = Report::from_mod(context.machine.session_id().unwrap_or_default().to_owned(), &usage, true);
         let (standing, shared) = limits::share(&context.machine, &report);
         context.tolerate(shared);

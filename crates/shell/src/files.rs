@@ -106,8 +106,18 @@ impl Files {
 }
 
 pub fn join(from: Option<&Path>, path: &str) -> Option<PathBuf> {
+    if cfg!(windows) && path.starts_with('/') && !path.starts_with("//") {
+        return windows_path(path).map(PathBuf::from);
+    }
     let absolute = || Path::new(path).has_root().then(|| PathBuf::from(path));
     is_known(path).then(|| absolute().or_else(|| Some(from?.join(path))))?
+}
+
+/// Git Bash writes `C:\app` as `/c/app`. Where its other roots are cannot be told from here.
+pub(crate) fn windows_path(path: &str) -> Option<String> {
+    let (drive, rest) = path[1..].split_once('/').unwrap_or((&path[1..], ""));
+    let is_drive = matches!(drive.as_bytes(), [letter] if letter.is_ascii_alphabetic());
+    (is_drive && is_known(rest)).then(|| format!("{}:/{rest}", drive.to_uppercase()))
 }
 
 /// Removes `.` and `..` from the text, as `cd` does before it follows any symlink.

@@ -269,3 +269,9 @@ const PIECES: &[&str] = &[
     "run(",
     "mark ",
 ];
+
+#[test]
+fn git_bash_drives_are_translated() {
+    let paths = ["/c/Users/dev/my app", "/d", "/tmp/x", "/"].map(crate::files::windows_path);
+    assert_eq!(paths.each_ref().map(Option::as_deref), [Some("C:/Users/dev/my app"), Some("D:/"), None, None]);
+}

@@ -49,7 +49,8 @@ fn self_test(context: &Context) -> Result<String> {
         fs::write(&path, lines.iter().map(|line| format!("{line}\n")).collect::<String>())?;
         let payload =
             json!({"hook_event_name": "UserPromptSubmit", "session_id": name, "transcript_path": path}).to_string();
-        let warned = !Smartzone::on_hook(&context, &serde_json::from_str(&payload)?)?.for_person.is_empty();
+        let warned =
+            !Smartzone::on_hook(&context, &host::hook::Input::parse(payload.as_bytes())?)?.for_person.is_empty();
         ensure!(warned == *should_warn, "the hook was wrong about a reply {name}");
     }
     Ok(format!("the hook is right on {} sample transcripts", cases.len()))

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result};
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
-use host::{Manifest, Plugin, text};
+use host::{Manifest, Plugin, Replaces, text};
 use transcript::Basis;
 
 use crate::options::Options;
@@ -50,6 +50,7 @@ impl Plugin for Smartzone {
         has_mod: false,
         shortcuts: &[],
     };
+    const REPLACES: Replaces = Replaces::hooks(&[(Event::UserPromptSubmit, "smartzone")]);
     type Options = Options;
     type Command = Command;
 

@@ -6,7 +6,6 @@ pub mod codex;
 mod live_context;
 mod log;
 pub mod requests;
-mod skim;
 
 pub use live_context::{Basis, LiveContext, live_context};
 pub use log::{Log, logs_in, visit_logs};

@@ -19,7 +19,7 @@ use anyhow::{Context as _, Result};
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
 use host::view::{Row, Tone, View};
-use host::{Manifest, Plugin, mods};
+use host::{Manifest, Plugin, Replaces, mods};
 use serde::{Deserialize, Serialize};
 
 use crate::alerts::Announced;
@@ -85,6 +85,7 @@ impl Plugin for UsageBand {
         has_mod: true,
         shortcuts: &[],
     };
+    const REPLACES: Replaces = Replaces::plugins(&["usage-band"]);
     type Options = Options;
     type Command = Command;
 
@@ -103,14 +104,14 @@ impl Plugin for UsageBand {
     }
 
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
-        if let Ok(Question { why }) = serde_json::from_str(request.event.get()) {
+        if let Ok(Question { why }) = serde_json::from_str(request.event) {
             return Ok(answer(context, &why));
         }
         store::keep_current(context);
         let mut memory = Memory::deserialize(&request.memory).unwrap_or_default();
         let id =
             memory.first_session.get_or_insert_with(|| context.machine.session_id().unwrap_or_default().to_owned());
-        let mut session = Session::from_mod(id.clone(), request.event.get()).context("cannot read the mod's event")?;
+        let mut session = Session::from_mod(id.clone(), request.event).context("cannot read the mod's event")?;
         corrections::recall_ceiling(context, &mut session);
         corrections::notice_model_switch(&mut memory.cache_owner, &mut session);
         let facts = Facts::gather(context, session);

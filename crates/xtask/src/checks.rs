@@ -1,4 +1,4 @@
-//! `cargo xtask lint` and `cargo xtask test`.
+//! `cargo xtask lint`, `test` and `fuzz`.
 
 use std::fs;
 use std::path::PathBuf;
@@ -30,11 +30,41 @@ pub fn test(filter: Option<&str>, with_dist: bool) -> Result<()> {
 
 pub fn lint(fix: bool) -> Result<()> {
     succeed(cargo().args(["fmt", "--all"]).args((!fix).then_some("--check")))?;
-    succeed(cargo().args(["clippy", "--workspace", "--all-targets", "--locked", "--", "--deny", "warnings"]))?;
+    succeed(cargo().args([
+        "clippy",
+        "--workspace",
+        "--all-targets",
+        "--all-features",
+        "--locked",
+        "--",
+        "--deny",
+        "warnings",
+    ]))?;
     succeed(in_root("shellcheck").arg("--external-sources").args(shell_scripts()))?;
     succeed(npm_tool(BIOME, "biome")?.args(["check", "--error-on-warnings"]).args(fix.then_some("--write")))?;
     write_mod_api_types()?;
     succeed(&mut npm_tool(TYPESCRIPT, "tsc")?)
+}
+
+/// libFuzzer's coverage needs only these flags, which stable Rust has.
+const COVERAGE: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
+    -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
+    -Cllvm-args=-sanitizer-coverage-trace-compares -Copt-level=1";
+
+pub fn fuzz(seconds: u32) -> Result<()> {
+    let (target, folder) = (workspace::host_target(), workspace::root().join("target/fuzz"));
+    let mut build = cargo();
+    build.args(["build", "--locked", "--package=fuzz", "--features=libfuzzer", "--target", &target]);
+    succeed(build.arg("--target-dir").arg(&folder).env("RUSTFLAGS", COVERAGE))?;
+
+    let (mut sandbox, corpus) = (Sandbox::new(), folder.join("corpus"));
+    // With no git to start, the time goes to the parsers.
+    sandbox.set("PATH", sandbox.root.join("tmp"));
+    fs::create_dir_all(&corpus)?;
+    let cases = workspace::root().join("crates/fuzz/cases/");
+    let limits =
+        [format!("-max_total_time={seconds}"), "-timeout=5".into(), format!("-artifact_prefix={}", cases.display())];
+    succeed(sandbox.command(folder.join(target).join("debug/fuzz")).args(limits).arg(corpus).arg(cases))
 }
 
 fn in_root(program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -53,7 +83,13 @@ fn shell_scripts() -> Vec<PathBuf> {
     let scripts = folders.flat_map(fs::read_dir).flatten().flatten().map(|script| script.path());
     scripts
         .chain(
-            [".ci/run", "tests/e2e/repo_guard/data/fixture.sh", "tests/e2e/blast_radius/fixture.sh"].map(PathBuf::from),
+            [
+                ".ci/run",
+                "tests/e2e/repo_guard/data/fixture.sh",
+                "tests/e2e/blast_radius/fixture.sh",
+                "plugins/keel/scripts/doctor.sh",
+            ]
+            .map(PathBuf::from),
         )
         .collect()
 }

@@ -8,7 +8,9 @@ mod checks;
 mod demo;
 mod generate;
 mod install;
+mod release;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -36,6 +38,20 @@ enum Task {
         #[arg(long)]
         fix: bool,
     },
+    /// Fuzz the parsers. A finding is saved in crates/fuzz/cases, where it is a test
+    Fuzz {
+        #[arg(long, default_value_t = 300)]
+        seconds: u32,
+    },
+    /// Set the version of every crate, manifest and launcher
+    Version { version: String },
+    /// Pin a release's archives in every plugin's release.lock
+    Pin {
+        /// The folder that holds the published archives
+        archives: PathBuf,
+        /// Where the launchers will find them
+        url: String,
+    },
     /// Time the plugins against an empty program behind the same launcher
     Bench(bench::Arguments),
     /// Rewrite the files that are derived from Rust types and from templates/
@@ -58,6 +74,9 @@ fn run(task: Task) -> Result<()> {
         Task::Demo => demo::run(),
         Task::Test { filter, dist } => checks::test(filter.as_deref(), dist),
         Task::Lint { fix } => checks::lint(fix),
+        Task::Fuzz { seconds } => checks::fuzz(seconds),
+        Task::Version { version } => release::set_version(&version),
+        Task::Pin { archives, url } => release::pin(&archives, &url),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Generate => generate::run(),
         Task::Build { plugins } => install::build(&catalogue::select(&plugins)?),

@@ -70,6 +70,10 @@ export const register: Register = (on, options) => {
         previews.waiting.set(call, preview)
         previews.isInPane = (await $.ui.open({ id: PANE, title: 'Blast radius' })).isPlaced
         $.ui.invalidate('ui.render')
+        // A subagent's call has no row of its own to show it in.
+        if (!previews.isInPane && e.agentId !== undefined) {
+          $.ui.notice(call, reply.result ?? '')
+        }
       }
     }
     return reason === null ? verdict : { decision: 'ask', reason }

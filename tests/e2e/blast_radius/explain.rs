@@ -22,7 +22,7 @@ fn every_risk_is_listed() {
 
         rm -rf build .env docs
         Deletes 44 files, 117 B.
-        Git could not restore 1 modified, 42 ignored.
+        Git could not restore 43 of them (1 modified, 42 ignored).
           modified docs/a "b" é.md
           ignored .env
           ignored build/cache/ (40 files)
@@ -52,6 +52,10 @@ fn what_cannot_be_measured_is_unknown() {
         "git branch -D missing",
         "mv src old && rm -rf old",
         "rm -rf 'src",
+        "rm -rf **/*.o",
+        "rm .gitignore && git clean -f docs",
+        "git worktree remove -f by-name",
+        "git rebase --abort",
     ] {
         assert_eq!(verdicts(&sandbox, command), ["unknown"], "{command}");
     }
@@ -60,10 +64,23 @@ fn what_cannot_be_measured_is_unknown() {
 }
 
 #[test]
+fn losses_that_git_status_does_not_show() {
+    let sandbox = fixture();
+    let prepare = |script: &str| sandbox.command("sh").args(["-ec", script]).run().ok();
+    prepare("git worktree add -q --detach ../side && git -C ../side commit -q --allow-empty -m Detached");
+    assert_eq!(explain(&sandbox, "git worktree remove ../side")["risks"][0]["lost_commits"][0]["subject"], "Detached");
+    prepare("mkdir src/gone.rs && echo mine >src/gone.rs/notes && git update-index --assume-unchanged src/hidden.rs");
+    assert_eq!(verdicts(&sandbox, "git restore src/gone.rs"), ["loss"]);
+    assert_eq!(verdicts(&sandbox, "git restore src/hidden.rs"), ["unknown"]);
+    assert_eq!(verdicts(&sandbox, "git stash drop && git stash drop").len(), 2);
+}
+
+#[test]
 fn lookalikes_are_no_risk() {
     let sandbox = fixture();
     for command in [
         "echo rm -rf src",
+        "rm notes.txt",
         "git checkout idea",
         "git checkout -b x",
         "git restore --staged .",
@@ -101,7 +118,7 @@ fn odd_input_is_refused_or_shown_as_plain_text() {
     sandbox.write("app/\x1b[2Jx/\x07y", "");
     assert_eq!(
         run("rm -r *x").stdout,
-        "rm -r '[2Jx'\nDeletes 1 file, 0 B.\nGit could not restore 1 not in git.\n  not in git [2Jx/y\n"
+        "rm -r '[2Jx'\nDeletes 1 file, 0 B.\nGit could not restore 1 of them (not in git).\n  not in git [2Jx/y\n"
     );
 }
 

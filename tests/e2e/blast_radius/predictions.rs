@@ -104,6 +104,7 @@ fn recursive_rm() {
         "rm -rf src/link",
         "rm -rf src/link/ || true",
         "rm -rf missing",
+        "rm -f src/* || true",
         "rm -fR vendor .env",
         "d=src; cd $d && cd tmp && nice -n 5 rm --recursive ./{deep,../build}",
         "for d in build docs; do rm -rf \"$d\"; done",
@@ -120,6 +121,7 @@ fn find() {
         "find src docs -maxdepth 1 \\( -iname 'E*' -o -type l -o -size +24c \\) -type f -delete",
         "find . -path ./vendor -prune -o -type d -name build -prune -exec rm -rf {} +",
         "find src -mmin -5 -path '*/tmp/*' -type f -exec rm {} \\;",
+        "find src -name '*.log' -print0 | xargs -0 rm -f",
         "find . -name build -type d -print0 | xargs -0 rm -rf",
     ]
     .into_iter()
@@ -139,6 +141,7 @@ fn git_discarding_changes() {
         "git checkout -f idea",
         "git switch --discard-changes merged",
         "git restore .",
+        "git rm -rf docs",
         "git -C src restore --staged --worktree .",
         "git restore --source=HEAD docs src/staged.rs",
         "git -c alias.nuke='reset --hard' nuke",

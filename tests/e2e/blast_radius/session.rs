@@ -21,7 +21,7 @@ fn the_preview_is_beside_the_dialog_or_above_it_and_goes_with_it() {
         terminal.wait_for("Filled.");
         terminal.say("TIDY");
         terminal.wait_for("Do you want to proceed?");
-        let line = terminal.wait_for("Git could not restore 2 untracked.");
+        let line = terminal.wait_for("Git could not restore 2 of them (untracked).");
         assert_eq!(line.find("Git").unwrap() > 80, columns == 160, "{}", terminal.screen());
         terminal.wait_for("PRODUCTION");
         terminal.wait_for("src/tmp/deep/c.log");
@@ -45,6 +45,21 @@ fn the_preview_follows_the_models_cd() {
 }
 
 #[test]
+fn a_narrow_terminal_shows_it_inline_and_for_a_subagent_too() {
+    let agent = json!({"description": "Tidy", "prompt": "TIDY", "run_in_background": false});
+    for (layout, prompt) in [("default", "TIDY"), ("fullscreen", "DELEGATE")] {
+        let sandbox = sandbox(&["blast-radius"]);
+        sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = layout.into());
+        sandbox.api.on("DELEGATE", [Reply::tool("Agent", agent.clone())]);
+        sandbox.api.on("TIDY", [Reply::bash("rm -rf src/tmp")]);
+        let mut terminal = sandbox.terminal(100);
+        terminal.say(prompt);
+        terminal.wait_for("Do you want to proceed?");
+        terminal.wait_for("Deletes 2 files");
+    }
+}
+
+#[test]
 fn it_asks_only_by_option() {
     let sandbox = sandbox(&["blast-radius"]);
     let survives = |folder: &str| {
@@ -54,7 +69,7 @@ fn it_asks_only_by_option() {
     };
     assert!(!survives("build"));
     sandbox.configure("blast-radius", &json!({"ask_on_loss": "true"}));
-    assert!(survives("src/tmp") && sandbox.api.model_saw().contains("Git could not restore 2 untracked"));
+    assert!(survives("src/tmp") && sandbox.api.model_saw().contains("Git could not restore 2 of them"));
     assert!(!survives("src/clean.rs"));
 }
 

@@ -1,6 +1,7 @@
 //! Uncommitted work that a git command would overwrite or remove.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use host::git::Repository;
@@ -46,8 +47,22 @@ impl<'a> Overwrite<'a> {
 
         // A file that was only deleted comes back.
         let is_edit = |code: u8| !matches!(code, b' ' | b'D');
-        let changes = probe.changes("no", &self.paths)?.into_iter();
-        let edited = changes.filter(|change| is_edit(change.in_tree) || self.with_index && is_edit(change.in_index));
+        let changes = probe.changes("no", &self.paths)?;
+        // So it does over a folder of its name, or a file that has its folder's.
+        for deleted in changes.iter().filter(|change| change.in_tree == b'D') {
+            let mut places = Path::new(&deleted.path).ancestors().enumerate();
+            let taken = places.find(|(level, path)| {
+                top.join(path).symlink_metadata().is_ok_and(|found| *level == 0 || !found.is_dir())
+            });
+            only_in_source.extend(taken.map(|(_, path)| path.display().to_string()));
+        }
+        only_in_source.dedup();
+        let listed = probe.fields(&[&["ls-files", "-z", "-v", "--"], &self.paths[..]].concat())?;
+        if let Some(path) = listed.iter().find_map(|entry| entry.strip_prefix("h ")) {
+            impact.doubt(&format!("edits to files that are marked assume-unchanged, such as {path}"));
+        }
+        let edited =
+            changes.into_iter().filter(|change| is_edit(change.in_tree) || self.with_index && is_edit(change.in_index));
         let edited = edited.map(|change| change.path).filter(|path| self.removes || !absent_from_source.contains(path));
         let in_the_way = only_in_source.into_iter().filter(|path| top.join(path).symlink_metadata().is_ok());
         let lost =

@@ -8,6 +8,7 @@ mod push;
 use std::path::Path;
 
 use anyhow::Result;
+use host::git::Repository;
 use shell::flags::Flags;
 use shell::git::{Git, PUSH_WITH_VALUE};
 
@@ -15,6 +16,8 @@ pub use self::probe::Probe;
 use crate::risk::Impact;
 
 const WITH_VALUE: &str = "-b -B -c -C --create --force-create --orphan -s --source -e --exclude --pathspec-from-file";
+
+const RESOLUTIONS: &str = "which resolved conflicts and edits go with it";
 
 pub enum Destructive<'a> {
     /// Makes the files, or those in `paths`, match a commit or the index.
@@ -35,6 +38,12 @@ pub enum Destructive<'a> {
 /// Git accepts any unambiguous start of a long flag.
 fn has_long(flags: &Flags, flag: &str) -> bool {
     flags.flags.iter().any(|(given, _)| given.len() > 3 && flag.starts_with(given))
+}
+
+pub fn recurses(flags: &Flags, probe: &Probe) -> bool {
+    let has_any = Repository::find(probe.dir).is_some_and(|repository| repository.top.join(".gitmodules").exists());
+    let by_default = || probe.text(&["config", "--type=bool", "submodule.recurse"]).is_ok_and(|value| value == "true");
+    has_any && !flags.has("--no-recurse-submodules") && (flags.has("--recurse-submodules") || by_default())
 }
 
 pub fn recognise<'a>(git: &Git<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> {
@@ -59,6 +68,16 @@ pub fn recognise<'a>(git: &Git<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> 
             Destructive::Overwrite(files::Overwrite { source, paths: operands, with_index, removes: true })
         }
         ("reset", _) if has_long(&flags, "--hard") => Destructive::Reset(operands.first().unwrap_or(&"HEAD")),
+        ("reset", _) if flags.has("--merge") => Destructive::Unmeasured(RESOLUTIONS),
+        ("merge" | "rebase" | "cherry-pick" | "revert" | "am", _) if flags.has("--abort --skip") => {
+            Destructive::Unmeasured(RESOLUTIONS)
+        }
+        ("submodule", ["update" | "deinit", ..]) if is_forced => {
+            Destructive::Unmeasured("the changes in the submodules")
+        }
+        ("rm", [_, ..]) if is_forced && !flags.has("--cached") => {
+            Destructive::Overwrite(files::Overwrite { source: None, paths: operands, with_index: true, removes: true })
+        }
         ("clean", _) if is_forced || !git.settings().is_empty() => Destructive::Clean(flags),
         ("stash", ["drop", which @ ..]) => Destructive::DropStash(Some(which.first().unwrap_or(&"0"))),
         ("stash", ["clear"]) => Destructive::DropStash(None),

@@ -90,7 +90,7 @@ fn update(probe: &Probe, source: &str, remote: &str, name: &str, impact: &mut Im
     let tip = probe
         .commit_id(&format!("refs/remotes/{name}"))
         .ok()
-        .with_context(|| format!("{name} has never been fetched"))?;
+        .with_context(|| format!("{name} is no branch that has been fetched"))?;
     let commits = match source {
         "" => {
             let [own, default] = [name, &format!("{remote}/HEAD")].map(|name| format!("--exclude={name}"));

@@ -50,7 +50,11 @@ impl Choices {
         let context = context.or_else(|| (!is_among(verb, KUBE_READS)).then(current)?);
         let namespace = || flags.value("-n --namespace").filter(|name| is_production(name));
         let context = context.filter(|name| is_production(name)).map(|name| format!("Kubernetes context {name}"));
-        context.or_else(|| Some(format!("Kubernetes namespace {}", namespace()?)))
+        let mut named = call.arguments().iter().map(String::as_str).chain(call.variable("KUBECONFIG"));
+        let may_be_elsewhere =
+            flags.has("--context --kube-context") || self.context.is_some() || is_among(verb, KUBE_READS);
+        let resource = (!may_be_elsewhere && named.any(is_production)).then(|| "Kubernetes resource".to_owned());
+        context.or_else(|| Some(format!("Kubernetes namespace {}", namespace()?))).or(resource)
     }
 
     /// Real infrastructure counts as production unless something says that it is not.
@@ -101,6 +105,10 @@ fn cloud(call: &Call) -> Option<String> {
         if is_google { &["CLOUDSDK_CORE_PROJECT", "CLOUDSDK_ACTIVE_CONFIG_NAME"] } else { &["AWS_PROFILE"] };
     let own = call.own_variables().find(|(name, _)| variables.contains(name)).map(|(_, value)| value);
     let named = flags.value("--profile --project --configuration --subscription").or(own).map(str::to_owned);
+    let is_emulated = call.arguments().iter().any(|word| word.contains("//localhost") || word.contains("//127.0.0.1"));
+    if is_emulated || named.as_deref().is_some_and(|account| is_rehearsal_stage(account) && !is_production(account)) {
+        return None;
+    }
     let only_reads =
         flags.operands.iter().take(4).any(|word| mentions(word.split('-').next().unwrap_or(word), CLOUD_READS));
     let default = || {

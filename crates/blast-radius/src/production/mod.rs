@@ -17,6 +17,10 @@ const FILE_TOOLS: &str = "awk cd chmod code cp find ln mkdir mv nano nvim open r
     eslint prettier ruff yamllint yq";
 const DATABASE_CLIENTS: &str =
     "psql pg_dump pg_restore pgcli mysql mysqldump mongo mongosh mongorestore redis-cli sqlcmd";
+/// Whatever these are given, they work on a service.
+const SERVICE_CLIENTS: &str = "argocd bq doctl fly flyctl heroku netlify nomad railway supabase vercel wrangler";
+const BUNDLERS: &str = "webpack vite rollup esbuild parcel gulp tsc cargo docker";
+const REHEARSALS: &str = "--help --version --dryrun --dry-run --syntax-check --check --disable-auto";
 const ACTIONS: &str = "deploy redeploy migrate migration migrations release publish promote rollback seed db console runner \
     playbook provision restart ecto alembic flyway liquibase";
 const LOCAL_WORK: &str = "install i ci add prune audit ls list outdated why licenses build bundle export compile \
@@ -43,14 +47,15 @@ impl Tripwire {
                 Err(error) => complaints.push(format!("the pattern {entry} is not used: {error}")),
             }
         }
-        let names_production_variable = command.split('$').skip(1).any(|rest| {
-            is_production(
-                rest.trim_start_matches('{')
-                    .split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .next()
-                    .unwrap_or_default(),
-            )
-        });
+        let names_production_variable = command.contains(".env.prod")
+            || command.split('$').skip(1).any(|rest| {
+                is_production(
+                    rest.trim_start_matches('{')
+                        .split(|c: char| !c.is_alphanumeric() && c != '_')
+                        .next()
+                        .unwrap_or_default(),
+                )
+            });
         Self { own, complaints, names_production_variable, choices: clouds::Choices::default() }
     }
 
@@ -59,10 +64,8 @@ impl Tripwire {
         if shell::only_reads(call.program()) {
             return None;
         }
-        let is_rehearsal = |word: &String| {
-            matches!(word.as_str(), "--help" | "--version" | "--dryrun")
-                || word.starts_with("--dry-run") && !word.ends_with("=none")
-        };
+        let is_rehearsal =
+            |word: &String| is_among(word.split('=').next().unwrap_or(word), REHEARSALS) && !word.ends_with("=none");
         self.own_label(call).or_else(|| (!call.arguments().iter().any(is_rehearsal)).then(|| self.built_in(call))?)
     }
 
@@ -97,10 +100,27 @@ impl Tripwire {
                 let host = Flags::leading(arguments, shell::SSH_WITH_VALUE).1.first()?;
                 is_production(host).then(|| format!("host {host}"))
             }
+            "rsync" | "scp" | "sftp" => {
+                let mut hosts = arguments.iter().filter_map(|word| Some(word.split_once(':')?.0));
+                hosts.find(|host| is_production(host)).map(|host| format!("host {host}"))
+            }
+            "docker" => {
+                let host = Flags::leading(arguments, "-c --context -H --host").0.value("-c --context -H --host");
+                let host = host.or(call.variable("DOCKER_HOST")).filter(|host| is_production(host));
+                host.map(|host| format!("Docker on {host}")).or_else(|| self.deployment(call))
+            }
+            "sh" | "bash" if arguments.first().is_some_and(|flag| flag == "-n") => None,
+            "vercel" if arguments.first().is_some_and(|verb| is_among(verb, "promote rollback")) => {
+                Some("deployment".to_owned())
+            }
             _ if is_among(program, DATABASE_CLIENTS) => {
                 let flags = Flags::parse(arguments, "-f --file -o --output -c -e");
-                let is_address =
-                    |word: &&String| !flags.values("-f --file -o --output").any(|file| word.ends_with(file));
+                let is_address = |word: &&String| {
+                    !flags
+                        .values("-f --file -o --output")
+                        .chain([".sql", ".dump", ".gz"])
+                        .any(|file| word.ends_with(file))
+                };
                 let is_named = arguments.iter().filter(is_address).any(|word| is_production(word));
                 (is_named || self.names_production_variable || has_production_variable(call))
                     .then(|| "database".to_owned())
@@ -116,14 +136,17 @@ impl Tripwire {
         let has = |list| {
             words().any(|word| !word.starts_with('-') && mentions(word.rsplit('/').next().unwrap_or(word), list))
         };
-        if is_among(program, "fly flyctl wrangler firebase kamal") && has("deploy") && !words().any(is_rehearsal_stage)
+        if is_among(program, "fly flyctl wrangler firebase kamal convex")
+            && words().any(|word| word == "deploy")
+            && !words().any(is_rehearsal_stage)
         {
             return Some(format!("{program} deploy"));
         }
         let is_named = words().any(is_production) || has_production_variable(call);
         // pnpm's own `deploy` only copies a package.
         let is_copy = program == "pnpm" && words().any(|word| word == "deploy") && !words().any(|word| word == "run");
-        if !is_named && !self.names_production_variable || has(TESTS) || is_copy {
+        let is_build = program == "mix" && arguments.first().is_some_and(|task| task == "release");
+        if !is_named && !self.names_production_variable || has(TESTS) || is_copy || is_build {
             return None;
         }
         // A build's `--release` is a flag, so it is no action.
@@ -135,8 +158,10 @@ impl Tripwire {
         let is_stage = |value: &str| is_production(value) && !value.contains(['=', '/', '.']);
         let is_flagged = flags.has("--prod --production") || flags.values(STAGE_FLAGS).any(is_stage);
         let is_bare_install = is_among(program, "npm pnpm yarn bun") && flags.operands.is_empty();
-        let is_bundler = is_among(program, "webpack vite rollup esbuild parcel gulp tsc cargo docker");
-        (is_flagged && !has(LOCAL_WORK) && !is_bare_install && !is_bundler).then(|| "deploy flag".to_owned())
+        let is_service = is_among(program, SERVICE_CLIENTS) && words().any(is_production) && !flags.has("--local");
+        let is_local = has(LOCAL_WORK) || is_bare_install || words().any(|word| is_among(word, BUNDLERS));
+        let label = if is_flagged { "deploy flag" } else { program };
+        ((is_flagged || is_service) && !is_local).then(|| label.to_owned())
     }
 }
 

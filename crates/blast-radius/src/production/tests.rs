@@ -11,7 +11,7 @@ fn labels(command: &str, files: &[(&str, &str)], variables: &[(&str, &str)], pat
         fs::create_dir_all(home.path().join(path).parent().unwrap()).unwrap();
         fs::write(home.path().join(path), text).unwrap();
     }
-    let machine = Machine::new(&home.path().canonicalize().unwrap(), jiff::Timestamp::now(), variables);
+    let machine = Machine::new(&host::git::resolve(home.path()), jiff::Timestamp::now(), variables);
     let options = Options { patterns: patterns.into(), ..Options::default() };
     Analysis::of(command, &machine.home, &machine, &options, false)
         .production

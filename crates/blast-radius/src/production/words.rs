@@ -4,10 +4,12 @@ pub fn is_among(word: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(word))
 }
 
-/// `db:migrate:prod2` has `db`, `migrate` and `prod`. A word with spaces is a message or a query, and has none.
+/// `db:migrateProd2` has `db`, `migrate` and `Prod`. A word with spaces is a message or a query, and has none.
 fn tokens(word: &str) -> impl Iterator<Item = &str> + Clone {
     let word = if word.contains(char::is_whitespace) { "" } else { word };
-    word.split(|c: char| !c.is_alphabetic()).filter(|token| !token.is_empty())
+    let is_same_token = |one: &u8, next: &u8| !(one.is_ascii_lowercase() && next.is_ascii_uppercase());
+    let parts = word.split(|c: char| !c.is_alphabetic()).flat_map(move |part| part.as_bytes().chunk_by(is_same_token));
+    parts.filter_map(|token| str::from_utf8(token).ok())
 }
 
 pub fn mentions(word: &str, list: &str) -> bool {

@@ -200,9 +200,7 @@ fn walk(dir: &Path, visit: &mut dyn FnMut(&str, &Metadata)) {
             // A link back up the tree would list every note again.
             let leads_back = || {
                 is_link
-                    && entry
-                        .path()
-                        .canonicalize()
+                    && host::git::real_path(&entry.path())
                         .is_ok_and(|target| host::git::resolve(&dir.join(&folder)).starts_with(target))
             };
             if metadata.is_dir() && folder.matches('/').count() < MOST_LEVELS && !leads_back() {

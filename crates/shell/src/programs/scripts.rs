@@ -74,13 +74,12 @@ fn locate(call: &Call) -> Option<PathBuf> {
     if name.contains('/') {
         return call.path(name).filter(|path| !["/usr", "/bin", "/opt"].iter().any(|system| path.starts_with(system)));
     }
-    let inherited = call.machine.variable("PATH").unwrap_or_default();
+    let inherited: Vec<_> = std::env::split_paths(call.machine.variable("PATH").unwrap_or_default()).collect();
     let own_folders = ["bin", ".local/bin"].map(|folder| call.machine.home.join(folder));
-    let is_own = |folder: &&str| {
-        own_folders.iter().any(|own| own == Path::new(folder)) || !inherited.split(':').any(|known| known == *folder)
-    };
-    let mut candidates =
-        call.variable("PATH")?.split(':').filter(is_own).filter_map(|folder| Some(call.path(folder)?.join(name)));
+    let is_own = |folder: &PathBuf| own_folders.contains(folder) || !inherited.contains(folder);
+    let mut candidates = std::env::split_paths(call.variable("PATH")?)
+        .filter(is_own)
+        .filter_map(|folder| Some(call.path(folder.to_str()?)?.join(name)));
     candidates.find(|path| path.is_file() || call.files.was_written(path))
 }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{Flags, Line, Request, Scan, Tokens, Usage, key_of, milliseconds, model_named};
 use crate::Log;
-use crate::skim::{Raw, Skim};
+use host::skim::{Raw, Skim};
 
 const SYNTHETIC: Raw = Raw(b"<synthetic>");
 
@@ -144,7 +144,7 @@ impl<'a> Record<'a> {
     fn field(&mut self, key: &[u8], value: &mut Skim<'a>) -> Option<()> {
         match key {
             b"type" => self.kind = value.text()?,
-            b"isSidechain" => self.is_sidechain = Some(value.word()? == b"true"),
+            b"isSidechain" => self.is_sidechain = Some(value.value()? == b"true"),
             b"timestamp" => self.timestamp = value.text()?,
             b"cwd" => self.cwd = value.text()?,
             b"sessionId" => self.session = value.text()?,

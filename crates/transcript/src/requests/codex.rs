@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Flags, Line, Request, Scan, Tokens, Usage, key_of, milliseconds, model_named};
 use crate::Log;
-use crate::skim::{Raw, Skim};
+use host::skim::{Raw, Skim};
 
 /// In place of a request's figures, this marks a thread whose own log has been read.
 const SEEN: u64 = 0;

@@ -17,7 +17,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Log;
-use crate::skim::Raw;
+use host::skim::Raw;
 
 const FINGERPRINT_BYTES: u64 = 256;
 

@@ -3,7 +3,7 @@ use harness::Sandbox;
 use serde_json::json;
 
 use super::repo_guard::COMMIT;
-use super::{Bench, Case, Entry, NO_TARGET};
+use super::{Bench, Case, DOCTOR, Entry, NO_TARGET};
 
 pub fn run(bench: &Bench) -> Result<()> {
     let sandbox = Sandbox::new();
@@ -43,5 +43,5 @@ pub fn run(bench: &Bench) -> Result<()> {
         let request = json!({"version": 1, "options": {"patterns": patterns}, "event": event}).to_string();
         bench.time(&sandbox, &Case { name, entry: Entry::Command(&["mod"]), target, expect }, |_| request.clone())?;
     }
-    Ok(())
+    bench.commands(&sandbox, "", &[(&["explain", "git reset --hard"], "Discards"), DOCTOR])
 }

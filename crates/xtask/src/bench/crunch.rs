@@ -6,7 +6,7 @@ use harness::server::{Answer, Server};
 use harness::{Run, Sandbox, samples, workspace};
 use serde_json::{Value, json};
 
-use super::{Bench, Case, Entry};
+use super::{Bench, Case, DOCTOR, Entry};
 
 pub fn run(bench: &Bench) -> Result<()> {
     let mut sandbox = Sandbox::new();
@@ -14,6 +14,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     bench.time(&sandbox, &Case { name: "SessionStart hook", entry: Entry::Hook, target: 1.5, expect: "" }, |_| {
         start.clone()
     })?;
+
+    bench.commands(&sandbox, "", &[DOCTOR])?;
 
     let requests = Arc::new(AtomicUsize::new(0));
     let count = Arc::clone(&requests);

@@ -2,7 +2,7 @@ use anyhow::Result;
 use harness::{Sandbox, samples};
 use serde_json::json;
 
-use super::{Bench, Case, Entry};
+use super::{Bench, Case, DOCTOR, Entry};
 
 pub fn run(bench: &Bench) -> Result<()> {
     let quiet = |name, target| Case { name, entry: Entry::Hook, target, expect: "" };
@@ -49,5 +49,5 @@ pub fn run(bench: &Bench) -> Result<()> {
         .to_string();
         bench.time(&sandbox, &quiet(name, target), |_| edit.clone())?;
     }
-    Ok(())
+    bench.commands(&sandbox, "", &[(&["status"], "remium"), (&["agentcall", "--list"], "codex"), DOCTOR])
 }

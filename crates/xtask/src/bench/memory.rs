@@ -2,7 +2,7 @@ use anyhow::Result;
 use harness::{Run, Sandbox, samples};
 use serde_json::json;
 
-use super::{Bench, Case, Entry};
+use super::{Bench, Case, DOCTOR, Entry};
 
 /// Made-up words, in which the low numbers are as common as the top of a real vocabulary.
 fn words(seed: usize, count: usize) -> String {
@@ -75,6 +75,13 @@ pub fn run(bench: &Bench) -> Result<()> {
     ];
     for (name, target, payload) in payloads {
         bench.time(&sandbox, &case(name, target, ""), |_| payload.clone())?;
+    }
+
+    for count in [200, 2_000] {
+        let sandbox = store_of(count);
+        let commands: [(&[&str], _); 4] =
+            [(&["check", &words(7, 14)], "note_7"), (&["lint", "--json"], "{"), (&["stale", "--json"], "["), DOCTOR];
+        bench.commands(&sandbox, &format!(", {count} notes"), &commands)?;
     }
 
     println!("\n| Notes | `memory lint`, ms | Rebuilding the index, ms |\n|--:|--:|--:|");

@@ -2,6 +2,7 @@
 //! launcher. Their runs alternate, so that both meet the same machine.
 
 mod blast_radius;
+mod bundle;
 mod crunch;
 mod delegation;
 mod history;
@@ -24,11 +25,12 @@ use harness::{Marketplace, Run, Sandbox};
 const WARM_UP_RUNS: usize = 10;
 /// For work that grows with its input. It gets fewer runs, as it may be slow.
 const NO_TARGET: f64 = f64::INFINITY;
+const DOCTOR: (&[&str], &str) = (&["doctor"], "Checks");
 const SLOW_RUNS: usize = 15;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Run only this plugin's cases
+    /// Run only this plugin's cases. `keel` times the bundle in the real Claude Code
     plugin: Option<String>,
     /// Timed runs of each case
     #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u16).range(1..))]
@@ -77,8 +79,11 @@ const SUITES: &[(&str, Suite)] = &[
 ];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let chosen = crate::catalogue::select(arguments.plugin.as_slice())?;
     workspace::build(&workspace::plugin_names())?;
+    if arguments.plugin.as_deref() == Some(host::MARKETPLACE) {
+        return bundle::run();
+    }
+    let chosen = crate::catalogue::select(arguments.plugin.as_slice())?;
     let floor_binary = workspace::tools_dir().join(workspace::executable("floor"));
     std::fs::create_dir_all(workspace::tools_dir())?;
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("floor/main.rs");
@@ -100,10 +105,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             _scratch: scratch,
         })?;
     }
-    Ok(())
+    if arguments.plugin.is_none() { bundle::run() } else { Ok(()) }
 }
 
 impl Bench {
+    /// Prints a row for each command, given as its arguments and what it must print.
+    fn commands(&self, sandbox: &Sandbox, detail: &str, commands: &[(&[&str], &str)]) -> Result<()> {
+        commands.iter().try_for_each(|&(arguments, expect)| {
+            let words = arguments.iter().take_while(|word| !word.contains([' ', '/']));
+            let name = format!("`{}`{detail}", Vec::from_iter(words.copied()).join(" "));
+            self.time(
+                sandbox,
+                &Case { name: &name, entry: Entry::Command(arguments), target: NO_TARGET, expect },
+                |_| String::new(),
+            )
+        })
+    }
+
     /// Prints one row. `input` gives the stdin of each run, and may change the sandbox first.
     fn time(&self, sandbox: &Sandbox, case: &Case, mut input: impl FnMut(usize) -> String) -> Result<()> {
         let [mut real, mut floor] = [&self.real, &self.floor].map(|marketplace| match case.entry {

@@ -2,7 +2,7 @@ use anyhow::Result;
 use harness::{Run, Sandbox, samples};
 use serde_json::json;
 
-use super::{Bench, Case, Entry, NO_TARGET};
+use super::{Bench, Case, DOCTOR, Entry};
 
 pub fn run(bench: &Bench) -> Result<()> {
     let sandbox = Sandbox::new();
@@ -21,7 +21,5 @@ pub fn run(bench: &Bench) -> Result<()> {
     let refresh = json!({"version": 1, "event": {"session": "0"}}).to_string();
     bench.time(&sandbox, &case("Band refresh, 10 items", "10 items"), |_| refresh.clone())?;
     (100..1_100).for_each(|session| drop(sandbox.keel("needs-you", &["mod"]).feed(ask(session, 0)).ok()));
-    let list =
-        Case { name: "`list`, 1,000 sessions", entry: Entry::Command(&["list"]), target: NO_TARGET, expect: "#1" };
-    bench.time(&sandbox, &list, |_| String::new())
+    bench.commands(&sandbox, ", 1,000 sessions", &[(&["list"], "#1"), DOCTOR])
 }

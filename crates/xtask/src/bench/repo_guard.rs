@@ -2,7 +2,7 @@ use anyhow::Result;
 use harness::{Sandbox, samples};
 use serde_json::json;
 
-use super::{Bench, Case, Entry};
+use super::{Bench, Case, DOCTOR, Entry};
 
 pub const COMMIT: &str = "git add -A && git commit -m \"$(cat <<'EOF'\nFix the retry count\n\nRun git push after review.\nEOF\n)\" && git log --oneline | head -3";
 
@@ -46,5 +46,9 @@ pub fn run(bench: &Bench) -> Result<()> {
             samples::hook("PreToolUse", &sandbox, json!({"tool_name": tool, "tool_input": input})).to_string();
         bench.time(&sandbox, &Case { name, entry: Entry::Hook, target, expect }, |_| payload.clone())?;
     }
-    Ok(())
+    bench.commands(
+        &sandbox,
+        "",
+        &[(&["list"], "app-19"), (&["explain", "git push upstream"], "app-19"), (&["log"], "app-19"), DOCTOR],
+    )
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use harness::{Run, Sandbox, samples};
 use serde_json::json;
 
-use super::{Bench, Case, Entry};
+use super::{Bench, Case, DOCTOR, Entry};
 
 pub fn run(bench: &Bench) -> Result<()> {
     let quiet = |name, target| Case { name, entry: Entry::Hook, target, expect: "" };
@@ -48,5 +48,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         &sandbox,
         &Case { expect: "Earlier work", ..quiet("SessionStart, with a handoff to mention", 1.5) },
         |_| start.clone(),
-    )
+    )?;
+    bench.commands(&sandbox, ", 500 MB transcript", &[(&["measure", "../transcript.jsonl"], "80")])?;
+    bench.commands(&sandbox, "", &[(&["handoff", "list"], "Earlier work"), DOCTOR])
 }

@@ -7,7 +7,7 @@ use host::options::specs;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{Bench, Case, Entry};
+use super::{Bench, Case, DOCTOR, Entry};
 
 const MOD: Entry = Entry::Command(&["mod"]);
 const STATUS_LINE: Entry = Entry::Command(&["statusline"]);
@@ -68,6 +68,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         bench.time(&sandbox, &refresh(name, MOD, "88%"), |_| request.clone())?;
         bench.time(&sandbox, &refresh("The same, as a status line", STATUS_LINE, "88%"), |_| status_line.clone())?;
     }
+    bench.commands(&sandbox, "", &[DOCTOR])?;
     super::history::run(bench)
 }
 

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use super::options;
 use crate::catalogue::Entry;
 
+const BUNDLE: &str = "The six core plugins in one install: limits, context, memory, guards and cheap models";
 const AUTHOR: &str = "The Keel contributors";
 
 /// `command` keeps a missing script from ending the shell with status 2, which would block the user.
@@ -13,25 +14,36 @@ const HOOK_COMMAND: &str = r#"command . "${CLAUDE_PLUGIN_ROOT}/scripts/hook.sh";
 const HOOK_TIMEOUT_SECONDS: u32 = 20;
 
 pub fn catalogue(plugins: &[Entry]) -> String {
-    let listing = |plugin: &Entry| json!({"name": plugin.name(), "source": format!("./plugins/{}", plugin.name()), "description": plugin.manifest.description});
+    let listing = |(name, about)| json!({"name": name, "source": format!("./plugins/{name}"), "description": about});
+    let plugins = plugins.iter().map(|plugin| (plugin.name(), plugin.manifest.description));
     pretty(&json!({
         "name": MARKETPLACE,
         "owner": {"name": AUTHOR},
         "description": "Fast native plugins for people who work in Claude Code all day",
-        "plugins": plugins.iter().map(listing).collect::<Value>(),
+        "plugins": std::iter::once((MARKETPLACE, BUNDLE)).chain(plugins).map(listing).collect::<Value>(),
     }))
 }
 
-pub fn plugin(plugin: &Entry) -> String {
-    let mut manifest = json!({
-        "name": plugin.name(),
+fn identity(name: &str, description: &str, keywords: &[&str]) -> Value {
+    json!({
+        "name": name,
         "version": VERSION,
-        "description": plugin.manifest.description,
+        "description": description,
         "author": {"name": AUTHOR},
         "license": env!("CARGO_PKG_LICENSE"),
-        "keywords": plugin.manifest.keywords,
-        "userConfig": options::user_config(&plugin.options),
-    });
+        "keywords": keywords,
+    })
+}
+
+pub fn bundle(plugins: &[Entry]) -> String {
+    let mut manifest = identity(MARKETPLACE, BUNDLE, &["bundle", "usage", "memory", "guard"]);
+    manifest["dependencies"] = plugins.iter().filter(|plugin| plugin.is_core).map(Entry::name).collect();
+    pretty(&manifest)
+}
+
+pub fn plugin(plugin: &Entry) -> String {
+    let mut manifest = identity(plugin.name(), plugin.manifest.description, plugin.manifest.keywords);
+    manifest["userConfig"] = json!(options::user_config(&plugin.options));
     if let Some(keys) = plugin.mcp_keys {
         let mut variables = Map::new();
         for key in keys {

@@ -43,7 +43,14 @@ fn is_current(path: &Path, contents: &str) -> bool {
 
 fn files() -> Result<Vec<(PathBuf, String)>> {
     let plugins = catalogue::all();
-    let mut files = vec![(workspace::root().join(".claude-plugin/marketplace.json"), manifests::catalogue(&plugins))];
+    let names = plugins.iter().map(Entry::name).collect::<Vec<_>>().join(" ");
+    let doctor = read(&workspace::root().join("templates/scripts/doctor.sh"))?.replace("@PLUGINS@", &names);
+    let shared = [
+        (".claude-plugin/marketplace.json", manifests::catalogue(&plugins)),
+        ("plugins/keel/.claude-plugin/plugin.json", manifests::bundle(&plugins)),
+        ("plugins/keel/scripts/doctor.sh", doctor),
+    ];
+    let mut files = Vec::from(shared.map(|(path, contents)| (workspace::root().join(path), contents)));
     for plugin in &plugins {
         files.extend(plugin_files(plugin)?.into_iter().map(|(path, contents)| (plugin.dir().join(path), contents)));
     }
