@@ -128,9 +128,9 @@ fn damaged_input_lets_no_visible_push_through() {
 fn oversized_input_is_refused_and_only_a_guard_asks() {
     let sandbox = world();
     let huge = |payload: Value| payload.to_string().replacen('{', &format!("{{{}", " ".repeat(64 << 20)), 1);
-    let edit = tool(&sandbox, "PostToolUse", "Edit", json!({}))
+    let edit = tool(&sandbox, "PreToolUse", "Write", json!({"content": "HUGE"}))
         .to_string()
-        .replace("\"t\"", &format!("\"{}\"", "x".repeat(64 << 20)));
+        .replace("HUGE", &"x".repeat(64 << 20));
     for name in workspace::plugin_names() {
         assert_eq!(decision(sandbox.keel(&name, &["hook"]), &edit), None, "{name}");
         assert!(sandbox.keel(&name, &["doctor"]).run().stdout.contains("larger than the limit of 64 MiB"), "{name}");
@@ -158,8 +158,10 @@ fn with_a_full_disk_what_was_stored_stays() {
     decision(sandbox.keel("delegation", &["hook"]), spawn(&sandbox).to_string());
     let before = stored();
     assert_sound(&sandbox, |name| {
-        let mut limited = sandbox.command("sh");
-        limited.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" hook"]).arg(workspace::binary(name));
+        let mut limited = sandbox.command("bash");
+        limited
+            .args(["-c", "set -o pipefail; (trap '' XFSZ; ulimit -f 0; exec \"$0\" hook) | cat"])
+            .arg(workspace::binary(name));
         limited
     });
     assert!(before.len() == 2 && before.iter().all(|file| stored().contains(file)));

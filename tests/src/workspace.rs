@@ -104,7 +104,9 @@ pub fn npm_package(name: &str, version: &str) -> Result<PathBuf> {
 
 /// The pinned Claude Code, fetched on first use.
 pub fn claude() -> Result<PathBuf> {
-    let packages = npm_package(CLAUDE_CODE.0, CLAUDE_CODE.1)?.join("@anthropic-ai");
+    #[expect(clippy::disallowed_methods, reason = "this configures the tests, not a plugin")]
+    let version = std::env::var("KEEL_CLAUDE_VERSION").unwrap_or(CLAUDE_CODE.1.to_owned());
+    let packages = npm_package(CLAUDE_CODE.0, &version)?.join("@anthropic-ai");
     let mut candidates = fs::read_dir(packages)?.flatten().map(|package| package.path().join(executable("claude")));
     candidates.find(|path| path.is_file()).context("npm installed no Claude Code binary for this platform")
 }

@@ -114,9 +114,7 @@ impl Adapter {
     pub fn key(&self, machine: &Machine) -> Option<(String, String)> {
         let variable = self.keys.first()?.clone();
         let stored = || {
-            let file = machine
-                .path_variable("AGENTCALL_ENV")
-                .unwrap_or_else(|| machine.home.join(".config/claude-craft/crunch.env"));
+            let file = machine.path_variable("AGENTCALL_ENV").unwrap_or_else(|| host::settings::key_file(machine));
             let lines = text::read_file(&file, FILE_LIMIT).ok()?;
             let mut pairs = dotenvy::from_read_iter(lines.as_bytes()).flatten();
             Some(pairs.find(|(name, value)| self.keys.contains(name) && !value.is_empty())?.1)

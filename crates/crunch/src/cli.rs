@@ -88,7 +88,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
         .as_deref()
         .into_iter()
         .chain([Path::new("/dev/stdin")])
-        .filter_map(|file| host::git::real_path(&file).ok().filter(|file| file.is_file()));
+        .filter_map(|file| host::git::real_path(file).ok().filter(|file| file.is_file()));
     let origins =
         files.filter_map(|file| file.parent().map(Path::to_owned)).chain([std::env::current_dir()?]).collect();
     let Arguments { local, pre_scrubbed, model, fresh, quiet, .. } = arguments;

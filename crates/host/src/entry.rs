@@ -128,6 +128,7 @@ fn answer_mod<P: Plugin>() -> Result<String> {
         let answer = context.tolerate(catching_panics(|| P::on_mod(&context, &request)));
         reply = answer.with_context(|| format!("stopped by a fault; run {} doctor", P::MANIFEST.name))?;
         reply.effects.extend(context.take_notices().into_iter().map(mods::Effect::Log));
+        reply.effects.iter_mut().for_each(|effect| effect.drop_name(P::MANIFEST.name));
     }
     Ok(serde_json::to_string(&reply)?)
 }

@@ -74,3 +74,15 @@ pub enum Effect {
     /// A note that the model reads with its next request.
     Tell(String),
 }
+
+impl Effect {
+    /// Claude Code puts the plugin's name before a logged line itself.
+    pub(crate) fn drop_name(&mut self, name: &str) {
+        if let Self::Log(line) = self
+            && let Some(rest) =
+                line.strip_prefix(name).and_then(|rest| rest.strip_prefix(": ").or(rest.strip_prefix(" is on: ")))
+        {
+            *line = rest.to_owned();
+        }
+    }
+}

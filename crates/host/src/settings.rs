@@ -1,4 +1,4 @@
-//! Claude Code's own settings files.
+//! Settings files that more than one plugin reads.
 
 use std::path::{Path, PathBuf};
 
@@ -31,4 +31,9 @@ pub fn layers<T: DeserializeOwned>(machine: &Machine, start: &Path, repository: 
     ];
     let files = [PathBuf::from(MANAGED)].into_iter().chain(repository_local).chain(own);
     files.filter_map(|file| serde_json::from_str(&text::read_file(&file, FILE_LIMIT).ok()?).ok()).collect()
+}
+
+/// The API keys that crunch and agentcall share, where claude-craft kept them.
+pub fn key_file(machine: &Machine) -> PathBuf {
+    machine.home.join(".config/claude-craft/crunch.env")
 }

@@ -96,7 +96,10 @@ impl Plugin for RepoGuard {
     }
 
     fn on_fault(context: &Context, payload: &str, cause: &str) -> Reply {
-        let may_publish = payload.len() as u64 > host::INPUT_LIMIT || could_publish(&payload.replace("\\n", " "));
+        let is_edit =
+            ["Write", "Edit", "NotebookEdit"].iter().any(|tool| payload.contains(&format!(r#""tool_name":"{tool}""#)));
+        let may_publish =
+            payload.len() as u64 > host::INPUT_LIMIT && !is_edit || could_publish(&payload.replace("\\n", " "));
         if !may_publish || load_list(context).protects_nothing() {
             return Reply::default();
         }

@@ -1,5 +1,7 @@
 //! A program's arguments, split into flags and operands as getopt would.
 
+use crate::is_among;
+
 pub struct Flags<'a> {
     /// Each flag as it is spelled (`-f`, `--force`), with its value if it has one.
     pub flags: Vec<(String, Option<&'a str>)>,
@@ -29,7 +31,7 @@ impl<'a> Flags<'a> {
 
     /// The flags before the first operand, and the words from there on.
     pub fn leading(mut words: &'a [String], with_value: &str) -> (Self, &'a [String]) {
-        let takes_value = |flag: &str| with_value.split(' ').any(|known| known == flag);
+        let takes_value = |flag: &str| is_among(flag, with_value);
         let mut flags = Vec::new();
         while let Some((word, rest)) = words.split_first().filter(|(word, _)| word.starts_with('-') && word.len() > 1) {
             words = rest;
@@ -63,14 +65,11 @@ impl<'a> Flags<'a> {
 
     /// Whether any of these space-separated spellings was given.
     pub fn has(&self, spellings: &str) -> bool {
-        self.flags.iter().any(|(flag, _)| spellings.split(' ').any(|spelling| spelling == flag))
+        self.flags.iter().any(|(flag, _)| is_among(flag, spellings))
     }
 
     pub fn values(&self, spellings: &str) -> impl Iterator<Item = &'a str> {
-        self.flags
-            .iter()
-            .filter(move |(flag, _)| spellings.split(' ').any(|spelling| spelling == flag))
-            .filter_map(|(_, value)| *value)
+        self.flags.iter().filter(move |(flag, _)| is_among(flag, spellings)).filter_map(|(_, value)| *value)
     }
 
     /// The last value, which is the one that counts.

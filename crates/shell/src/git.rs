@@ -40,7 +40,7 @@ impl<'a> Git<'a> {
     }
 
     pub fn may_be_alias(&self) -> bool {
-        !BUILT_IN.split(' ').any(|name| name == self.subcommand)
+        !crate::is_among(self.subcommand, BUILT_IN)
     }
 
     /// Whether its repository or working tree is not the one that its directory is in.

@@ -22,6 +22,11 @@ pub const UNKNOWN: &str = "\0";
 
 pub const TEXT_LIMIT: usize = 1 << 20;
 
+/// Whether a word is in a list that is separated by spaces.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
 pub fn is_known(word: &str) -> bool {
     !word.contains('\0')
 }

@@ -72,7 +72,7 @@ export const register: Register = (on, options) => {
         $.ui.invalidate('ui.render')
         // A subagent's call has no row of its own to show it in.
         if (!previews.isInPane && e.agentId !== undefined) {
-          $.ui.notice(call, reply.result ?? '')
+          $.ui.log(reply.result ?? '')
         }
       }
     }

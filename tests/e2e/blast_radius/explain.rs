@@ -52,7 +52,7 @@ fn what_cannot_be_measured_is_unknown() {
         "git branch -D missing",
         "mv src old && rm -rf old",
         "rm -rf 'src",
-        "rm -rf **/*.o",
+        "rm -rf **/*.none",
         "rm .gitignore && git clean -f docs",
         "git worktree remove -f by-name",
         "git rebase --abort",

@@ -78,7 +78,7 @@ fn the_person_lifts_and_restores_the_caps() {
     sandbox.api.on("SUBTASK", [Reply::text("SUBRESULT")]);
     sandbox.api.on("GO", [agents("opus", 3), Reply::text("All three ran.")]);
     let mut terminal = sandbox.terminal(120);
-    terminal.wait_for("delegation is on");
+    terminal.wait_for("at most 4 subagents");
     terminal.say("/subagent-caps lift 5");
     terminal.wait_for("The caps are lifted for 5 min");
     terminal.say("GO");

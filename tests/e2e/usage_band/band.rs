@@ -29,8 +29,8 @@ fn shows_every_figure_and_stays_one_row_from_200_columns_to_40() {
     let parts =
         ["5h ■■■■□ 76% left (resets 1h5", "7d ■■■□□ 59% (resets 3d11h)", "Codex 5h ■■■■□ 88%", "cache 59m", "~$0.01"];
     assert_has(&terminal.wait_for("ctx 82k/367k 78% left"), &parts);
-    assert_eq!(terminal.words().matches("usage-band is on").count(), 1);
-    assert!(!sandbox.api.model_saw().contains("usage-band is on"));
+    assert_eq!(terminal.words().matches("your limits, context and cache").count(), 1);
+    assert!(!sandbox.api.model_saw().contains("your limits, context and cache"));
 
     terminal.resize(80);
     assert_has(&terminal.wait_for("Codex 5h 88% · 7d 60% │ ctx 82k 78%"), &["5h 76% left (1h5"]);
@@ -167,7 +167,7 @@ fn installed_in_mid_session_it_shows_at_once() {
     sandbox.install("usage-band", &marketplace.path);
     terminal.say("/reload-plugins");
     terminal.wait_for("76% left");
-    terminal.wait_for("usage-band is on");
+    terminal.wait_for("your limits, context and cache");
 }
 
 #[test]

@@ -78,9 +78,11 @@ fn broken_files_cost_only_their_own_segments_and_doctor_names_them() {
 
     Checks
       ok       state: ~/.claude/keel/usage-band
+      ok       doubles: none
+      ok       PATH: no other program shadows ours
       ok       Claude limits: last read <1m ago
       ok       sharing: works
-      PROBLEM  Codex limits: cannot read ~/.codex/archived_sessions/rollout-a.jsonl.zst: BadMagicNumber(544501614): Read wrong magic number: 0x20746F6E
+      PROBLEM  Codex limits: cannot read ~/.codex/archived_sessions/rollout-a.jsonl.zst: its compressed data is damaged or cut short
                Make the file readable, or move it out of Codex's folder.
       ok       history: on, with 0 requests in ~/.claude/keel/usage-band/ledger.sqlite
       ok       prices: built in, of 2027-01-02
@@ -89,7 +91,7 @@ fn broken_files_cost_only_their_own_segments_and_doctor_names_them() {
 
     Recent faults
       <1m ago  cannot read the next event in ~/next.json: EOF while parsing a value at line 1 column 14
-      <1m ago  cannot read ~/.codex/archived_sessions/rollout-a.jsonl.zst: BadMagicNumber(544501614): Read wrong magic number: 0x20746F6E
+      <1m ago  cannot read ~/.codex/archived_sessions/rollout-a.jsonl.zst: its compressed data is damaged or cut short
     "#);
 }
 

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use shell::Call;
 use shell::flags::Flags;
+use shell::{Call, is_among};
 
-use super::words::{is_among, is_production, is_rehearsal_stage, mentions};
+use super::words::{is_production, is_rehearsal_stage, mentions};
 
 const KUBE_WITH_VALUE: &str = "--context --kube-context -n --namespace --kubeconfig --cluster -f -o -l -c";
 const KUBE_READS: &str =

@@ -6,11 +6,11 @@ mod tests;
 mod words;
 
 use regex_lite::Regex;
-use shell::Call;
 use shell::flags::Flags;
 use shell::git::Git;
+use shell::{Call, is_among};
 
-use self::words::{is_among, is_production, is_rehearsal_stage, mentions};
+use self::words::{is_production, is_rehearsal_stage, mentions};
 
 /// Whatever these are given, they work on this machine's files.
 const FILE_TOOLS: &str = "awk cd chmod code cp find ln mkdir mv nano nvim open rm sed sort tar tee touch unzip vi vim zip \

@@ -1,26 +1,25 @@
 //! What the words of a command say about where it goes.
 
-pub fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(word))
-}
+use shell::is_among;
 
-/// `db:migrateProd2` has `db`, `migrate` and `Prod`. A word with spaces is a message or a query, and has none.
-fn tokens(word: &str) -> impl Iterator<Item = &str> + Clone {
+/// `db:migrateProd2` has `db`, `migrate` and `prod`. A word with spaces is a message or a query, and has none.
+fn tokens(word: &str) -> impl Iterator<Item = String> {
     let word = if word.contains(char::is_whitespace) { "" } else { word };
     let is_same_token = |one: &u8, next: &u8| !(one.is_ascii_lowercase() && next.is_ascii_uppercase());
     let parts = word.split(|c: char| !c.is_alphabetic()).flat_map(move |part| part.as_bytes().chunk_by(is_same_token));
-    parts.filter_map(|token| str::from_utf8(token).ok())
+    parts.map(|token| String::from_utf8_lossy(token).to_ascii_lowercase())
 }
 
 pub fn mentions(word: &str, list: &str) -> bool {
-    tokens(word).any(|token| is_among(token, list))
+    tokens(word).any(|token| is_among(&token, list))
 }
 
 pub fn is_production(word: &str) -> bool {
-    let before = std::iter::once("").chain(tokens(word));
-    tokens(word)
-        .zip(before)
-        .any(|(token, before)| is_among(token, "prod production prd") && !is_among(before, "non pre no not"))
+    let mut is_negated = false;
+    tokens(word).any(|token| {
+        !std::mem::replace(&mut is_negated, is_among(&token, "non pre no not"))
+            && is_among(&token, "prod production prd")
+    })
 }
 
 pub fn is_rehearsal_stage(word: &str) -> bool {

@@ -106,7 +106,7 @@ impl<'a> Variables<'a> {
         let mut stored: Vec<_> = saved.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let named = machine.path_variable("CRUNCH_ENV_FILE");
         ensure!(named.as_ref().is_none_or(|file| file.exists()), "CRUNCH_ENV_FILE names a file that does not exist");
-        for file in named.into_iter().chain([machine.home.join(".config/claude-craft/crunch.env")]) {
+        for file in named.into_iter().chain([host::settings::key_file(machine)]) {
             stored.extend(dotenvy::from_read_iter(read_if_present(&file)?.as_bytes()).flatten());
         }
         Ok(Self { machine, stored })

@@ -99,7 +99,8 @@ pub fn describe(note: &Summary, places: &Places, hasher: &mut Hasher) -> String 
         .find_map(|bind| Some(format!(" [STALE: {1} {0}]", hasher.staleness(bind)?.verb(), bind.path)))
         .unwrap_or_default();
     let mark = if note.is_decision() { '★' } else { '-' };
-    text::plain(&format!("{mark} {} ({}){tag}: {}{stale}", note.path.display(), note.kind, note.description))
+    let kind = if note.kind == "unknown" { String::new() } else { format!(" ({})", note.kind) };
+    text::plain(&format!("{mark} {}{kind}{tag}: {}{stale}", note.path.display(), note.description))
 }
 
 /// How the model can run this plugin's command. An older `memory` on PATH would win over ours.

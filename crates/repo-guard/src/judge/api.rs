@@ -76,7 +76,7 @@ impl Judge<'_> {
             if is_curl { (CURL_BODY, CURL_WITH_VALUE) } else { (WGET_BODY, "--method --header -O -o") };
         let flags = Flags::parse(call.arguments(), &format!("{body_flags} {others}"));
         let text_of = |(flag, value): &(String, Option<&str>)| {
-            let value = value.filter(|_| body_flags.split(' ').any(|known| known == flag))?;
+            let value = value.filter(|_| shell::is_among(flag, body_flags))?;
             let file = value.strip_prefix('@').or(flag.ends_with("-file").then_some(value));
             Some(file.map_or(Some(value.to_owned()), |name| call.read(name)).unwrap_or(UNKNOWN.to_owned()))
         };

@@ -44,7 +44,7 @@ impl Judge<'_> {
         let flags = Flags::parse(arguments, WITH_VALUE);
         let (command, subcommand, rest) = match &flags.operands[..] {
             _ if flags.has("--help") || arguments.last().is_some_and(|word| word == "-h") => return Answer::Harmless,
-            [command, ..] if !COMMANDS.split(' ').any(|known| known == *command) => {
+            [command, ..] if !shell::is_among(command, COMMANDS) => {
                 return self.gh_alias(call, command);
             }
             [command, subcommand, rest @ ..] => (*command, *subcommand, rest),
@@ -65,7 +65,7 @@ impl Judge<'_> {
                 return self.gh_setup(call, &action, &flags, rest);
             }
             _ => WRITES.iter().any(|(known, verbs)| {
-                *known == command && (!is_known(subcommand) || verbs.split(' ').any(|verb| verb == subcommand))
+                *known == command && (!is_known(subcommand) || shell::is_among(subcommand, verbs))
             }),
         };
         if writes {

@@ -31,11 +31,7 @@ impl Judge<'_> {
             }
             _ => {}
         }
-        if LEAVE_FILES_ALONE.split(' ').any(|name| name == git.subcommand) {
-            Answer::Harmless
-        } else {
-            Answer::EditsFiles
-        }
+        if shell::is_among(git.subcommand, LEAVE_FILES_ALONE) { Answer::Harmless } else { Answer::EditsFiles }
     }
 
     pub(super) fn note_clone(&mut self, url: &str, remote: &str, top: PathBuf) -> PathBuf {

@@ -19,7 +19,7 @@ const READERS: &str = "ack ag basename bat cat cmp column comm cut date df diff 
 pub const SSH_WITH_VALUE: &str = "-b -c -E -F -i -J -L -l -o -p -R -S -W";
 
 pub fn only_reads(program: &str) -> bool {
-    READERS.split(' ').any(|reader| reader == program)
+    crate::is_among(program, READERS)
 }
 
 pub fn has_known_output(program: &str) -> bool {
