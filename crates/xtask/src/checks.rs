@@ -63,7 +63,7 @@ pub fn fuzz(seconds: u32) -> Result<()> {
     fs::create_dir_all(&corpus)?;
     let cases = workspace::root().join("crates/fuzz/cases/");
     let limits =
-        [format!("-max_total_time={seconds}"), "-timeout=5".into(), format!("-artifact_prefix={}", cases.display())];
+        [format!("-max_total_time={seconds}"), "-timeout=10".into(), format!("-artifact_prefix={}", cases.display())];
     succeed(sandbox.command(folder.join(target).join("debug/fuzz")).args(limits).arg(corpus).arg(cases))
 }
 

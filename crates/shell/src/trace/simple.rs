@@ -8,6 +8,9 @@ use crate::call::program_name;
 use crate::syntax::{Part, Word, is_name_byte};
 use crate::{Answer, Call, Directory, Nested, UNKNOWN, programs};
 
+/// Looking at a program may mean looking at files.
+const STEPS_FOR_A_PROGRAM: usize = 7;
+
 struct Assignment<'a> {
     name: &'a str,
     appends: bool,
@@ -128,6 +131,9 @@ impl Tracer<'_> {
     }
 
     pub(super) fn program(&mut self, words: &[String], mut shell: Shell) -> Shell {
+        if !programs::only_reads(program_name(&words[0])) {
+            self.spend(STEPS_FOR_A_PROGRAM);
+        }
         let call = Call { words, machine: self.start.machine, shell: &shell, files: &self.files };
         let answer = match self.observer.on_call(&call) {
             Answer::Unknown => programs::model(&call, self.start.wrappers),
