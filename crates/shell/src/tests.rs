@@ -18,7 +18,7 @@ impl Observer for Marks {
         if call.program() != "mark" && call.program() != "git" {
             return Answer::Unknown;
         }
-        let dir = call.dir().map_or("?".into(), |dir| dir.to_string_lossy());
+        let dir = call.dir().map_or("?".into(), with_slashes);
         let line = format!("{}{dir}: {}", if call.is_guess() { "maybe " } else { "" }, display(call.arguments()))
             .replace(&self.root, "~")
             .trim_end()
@@ -34,6 +34,10 @@ impl Observer for Marks {
     }
 }
 
+fn with_slashes(path: &std::path::Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 struct Tree(TempDir);
 
 impl Tree {
@@ -47,7 +51,7 @@ impl Tree {
     }
 
     fn marks(&self, command: &str) -> String {
-        let root = self.0.path().canonicalize().unwrap();
+        let root = std::path::PathBuf::from(with_slashes(&host::git::resolve(self.0.path())));
         let machine =
             Machine::new(&root, jiff::Timestamp::UNIX_EPOCH, &[("HOME", root.to_str().unwrap()), ("PATH", "/bin")]);
         let mut marks = Marks { root: root.to_str().unwrap().to_owned(), seen: Vec::new() };
