@@ -1,6 +1,8 @@
 //! The shell launcher, without Claude Code.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::path::PathBuf;
 use std::thread;
 
@@ -76,6 +78,29 @@ fn a_wrong_checksum_installs_nothing_is_told_once_and_backs_off() {
     assert_eq!([released.hook(), released.hook()], ["", ""]);
     assert!(!released.binary().exists());
     assert_eq!(released.forge.downloads(), 1);
+}
+
+#[test]
+fn a_download_that_is_cut_off_leaves_nothing_behind() {
+    for missing in ["wget", "curl"] {
+        let released = Released::without(&[missing]);
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        released.marketplace.pin(NAME, &format!("url {url}\n{} 0\n", workspace::host_target()));
+        thread::spawn(move || {
+            let connection = listener.accept().unwrap().0;
+            BufReader::new(&connection).lines().find(|line| line.as_ref().unwrap().is_empty());
+            (&connection).write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 900000\r\n\r\nThe first bytes").unwrap();
+        });
+        let message = released.fail_once();
+        assert!(message.contains("could not be downloaded"), "{message}");
+        assert!(!released.binary().exists());
+        let left = Vec::from_iter(fs::read_dir(released.job_file("")).unwrap().map(|entry| entry.unwrap().path()));
+        assert!(!left.iter().any(|path| path.to_string_lossy().contains("scratch-")), "{left:?}");
+
+        released.forge.release(&released.sandbox, &released.marketplace, NAME);
+        assert!(released.marketplace.command(&released.sandbox, NAME, &["doctor"]).run().ok().contains("Settings"));
+    }
 }
 
 #[test]

@@ -39,7 +39,7 @@ pub struct Touch {
 
 impl Analysis {
     /// Unless it `measures`, only production is looked for.
-    pub fn of(command: &str, dir: &Path, machine: &Machine, options: &Options, measures: bool) -> Self {
+    pub fn of(command: &shell::Text, dir: &Path, machine: &Machine, options: &Options, measures: bool) -> Self {
         let mut inspector = Inspector {
             analysis: Self::default(),
             tripwire: Tripwire::new(&options.patterns, command),

@@ -59,8 +59,8 @@ enum Moment {
 }
 
 /// The analysis, and why the options want the person asked.
-fn inspect(context: &Context, command: &str, dir: &Path, is_seen: bool) -> (Analysis, Option<String>) {
-    let options = &context.options;
+fn inspect(context: &Context, command: String, dir: &Path, is_seen: bool) -> (Analysis, Option<String>) {
+    let (options, command) = (&context.options, &command.into());
     let analyse = |measures| Analysis::of(command, dir, &context.machine, options, measures);
     let is_measured = is_seen || options.ask_on_loss;
     let mut analysis = analyse(is_measured);
@@ -96,7 +96,7 @@ impl Plugin for BlastRadius {
         let Some(command) = input.argument("command").filter(|_| input.event == Event::PreToolUse) else {
             return Ok(hook::Reply::default());
         };
-        Ok(match inspect(context, &command, &input.cwd, true) {
+        Ok(match inspect(context, command, &input.cwd, true) {
             (_, Some(reason)) => hook::Reply::deciding(Decision::Ask, reason),
             (analysis, None) => {
                 let headline = Some(page::headline(&analysis)).filter(|headline| !headline.is_empty());
@@ -113,7 +113,7 @@ impl Plugin for BlastRadius {
         match event.get("moment") {
             Moment::Checked => {
                 let (command, cwd) = (event.text("command").unwrap_or_default(), event.get::<PathBuf>("cwd"));
-                let (analysis, reason) = inspect(context, &command, &cwd, event.get("is_asked"));
+                let (analysis, reason) = inspect(context, command, &cwd, event.get("is_asked"));
                 record.expect(&call, &analysis.production);
                 let news = analysis.complaints.iter().filter(|complaint| context.is_news(complaint));
                 reply.effects.extend(news.cloned().map(mods::Effect::Log));
@@ -148,7 +148,7 @@ impl Plugin for BlastRadius {
         ensure!(command.len() <= shell::TEXT_LIMIT, "the command is larger than the limit of 1 MiB");
         let dir = host::git::resolve(&std::path::absolute(cwd.unwrap_or(".".into()))?);
         ensure!(dir.is_dir(), "{} is not a directory", dir.display());
-        let analysis = Analysis::of(&command, &dir, &context.machine, &context.options, true);
+        let analysis = Analysis::of(&command.into(), &dir, &context.machine, &context.options, true);
         analysis.complaints.iter().for_each(|complaint| eprintln!("blast-radius: {}", host::text::plain(complaint)));
         match page::draw(&analysis, &dir).draw(usize::MAX, true) {
             _ if json => writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&analysis)?)?,

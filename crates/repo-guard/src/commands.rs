@@ -76,7 +76,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Explain { command, dir, format } => {
             let list = load_list(context);
             let mut judge = Judge::new(context, &list);
-            judge.shell(&command, &git::real_path(&dir).with_context(|| format!("cannot enter {}", dir.display()))?);
+            judge.shell(command, &git::real_path(&dir).with_context(|| format!("cannot enter {}", dir.display()))?);
             let passed = std::mem::take(&mut judge.passed);
             let findings = if list.protects_nothing() { Vec::new() } else { judge.into_findings() };
             code = if findings.is_empty() { code } else { ExitCode::FAILURE };

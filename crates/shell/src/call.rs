@@ -1,11 +1,11 @@
 //! One program that would be started, and what it would start in turn.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use host::Machine;
 
 use crate::Directory;
+use crate::Text;
 use crate::files::{self, Files};
 use crate::trace::Shell;
 
@@ -108,7 +108,7 @@ pub enum Answer {
     Harmless,
     /// It may make files and folders, but no repository.
     EditsFiles,
-    Prints(Rc<str>),
+    Prints(Text),
     /// It makes this folder, and files in it.
     Fills(PathBuf),
     Runs(Vec<Nested>),

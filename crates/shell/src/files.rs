@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
 
 use host::git::resolve;
 
+use crate::Text;
 use crate::{TEXT_LIMIT, is_known};
 
 /// Where a change of directory leads.
@@ -20,7 +20,7 @@ pub enum Directory {
 #[derive(Default)]
 pub struct Files {
     /// Each file's new text, and whether that follows what is on disk.
-    written: HashMap<PathBuf, (Rc<str>, bool)>,
+    written: HashMap<PathBuf, (Text, bool)>,
     made: Vec<PathBuf>,
     /// The made directories that are not empty.
     filled: Vec<PathBuf>,
@@ -42,7 +42,7 @@ impl Files {
         }
     }
 
-    pub fn write(&mut self, path: &Path, text: Rc<str>, appends: bool) {
+    pub fn write(&mut self, path: &Path, text: Text, appends: bool) {
         let path = resolve(path);
         let entry = match self.written.remove(&path).filter(|_| appends) {
             Some((earlier, _)) if earlier.len() > TEXT_LIMIT => (crate::UNKNOWN.into(), false),

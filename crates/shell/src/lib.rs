@@ -10,11 +10,13 @@ pub mod flags;
 pub mod git;
 mod programs;
 mod syntax;
+mod text;
 mod trace;
 
 pub use call::{Answer, Call, Nested};
 pub use files::{Directory, join};
 pub use programs::{SSH_WITH_VALUE, only_reads};
+pub use text::Text;
 pub use trace::{Observer, Start, glob_pattern, trace};
 
 /// Stands in a word for text that only running the command would reveal. No real word holds it.
@@ -28,7 +30,7 @@ pub fn is_among(word: &str, list: &str) -> bool {
 }
 
 pub fn is_known(word: &str) -> bool {
-    !word.contains('\0')
+    memchr::memchr(0, word.as_bytes()).is_none()
 }
 
 /// Words as a person would type them, with `…` for what is unknown.

@@ -55,7 +55,7 @@ impl Tree {
         let machine =
             Machine::new(&root, jiff::Timestamp::UNIX_EPOCH, &[("HOME", root.to_str().unwrap()), ("PATH", "/bin")]);
         let mut marks = Marks { root: root.to_str().unwrap().to_owned(), seen: Vec::new() };
-        trace(command, &Start { machine: &machine, dir: &root, wrappers: &["retry".to_owned()] }, &mut marks);
+        trace(&command.into(), &Start { machine: &machine, dir: &root, wrappers: &["retry".to_owned()] }, &mut marks);
         marks.seen.join(" | ")
     }
 

@@ -39,7 +39,7 @@ fn added_changed_and_removed_notes_are_noticed_at_once() {
     let notes = Notes::new();
     assert_eq!(notes.recall("rotate the kafka certificates"), "");
     let path = notes.write("deep/er/note.md", "# Rotate kafka certificates by hand\r\n");
-    assert!(notes.recall("rotate the kafka certificates").contains("(unknown): Rotate kafka certificates by hand"));
+    assert!(notes.recall("rotate the kafka certificates").contains(".md: Rotate kafka certificates by hand"));
     notes.write("deep/er/note.md", "# Refill mango trebuchets by hand\r\n");
     assert!(notes.recall("refill the mango trebuchets").contains("note.md"));
     fs::remove_file(path).unwrap();
@@ -82,7 +82,7 @@ fn the_teams_copy_wins_and_lint_reports_the_difference() {
     assert_snapshot!(notes.recall(&format!("{ON_TOPIC}. Page the oncall rota. Verify webhook signatures")), @"
     [memory] Saved notes that may apply. Read one before you rely on it (★ is a decision):
     - STORE/api/webhooks.md (reference) [local]: rule: verify each webhook signature before parsing
-    - ~/team/oncall.md (unknown) [team]: Page the oncall rota before a failover
+    - ~/team/oncall.md [team]: Page the oncall rota before a failover
     ★ ~/team/slots.md (feedback) [both]: Deploy through the staging slot on Tuesdays, never straight to production
     ");
     assert!(

@@ -13,7 +13,7 @@ fn labels(command: &str, files: &[(&str, &str)], variables: &[(&str, &str)], pat
     }
     let machine = Machine::new(&host::git::resolve(home.path()), jiff::Timestamp::now(), variables);
     let options = Options { patterns: patterns.into(), ..Options::default() };
-    Analysis::of(command, &machine.home, &machine, &options, false)
+    Analysis::of(&command.into(), &machine.home, &machine, &options, false)
         .production
         .into_iter()
         .map(|touch| touch.label)

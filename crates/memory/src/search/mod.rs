@@ -108,7 +108,8 @@ impl Search<'_> {
         });
 
         let notes = self.index.notes as f32 + IMAGINED_NOTES;
-        let idf = |holders: usize| (1.0 + (notes - holders as f32 + 0.5) / (holders as f32 + 0.5)).ln();
+        // `f32::ln` would make every hook load the system's maths library.
+        let idf = |holders: usize| libm::logf(1.0 + (notes - holders as f32 + 0.5) / (holders as f32 + 0.5));
         for term in new {
             let postings = self.index.postings(term.hash)?;
             // Cues are left out of the count, so that adding some to one note costs no other note.

@@ -50,7 +50,7 @@ impl Judge<'_> {
             None if has_any(&["git"]) && has_any(&["push"]) => {
                 let folder = first_of(&["repo_path", "repoPath", "path", "directory", "cwd"]).unwrap_or(".".to_owned());
                 let remote = first_of(&["remote"]).map(|remote| shell::quote(&remote)).unwrap_or_default();
-                self.shell(&format!("git -C {} push {remote}", shell::quote(&folder)), dir);
+                self.shell(format!("git -C {} push {remote}", shell::quote(&folder)), dir);
             }
             None if is_forge && has_any(&PUBLISHING) => self.unknown_target(&action, "it names no repository"),
             _ => {}

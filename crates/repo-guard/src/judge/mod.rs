@@ -68,7 +68,7 @@ impl<'a> Judge<'a> {
         match input.tool_name.as_str() {
             // A monitor may watch a socket instead.
             "Monitor" if input.argument("command").is_none() => {}
-            "Bash" | "Monitor" | "" => self.shell(&command()?, &dir),
+            "Bash" | "Monitor" | "" => self.shell(command()?, &dir),
             "PowerShell" => self.powershell(&command()?, &dir),
             name if name.starts_with("mcp__") => self.mcp(input, &dir),
             _ => self.edit(input),
@@ -76,10 +76,10 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    pub fn shell(&mut self, text: &str, dir: &Path) {
+    pub fn shell(&mut self, text: String, dir: &Path) {
         self.mentions_publishing = text.contains("push") || text.contains("gh ");
         shell::trace(
-            text,
+            &text.into(),
             &Start { machine: &self.context.machine, dir, wrappers: &self.context.options.wrappers },
             self,
         );

@@ -30,9 +30,9 @@ impl Judge<'_> {
             format!("{}{}", program.or(equivalent).unwrap_or(word), &piece[word.len()..])
         };
         let as_shell: String = joined.split_inclusive([' ', '\n', ';']).map(translate).collect();
-        self.shell(&as_shell, dir);
-
         let lower = as_shell.to_lowercase();
+        self.shell(as_shell.clone(), dir);
+
         let is_plain = !lower.contains(['$', '{', '(', '`', '@'])
             && !["invoke-", "start-", "iex ", "irm ", "iwr ", "cmd ", "-command"]
                 .iter()

@@ -299,9 +299,12 @@ impl<'a> Parser<'a> {
         let candidates = memchr::memmem::find_iter(rest.as_bytes(), &document.delimiter);
         let (length, consumed) =
             candidates.filter(|&at| rest.is_char_boundary(at)).find_map(line_start).unwrap_or((rest.len(), rest.len()));
+        let start = self.at;
         self.at += consumed;
         let body: Word = if document.is_literal {
-            vec![Part::Document(rest[..length].into())]
+            vec![Part::Document(
+                self.shared.map_or_else(|| rest[..length].into(), |text| text.part(start..start + length)),
+            )]
         } else {
             self.nested(|parser| Parser::new(&rest[..length], parser.level).document())?
         };

@@ -6,6 +6,8 @@ mod words;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use crate::Text;
+
 pub const MOST_LEVELS: usize = 64;
 
 pub type Script = Vec<Chain>;
@@ -83,7 +85,7 @@ pub enum Part {
         is_quoted: bool,
     },
     /// A quoted here-document, which can be large enough that copies of it show.
-    Document(Rc<str>),
+    Document(Text),
     Parameter {
         parameter: Rc<Parameter>,
         is_quoted: bool,
@@ -115,8 +117,8 @@ pub struct Parsed<'a> {
     pub failure: Option<(&'static str, &'a str)>,
 }
 
-pub fn parse(text: &str) -> Parsed<'_> {
-    let mut parser = Parser::new(text, 0);
+pub fn parse(text: &Text) -> Parsed<'_> {
+    let mut parser = Parser { shared: Some(text), ..Parser::new(text, 0) };
     let mut script = Vec::new();
     loop {
         let start = parser.at;
@@ -137,6 +139,8 @@ type Result<T> = std::result::Result<T, &'static str>;
 
 struct Parser<'a> {
     text: &'a str,
+    /// The same text, where parts of it can be kept without a copy.
+    shared: Option<&'a Text>,
     at: usize,
     level: usize,
     awaited_documents: Vec<AwaitedDocument>,
@@ -151,7 +155,7 @@ struct AwaitedDocument {
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, level: usize) -> Self {
-        Self { text, at: 0, level, awaited_documents: Vec::new() }
+        Self { text, shared: None, at: 0, level, awaited_documents: Vec::new() }
     }
 
     fn rest(&self) -> &'a str {

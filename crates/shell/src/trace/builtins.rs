@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::shell::{Flow, Status};
 use super::{Shell, Shells, Tracer};
+use crate::Text;
 use crate::flags::Flags;
 use crate::{Directory, UNKNOWN, files, is_known};
 
@@ -14,12 +15,12 @@ impl Tracer<'_> {
         let status = match name.as_str() {
             "cd" | "pushd" | "popd" => return self.change_directory(name, arguments, shell),
             "command" | "builtin" | "exec" => return self.prefixed(name, arguments, shell),
-            "eval" => return self.called(shell, |tracer, shell| tracer.text(&arguments.join(" "), shell)),
+            "eval" => return self.called(shell, |tracer, shell| tracer.text(&arguments.join(" ").into(), shell)),
             "source" | "." => return self.source(arguments, shell),
             "trap" => {
                 let handler = Flags::leading(arguments, "").1.first().cloned().unwrap_or_default();
                 shell = self.subshell(shell, |tracer, shell| {
-                    tracer.called(shell, |tracer, shell| tracer.text(&handler, shell))
+                    tracer.called(shell, |tracer, shell| tracer.text(&handler.as_str().into(), shell))
                 });
                 Status::Success
             }
@@ -79,7 +80,7 @@ impl Tracer<'_> {
         shell.set("BASH_SOURCE", arguments[..1].to_vec(), self.start.machine);
         let own =
             (arguments.len() > 1).then(|| shell.arguments.iter().take(1).chain(&arguments[1..]).cloned().collect());
-        self.with_arguments(own, shell, |tracer, shell| tracer.text(&text, shell))
+        self.with_arguments(own, shell, |tracer, shell| tracer.text(&text.into(), shell))
     }
 
     fn change_directory(&mut self, builtin: &str, arguments: &[String], mut shell: Shell) -> Shells {
@@ -157,7 +158,7 @@ impl Tracer<'_> {
             line = after;
         }
         self.spend(rest.map_or(0, |rest| rest.len() / 256));
-        shell.stdin = rest.map(Rc::from);
+        shell.stdin = rest.map(Text::from);
         stdin.filter(|text| is_known(text)).map_or(Status::Either, |text| (!text.is_empty()).into())
     }
 }

@@ -16,6 +16,7 @@ pub(crate) use self::patterns::glob;
 pub use self::patterns::glob_pattern;
 pub(crate) use self::shell::Shell;
 use self::shell::{Flow, Function, Status, settle};
+use crate::Text;
 use crate::files::{self, Files};
 use crate::syntax::{self, Chain, Command, Kind, Part, Pipeline, Redirect, Script, Word};
 use crate::{Answer, Call, TEXT_LIMIT, UNKNOWN, is_known};
@@ -48,12 +49,12 @@ pub struct Start<'a> {
     pub wrappers: &'a [String],
 }
 
-pub fn trace(text: &str, start: &Start, observer: &mut dyn Observer) {
+pub fn trace(text: &Text, start: &Start, observer: &mut dyn Observer) {
     let mut tracer =
         Tracer { start, observer, files: Files::default(), steps_left: STEPS, calls: 0, blocks: 0, gave_up: None };
     // A NUL in the text would pass for the mark of the unknown.
-    let cleaned = (!is_known(text)).then(|| text.replace('\0', ""));
-    tracer.text(cleaned.as_deref().unwrap_or(text), Shell::new(start.dir));
+    let cleaned = (!is_known(text)).then(|| text.replace('\0', "").into());
+    tracer.text(cleaned.as_ref().unwrap_or(text), Shell::new(start.dir));
 }
 
 /// The states that the shell could be in.
@@ -71,7 +72,7 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
-    fn text(&mut self, text: &str, shell: Shell) -> Shells {
+    fn text(&mut self, text: &Text, shell: Shell) -> Shells {
         if text.len() > TEXT_LIMIT {
             self.observer.on_unreadable(text, "it is larger than the limit of 1 MiB");
             return vec![shell.ending(Status::Either)];
@@ -173,8 +174,8 @@ impl Tracer<'_> {
         shell
     }
 
-    fn output_of(&mut self, shell: &Shell, walk: impl FnOnce(&mut Self, Shell) -> Shells) -> Rc<str> {
-        self.subshell(Shell { output: Some(Rc::default()), ..shell.clone() }, walk).output.unwrap_or_default()
+    fn output_of(&mut self, shell: &Shell, walk: impl FnOnce(&mut Self, Shell) -> Shells) -> Text {
+        self.subshell(Shell { output: Some(Text::default()), ..shell.clone() }, walk).output.unwrap_or_default()
     }
 
     fn command(&mut self, command: &Command, shell: Shell) -> Shells {
@@ -200,7 +201,7 @@ impl Tracer<'_> {
             match redirect {
                 Redirect::Here(body) => {
                     let text = match body.get().map_or(&[][..], Vec::as_slice) {
-                        [Part::Document(text)] => Rc::clone(text),
+                        [Part::Document(text)] => text.clone(),
                         body => self.joined(body, &mut shell).into(),
                     };
                     (shell.stdin, has_input) = (Some(text), true);
@@ -208,7 +209,8 @@ impl Tracer<'_> {
                 Redirect::Input(source) => {
                     let source = self.joined(source, &mut shell);
                     let path = files::join(shell.dir.as_deref(), &source);
-                    (shell.stdin, has_input) = (path.and_then(|path| self.files.read(&path).ok()).map(Rc::from), true);
+                    (shell.stdin, has_input) =
+                        (path.and_then(|path| self.files.read(&path).ok()).map(Text::from), true);
                 }
                 Redirect::Output { target, is_stdout, appends } => {
                     let target = self.joined(target, &mut shell);
@@ -220,7 +222,7 @@ impl Tracer<'_> {
             }
         }
         let outer_output =
-            stdout.as_ref().map(|file| std::mem::replace(&mut shell.output, file.as_ref().map(|_| Rc::default())));
+            stdout.as_ref().map(|file| std::mem::replace(&mut shell.output, file.as_ref().map(|_| Text::default())));
         let mut shells = self.kind(&command.kind, shell);
         for shell in &mut shells {
             if let Some(outer_output) = &outer_output {

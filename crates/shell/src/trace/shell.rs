@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use host::Machine;
 
+use crate::Text;
 use crate::syntax::Command;
 use crate::{TEXT_LIMIT, UNKNOWN};
 
@@ -80,9 +81,9 @@ pub struct Shell {
     pub functions: Rc<BTreeMap<String, Function>>,
     /// `$0`, `$1` and so on.
     pub arguments: Rc<[String]>,
-    pub stdin: Option<Rc<str>>,
+    pub stdin: Option<Text>,
     /// What has been printed, while something is reading it.
-    pub output: Option<Rc<str>>,
+    pub output: Option<Text>,
     pub is_guess: bool,
     pub is_remote: bool,
 }
@@ -103,7 +104,7 @@ impl Shell {
         Self { status, ..self }
     }
 
-    pub fn print(&mut self, text: impl Into<Rc<str>>) {
+    pub fn print(&mut self, text: impl Into<Text>) {
         let text = text.into();
         match &mut self.output {
             Some(output) if output.is_empty() => *output = text,

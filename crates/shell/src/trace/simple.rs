@@ -189,6 +189,6 @@ impl Tracer<'_> {
         shell.is_remote |= nested.is_remote;
         let Some(text) = nested.text else { return self.builtin_or_program(&nested.words, shell) };
         shell.arguments = if nested.words.is_empty() { ["sh".to_owned()].into() } else { nested.words.into() };
-        self.text(&text, shell)
+        self.text(&text.into(), shell)
     }
 }

@@ -32,8 +32,8 @@ pub fn run(bench: &Bench) -> Result<()> {
         ("`vercel --prod`", "vercel --prod", "", 1.5, "PRODUCTION"),
         ("A 1 MB here-document", &document, "", 3.0, harmless),
         ("`git reset --hard`, 2,000 files", "git reset --hard", "", NO_TARGET, "Discards"),
-        ("`rm -rf` of 100 files", "rm -rf small", "", NO_TARGET, "100 ignored"),
-        ("`rm -rf` of 30,000 files", "rm -rf large", "", NO_TARGET, "30,000 ignored"),
+        ("`rm -rf` of 100 files", "rm -rf small", "", NO_TARGET, "100 of them"),
+        ("`rm -rf` of 30,000 files", "rm -rf large", "", NO_TARGET, "30,000 of them"),
         ("`rm -rf` of 300,000 files", "rm -rf huge", "", NO_TARGET, "Deletes"),
         ("`find -delete` among 330,000 files", "find . -name '*.js' -delete", "", NO_TARGET, "Deletes"),
     ];

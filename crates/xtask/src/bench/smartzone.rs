@@ -50,5 +50,5 @@ pub fn run(bench: &Bench) -> Result<()> {
         |_| start.clone(),
     )?;
     bench.commands(&sandbox, ", 500 MB transcript", &[(&["measure", "../transcript.jsonl"], "80")])?;
-    bench.commands(&sandbox, "", &[(&["handoff", "list"], "Earlier work"), DOCTOR])
+    bench.commands(&sandbox, "", &[(&["handoff", "list"], "earlier-work"), DOCTOR])
 }
