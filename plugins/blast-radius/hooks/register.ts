@@ -11,12 +11,23 @@ const MAY_MATTER = /\brm\s+-\w*[rR]|-delete\b|\bgit\b.*\b(reset|checkout|restore
 type Previews = {
   /** Of the calls that wait for approval. */
   waiting: Map<string, View>
-  isInPane: boolean
+  /** Only a docked pane can be seen. The dialog hides one that sits above the prompt. */
+  isDocked: boolean
+  /** The conversation's width when a waiting call was last drawn. */
+  columns?: number
+}
+
+function setDocked($: EngineInterface, previews: Previews, isDocked: boolean): void {
+  if (previews.isDocked !== isDocked) {
+    previews.isDocked = isDocked
+    $.clock.after(0, () => $.ui.invalidate('ui.render'))
+  }
 }
 
 async function dismiss($: EngineInterface, previews: Previews, call: string): Promise<void> {
   if (previews.waiting.delete(call) && previews.waiting.size === 0) {
     await $.ui.close({ id: PANE })
+    previews.isDocked = false
   }
   $.ui.invalidate('ui.render')
 }
@@ -28,8 +39,13 @@ function withPreviews(
   calls: string[],
   row: RenderElement,
 ): RenderElement {
-  const rows = previews.isInPane ? [] : calls.flatMap(call => previews.waiting.get(call)?.rows ?? [])
-  const preview = draw($, e, { rows }, Infinity)
+  const rows = calls.flatMap(call => previews.waiting.get(call)?.rows ?? [])
+  // A pane that loses its dock is not told. One that keeps it says so again when it is redrawn.
+  if (rows.length > 0 && previews.columns !== e.viewport?.columns) {
+    previews.columns = e.viewport?.columns
+    setDocked($, previews, false)
+  }
+  const preview = previews.isDocked ? undefined : draw($, e, { rows }, Infinity)
   return preview === undefined ? row : framedBelow($, e, row, preview)
 }
 
@@ -38,8 +54,9 @@ export const register: Register = (on, options) => {
     return
   }
   const link = createLink(options)
-  const previews: Previews = { waiting: new Map(), isInPane: false }
+  const previews: Previews = { waiting: new Map(), isDocked: false }
   const flagged = new Set<string>()
+  let canDock = false
 
   on('session.start', ($, e, next) => {
     $.clock.after(0, () => send($, link, {}))
@@ -68,10 +85,10 @@ export const register: Register = (on, options) => {
       flagged.add(call)
       if (isAsked || reason !== null) {
         previews.waiting.set(call, preview)
-        previews.isInPane = (await $.ui.open({ id: PANE, title: 'Blast radius' })).isPlaced
+        const { isPlaced } = await $.ui.open({ id: PANE, title: 'Blast radius' })
         $.ui.invalidate('ui.render')
         // A subagent's call has no row of its own to show it in.
-        if (!previews.isInPane && e.agentId !== undefined) {
+        if (!(isPlaced && canDock) && e.agentId !== undefined) {
           $.ui.log(reply.result ?? '')
         }
       }
@@ -117,11 +134,12 @@ export const register: Register = (on, options) => {
   })
 
   on('ui.render', { component: 'Pane', requestId: 'blast-radius' }, ($, e, next) => {
+    setDocked($, previews, e.props.placement !== 'inline')
     const rows = [...previews.waiting.values()].flatMap(view => view.rows)
     return draw($, e, { rows }, e.props.bodyColumns) ?? next(e)
   })
 
-  // A narrow terminal places no pane that the person did not ask for, so the call's own row shows it.
+  // With no docked pane, the call's own row shows it.
   on('ui.render', { component: 'ToolUse' }, async ($, e, next) => {
     return withPreviews($, e, previews, [e.requestId], await next(e))
   })
@@ -132,6 +150,7 @@ export const register: Register = (on, options) => {
   })
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
+    canDock = e.viewport?.isFullscreen === true
     const band = e.props.hasSurvey ? undefined : draw($, e, link.view, e.props.bodyColumns)
     return band ?? next(e)
   })

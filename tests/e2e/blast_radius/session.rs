@@ -45,17 +45,38 @@ fn the_preview_follows_the_models_cd() {
 }
 
 #[test]
-fn a_narrow_terminal_shows_it_inline_and_for_a_subagent_too() {
+fn a_subagents_command_is_previewed_with_or_without_a_pane() {
     let agent = json!({"description": "Tidy", "prompt": "TIDY", "run_in_background": false});
-    for (layout, prompt) in [("default", "TIDY"), ("fullscreen", "DELEGATE")] {
+    for (layout, columns) in [("default", 160), ("fullscreen", 100), ("fullscreen", 160)] {
         let sandbox = sandbox(&["blast-radius"]);
         sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = layout.into());
         sandbox.api.on("DELEGATE", [Reply::tool("Agent", agent.clone())]);
         sandbox.api.on("TIDY", [Reply::bash("rm -rf src/tmp")]);
-        let mut terminal = sandbox.terminal(100);
-        terminal.say(prompt);
+        let mut terminal = sandbox.terminal(columns);
+        terminal.say("DELEGATE");
         terminal.wait_for("Do you want to proceed?");
         terminal.wait_for("Deletes 2 files");
+    }
+}
+
+#[test]
+fn it_shows_once_in_either_layout_however_the_terminal_is_resized() {
+    for (layout, widths) in [("default", [160, 80]), ("fullscreen", [160, 80]), ("fullscreen", [80, 160])] {
+        let sandbox = sandbox(&["blast-radius"]);
+        sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = layout.into());
+        sandbox.api.on("TIDY", [Reply::bash("rm -rf src/tmp")]);
+        let mut terminal = sandbox.terminal(widths[0]);
+        terminal.say("TIDY");
+        terminal.wait_for("Do you want to proceed?");
+        for columns in widths {
+            terminal.resize(columns);
+            let is_docked = layout == "fullscreen" && columns == 160;
+            harness::eventually(&format!("it shows once in {layout} at {columns} columns"), || {
+                let screen = terminal.screen();
+                let places = Vec::from_iter(screen.lines().filter_map(|line| line.find("Deletes 2 files")));
+                matches!(places[..], [place] if (place > 80) == is_docked)
+            });
+        }
     }
 }
 
