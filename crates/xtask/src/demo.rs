@@ -30,9 +30,9 @@ fn scenes() -> Vec<(&'static str, &'static str, Vec<Reply>)> {
             ],
         ),
         (
-            "demo recall",
-            "memory brings up a note; then ask: why is the stripe webhook failing?",
-            vec![say("Now ask: why is the stripe webhook failing?", 40_000, 25.0)],
+            "why is the stripe webhook failing?",
+            "memory brings up a note",
+            vec![say("A saved note has the answer: run `make rotate-secret` after a deploy.", 40_000, 25.0)],
         ),
         (
             "demo tidy",

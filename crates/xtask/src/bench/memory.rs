@@ -1,8 +1,8 @@
 use anyhow::Result;
-use harness::{Run, Sandbox, samples};
+use harness::{Sandbox, samples};
 use serde_json::json;
 
-use super::{Bench, Case, DOCTOR, Entry};
+use super::{Bench, Case, DOCTOR, Entry, NO_TARGET};
 
 /// Made-up words, in which the low numbers are as common as the top of a real vocabulary.
 fn words(seed: usize, count: usize) -> String {
@@ -77,22 +77,18 @@ pub fn run(bench: &Bench) -> Result<()> {
         bench.time(&sandbox, &case(name, target, ""), |_| payload.clone())?;
     }
 
-    for count in [200, 2_000] {
-        let sandbox = store_of(count);
-        let commands: [(&[&str], _); 4] =
-            [(&["check", &words(7, 14)], "note_7"), (&["lint", "--json"], "{"), (&["stale", "--json"], "["), DOCTOR];
-        bench.commands(&sandbox, &format!(", {count} notes"), &commands)?;
-    }
-
-    println!("\n| Notes | `memory lint`, ms | Rebuilding the index, ms |\n|--:|--:|--:|");
     for count in [200, 2_000, 20_000] {
         let sandbox = store_of(count);
-        let [lint, rebuild] = [&["lint"][..], &["check", "word"]].map(|arguments| {
-            let start = std::time::Instant::now();
-            sandbox.keel("memory", arguments).run().ok();
-            start.elapsed().as_millis()
-        });
-        println!("| {count} | {lint} | {rebuild} |");
+        let check = ["check", &words(7, 14)];
+        let commands: [(&[&str], _); 4] =
+            [(&check, "note_7"), (&["lint", "--json"], "{"), (&["stale", "--json"], "["), DOCTOR];
+        bench.commands(&sandbox, &format!(", {count} notes"), &commands)?;
+        let name = format!("`check` with no index, {count} notes");
+        let unindexed = Case { name: &name, entry: Entry::Command(&check), target: NO_TARGET, expect: "note_7" };
+        bench.time(&sandbox, &unindexed, |_| {
+            std::fs::remove_dir_all(sandbox.home.join(".claude/keel/memory/indexes")).expect("there is an index");
+            String::new()
+        })?;
     }
     Ok(())
 }
