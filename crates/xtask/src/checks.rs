@@ -62,8 +62,13 @@ pub fn fuzz(seconds: u32) -> Result<()> {
     sandbox.set("PATH", sandbox.root.join("tmp"));
     fs::create_dir_all(&corpus)?;
     let cases = workspace::root().join("crates/fuzz/cases/");
-    let limits =
-        [format!("-max_total_time={seconds}"), "-timeout=10".into(), format!("-artifact_prefix={}", cases.display())];
+    let limits = [
+        format!("-max_total_time={seconds}"),
+        "-timeout=10".into(),
+        // Otherwise the few inputs that spend the shell's whole step budget take nearly all the time.
+        "-entropic_scale_per_exec_time=1".into(),
+        format!("-artifact_prefix={}", cases.display()),
+    ];
     succeed(sandbox.command(folder.join(target).join("debug/fuzz")).args(limits).arg(corpus).arg(cases))
 }
 
