@@ -73,6 +73,23 @@ fn items_outlive_resume_compaction_and_clear() {
 }
 
 #[test]
+fn a_branch_has_its_own_copy_of_the_items() {
+    let sandbox = two_items();
+    let mut terminal = sandbox.terminal(100);
+    terminal.say("PIN");
+    terminal.wait_for("Over to you.");
+    terminal.say("/branch");
+    let counts = || {
+        let listed = sandbox.keel("needs-you", &["list", "--json"]).run().json();
+        let sessions = listed["sessions"].as_array().unwrap().iter();
+        sessions.map(|session| session["items"].as_array().unwrap().len()).collect::<Vec<_>>()
+    };
+    eventually("both sessions have them", || counts() == [2, 2]);
+    terminal.click("Done ] [ Copy ] #2");
+    eventually("only the branch loses one", || counts() == [1, 2]);
+}
+
+#[test]
 fn the_model_is_told_why_an_item_is_refused() {
     let sandbox = Sandbox::with_plugins(&["needs-you"]);
     sandbox.api.on("BAD", [tool("ask", json!({"text": " "})), tool("resolve", json!({"id": 7}))]);

@@ -145,8 +145,12 @@ impl Terminal {
     }
 
     pub fn resize(&mut self, columns: u16) {
-        self.emulator.lock().unwrap().screen_mut().set_size(ROWS, columns);
-        self.pty.resize(size(columns)).unwrap();
+        self.reshape(columns, ROWS);
+    }
+
+    pub fn reshape(&mut self, columns: u16, rows: u16) {
+        self.emulator.lock().unwrap().screen_mut().set_size(rows, columns);
+        self.pty.resize(PtySize { rows, ..size(columns) }).unwrap();
     }
 }
 

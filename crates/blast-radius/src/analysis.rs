@@ -91,7 +91,7 @@ impl Inspector<'_> {
         let is_outdated = impacts.is_ok() && call.follows_changes();
         for mut impact in impacts.unwrap_or_else(|error| vec![Impact::unknown(&format!("{error:#}"))]) {
             if is_outdated {
-                impact.doubt("what the command's earlier steps change, so this is how things stand now");
+                impact.doubt("earlier steps may change this before it runs");
                 impact.summary.rotate_right(1);
             }
             self.analysis.risks.push(Risk { command: shown(call.words), directory: dir.map(Path::to_owned), impact });

@@ -65,8 +65,9 @@ pub fn draw(board: &Board, height: Height, note: Option<Row>) -> View {
         _ => button("Hide", Press::Resize(Height::CountOnly)),
     };
     let all = (is_cut && height == Height::Usual).then(|| button("Show all", Press::Resize(Height::Everything)));
-    rows.insert(0, Row::join([Group::of(0, Tone::Warning, title), toggle].into_iter().chain(all), " "));
-    View { rows: rows.into_iter().chain(note).collect() }
+    let heading = Row::join([Group::of(0, Tone::Warning, title), toggle].into_iter().chain(all), " ");
+    // The note is near the top, because a tall band's last rows are hidden.
+    View { rows: [heading].into_iter().chain(note).chain(rows).collect() }
 }
 
 pub fn copy_note(copied: &str, failure: Option<&str>) -> Row {

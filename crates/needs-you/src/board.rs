@@ -87,18 +87,15 @@ impl Item {
 
     fn repeats(&self, other: &Self) -> bool {
         let gist = |item: &Self| item.text.trim_end_matches(['?', '.', '!', ' ']).to_lowercase();
-        match (&self.command, &other.command) {
-            (Some(own), Some(others)) => own == others,
-            _ => gist(self) == gist(other),
-        }
+        let commands = self.command.as_ref().zip(other.command.as_ref());
+        gist(self) == gist(other) && commands.is_none_or(|(own, others)| own == others)
     }
 }
 
 impl Board {
-    /// Returns the item's id, and whether it is new. A repeat keeps its id and takes the new wording.
+    /// Returns the item's id, and whether it is new. A repeat keeps its id, and may add a command.
     pub fn pin(&mut self, item: Item) -> Result<(u32, bool)> {
         if let Some(known) = self.items.iter_mut().find(|known| known.repeats(&item)) {
-            known.text = item.text;
             if item.command.is_some() {
                 (known.kind, known.command) = (item.kind, item.command);
             }
@@ -108,6 +105,12 @@ impl Board {
         self.last_id += 1;
         self.items.push(Item { id: self.last_id, ..item });
         Ok((self.last_id, true))
+    }
+
+    /// Another item with this one's command. It may be a rewording, or a second place to run it.
+    pub fn twin_of(&self, id: u32) -> Option<u32> {
+        let command = self.items.iter().find(|item| item.id == id)?.command.as_ref()?;
+        self.items.iter().find(|item| item.id != id && item.command.as_ref() == Some(command)).map(|twin| twin.id)
     }
 
     pub fn take(&mut self, id: u32) -> Option<Item> {
@@ -137,12 +140,21 @@ mod tests {
             [(1, true), (1, false), (2, true)]
         );
         assert_eq!(
-            [pin("Sign in", Some("gh auth login")), pin("Log in", Some("gh auth login\r\n"))],
+            [pin("Sign in", Some("gh auth login")), pin("Sign in.", Some("gh auth login\r\n"))],
             [(3, true), (3, false)]
         );
-        assert_eq!(pin("Log in", Some("aws sso login")), (4, true));
+        assert_eq!(pin("Sign in", Some("aws sso login")), (4, true));
         assert_eq!(board.take(4).unwrap().to_copy(), "!aws sso login");
         assert_eq!(board.pin(item("Next", None).unwrap()).unwrap(), (5, true));
+    }
+
+    #[test]
+    fn one_command_with_two_instructions_stays_two_items() {
+        let mut board = Board::default();
+        for text in ["Run this in staging first.", "Then run it in the EU checkout."] {
+            assert!(board.pin(item(text, Some("make migrate")).unwrap()).unwrap().1);
+        }
+        assert_eq!(board.twin_of(2), Some(1));
     }
 
     #[test]

@@ -59,7 +59,7 @@ pub fn answer(context: &Context, request: &Request) -> Result<Reply> {
             memory.height = height;
             Ok(())
         }
-        _ if event.source == "clear" && earlier_session != event.session => {
+        _ if matches!(&*event.source, "clear" | "fork") && earlier_session != event.session => {
             carry_over(context, &earlier_session, &event)
         }
         _ => Ok(()),
@@ -97,7 +97,11 @@ fn use_tool(context: &Context, tool: &str, arguments: &Fields, board: &mut Board
             let notification = Effect::Notify(text::clip(&item.text, 200));
             let (id, is_new) = board.pin(item)?;
             reply.effects.extend(is_new.then_some(notification));
-            if is_new { format!("Pinned as #{id}.") } else { format!("Already pinned as #{id}.") }
+            match board.twin_of(id) {
+                _ if !is_new => format!("Already pinned as #{id}."),
+                Some(twin) => format!("Pinned as #{id}. #{twin} has the same command: resolve it if this replaces it."),
+                None => format!("Pinned as #{id}."),
+            }
         }
         "resolve" => {
             let id = host::options::as_text(&arguments.get("id"));
@@ -113,7 +117,7 @@ fn use_tool(context: &Context, tool: &str, arguments: &Fields, board: &mut Board
     Ok(())
 }
 
-/// `/clear` starts a new session, but the person still has these things to do.
+/// `/clear` and `/branch` start a new session, but the person still has these things to do.
 fn carry_over(context: &Context, earlier_session: &str, event: &Event) -> Result<()> {
     let file = board::file_of(earlier_session);
     let earlier: Board = boards(context).read(&file);
@@ -125,5 +129,8 @@ fn carry_over(context: &Context, earlier_session: &str, event: &Event) -> Result
         board.session.clone_from(&event.session);
         Ok(())
     })?;
-    Ok(std::fs::remove_file(boards(context).path().join(file))?)
+    if event.source == "clear" {
+        std::fs::remove_file(boards(context).path().join(file))?;
+    }
+    Ok(())
 }

@@ -1,16 +1,20 @@
 import type { EngineInterface, Register, RenderElement, RenderInput } from 'claude-code'
 
-import { createLink, draw, framedBelow, send } from './keel'
-import type { View } from './protocol'
+import { createLink, draw, framedBelow, rowOf, send } from './keel'
+import type { Row } from './protocol'
 
 const PANE = 'blast-radius'
 const SHELLS = /^(Bash|Monitor)$/
 /** All that can be told of a command while the binary does not answer. */
 const MAY_MATTER = /\brm\s+-\w*[rR]|-delete\b|\bgit\b.*\b(reset|checkout|restore|clean|stash|branch|push)\b|prod/
+/** What the approval dialog and a frame take of the screen. */
+const TAKEN_ROWS = 18
+
+type Preview = { rows: Row[]; headline: string }
 
 type Previews = {
   /** Of the calls that wait for approval. */
-  waiting: Map<string, View>
+  waiting: Map<string, Preview>
   /** Only a docked pane can be seen. The dialog hides one that sits above the prompt. */
   isDocked: boolean
   /** The conversation's width when a waiting call was last drawn. */
@@ -39,7 +43,11 @@ function withPreviews(
   calls: string[],
   row: RenderElement,
 ): RenderElement {
-  const rows = calls.flatMap(call => previews.waiting.get(call)?.rows ?? [])
+  const room = (e.viewport?.rows ?? Infinity) - TAKEN_ROWS
+  // The top of a tall preview scrolls away, so its gist is repeated next to the dialog.
+  const fitted = ({ rows, headline }: Preview): Row[] =>
+    rows.length > room ? [...rows, rowOf(' ', 'text', false), rowOf(headline, 'warning', true)] : rows
+  const rows = calls.flatMap(call => previews.waiting.get(call) ?? []).flatMap(fitted)
   // A pane that loses its dock is not told. One that keeps it says so again when it is redrawn.
   if (rows.length > 0 && previews.columns !== e.viewport?.columns) {
     previews.columns = e.viewport?.columns
@@ -84,7 +92,7 @@ export const register: Register = (on, options) => {
     if (preview !== null) {
       flagged.add(call)
       if (isAsked || reason !== null) {
-        previews.waiting.set(call, preview)
+        previews.waiting.set(call, { rows: preview.rows, headline: reply.result ?? '' })
         const { isPlaced } = await $.ui.open({ id: PANE, title: 'Blast radius' })
         $.ui.invalidate('ui.render')
         // A subagent's call has no row of its own to show it in.
@@ -135,7 +143,7 @@ export const register: Register = (on, options) => {
 
   on('ui.render', { component: 'Pane', requestId: 'blast-radius' }, ($, e, next) => {
     setDocked($, previews, e.props.placement !== 'inline')
-    const rows = [...previews.waiting.values()].flatMap(view => view.rows)
+    const rows = [...previews.waiting.values()].flatMap(preview => preview.rows)
     return draw($, e, { rows }, e.props.bodyColumns) ?? next(e)
   })
 

@@ -2,7 +2,7 @@
 
 import type { EngineInterface, PluginOptions, RenderElement, RenderInput } from 'claude-code'
 
-import type { Reply as BinaryReply, Segment, View } from './protocol'
+import type { Reply as BinaryReply, Row, Segment, View } from './protocol'
 import { PROTOCOL_VERSION } from './protocol'
 
 const NAME = 'rotate'
@@ -52,12 +52,15 @@ async function call($: EngineInterface, link: Link, event: unknown): Promise<Rep
   return standIn(link, stderr.trim().split('\n').at(-1) ?? '', exitCode === STILL_INSTALLING ? 1_000 : 60_000)
 }
 
+export function rowOf(text: string, tone: Segment['tone'], wraps: boolean): Row {
+  return { segments: [{ text, tone, min_columns: 0, button: null }], wraps }
+}
+
 function standIn(link: Link, cause: string, retryMs: number): Reply {
   const text = cause.replace(/\p{Cc}/gu, '') || `${NAME} stopped without saying why`
-  const view: View = { rows: [{ segments: [{ text, tone: 'inactive', min_columns: 0, button: null }], wraps: false }] }
   return {
     version: PROTOCOL_VERSION,
-    view,
+    view: { rows: [rowOf(text, 'inactive', false)] },
     pane: null,
     effects: [],
     result: text,

@@ -81,6 +81,22 @@ fn it_shows_once_in_either_layout_however_the_terminal_is_resized() {
 }
 
 #[test]
+fn a_short_terminal_keeps_the_gist_in_sight() {
+    for layout in ["default", "fullscreen"] {
+        let sandbox = sandbox(&["blast-radius"]);
+        sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = layout.into());
+        sandbox
+            .api
+            .on("TIDY", [Reply::bash("rm -rf src/tmp build && git reset --hard && git clean -fd && vercel --prod")]);
+        let mut terminal = sandbox.terminal(100);
+        terminal.reshape(80, 24);
+        terminal.say("TIDY");
+        terminal.wait_for("Do you want to proceed?");
+        terminal.wait_for("PRODUCTION: deploy flag.");
+    }
+}
+
+#[test]
 fn it_asks_only_by_option() {
     let sandbox = sandbox(&["blast-radius"]);
     let survives = |folder: &str| {
