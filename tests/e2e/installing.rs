@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use harness::{Forge, Marketplace, Reply, Sandbox, Terminal};
+use harness::{Forge, Marketplace, Reply, Run, Sandbox, Terminal, eventually};
 
 const BUILD_TIME: Duration = Duration::from_secs(900);
 
@@ -28,7 +28,7 @@ fn from_a_directory_built_from_source() {
     let marketplace = Marketplace::cloned(&sandbox);
     Forge::serving(&marketplace).publish(&sandbox, &marketplace);
     let mut install = sandbox.claude(&["plugin", "install", "usage-band", "--marketplace", "./"]);
-    harness::Run::run(install.current_dir(&marketplace.path)).ok();
+    install.current_dir(&marketplace.path).run().ok();
 
     let mut terminal = sandbox.terminal(120);
     terminal.wait_for("usage-band is installing (building from source");
@@ -60,6 +60,32 @@ fn from_a_git_url_downloaded_with_no_cargo() {
     sandbox.install("usage-band", forge.publish(&sandbox, &marketplace));
 
     assert_band_shows_limits(&sandbox, &mut sandbox.terminal(120));
+    assert_eq!(forge.downloads(), 1);
+}
+
+#[test]
+fn an_mcp_tool_appears_in_the_session_that_waited_for_its_binary() {
+    let mut sandbox = Sandbox::new();
+    let hold = sandbox.write("hold", "");
+    let curl = sandbox.command("sh").feed("command -v curl").ok();
+    sandbox.stand_in("curl", &format!("while [ -e ~/hold ]; do sleep 0.1; done; exec {} \"$@\"", curl.trim()));
+    let marketplace = Marketplace::cloned(&sandbox);
+    let forge = Forge::serving(&marketplace);
+    forge.release(&sandbox, &marketplace, "crunch");
+    sandbox.install("crunch", forge.publish(&sandbox, &marketplace));
+
+    let mut terminal = sandbox.terminal(120);
+    let mut turn = 0;
+    let mut has_tool = || {
+        turn += 1;
+        sandbox.api.on(&format!("Turn {turn}."), [Reply::text(&format!("Reply {turn}."))]);
+        terminal.say(&format!("Turn {turn}."));
+        terminal.wait_for(&format!("Reply {turn}."));
+        sandbox.api.requests().iter().any(|request| request.to_string().contains("mcp__plugin_crunch_crunch__crunch"))
+    };
+    assert!(!has_tool());
+    std::fs::remove_file(hold).unwrap();
+    eventually("the model has the tool", has_tool);
     assert_eq!(forge.downloads(), 1);
 }
 

@@ -131,6 +131,14 @@ fn doctor_retries_at_once_and_other_commands_say_what_is_wrong() {
 }
 
 #[test]
+fn a_brief_doctor_does_not_wait_for_the_installation() {
+    let released = Released::without(&[]);
+    let ran = released.marketplace.command(&released.sandbox, NAME, &["doctor", "--brief"]).run();
+    assert!(ran.stderr.contains("is installing"), "{ran:?}");
+    eventually("the binary arrives", || released.binary().exists());
+}
+
+#[test]
 fn a_lock_left_by_a_killed_worker_is_taken_over() {
     for owner in ["", "4194304\n"] {
         let released = Released::without(&[]);

@@ -58,8 +58,9 @@ pub fn plugin_names() -> Vec<String> {
 /// Builds these plugins for release, and returns the folder that holds their binaries.
 pub fn build(names: &[String]) -> Result<PathBuf> {
     let mut command = cargo();
-    command.args(["build", "--release", "--locked", "--message-format=json-render-diagnostics"]);
-    let output = command.args(names.iter().flat_map(|name| ["--package", name])).stderr(Stdio::inherit()).output()?;
+    // As the launcher builds them: the whole workspace's features let any choice of plugins share its libraries.
+    command.args(["build", "--release", "--locked", "--workspace", "--message-format=json-render-diagnostics"]);
+    let output = command.args(names.iter().flat_map(|name| ["--bin", name])).stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the build failed");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
     let binary = messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));

@@ -20,7 +20,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(90);
 const MOST_REFUSALS: usize = 6;
 /// Cautious: logs and code take more tokens than prose.
 const BYTES_PER_TOKEN: usize = 3;
-pub const SET_UP: &str = "To get a provider, create a free key at https://openrouter.ai/keys and put OPENROUTER_API_KEY=… in ~/.config/claude-craft/crunch.env, or start Ollama";
+pub const SET_UP: &str = "To get a provider, create a free key at https://openrouter.ai/keys and put OPENROUTER_API_KEY=… in ~/.config/claude-craft/crunch.env, or start Ollama. A key saved with /plugin configure crunch serves only the MCP tool";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {

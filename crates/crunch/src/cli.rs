@@ -14,7 +14,7 @@ use crate::{Context, Job, Route, Task};
 
 /// Send bulk text work to cheap models, with credentials removed
 #[derive(clap::Parser)]
-#[command(name = "crunch", version)]
+#[command(name = "crunch", bin_name = "crunch", version)]
 #[command(after_help = "Also: crunch redact (show what would be sent), crunch doctor, crunch completions SHELL")]
 pub struct Arguments {
     /// The instruction for stdin or --each. Alone, the whole prompt

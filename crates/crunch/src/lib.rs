@@ -87,7 +87,7 @@ impl Plugin for Crunch {
     type Command = Command;
 
     fn what_is_active(_: &Context) -> String {
-        "Claude can send bulk text work to your cheap models".into()
+        "Claude can send bulk text work to cheap models, given a free key or a local server (see crunch doctor)".into()
     }
 
     fn checks(context: &Context) -> Vec<Check> {

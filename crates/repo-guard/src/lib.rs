@@ -59,10 +59,7 @@ impl Plugin for RepoGuard {
     fn what_is_active(context: &Context) -> String {
         let list = load_list(context);
         match &list.entries[..] {
-            [] => format!(
-                "nothing is protected yet, as {} lists no repository. /protect-repo adds this one",
-                list.file.display()
-            ),
+            [] => format!("nothing is protected yet. /protect-repo adds this repository to {}", list.file.display()),
             [only] => format!("the agent cannot publish to {}", only.name()),
             [first, others @ ..] => format!("the agent cannot publish to {} and {} more", first.name(), others.len()),
         }

@@ -52,7 +52,10 @@ pub fn check(context: &Context, input: &Input) -> Result<Reply> {
     // Someone who is invoking one of the skills has taken the advice already.
     let is_leaving = prompt.as_ref().is_some_and(|prompt| prompt.starts_with("/smartzone:"));
     let is_due = level > known.warned_level && claim(context, &file, level, input) || may_repeat && prompt.is_some();
-    Ok(if is_due && !is_leaving { warning(tokens, level, options) } else { Reply::default() })
+    // A hook that was wired by hand runs in a project, but has no plugin to bring the skills.
+    let is_set = |name| context.machine.variable(name).is_some();
+    let has_skills = is_set("CLAUDE_PLUGIN_ROOT") || !is_set("CLAUDE_PROJECT_DIR");
+    Ok(if is_due && !is_leaving { warning(tokens, level, has_skills, options) } else { Reply::default() })
 }
 
 /// Records the level, and says whether this hook is the one to announce it.
@@ -84,17 +87,21 @@ fn level(tokens: u64, options: &Options) -> u8 {
     excess.map_or(0, |excess| (1 + excess / u64::from(options.step)).min(HIGHEST_LEVEL.into()) as u8)
 }
 
-fn warning(tokens: u64, level: u8, options: &Options) -> Reply {
+fn warning(tokens: u64, level: u8, has_skills: bool, options: &Options) -> Reply {
     let (how_far, when) = match level {
         1 => ("past", "At the next natural break"),
         2 => ("well past", "Wrap up soon"),
         _ => ("far past", "Time for a fresh session"),
     };
+    let advice = if has_skills {
+        "/smartzone:session-handoff, then /clear. If much is left, /smartzone:divide first."
+    } else {
+        "save a handoff note, then /clear."
+    };
     let (size, threshold) = (text::tokens(tokens), text::tokens(options.threshold.into()));
     let line = format!(
         "[smart-zone] Context is about {size} tokens, {how_far} the {threshold} threshold. Answers tend to worsen from \
-         about 100-120k; /context is the precise check. {when}: /smartzone:session-handoff, then /clear. \
-         If much is left, /smartzone:divide first."
+         about 100-120k; /context is the precise check. {when}: {advice}"
     );
     let for_model =
         format!("{line} Carry on and leave no edit half done; suggest this to the user when you next stop.");

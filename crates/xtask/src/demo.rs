@@ -82,6 +82,7 @@ pub fn run() -> Result<()> {
     let folder = format!(".claude/projects/{}/memory", host::projects::folder_name(&sandbox.project));
     sandbox.write(format!("{folder}/stripe-webhook-secret.md"), NOTE);
     sandbox.write(format!("{folder}/MEMORY.md"), "- [Stripe webhook](stripe-webhook-secret.md) — rotate the secret\n");
+    sandbox.configure("memory", &json!({"show_recalls": "true"}));
     History::new(&sandbox.home.join(".claude"), 1).ending_now(600).grow(9_000_000, 40);
 
     let mut menu = "This is a scripted stand-in for the model. Try:\n\n".to_owned();

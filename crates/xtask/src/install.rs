@@ -97,7 +97,8 @@ impl Installer {
         }
         if !self.dry_run {
             println!(
-                "\nDone. Start Claude Code, or run /reload-plugins in a session. The plugins run from this checkout."
+                "\nDone, and no option needs setting. Start Claude Code, or run /reload-plugins in a session.\n\
+                 The plugins run from this checkout."
             );
         }
         Ok(())

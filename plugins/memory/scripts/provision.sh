@@ -68,12 +68,13 @@ build() {
   command -v cargo || fail "$no_download, and building it needs Rust (https://rustup.rs)"
   echo "building from source" >"$job/step"
   cd "$sources" || fail "$sources cannot be entered"
-  # All plugins share one build folder, so their libraries are compiled once.
+  # One build folder and the whole workspace's features, so that the libraries are compiled once.
   build_folder=$cache/target
   [ ! -w . ] || build_folder=target
-  nice cargo install --locked --no-track --path "crates/$name" --root "$scratch" \
-    --target-dir "${CARGO_TARGET_DIR:-$build_folder}" || fail "the build failed (see $job/log)"
-  place "$scratch/bin/$name$exe"
+  nice cargo build --release --locked --workspace --bin "$name" --message-format json-render-diagnostics \
+    --target-dir "${CARGO_TARGET_DIR:-$build_folder}" >"$scratch/built" || fail "the build failed (see $job/log)"
+  cp "$(sed -n 's/.*"executable":"\([^"]*\)".*/\1/p' "$scratch/built")" "$scratch/$name$exe"
+  place "$scratch/$name$exe"
 }
 
 pin() {

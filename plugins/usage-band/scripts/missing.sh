@@ -31,6 +31,10 @@ is_news() {
   mkdir "$job/told-$(printf '%s' "$1" | cksum | tr -dc 0-9)" 2>/dev/null
 }
 
+install_and_wait() {
+  sh "$root/scripts/provision.sh" "$root" "$name" "$binary" "$cache" wait </dev/null >&2
+}
+
 # finish STATUS NEWS [DETAIL]
 finish() {
   if [ "$entry" = hook ]; then
@@ -50,9 +54,10 @@ finish() {
 [ -n "$folder" ] || finish 1 "$name is not running: it can write to neither $root nor $cache."
 mkdir -p "$job"
 
-if [ "$entry" = doctor ]; then
+# /keel:doctor asks for a brief report, and cannot wait minutes for a build.
+if [ "$entry" = doctor ] && [ "${2-}" != --brief ]; then
   echo "$name is not installed yet. Installing it now; progress is in $job/log" >&2
-  sh "$root/scripts/provision.sh" "$root" "$name" "$binary" "$cache" wait </dev/null >&2
+  install_and_wait
   [ ! -x "$binary" ] || exec "$binary" "$@"
 fi
 
@@ -74,6 +79,9 @@ if [ "$entry" = hook ] && [ -z "$cause" ] && grep -q '^url ' "$root/release.lock
     [ ! -f "$job/failed" ] || break
   done
 fi
+
+# shellcheck source=/dev/null
+[ "$entry" != mcp ] || [ -n "$cause" ] || [ ! -f "$root/scripts/mcp.sh" ] || . "$root/scripts/mcp.sh"
 
 [ -z "$cause" ] || finish 1 "$name is not running: $cause." " To try again now, run \"$root/bin/$name\" doctor"
 step=$(cat "$job/step" 2>/dev/null)

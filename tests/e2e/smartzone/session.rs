@@ -32,6 +32,23 @@ fn the_warning_reaches_the_model_and_the_screen_once_and_stops_after_compact() {
 }
 
 #[test]
+fn wired_by_hand_it_takes_its_options_and_names_no_skill() {
+    let mut sandbox = Sandbox::new();
+    sandbox.prepend_to_path(harness::workspace::binary("smartzone").parent().unwrap());
+    sandbox.edit_json(".claude/settings.json", |settings| {
+        settings["hooks"] =
+            json!({"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "smartzone hook"}]}]});
+        settings["pluginConfigs"] = json!({"smartzone@keel": {"options": {"threshold": 70_000}}});
+    });
+    let mut terminal = sandbox.terminal(160);
+    for cue in ["FIRST", "SECOND"] {
+        ask(&sandbox, &mut terminal, cue, 72_000);
+    }
+    let seen = sandbox.api.model_saw();
+    assert!(seen.contains("past the 70k threshold") && !seen.contains("/smartzone:"));
+}
+
+#[test]
 fn a_long_turn_is_warned_and_goes_on_but_its_subagent_is_not() {
     let sandbox = Sandbox::with_plugins(&["smartzone"]);
     let work = || Reply::bash("sleep 0.5").context(104_000);

@@ -169,11 +169,11 @@ impl<'a> Judge<'a> {
         };
         match (&clone, clone.as_ref().and_then(|clone| self.listing_of(clone))) {
             (Some(clone), Some(entry)) => {
-                let rule = format!(
-                    "would publish from {}, a listed clone of the protected repository {}",
-                    host::text::plain(&clone.top.to_string_lossy()),
-                    entry.name()
-                );
+                let top = host::text::plain(&clone.top.to_string_lossy());
+                let rule = match entry.name() {
+                    name if name == top => format!("would publish from the protected repository {top}"),
+                    name => format!("would publish from {top}, a listed clone of the protected repository {name}"),
+                };
                 self.find(Decision::Deny, action, Some(entry.name()), rule);
                 return None;
             }
