@@ -7,8 +7,8 @@ const PANE = 'blast-radius'
 const SHELLS = /^(Bash|Monitor)$/
 /** All that can be told of a command while the binary does not answer. */
 const MAY_MATTER = /\brm\s+-\w*[rR]|-delete\b|\bgit\b.*\b(reset|checkout|restore|clean|stash|branch|push)\b|prod/
-/** What the approval dialog and a frame take of the screen. */
-const TAKEN_ROWS = 18
+/** What a tall approval dialog and a frame take of the screen. */
+const TAKEN_ROWS = 22
 
 type Preview = { rows: Row[]; headline: string }
 
@@ -36,6 +36,13 @@ async function dismiss($: EngineInterface, previews: Previews, call: string): Pr
   $.ui.invalidate('ui.render')
 }
 
+/** The top of a tall preview scrolls away, so its gist and its banners are repeated next to the dialog. */
+function fitted({ rows, headline }: Preview, room: number): Row[] {
+  const banners = rows.filter(row => row.segments[0]?.tone === 'alarm')
+  const fits = rows.length <= room || rows.length === banners.length
+  return fits ? rows : [...rows, rowOf(' ', 'text', false), rowOf(headline, 'warning', true), ...banners]
+}
+
 function withPreviews(
   $: EngineInterface,
   e: RenderInput,
@@ -44,10 +51,7 @@ function withPreviews(
   row: RenderElement,
 ): RenderElement {
   const room = (e.viewport?.rows ?? Infinity) - TAKEN_ROWS
-  // The top of a tall preview scrolls away, so its gist is repeated next to the dialog.
-  const fitted = ({ rows, headline }: Preview): Row[] =>
-    rows.length > room ? [...rows, rowOf(' ', 'text', false), rowOf(headline, 'warning', true)] : rows
-  const rows = calls.flatMap(call => previews.waiting.get(call) ?? []).flatMap(fitted)
+  const rows = calls.flatMap(call => previews.waiting.get(call) ?? []).flatMap(preview => fitted(preview, room))
   // A pane that loses its dock is not told. One that keeps it says so again when it is redrawn.
   if (rows.length > 0 && previews.columns !== e.viewport?.columns) {
     previews.columns = e.viewport?.columns

@@ -92,7 +92,8 @@ fn a_short_terminal_keeps_the_gist_in_sight() {
         terminal.reshape(80, 24);
         terminal.say("TIDY");
         terminal.wait_for("Do you want to proceed?");
-        terminal.wait_for("PRODUCTION: deploy flag.");
+        terminal.wait_for("PRODUCTION  deploy flag: vercel --prod");
+        terminal.wait_for("4 of them (untracked).");
     }
 }
 
