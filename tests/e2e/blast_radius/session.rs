@@ -61,7 +61,9 @@ fn a_subagents_command_is_previewed_with_or_without_a_pane() {
 
 #[test]
 fn it_shows_once_in_either_layout_however_the_terminal_is_resized() {
-    for (layout, widths) in [("default", [160, 80]), ("fullscreen", [160, 80]), ("fullscreen", [80, 160])] {
+    for (layout, widths) in
+        [("default", [160, 80]), ("default", [100, 160]), ("fullscreen", [160, 80]), ("fullscreen", [80, 160])]
+    {
         let sandbox = sandbox(&["blast-radius"]);
         sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = layout.into());
         sandbox.api.on("TIDY", [Reply::bash("rm -rf src/tmp")]);
