@@ -162,7 +162,9 @@ impl Inspector<'_> {
                 let mut impact = inspector.delete(call.dir(), found.deleted);
                 if !found.is_complete {
                     impact.summary[0] = format!("Deletes at least {}.", impact.deleted.unwrap_or_default());
-                    impact.doubt("the rest, as not every folder could be searched in time");
+                    if impact.is_complete {
+                        impact.doubt("the rest, as not every folder could be searched in time");
+                    }
                 }
                 Ok(vec![impact])
             });

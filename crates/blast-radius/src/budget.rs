@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 const WALKING: Duration = Duration::from_millis(400);
+const COUNTING_AFTER_SEARCH: Duration = Duration::from_millis(100);
 const IN_ALL: Duration = Duration::from_secs(3);
 /// Once a tree has proved too large, the answer is rough anyway and should come soon.
 const IN_ALL_IF_ROUGH: Duration = Duration::from_millis(800);
@@ -34,5 +35,25 @@ impl Budget {
         self.walked.set(self.walked.get() + start.elapsed());
         self.is_rough.set(self.is_rough.get() || !is_complete);
         is_complete
+    }
+
+    /// A walk that leaves some time to count what it found.
+    pub fn search(&self, step: impl FnMut() -> bool) -> bool {
+        let is_complete = self.walk(step);
+        self.walked.set(self.walked.get().min(WALKING - COUNTING_AFTER_SEARCH));
+        is_complete
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_that_runs_out_of_time_leaves_some_for_counting() {
+        let budget = Budget::start();
+        budget.walked.set(WALKING);
+        assert!(!budget.search(|| true));
+        assert_eq!(WALKING - budget.walked.get(), COUNTING_AFTER_SEARCH);
     }
 }

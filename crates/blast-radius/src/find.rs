@@ -69,7 +69,7 @@ pub fn evaluate(call: &Call, budget: &Budget) -> Result<Found> {
         let walk =
             WalkDir::new(&root).follow_root_links(false).max_depth(parser.depths.1).same_file_system(parser.stays);
         let (mut entries, mut is_readable) = (walk.into_iter(), true);
-        let is_complete = budget.walk(|| {
+        let is_complete = budget.search(|| {
             let Some(entry) = entries.next() else { return false };
             let Ok(entry) = entry.map_err(|error| is_readable &= error.depth() == 0 && !root.exists()) else {
                 return true;
