@@ -6,7 +6,7 @@ import type { Reply as BinaryReply, Row, Segment, View } from './protocol'
 import { PROTOCOL_VERSION } from './protocol'
 
 const NAME = 'repo-guard'
-const BINARY = 'repo-guard-0.1.0'
+const BINARY = 'repo-guard-0.2.0'
 const STILL_INSTALLING = 75
 /** The bold tones. Every other tone is named after its theme colour. */
 const COLOURS: Partial<Record<Segment['tone'], string>> = { heading: 'text', alarm: 'error' }
