@@ -149,7 +149,7 @@ impl Sandbox {
         command
     }
 
-    /// One of our own release binaries.
+    /// One of our own binaries.
     pub fn keel(&self, name: &str, arguments: &[&str]) -> Command {
         let mut command = self.command(workspace::binary(name));
         command.args(arguments);

@@ -1,11 +1,11 @@
-//! This checkout, its release binaries and the tools that it fetches into `target/`.
+//! This checkout, its binaries and the tools that it fetches into `target/`.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -58,19 +58,47 @@ pub fn plugin_names() -> Vec<String> {
 /// Builds these plugins for release, and returns the folder that holds their binaries.
 pub fn build(names: &[String]) -> Result<PathBuf> {
     let mut command = cargo();
-    // As the launcher builds them: the whole workspace's features let any choice of plugins share its libraries.
-    command.args(["build", "--release", "--locked", "--workspace", "--message-format=json-render-diagnostics"]);
-    let output = command.args(names.iter().flat_map(|name| ["--bin", name])).stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "the build failed");
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let binary = messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
-    Ok(binary.context("cargo built no binary")?.with_file_name(""))
+    // The launcher builds them this way too: the whole workspace's features let any choice of
+    // plugins share its libraries.
+    command.args(["build", "--release", "--locked", "--workspace"]);
+    for name in names {
+        command.args(["--bin", name]);
+    }
+    binaries_built_by(&mut command)
 }
 
-/// A release binary, built on first use.
+/// Builds every plugin without optimisation, and returns the folder that holds their binaries.
+pub fn build_for_tests() -> Result<PathBuf> {
+    // Naming a test makes cargo choose the features that `cargo test` does, so the two share their work.
+    binaries_built_by(cargo().args(["build", "--locked", "--workspace", "--bins", "--test", "e2e"]))
+}
+
+fn binaries_built_by(build: &mut Command) -> Result<PathBuf> {
+    let output = build.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "the build failed");
+    for message in serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>() {
+        let message = message?;
+        if message["target"]["kind"][0] == "bin"
+            && let Some(binary) = message["executable"].as_str()
+        {
+            return Ok(Path::new(binary).with_file_name(""));
+        }
+    }
+    bail!("cargo built no binary")
+}
+
+static BINARIES: OnceLock<PathBuf> = OnceLock::new();
+
+/// Makes [`binary`] return release builds, which benchmarks and the demo need.
+pub fn use_release_binaries() -> Result<()> {
+    let folder = build(&plugin_names())?;
+    ensure!(BINARIES.set(folder).is_ok(), "other binaries are already in use");
+    Ok(())
+}
+
+/// One of our binaries, built on first use.
 pub fn binary(name: &str) -> PathBuf {
-    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    FOLDER.get_or_init(|| build(&plugin_names()).unwrap()).join(executable(name))
+    BINARIES.get_or_init(|| build_for_tests().unwrap()).join(executable(name))
 }
 
 pub fn executable(name: &str) -> String {

@@ -17,7 +17,7 @@ const TYPESCRIPT: (&str, &str) = ("typescript", "7.1.2");
 pub fn test(filter: Option<&str>, with_dist: bool) -> Result<()> {
     // The tests would do these two themselves, but out of sight.
     workspace::claude()?;
-    workspace::build(&workspace::plugin_names())?;
+    workspace::build_for_tests()?;
 
     let mut tests = cargo();
     if with_dist {

@@ -61,7 +61,7 @@ pub fn run() -> Result<()> {
     workspace::claude()?;
     // rotate would need saved logins.
     let names = Vec::from_iter(workspace::plugin_names().into_iter().filter(|name| name != "rotate"));
-    workspace::build(&names)?;
+    workspace::use_release_binaries()?;
     let mut sandbox = Sandbox::with_plugins(&names.iter().map(String::as_str).collect::<Vec<_>>());
     let machine = Machine::read()?;
     for name in ["TERM", "COLORTERM", "TZ"] {

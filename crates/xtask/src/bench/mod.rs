@@ -79,7 +79,7 @@ const SUITES: &[(&str, Suite)] = &[
 ];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    workspace::build(&workspace::plugin_names())?;
+    workspace::use_release_binaries()?;
     if arguments.plugin.as_deref() == Some(host::MARKETPLACE) {
         return bundle::run();
     }
