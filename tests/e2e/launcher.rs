@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::thread;
+use std::time::{Duration, SystemTime};
 
 use harness::{Forge, Marketplace, Run, Sandbox, eventually, samples, workspace};
 use serde_json::{Value, json};
@@ -202,4 +203,34 @@ fn a_command_works_through_a_symlink() {
     std::os::unix::fs::symlink(Marketplace::built(&sandbox, &[NAME]).plugin(NAME).join("bin").join(NAME), &link)
         .unwrap();
     assert!(sandbox.command("/bin/sh").arg(link).arg("--version").run().ok().starts_with(NAME));
+}
+
+#[test]
+fn an_empty_or_cut_short_binary_is_installed_afresh() {
+    let released = Released::without(&[]);
+    let command = |arguments| released.marketplace.command(&released.sandbox, NAME, arguments).run();
+    command(&["doctor"]).ok();
+    let whole = fs::read(released.binary()).unwrap();
+    for length in [0, 3, 100, whole.len() / 10] {
+        command(&["--version"]).ok();
+        // Some shells compare the times of files only by the second.
+        let binary = fs::File::create(released.binary()).unwrap();
+        (&binary).write_all(&whole[..length]).unwrap();
+        binary.set_modified(SystemTime::now() + Duration::from_secs(2)).unwrap();
+        drop(binary);
+
+        let ran = command(&["doctor", "--brief"]);
+        assert!(ran.code != Some(0) && ran.stderr.contains("is installing"), "{length}: {ran:?}");
+        eventually("the binary is whole again", || released.binary().exists() && !released.job_file("").exists());
+        assert_eq!(fs::metadata(released.binary()).unwrap().len(), whole.len() as u64);
+    }
+}
+
+#[test]
+fn a_binary_that_has_run_is_not_checked_again() {
+    let sandbox = Sandbox::new();
+    let marketplace = Marketplace::built(&sandbox, &[NAME]);
+    marketplace.command(&sandbox, NAME, &["--version"]).run().ok();
+    // With no PATH, the launcher could start no other program.
+    assert!(marketplace.command(&sandbox, NAME, &["--version"]).env("PATH", "/nowhere").run().ok().starts_with(NAME));
 }

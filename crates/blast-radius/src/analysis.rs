@@ -3,18 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use host::Machine;
 use host::git::Repository;
+use host::watchdog::Overrun;
 use serde::Serialize;
 use shell::flags::Flags;
 use shell::git::Git;
 use shell::{Answer, Call, Directory, Observer, Start, is_known};
 
+use crate::Context;
 use crate::budget::Budget;
 use crate::deletion::{self, Deletion};
 use crate::find;
 use crate::git::{self, Probe};
-use crate::options::Options;
 use crate::production::Tripwire;
 use crate::risk::{Impact, Risk, Verdict};
 
@@ -29,6 +29,9 @@ pub struct Analysis {
     pub production: Vec<Touch>,
     #[serde(skip)]
     pub complaints: Vec<String>,
+    /// Some of the command was not followed, so it may also touch production.
+    #[serde(skip)]
+    pub is_cut_short: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize)]
@@ -39,19 +42,43 @@ pub struct Touch {
 
 impl Analysis {
     /// Unless it `measures`, only production is looked for.
-    pub fn of(command: &shell::Text, dir: &Path, machine: &Machine, options: &Options, measures: bool) -> Self {
+    pub fn of(command: &shell::Text, dir: &Path, context: &Context, measures: bool) -> Self {
+        let Context { machine, options, deadline, .. } = context;
         let mut inspector = Inspector {
             analysis: Self::default(),
             tripwire: Tripwire::new(&options.patterns, command),
-            budget: Budget::start(),
+            budget: Budget::start(*deadline),
             measures,
             command,
             deleted: Vec::new(),
             seen: Vec::new(),
         };
         let dir = host::git::resolve(dir);
-        shell::trace(command, &Start { machine, dir: &dir, wrappers: &options.wrappers }, &mut inspector);
-        Self { complaints: inspector.tripwire.complaints, ..inspector.analysis }
+        let start = Start { machine, dir: &dir, wrappers: &options.wrappers, deadline: *deadline };
+        let outcome = shell::trace(command, &start, &mut inspector);
+        let mut analysis = Self { complaints: inspector.tripwire.complaints, ..inspector.analysis };
+        if let Err(limit) = outcome {
+            analysis.cut_short(command, &limit.to_string());
+        }
+        analysis
+    }
+
+    /// The analysis of a command whose checking had to be abandoned.
+    pub fn abandoned(command: &str, overrun: Overrun) -> Self {
+        let mut analysis = Self::default();
+        analysis.cut_short(command, &overrun.to_string());
+        analysis
+    }
+
+    fn cut_short(&mut self, command: &str, why: &str) {
+        self.is_cut_short = true;
+        self.add_unknown(command, &format!("what it would do, as {why}"));
+    }
+
+    fn add_unknown(&mut self, text: &str, why: &str) {
+        let start: String = text.chars().take(2 * COMMAND_COLUMNS).collect();
+        let command = host::text::clip(&host::text::plain(&start), COMMAND_COLUMNS);
+        self.risks.push(Risk { command, directory: None, impact: Impact::unknown(why) });
     }
 
     pub fn verdict(&self) -> Option<Verdict> {
@@ -100,7 +127,7 @@ impl Inspector<'_> {
 
     fn delete(&mut self, dir: Option<&Path>, targets: Vec<PathBuf>) -> Impact {
         let impact = Deletion { budget: &self.budget, dir, earlier: &self.deleted }.measure(&targets);
-        self.deleted.extend(targets.into_iter().take(1_000));
+        self.deleted.extend(targets);
         impact
     }
 
@@ -128,10 +155,11 @@ impl Inspector<'_> {
     fn rm(&mut self, call: &Call) -> Answer {
         let flags = Flags::parse(call.arguments(), "");
         let is_recursive = flags.has("-r -R --recursive");
-        let is_unnamed = |word: &&str| {
-            !self.command.contains(*word) && ["*", "xargs", "find "].iter().any(|sign| self.command.contains(sign))
+        let has_unnamed_files = || {
+            let may_generate_names = ["*", "xargs", "find "].iter().any(|sign| self.command.contains(sign));
+            may_generate_names && flags.operands.iter().any(|word| !self.command.contains(*word))
         };
-        if !flags.has("--help") && (is_recursive || flags.operands.iter().take(20).any(is_unnamed)) {
+        if !flags.has("--help") && (is_recursive || has_unnamed_files()) {
             let is_removed = |word: &&str| {
                 is_recursive
                     || !call.path(word).is_some_and(|path| path.symlink_metadata().is_ok_and(|found| found.is_dir()))
@@ -163,7 +191,7 @@ impl Inspector<'_> {
                 if !found.is_complete {
                     impact.summary[0] = format!("Deletes at least {}.", impact.deleted.unwrap_or_default());
                     if impact.is_complete {
-                        impact.doubt("the rest, as not every folder could be searched in time");
+                        impact.doubt("the rest, as not every folder could be searched");
                     }
                 }
                 Ok(vec![impact])
@@ -190,6 +218,7 @@ impl Inspector<'_> {
                 return top.map_or(Answer::Harmless, |top| Answer::Prints(top.into()));
             }
             ("worktree", ["remove", name], _) => self.remove_worktree(git.call, dir, name),
+            (name, ..) if shell::is_skipped(name) => return Answer::runs_skipped_code(),
             (name, ..) if GIT_READS.contains(&name) => return Answer::Harmless,
             (name, _, Some(dir)) if git.may_be_alias() && is_known(name) => {
                 let key = format!("alias.{name}");
@@ -252,9 +281,7 @@ impl Observer for Inspector<'_> {
             "push -f",
         ];
         if self.measures && self.analysis.risks.len() <= MOST_RISKS && signs.iter().any(|sign| text.contains(sign)) {
-            let start: String = text.chars().take(2 * COMMAND_COLUMNS).collect();
-            let command = host::text::clip(&host::text::plain(&start), COMMAND_COLUMNS);
-            self.analysis.risks.push(Risk { command, directory: None, impact: Impact::unknown(why) });
+            self.analysis.add_unknown(text, why);
         }
     }
 }

@@ -3,25 +3,30 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
+use host::process::Deadline;
+
 const WALKING: Duration = Duration::from_millis(400);
 const COUNTING_AFTER_SEARCH: Duration = Duration::from_millis(100);
-const IN_ALL: Duration = Duration::from_secs(3);
 /// Once a tree has proved too large, the answer is rough anyway and should come soon.
 const IN_ALL_IF_ROUGH: Duration = Duration::from_millis(800);
 
+/// No more files are counted, because their names would not fit in a guard's memory.
+pub const MAX_FILES: usize = 100_000;
+
 pub struct Budget {
+    deadline: Deadline,
     started: Instant,
     walked: Cell<Duration>,
     is_rough: Cell<bool>,
 }
 
 impl Budget {
-    pub fn start() -> Self {
-        Self { started: Instant::now(), walked: Cell::default(), is_rough: Cell::new(false) }
+    pub fn start(deadline: Deadline) -> Self {
+        Self { deadline, started: Instant::now(), walked: Cell::default(), is_rough: Cell::new(false) }
     }
 
     pub fn left(&self) -> Duration {
-        if self.is_rough.get() { IN_ALL_IF_ROUGH } else { IN_ALL }.saturating_sub(self.started.elapsed())
+        if self.is_rough.get() { IN_ALL_IF_ROUGH.saturating_sub(self.started.elapsed()) } else { self.deadline.left() }
     }
 
     /// Visits entries until time is up, and returns whether it saw them all. Each walk gets a few
@@ -51,7 +56,7 @@ mod tests {
 
     #[test]
     fn a_search_that_runs_out_of_time_leaves_some_for_counting() {
-        let budget = Budget::start();
+        let budget = Budget::start(Deadline::after(Duration::from_secs(60)));
         budget.walked.set(WALKING);
         assert!(!budget.search(|| true));
         assert_eq!(WALKING - budget.walked.get(), COUNTING_AFTER_SEARCH);

@@ -9,7 +9,7 @@ use anyhow::Result;
 use host::git::{Repository, resolve};
 use host::text;
 
-use crate::budget::Budget;
+use crate::budget::{Budget, MAX_FILES};
 use crate::git::Probe;
 use crate::risk::{FileState, Impact, LostFile, Size};
 
@@ -43,7 +43,7 @@ struct Tree {
 impl Deletion<'_> {
     /// `targets` must have been through [`locate`]. Folders go with all that is in them.
     pub fn measure(&self, targets: &[PathBuf]) -> Impact {
-        let mut targets = targets.to_vec();
+        let mut targets: Vec<_> = targets.iter().map(PathBuf::as_path).collect();
         targets.sort();
         targets.dedup_by(|inner, outer| inner.starts_with(outer));
         let (tree, is_complete) = self.walk(&targets);
@@ -68,7 +68,7 @@ impl Deletion<'_> {
         }
         impact.lose_files(lost);
         if !is_complete {
-            impact.doubt("the rest, as there was no time to count it");
+            impact.doubt("the rest, as there is too much to count");
         }
         if let Some(path) = tree.unreadable {
             impact.doubt(&format!("{} cannot be read", self.shown(&path)));
@@ -76,10 +76,14 @@ impl Deletion<'_> {
         impact
     }
 
-    fn walk(&self, targets: &[PathBuf]) -> (Tree, bool) {
+    fn walk(&self, targets: &[&Path]) -> (Tree, bool) {
         let (mut tree, mut targets, mut waiting) = (Tree::default(), targets.iter(), Vec::new());
         let mut entries: Option<fs::ReadDir> = None;
-        let is_complete = self.budget.walk(|| {
+        let is_full = |tree: &Tree| tree.size.files >= MAX_FILES as u64;
+        let has_ended = self.budget.walk(|| {
+            if is_full(&tree) {
+                return false;
+            }
             let (path, metadata) = if let Some(entry) = entries.as_mut().and_then(Iterator::next) {
                 let Ok(entry) = entry else { return true };
                 (entry.path(), entry.metadata())
@@ -87,7 +91,7 @@ impl Deletion<'_> {
                 entries = fs::read_dir(&folder).map_err(|_| tree.unreadable = Some(folder)).ok();
                 return true;
             } else if let Some(target) = targets.next() {
-                (target.clone(), target.symlink_metadata())
+                (target.to_path_buf(), target.symlink_metadata())
             } else {
                 return false;
             };
@@ -99,11 +103,12 @@ impl Deletion<'_> {
             }
             true
         });
+        let is_complete = has_ended && !is_full(&tree);
         (tree, is_complete)
     }
 
     /// The files that no surviving repository holds as they are.
-    fn sort_out(&self, tree: &Tree, targets: &[PathBuf], impact: &mut Impact) -> Vec<LostFile> {
+    fn sort_out(&self, tree: &Tree, targets: &[&Path], impact: &mut Impact) -> Vec<LostFile> {
         let (mut owners, mut by_repository) = (HashMap::new(), BTreeMap::new());
         for folder in &tree.folders {
             let owner = owner_of(&folder.0, &mut owners).map(|repository| (repository.top, repository.common_dir));
@@ -115,7 +120,9 @@ impl Deletion<'_> {
             let mut otherwise = FileState::NotInGit;
             if let Some((top, git_dir)) = &owner {
                 let probe = Probe::new(top, self.budget);
-                if targets.iter().chain(self.earlier).any(|target| git_dir.join("objects").starts_with(target)) {
+                let objects = git_dir.join("objects");
+                let mut deleted = targets.iter().copied().chain(self.earlier.iter().map(PathBuf::as_path));
+                if deleted.any(|target| objects.starts_with(target)) {
                     otherwise = FileState::InDeletedRepository;
                     self.lose_repository(top, &probe, impact);
                 } else {
@@ -201,8 +208,8 @@ struct Known {
 }
 
 impl Known {
-    fn in_repository(probe: &Probe, top: &Path, targets: &[PathBuf]) -> Result<Self> {
-        let inside = targets.iter().filter_map(|target| target.strip_prefix(top).ok());
+    fn in_repository(probe: &Probe, top: &Path, targets: &[&Path]) -> Result<Self> {
+        let inside = targets.iter().filter_map(|target| target.strip_prefix(top).ok()).take(MOST_PATHSPECS + 1);
         let specs: Vec<_> = inside.map(|path| format!(":(literal){}", Path::new(".").join(path).display())).collect();
         let specs: Vec<_> = specs.iter().map(String::as_str).filter(|_| specs.len() <= MOST_PATHSPECS).collect();
         let mut known = Self { restorable: HashSet::new(), changed: HashMap::new() };

@@ -10,7 +10,7 @@ use shell::Call;
 use shell::flags::Flags;
 use walkdir::WalkDir;
 
-use crate::budget::Budget;
+use crate::budget::{Budget, MAX_FILES};
 use crate::deletion::locate;
 
 const MOST_WORDS: usize = 500;
@@ -39,6 +39,12 @@ pub struct Found {
     pub deleted: Vec<PathBuf>,
     pub printed: String,
     pub is_complete: bool,
+}
+
+impl Found {
+    fn is_full(&self) -> bool {
+        self.deleted.len() >= MAX_FILES || self.printed.len() > shell::TEXT_LIMIT
+    }
 }
 
 pub fn deletes(call: &Call) -> bool {
@@ -70,6 +76,9 @@ pub fn evaluate(call: &Call, budget: &Budget) -> Result<Found> {
             WalkDir::new(&root).follow_root_links(false).max_depth(parser.depths.1).same_file_system(parser.stays);
         let (mut entries, mut is_readable) = (walk.into_iter(), true);
         let is_complete = budget.search(|| {
+            if found.is_full() {
+                return false;
+            }
             let Some(entry) = entries.next() else { return false };
             let Ok(entry) = entry.map_err(|error| is_readable &= error.depth() == 0 && !root.exists()) else {
                 return true;
@@ -91,7 +100,7 @@ pub fn evaluate(call: &Call, budget: &Budget) -> Result<Found> {
             }
             true
         });
-        found.is_complete &= is_complete && is_readable;
+        found.is_complete &= is_complete && is_readable && !found.is_full();
     }
     Ok(found)
 }

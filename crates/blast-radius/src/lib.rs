@@ -20,6 +20,7 @@ use anyhow::{Context as _, Result, ensure};
 use host::doctor::Check;
 use host::hook::{self, Decision, Event, Registration};
 use host::json::Fields;
+use host::watchdog::{self, Overrun};
 use host::{Manifest, Plugin, Replaces, mods};
 use serde::Deserialize;
 
@@ -27,6 +28,9 @@ use crate::analysis::Analysis;
 use crate::options::Options;
 use crate::record::Record;
 use crate::risk::Verdict;
+
+/// This is more of a command than a preview shows.
+const SHOWN_BYTES: usize = 4 << 10;
 
 type Context = host::Context<BlastRadius>;
 
@@ -58,19 +62,85 @@ enum Moment {
     Prompted,
 }
 
-/// The analysis, and why the options want the person asked.
-fn inspect(context: &Context, command: String, dir: &Path, is_seen: bool) -> (Analysis, Option<String>) {
-    let (options, command) = (&context.options, &command.into());
-    let analyse = |measures| Analysis::of(command, dir, &context.machine, options, measures);
-    let is_measured = is_seen || options.ask_on_loss;
-    let mut analysis = analyse(is_measured);
-    let asks_about_production = options.ask_on_production && !analysis.production.is_empty();
-    if asks_about_production && !is_measured {
-        analysis = analyse(true);
+/// `is_seen` says that the person is being asked anyway, and so will see what is measured.
+fn inspect(context: &Context, command: String, dir: &Path, is_seen: bool) -> Analysis {
+    let command = command.into();
+    let measures = is_seen || context.options.ask_on_loss;
+    let analysis = Analysis::of(&command, dir, context, measures);
+    if !measures && reason_to_ask(&context.options, &analysis).is_some() {
+        return Analysis::of(&command, dir, context, true);
     }
-    let asks = asks_about_production || options.ask_on_loss && analysis.verdict() >= Some(Verdict::Unknown);
-    let reason = asks.then(|| page::headline(&analysis));
-    (analysis, reason)
+    analysis
+}
+
+/// Why the options want the person asked, if they do.
+fn reason_to_ask(options: &Options, analysis: &Analysis) -> Option<String> {
+    let may_touch_production = analysis.is_cut_short || !analysis.production.is_empty();
+    let may_lose_work = analysis.verdict() >= Some(Verdict::Unknown);
+    if options.ask_on_production && may_touch_production || options.ask_on_loss && may_lose_work {
+        return Some(page::headline(analysis));
+    }
+    None
+}
+
+fn hook_reply(options: &Options, analysis: &Analysis) -> hook::Reply {
+    if let Some(reason) = reason_to_ask(options, analysis) {
+        return hook::Reply::deciding(Decision::Ask, reason);
+    }
+    let mut reply = hook::Reply::default();
+    let headline = page::headline(analysis);
+    if !headline.is_empty() {
+        reply.for_person.push(headline);
+    }
+    reply
+}
+
+/// `analyse` is given the event of a call that is being checked.
+fn mod_reply(
+    context: &Context,
+    request: &mods::Request,
+    analyse: impl FnOnce(&Fields) -> Analysis,
+) -> Result<mods::Reply> {
+    let event = Fields::parse(request.event.as_bytes()).context("cannot read the mod's event")?;
+    let call: String = event.get("call");
+    let mut record = Record::deserialize(&request.memory).unwrap_or_default();
+    let mut reply = mods::Reply::default();
+    match event.get("moment") {
+        Moment::Checked => {
+            let analysis = analyse(&event);
+            record.expect(&call, &analysis.production);
+            let news = analysis.complaints.iter().filter(|complaint| context.is_news(complaint));
+            reply.effects.extend(news.cloned().map(mods::Effect::Log));
+            let pane = page::draw(&analysis, &event.get::<PathBuf>("cwd"));
+            if !pane.rows.is_empty() {
+                reply.pane = Some(pane);
+            }
+            reply.result = Some(page::headline(&analysis));
+            reply.denial = reason_to_ask(&context.options, &analysis);
+        }
+        Moment::Started => record.start(&call, context.machine.now),
+        Moment::Ended => record.end(&call, &event.get("outcome"), &context.machine),
+        Moment::Prompted => record.forget_ended(),
+        Moment::Loaded => {}
+    }
+    Ok(mods::Reply { view: record.band(), memory: serde_json::to_value(record)?, ..reply })
+}
+
+/// Returns the exit status.
+fn print_analysis(analysis: &Analysis, dir: &Path, as_json: bool) -> Result<u8> {
+    for complaint in &analysis.complaints {
+        eprintln!("blast-radius: {}", host::text::plain(complaint));
+    }
+    let page = page::draw(analysis, dir).draw(usize::MAX, true);
+    if as_json {
+        writeln!(io::stdout(), "{}", serde_json::to_string_pretty(analysis)?)?;
+    } else if page.is_empty() {
+        writeln!(io::stdout(), "No step is one that blast-radius measures or flags.")?;
+    } else {
+        write!(anstream::stdout(), "{page}")?;
+    }
+    let has_findings = !analysis.production.is_empty() || analysis.verdict() >= Some(Verdict::Unknown);
+    Ok(if has_findings { 1 } else { 0 })
 }
 
 impl Plugin for BlastRadius {
@@ -83,6 +153,7 @@ impl Plugin for BlastRadius {
         shortcuts: &[],
     };
     const IS_CORE: bool = false;
+    const IS_GUARD: bool = true;
     const REPLACES: Replaces = Replaces::plugins(&["blast-radius", "prod-tripwire"]);
     type Options = Options;
     type Command = Command;
@@ -96,36 +167,27 @@ impl Plugin for BlastRadius {
         let Some(command) = input.argument("command").filter(|_| input.event == Event::PreToolUse) else {
             return Ok(hook::Reply::default());
         };
-        Ok(match inspect(context, command, &input.cwd, true) {
-            (_, Some(reason)) => hook::Reply::deciding(Decision::Ask, reason),
-            (analysis, None) => {
-                let headline = Some(page::headline(&analysis)).filter(|headline| !headline.is_empty());
-                hook::Reply { for_person: Vec::from_iter(headline), ..hook::Reply::default() }
-            }
-        })
+        Ok(hook_reply(&context.options, &inspect(context, command, &input.cwd, true)))
+    }
+
+    fn on_hook_overrun(context: &Context, input: &hook::Input, overrun: Overrun) -> hook::Reply {
+        match input.argument_ends("command") {
+            Some(command) => hook_reply(&context.options, &Analysis::abandoned(&command, overrun)),
+            None => hook::Reply::default(),
+        }
     }
 
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
-        let event = Fields::parse(request.event.as_bytes()).context("cannot read the mod's event")?;
-        let call: String = event.get("call");
-        let (mut record, mut reply) =
-            (Record::deserialize(&request.memory).unwrap_or_default(), mods::Reply::default());
-        match event.get("moment") {
-            Moment::Checked => {
-                let (command, cwd) = (event.text("command").unwrap_or_default(), event.get::<PathBuf>("cwd"));
-                let (analysis, reason) = inspect(context, command, &cwd, event.get("is_asked"));
-                record.expect(&call, &analysis.production);
-                let news = analysis.complaints.iter().filter(|complaint| context.is_news(complaint));
-                reply.effects.extend(news.cloned().map(mods::Effect::Log));
-                reply.pane = Some(page::draw(&analysis, &cwd)).filter(|pane| !pane.rows.is_empty());
-                (reply.result, reply.denial) = (Some(page::headline(&analysis)), reason);
-            }
-            Moment::Started => record.start(&call, context.machine.now),
-            Moment::Ended => record.end(&call, &event.get("outcome"), &context.machine),
-            Moment::Prompted => record.forget_ended(),
-            Moment::Loaded => {}
-        }
-        Ok(mods::Reply { view: record.band(), memory: serde_json::to_value(record)?, ..reply })
+        mod_reply(context, request, |event| {
+            let command = event.text("command").unwrap_or_default();
+            inspect(context, command, &event.get::<PathBuf>("cwd"), event.get("is_asked"))
+        })
+    }
+
+    fn on_mod_overrun(context: &Context, request: &mods::Request, overrun: Overrun) -> Result<mods::Reply> {
+        mod_reply(context, request, |event| {
+            Analysis::abandoned(&event.text_ends("command", SHOWN_BYTES).unwrap_or_default(), overrun)
+        })
     }
 
     fn checks(context: &Context) -> Vec<Check> {
@@ -146,16 +208,14 @@ impl Plugin for BlastRadius {
         let command = if command == "-" { host::text::decode(&host::read_stdin()?).into_owned() } else { command };
         ensure!(!command.trim().is_empty(), "the command is blank");
         ensure!(command.len() <= shell::TEXT_LIMIT, "the command is larger than the limit of 1 MiB");
-        let dir = host::git::resolve(&std::path::absolute(cwd.unwrap_or(".".into()))?);
-        ensure!(dir.is_dir(), "{} is not a directory", dir.display());
-        let analysis = Analysis::of(&command.into(), &dir, &context.machine, &context.options, true);
-        analysis.complaints.iter().for_each(|complaint| eprintln!("blast-radius: {}", host::text::plain(complaint)));
-        match page::draw(&analysis, &dir).draw(usize::MAX, true) {
-            _ if json => writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&analysis)?)?,
-            page if page.is_empty() => writeln!(io::stdout(), "No step is one that blast-radius measures or flags.")?,
-            page => write!(anstream::stdout(), "{page}")?,
-        }
-        let has_findings = !analysis.production.is_empty() || analysis.verdict() >= Some(Verdict::Unknown);
-        Ok(if has_findings { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+        let dir = std::path::absolute(cwd.unwrap_or(".".into()))?;
+        let work = || {
+            ensure!(dir.is_dir(), "{} is not a directory", dir.display());
+            Ok(Analysis::of(&command.as_str().into(), &dir, context, true))
+        };
+        let stand_in = |overrun| Ok(Analysis::abandoned(&command, overrun));
+        watchdog::watch(context.deadline, work, stand_in, |analysis| {
+            host::exit_status::<Self>(analysis.and_then(|analysis| print_analysis(&analysis, &dir, json)))
+        })
     }
 }

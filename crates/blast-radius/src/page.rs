@@ -23,9 +23,7 @@ pub fn draw(analysis: &Analysis, start: &Path) -> View {
     let item_rows = (ITEM_ROWS / analysis.risks.len().max(1)).max(2);
     for Risk { command, directory, impact } in &analysis.risks {
         rows.extend((!rows.is_empty()).then(Row::blank));
-        let elsewhere = directory.as_ref().filter(|dir| **dir != host::git::resolve(start));
-        let place =
-            elsewhere.map(|dir| (Tone::Inactive, format!("in {}", crate::deletion::shown_from(Some(start), dir))));
+        let place = directory.as_ref().and_then(|dir| place(dir, start));
         rows.push(Row::prose([(Tone::Heading, command.clone())].into_iter().chain(place)));
         let tone = match impact.verdict {
             Verdict::NothingLost => Tone::Success,
@@ -37,6 +35,15 @@ pub fn draw(analysis: &Analysis, start: &Path) -> View {
         rows.extend(items(impact, item_rows));
     }
     View { rows }
+}
+
+/// Says where a step runs, unless that is where the command starts.
+fn place(dir: &Path, start: &Path) -> Option<(Tone, String)> {
+    let start = host::git::resolve(start);
+    if dir == start {
+        return None;
+    }
+    Some((Tone::Inactive, format!("in {}", crate::deletion::shown_from(Some(&start), dir))))
 }
 
 /// One line for a dialog or a hook's reason: the worst of it first.

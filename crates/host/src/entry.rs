@@ -4,13 +4,16 @@ use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::options::Saved;
-use crate::{Context, Machine, Plugin, VERSION, doctor, hook, mods, text};
+use crate::{Context, Machine, Plugin, VERSION, doctor, hook, mods, text, watchdog};
 
+/// The most input that any entry point reads, in bytes.
 pub const INPUT_LIMIT: u64 = 64 << 20;
+/// A guard keeps less of its input, so that it stays within its memory.
+pub const GUARD_INPUT_LIMIT: u64 = 16 << 20;
 
 #[derive(Parser)]
 struct Cli<Own: Subcommand> {
@@ -55,12 +58,17 @@ pub fn main<P: Plugin>() -> ExitCode {
 
 /// Shows an error as one line.
 pub fn exit_code<P: Plugin>(outcome: Result<ExitCode>) -> ExitCode {
+    outcome.unwrap_or_else(|error| exit_status::<P>(Err(error)).into())
+}
+
+/// The same as a number, for [`watchdog::watch`].
+pub fn exit_status<P: Plugin>(outcome: Result<u8>) -> u8 {
     outcome.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
+            return 0;
         }
         eprintln!("{}: {}", P::MANIFEST.name, text::plain(&format!("{error:#}")));
-        ExitCode::FAILURE
+        1
     })
 }
 
@@ -79,58 +87,97 @@ fn run<P: Plugin>(entry: Entry<P::Command>) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut command_line::<P>(), P::MANIFEST.name, &mut script);
             io::stdout().write_all(&script)?;
         }
-        Entry::Hook => {
-            if let Some(reply) = answer_hook::<P>() {
-                let _ = writeln!(io::stdout(), "{reply}");
-            }
-        }
-        Entry::Mod => writeln!(io::stdout(), "{}", answer_mod::<P>()?)?,
+        Entry::Hook => answer_hook::<P>(),
+        Entry::Mod => answer_mod::<P>()?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn answer_hook<P: Plugin>() -> Option<String> {
-    let machine = Machine::read().ok()?;
+fn answer_hook<P: Plugin>() {
+    let Ok(machine) = Machine::read() else { return };
     let saved = Saved::for_hook(&machine, P::MANIFEST.name);
     let context = Context::<P>::new(machine, saved);
     if !context.enabled {
-        return None;
+        return;
     }
+
     let mut payload = Vec::new();
-    let answer = catching_panics(|| {
-        read_stdin_into(&mut payload)?;
-        let input = hook::Input::parse(&payload).context("cannot read the hook payload")?;
-        let mut reply = P::on_hook(&context, &input)?;
-        if input.event == hook::Event::SessionStart {
-            reply.for_person.extend(context.take_notices());
-        }
-        Ok(reply.encode(input.event))
-    });
-    answer.unwrap_or_else(|fault| {
-        let (cause, payload) = (format!("{fault:#}"), String::from_utf8_lossy(&payload));
-        context.tolerate::<()>(Err(fault));
-        let is_skill = payload.contains("\"PreSkillShellCommand\"");
-        let event = if is_skill { hook::Event::PreSkillShellCommand } else { hook::Event::PreToolUse };
-        P::on_fault(&context, &payload, &cause).encode(event)
-    })
+    let read = read_stdin_into(&mut payload, input_limit::<P>());
+    let parse = || hook::Input::parse(&payload).context("cannot read the hook payload");
+    let input = match read.and_then(|()| catching_panics(parse)) {
+        Ok(input) => input,
+        Err(fault) => return print_hook_reply(reply_to_fault(&context, &payload, fault)),
+    };
+    let work = || {
+        let reply = catching_panics(|| reply_to_hook(&context, &input));
+        reply.unwrap_or_else(|fault| reply_to_fault(&context, &payload, fault))
+    };
+    if P::IS_GUARD {
+        let stand_in = |overrun| P::on_hook_overrun(&context, &input, overrun).encode(input.event);
+        watchdog::watch(context.deadline, work, stand_in, |reply| {
+            print_hook_reply(reply);
+            0
+        });
+    }
+    print_hook_reply(work());
 }
 
-fn answer_mod<P: Plugin>() -> Result<String> {
-    let bytes = read_stdin()?;
+fn reply_to_hook<P: Plugin>(context: &Context<P>, input: &hook::Input) -> Result<Option<String>> {
+    let mut reply = P::on_hook(context, input)?;
+    if input.event == hook::Event::SessionStart {
+        reply.for_person.extend(context.take_notices());
+    }
+    Ok(reply.encode(input.event))
+}
+
+fn reply_to_fault<P: Plugin>(context: &Context<P>, payload: &[u8], fault: anyhow::Error) -> Option<String> {
+    let cause = format!("{fault:#}");
+    context.tolerate::<()>(Err(fault));
+    let payload = String::from_utf8_lossy(payload);
+    let is_skill = payload.contains("\"PreSkillShellCommand\"");
+    let event = if is_skill { hook::Event::PreSkillShellCommand } else { hook::Event::PreToolUse };
+    P::on_fault(context, &payload, &cause).encode(event)
+}
+
+fn print_hook_reply(reply: Option<String>) {
+    if let Some(reply) = reply {
+        // If Claude Code has gone, there is nobody to tell.
+        let _ = writeln!(io::stdout(), "{reply}");
+    }
+}
+
+fn answer_mod<P: Plugin>() -> Result<()> {
+    let mut bytes = Vec::new();
+    read_stdin_into(&mut bytes, input_limit::<P>())?;
     let request = mods::Request::parse(&bytes).context("cannot read the mod's request")?;
     ensure!(
         request.version == mods::PROTOCOL_VERSION,
         "the mod and the binary differ in version: reinstall the plugin"
     );
     let context = Context::<P>::new(Machine::read()?, Ok(Saved::from_json(&request.options)));
-    let mut reply = mods::Reply::default();
-    if context.enabled {
-        let answer = context.tolerate(catching_panics(|| P::on_mod(&context, &request)));
-        reply = answer.with_context(|| format!("stopped by a fault; run {} doctor", P::MANIFEST.name))?;
-        reply.effects.extend(context.take_notices().into_iter().map(mods::Effect::Log));
-        reply.effects.iter_mut().for_each(|effect| effect.drop_name(P::MANIFEST.name));
+    let work = || reply_to_mod(&context, &request);
+    if P::IS_GUARD {
+        let stand_in = |overrun| P::on_mod_overrun(&context, &request, overrun);
+        watchdog::watch(context.deadline, work, stand_in, |reply| exit_status::<P>(print_mod_reply(reply).map(|()| 0)));
     }
-    Ok(serde_json::to_string(&reply)?)
+    print_mod_reply(work())
+}
+
+fn reply_to_mod<P: Plugin>(context: &Context<P>, request: &mods::Request) -> Result<mods::Reply> {
+    if !context.enabled {
+        return Ok(mods::Reply::default());
+    }
+    let answer = context.tolerate(catching_panics(|| P::on_mod(context, request)));
+    let mut reply = answer.with_context(|| format!("stopped by a fault; run {} doctor", P::MANIFEST.name))?;
+    reply.effects.extend(context.take_notices().into_iter().map(mods::Effect::Log));
+    for effect in &mut reply.effects {
+        effect.drop_name(P::MANIFEST.name);
+    }
+    Ok(reply)
+}
+
+fn print_mod_reply(reply: Result<mods::Reply>) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{}", serde_json::to_string(&reply?)?)?)
 }
 
 fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -140,15 +187,28 @@ fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
+/// Reads all of stdin, up to the limit of 64 MiB.
 pub fn read_stdin() -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    read_stdin_into(&mut bytes).map(|()| bytes)
+    read_stdin_into(&mut bytes, INPUT_LIMIT)?;
+    Ok(bytes)
 }
 
-fn read_stdin_into(bytes: &mut Vec<u8>) -> Result<()> {
+fn input_limit<P: Plugin>() -> u64 {
+    if P::IS_GUARD { GUARD_INPUT_LIMIT } else { INPUT_LIMIT }
+}
+
+/// If the input is too large, `bytes` is left holding its start.
+fn read_stdin_into(bytes: &mut Vec<u8>, limit: u64) -> Result<()> {
     // Untouched pages cost nothing, and growing the buffer in steps does.
     bytes.reserve(2 << 20);
-    io::stdin().lock().take(INPUT_LIMIT + 1).read_to_end(bytes)?;
-    ensure!(bytes.len() as u64 <= INPUT_LIMIT, "the input is larger than the limit of {} MiB", INPUT_LIMIT >> 20);
-    Ok(())
+    let mut stdin = io::stdin().lock().take(INPUT_LIMIT + 1);
+    let kept = stdin.by_ref().take(limit + 1).read_to_end(bytes)? as u64;
+    if kept <= limit {
+        return Ok(());
+    }
+    // The rest is read and dropped, so that the writer does not meet a closed pipe.
+    let size = kept + io::copy(&mut stdin, &mut io::sink())?;
+    let exceeded = if size > INPUT_LIMIT { INPUT_LIMIT } else { limit };
+    bail!("the input is larger than the limit of {} MiB", exceeded >> 20)
 }

@@ -22,8 +22,9 @@ pub mod skim;
 pub mod state;
 pub mod text;
 pub mod view;
+pub mod watchdog;
 
-pub use entry::{INPUT_LIMIT, exit_code, main, read_stdin};
+pub use entry::{GUARD_INPUT_LIMIT, INPUT_LIMIT, exit_code, exit_status, main, read_stdin};
 pub use machine::Machine;
 pub use plugin::{Context, Manifest, Plugin, Replaces};
 

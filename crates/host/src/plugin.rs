@@ -2,11 +2,13 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use crate::doctor::Check;
 use crate::options::{self, Options, Resolved, Saved, Source};
+use crate::process::Deadline;
 use crate::state::StateDir;
+use crate::watchdog::{Overrun, TIME_TO_WORK};
 use crate::{Machine, faults, hook, mods};
 
 /// What the generator writes into the catalogue and the plugin's directory.
@@ -42,6 +44,8 @@ pub trait Plugin: Sized {
     const MANIFEST: Manifest;
     /// Otherwise it is installed only by name.
     const IS_CORE: bool = true;
+    /// A guard's hook and mod always answer within the time and memory that [`crate::watchdog`] allows.
+    const IS_GUARD: bool = false;
     /// Set if `<name> mcp` is an MCP server. Each is a sensitive option, which it gets as `KEEL_SAVED_<key>`.
     const MCP_KEYS: Option<&'static [&'static str]> = None;
     const REPLACES: Replaces = Replaces::hooks(&[]);
@@ -66,6 +70,16 @@ pub trait Plugin: Sized {
         Ok(mods::Reply::default())
     }
 
+    /// A guard's answer when `on_hook` overruns. It runs on another thread, and must touch no disk.
+    fn on_hook_overrun(_context: &Context<Self>, _input: &hook::Input, _overrun: Overrun) -> hook::Reply {
+        hook::Reply::default()
+    }
+
+    /// The same for `on_mod`.
+    fn on_mod_overrun(_context: &Context<Self>, _request: &mods::Request, overrun: Overrun) -> Result<mods::Reply> {
+        bail!("{overrun}")
+    }
+
     /// Tries what the plugin depends on, for `doctor`.
     fn checks(context: &Context<Self>) -> Vec<Check>;
 
@@ -78,6 +92,8 @@ pub struct Context<P: Plugin> {
     pub options: P::Options,
     /// The plugin's own directory of state.
     pub state: StateDir,
+    /// When a guard must stop working, and answer with what it has.
+    pub deadline: Deadline,
     pub(crate) enabled: bool,
     pub(crate) sources: Vec<(String, Source)>,
     pub(crate) complaints: Vec<String>,
@@ -94,6 +110,7 @@ impl<P: Plugin> Context<P> {
             machine,
             options: values.own,
             state,
+            deadline: Deadline::after(TIME_TO_WORK),
             enabled: values.enabled,
             sources,
             complaints,

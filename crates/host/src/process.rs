@@ -2,10 +2,36 @@
 
 use std::io;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use process_control::{ChildExt, Control, Output};
+
+/// A moment by which several pieces of work must all have ended.
+#[derive(Debug, Clone, Copy)]
+pub struct Deadline(Instant);
+
+impl Deadline {
+    /// The moment this long from now.
+    pub fn after(time: Duration) -> Self {
+        Self(Instant::now() + time)
+    }
+
+    /// A later moment.
+    pub fn extended_by(self, time: Duration) -> Self {
+        Self(self.0 + time)
+    }
+
+    /// The time that is left, or zero.
+    pub fn left(self) -> Duration {
+        self.0.saturating_duration_since(Instant::now())
+    }
+
+    /// Whether no time is left.
+    pub fn has_passed(self) -> bool {
+        self.left().is_zero()
+    }
+}
 
 /// Runs a command with no input, and ends it at the deadline.
 pub fn output_within(command: &mut Command, deadline: Duration) -> Result<Output> {

@@ -16,7 +16,8 @@ pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
         return Err(io::Error::other("it is not a regular file"));
     }
     if metadata.len() > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {} KiB", limit / 1024)));
+        let cause = format!("it is larger than the limit of {} KiB", limit / 1024);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     File::open(path)?.take(limit).read_to_end(&mut bytes)?;

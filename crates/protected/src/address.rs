@@ -4,9 +4,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use host::{git, text};
+use percent_encoding::percent_decode_str;
 
 /// A repository on a server, or with `*` as its last part, all of an owner's.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Address {
     /// Nothing means any host.
     pub host: Option<String>,
@@ -15,10 +16,21 @@ pub struct Address {
 }
 
 /// Where something would be published.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Target {
     Server(Address),
     Folder(PathBuf),
+    Unknown,
+}
+
+/// Whether one name of a repository takes in another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    /// It does.
+    Yes,
+    /// It does not.
+    No,
+    /// That depends on a value which is known only when the command runs.
     Unknown,
 }
 
@@ -74,29 +86,28 @@ impl Address {
         (address.path.contains('/') && !address.path.contains(char::is_whitespace)).then_some(address)
     }
 
-    /// Whether `other` is, or is among, the repositories that this names. Nothing if a part of
-    /// `other` that matters is unknown.
-    pub fn covers(&self, other: &Self) -> Option<bool> {
+    /// Whether `other` is, or is among, the repositories that this names.
+    pub fn covers(&self, other: &Self) -> Coverage {
         // A host with no dot is an alias that could not be resolved, and may stand for any.
-        if self
-            .host
-            .as_ref()
-            .zip(other.host.as_ref())
-            .is_some_and(|(mine, theirs)| mine != theirs && theirs.contains('.'))
+        if let (Some(mine), Some(theirs)) = (&self.host, &other.host)
+            && mine != theirs
+            && theirs.contains('.')
         {
-            return Some(false);
+            return Coverage::No;
         }
-        let (mine, theirs) = (self.path.to_lowercase(), other.path.to_lowercase());
+        let mine = self.path.to_lowercase();
+        let theirs = other.path.to_lowercase();
         let known_start = theirs.split(shell::UNKNOWN).next().unwrap_or_default();
         let fixed_start = mine.split('*').next().unwrap_or_default();
         if mine.ends_with('*') && known_start.starts_with(fixed_start) {
-            return Some(true);
+            return Coverage::Yes;
         }
-        if known_start.len() < theirs.len() {
-            return (!fixed_start.starts_with(known_start) && !known_start.starts_with(fixed_start)).then_some(false);
+        if !shell::is_known(&theirs) {
+            let may_match = fixed_start.starts_with(known_start) || known_start.starts_with(fixed_start);
+            return if may_match { Coverage::Unknown } else { Coverage::No };
         }
         // Some servers put a prefix such as /scm before the owner.
-        Some(theirs == mine || theirs.ends_with(&format!("/{mine}")))
+        if theirs == mine || theirs.ends_with(&format!("/{mine}")) { Coverage::Yes } else { Coverage::No }
     }
 
     /// Replaces an alias from `~/.ssh/config` with the host that it stands for.
@@ -130,12 +141,28 @@ impl fmt::Display for Address {
 impl Target {
     /// Where a git URL leads. A relative path starts at `top`.
     pub fn of_url(url: &str, top: &Path) -> Self {
-        match Address::from_url(url) {
-            Some(address) => Self::Server(address),
-            None if shell::is_known(url) => {
-                Self::Folder(git::resolve(&top.join(url.strip_prefix("file://").unwrap_or(url))))
-            }
-            None => Self::Unknown,
+        if let Some(address) = Address::from_url(url) {
+            return Self::Server(address);
+        }
+        if !shell::is_known(url) {
+            return Self::Unknown;
+        }
+        let path = match url.strip_prefix("file://") {
+            // Git ignores a host here, as in `file://localhost/srv/app`.
+            Some(rest) => percent_decode_str(&rest[rest.find('/').unwrap_or(0)..]).decode_utf8_lossy().into_owned(),
+            None => url.to_owned(),
+        };
+        // Git expands a leading `~` itself, and only the caller knows the home directory.
+        if path.starts_with("~/") { Self::Folder(path.into()) } else { Self::Folder(git::resolve(&top.join(path))) }
+    }
+
+    /// Whether `other` is the same place.
+    pub fn covers(&self, other: &Self) -> Coverage {
+        match (self, other) {
+            (Self::Server(mine), Self::Server(theirs)) => mine.covers(theirs),
+            (Self::Folder(mine), Self::Folder(theirs)) if mine == theirs => Coverage::Yes,
+            (Self::Unknown, _) | (_, Self::Unknown) => Coverage::Unknown,
+            _ => Coverage::No,
         }
     }
 
@@ -145,11 +172,21 @@ impl Target {
     }
 }
 
+impl fmt::Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Server(address) => address.fmt(formatter),
+            Self::Folder(path) => formatter.write_str(&text::plain(&path.to_string_lossy())),
+            Self::Unknown => formatter.write_str("an unknown repository"),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn covers(listed: &str, other: &str) -> Option<bool> {
+    fn covers(listed: &str, other: &str) -> Coverage {
         Address::parse(listed).unwrap().covers(&Address::parse(other).unwrap())
     }
 
@@ -163,7 +200,7 @@ mod tests {
             "https://user:token@www.github.com/acme/other/../pay/pull/7?x=1",
         ];
         for (listed, other) in spellings.iter().flat_map(|listed| spellings.map(|other| (listed, other))) {
-            assert_eq!(covers(listed, other), Some(true), "{listed} {other}");
+            assert_eq!(covers(listed, other), Coverage::Yes, "{listed} {other}");
         }
         assert_eq!(Address::parse(spellings[4]).unwrap().to_string(), "acme/pay");
     }
@@ -171,16 +208,19 @@ mod tests {
     #[test]
     fn look_alikes_and_other_hosts_differ() {
         for other in ["acme/pay-docs", "not-acme/pay", "https://gitlab.com/acme/pay"] {
-            assert_eq!(covers("https://github.com/acme/pay", other), Some(false), "{other}");
+            assert_eq!(covers("https://github.com/acme/pay", other), Coverage::No, "{other}");
         }
-        assert_eq!(covers("acme/pay", "https://git.example.com/scm/acme/pay.git"), Some(true));
-        assert_eq!(covers("gitlab.com/acme/*", "https://gitlab.com/acme/team/app/-/merge_requests/1"), Some(true));
-        assert_eq!(covers("acme/*", "acme-labs/app"), Some(false));
+        assert_eq!(covers("acme/pay", "https://git.example.com/scm/acme/pay.git"), Coverage::Yes);
+        assert_eq!(covers("gitlab.com/acme/*", "https://gitlab.com/acme/team/app/-/merge_requests/1"), Coverage::Yes);
+        assert_eq!(covers("acme/*", "acme-labs/app"), Coverage::No);
     }
 
     #[test]
     fn an_unknown_part_matters_only_where_it_could_match() {
-        assert_eq!(["dev/\0", "acme/\0", "\0/pay"].map(|other| covers("acme/pay", other)), [Some(false), None, None]);
-        assert_eq!(covers("acme/*", "acme/\0"), Some(true));
+        assert_eq!(
+            ["dev/\0", "acme/\0", "\0/pay"].map(|other| covers("acme/pay", other)),
+            [Coverage::No, Coverage::Unknown, Coverage::Unknown]
+        );
+        assert_eq!(covers("acme/*", "acme/\0"), Coverage::Yes);
     }
 }

@@ -2,18 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use host::git::{self, Repository};
+use host::process::Deadline;
 use host::text;
 
-use crate::{Address, Config, Edit, Target};
+use crate::{Config, Edit, Target};
 
-/// Well inside the hook's own timeout, past which Claude Code would let the command through.
-const TIME_FOR_GIT: Duration = Duration::from_secs(8);
-
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Checkout {
     pub top: PathBuf,
     /// Shared by a clone's worktrees, so it identifies the clone.
@@ -34,17 +31,21 @@ impl Checkout {
 
 type ConfigKey = (Option<PathBuf>, Vec<(String, String)>, Vec<String>);
 
-#[derive(Default)]
 pub struct Clones {
     coming: Vec<Checkout>,
     /// With the clone that each is for, or nothing for all.
     edits: Vec<(Option<PathBuf>, Edit)>,
     branches: HashMap<PathBuf, String>,
     loaded: HashMap<ConfigKey, Config>,
-    first_load: Option<Instant>,
+    deadline: Deadline,
 }
 
 impl Clones {
+    /// Git is given until `deadline` for all the questions that are put to it.
+    pub fn new(deadline: Deadline) -> Self {
+        Self { coming: Vec::new(), edits: Vec::new(), branches: HashMap::new(), loaded: HashMap::new(), deadline }
+    }
+
     pub fn find(&self, dir: &Path) -> Option<Checkout> {
         let dir = git::resolve(dir);
         let real = Repository::find(&dir).map(|found| Checkout {
@@ -89,13 +90,14 @@ impl Clones {
         }
     }
 
-    /// The server repository that a clone came from.
-    pub fn origin(&mut self, clone: &Checkout) -> Result<Option<Address>> {
+    /// Where a clone came from, with servers first. There are several if a rewrite leads to a mirror.
+    pub fn origins(&mut self, clone: &Checkout) -> Result<Vec<Target>> {
         let config = self.config(Some(clone), std::iter::empty(), &[])?;
         let remotes = config.remotes();
-        let Some(remote) = remotes.iter().find(|name| **name == "origin").or(remotes.first()) else { return Ok(None) };
-        let Target::Server(address) = config.fetch_target(remote)? else { return Ok(None) };
-        Ok(Some(address))
+        match remotes.iter().find(|name| **name == "origin").or(remotes.first()) {
+            Some(remote) => config.fetch_targets(remote),
+            None => Ok(Vec::new()),
+        }
     }
 
     /// The configuration that git would see, given these variables and `-c` settings.
@@ -115,8 +117,7 @@ impl Clones {
         let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let key: ConfigKey = (clone.and_then(|clone| clone.git_dir.clone()), variables, includes.collect());
         if !self.loaded.contains_key(&key) {
-            ensure!(self.first_load.get_or_insert_with(Instant::now).elapsed() < TIME_FOR_GIT, "git took too long");
-            self.loaded.insert(key.clone(), Config::load(key.0.as_deref(), &key.1, &key.2)?);
+            self.loaded.insert(key.clone(), Config::load(key.0.as_deref(), &key.1, &key.2, self.deadline)?);
         }
 
         let mut config = self.loaded[&key].clone();

@@ -1,14 +1,12 @@
 //! A repository's git configuration, and the remotes that it chooses.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use host::process::Deadline;
 use host::{git, process};
 
 use crate::Target;
-
-const GIT_DEADLINE: Duration = Duration::from_secs(3);
 
 /// A change that an earlier part of the same command makes.
 #[derive(Debug, Clone)]
@@ -35,11 +33,12 @@ pub enum Edit {
 }
 
 /// Every setting in the order that git reads them, includes resolved.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Config {
     settings: Vec<(String, String)>,
     /// Where a relative URL starts.
     pub(crate) top: PathBuf,
+    deadline: Deadline,
 }
 
 /// Git ignores case in a key's first and last parts only.
@@ -52,17 +51,30 @@ fn normal(key: &str) -> String {
     }
 }
 
+fn ask_git(command: &mut std::process::Command, deadline: Deadline) -> Result<String> {
+    ensure!(!deadline.has_passed(), "git took too long");
+    let output = process::stdout_within(command, deadline.left());
+    ensure!(output.is_ok() || !deadline.has_passed(), "git took too long");
+    output
+}
+
 impl Config {
     /// Asks git. Without a git directory, only the user's and the system's files count.
-    pub(crate) fn load(git_dir: Option<&Path>, variables: &[(String, String)], includes: &[String]) -> Result<Self> {
+    pub(crate) fn load(
+        git_dir: Option<&Path>,
+        variables: &[(String, String)],
+        includes: &[String],
+        deadline: Deadline,
+    ) -> Result<Self> {
         let mut command = Self::git(git_dir);
         command.envs(variables.iter().cloned()).args(includes.iter().flat_map(|include| ["-c", include]));
-        let listing = process::stdout_within(command.args(["config", "--null", "--list"]), GIT_DEADLINE)?;
+        let listing = ask_git(command.args(["config", "--null", "--list"]), deadline)?;
         let settings =
             listing.split_terminator('\0').map(|setting| setting.split_once('\n').unwrap_or((setting, "true")));
         Ok(Self {
             settings: settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
             top: PathBuf::new(),
+            deadline,
         })
     }
 
@@ -205,7 +217,7 @@ impl Config {
         for (index, (key, value)) in settings.iter().enumerate() {
             command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
-        let listing = process::stdout_within(command.args(["remote", "--verbose"]), GIT_DEADLINE)?;
+        let listing = ask_git(command.args(["remote", "--verbose"]), self.deadline)?;
         let ending = if for_push { " (push)" } else { " (fetch)" };
         Ok(listing
             .lines()
@@ -222,23 +234,23 @@ impl Config {
         let chosen = remotes.iter().find_map(|name| Some((*name, self.get(&format!("remote.{name}.gh-resolved"))?)));
         match chosen.or(remotes.first().map(|name| (*name, "base"))) {
             _ if self.is_uncertain() => Ok(Some(Target::Unknown)),
-            Some((name, "base")) => self.fetch_target(name).map(Some),
+            Some((name, "base")) => Ok(self.fetch_targets(name)?.into_iter().next()),
             chosen => Ok(chosen.map(|(_, slug)| Target::of_name(slug))),
         }
     }
 
-    /// The repository that a remote stands for: its rewritten URL, unless that is a local mirror.
-    pub fn fetch_target(&self, remote: &str) -> Result<Target> {
-        let urls = self.urls(remote, false)?;
-        let mut targets = urls
-            .iter()
-            .map(String::as_str)
-            .chain([self.configured_urls(remote)[0].1])
-            .map(|url| Target::of_url(url, &self.top));
-        Ok(targets
-            .clone()
-            .find(|target| matches!(target, Target::Server(_)))
-            .or(targets.next())
-            .unwrap_or(Target::Unknown))
+    /// Where a remote fetches from, with servers first.
+    pub fn fetch_targets(&self, remote: &str) -> Result<Vec<Target>> {
+        let mut targets: Vec<_> = self.urls(remote, false)?.iter().map(|url| Target::of_url(url, &self.top)).collect();
+        // A rewrite to a local mirror still stands for the repository that was named.
+        let is_server = |target: &Target| matches!(target, Target::Server(_));
+        if !targets.iter().any(is_server) {
+            let named = Target::of_url(self.configured_urls(remote)[0].1, &self.top);
+            if is_server(&named) {
+                targets.push(named);
+            }
+        }
+        targets.sort_by_key(|target| !is_server(target));
+        Ok(targets)
     }
 }

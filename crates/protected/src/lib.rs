@@ -5,9 +5,11 @@ mod clones;
 mod config;
 mod list;
 mod list_file;
+mod lookup;
 
-pub use address::{Address, Target};
+pub use address::{Address, Coverage, Target};
 pub use clones::{Checkout, Clones};
 pub use config::{Config, Edit};
 pub use list::{Entry, List};
 pub use list_file::{add, remove};
+pub use lookup::{Lookup, Protection};

@@ -2,16 +2,18 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use host::git::{self, Repository};
 use host::options::Saved;
+use host::process::Deadline;
 use host::{Machine, text};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Address, Clones, Target};
+use crate::{Address, Coverage, Lookup, Protection};
 
+const TIME_FOR_GIT: Duration = Duration::from_secs(8);
 pub(crate) const FILE_LIMIT: u64 = 1 << 20;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -60,29 +62,6 @@ impl Entry {
             }
             None => (Self { address, dir }, complaint),
         }
-    }
-
-    /// Whether this entry lists the clone with this top folder and shared git directory.
-    pub fn lists_clone(&self, top: &Path, common_dir: &Path) -> bool {
-        let Some(dir) = self.dir.as_deref().map(git::resolve) else { return false };
-        match Repository::find(&dir).filter(|_| dir.exists()) {
-            // A repository inside a listed clone, such as a submodule, is judged as itself.
-            Some(listed) if listed.top == dir => listed.common_dir == common_dir,
-            listed => {
-                top.starts_with(&dir)
-                    || common_dir.starts_with(&dir)
-                    || listed.is_some_and(|listed| listed.common_dir == common_dir)
-            }
-        }
-    }
-
-    /// A folder that is listed alone stands for its origin too.
-    pub fn protected_address(&self, clones: &mut Clones, machine: &Machine) -> Option<Address> {
-        self.address.clone().or_else(|| {
-            let clone =
-                clones.find(self.dir.as_ref()?).filter(|clone| self.lists_clone(&clone.top, &clone.common_dir))?;
-            Some(clones.origin(&clone).ok()??.through_ssh_config(&machine.home))
-        })
     }
 
     pub fn name(&self) -> String {
@@ -151,31 +130,27 @@ impl List {
         Self::load(machine, file, &more.map(str::to_owned).collect::<Vec<_>>())
     }
 
-    /// The entry that lists the clone around `dir`, or one of its remotes.
-    pub fn entry_for(&self, dir: &Path, machine: &Machine) -> Result<Option<&Entry>> {
-        if let Some(failure) = &self.failure {
-            bail!("{failure}");
-        }
-        let (mut clones, dir) = (Clones::default(), git::resolve(dir));
-        let clone = clones.find(&dir).filter(|_| !self.entries.is_empty());
-        let (top, common_dir) = clone.as_ref().map_or((&dir, &dir), |clone| (&clone.top, &clone.common_dir));
-        let listed = self.entries.iter().find(|entry| entry.lists_clone(top, common_dir));
-        let (None, Some(clone)) = (listed, &clone) else { return Ok(listed) };
+    /// The entry that protects what is in `dir`. See [`Lookup::entry_holding`].
+    pub fn entry_for<'a>(&'a self, dir: &Path, machine: &'a Machine) -> Result<Option<&'a Entry>> {
+        Lookup::new(self, machine, Deadline::after(TIME_FOR_GIT)).entry_holding(dir)
+    }
 
-        let config = clones.config(Some(clone), std::iter::empty(), &[])?;
-        let mut remotes = Vec::new();
-        for remote in config.remotes() {
-            for target in config.push_targets(remote)? {
-                if let Target::Server(address) = target {
-                    remotes.push(address.through_ssh_config(&machine.home));
-                }
+    /// The entry whose slug takes in this address. This reads no disk.
+    pub fn entry_naming(&self, address: &Address) -> Protection<'_> {
+        let mut protection = Protection::None;
+        for entry in &self.entries {
+            match entry.address.as_ref().map(|listed| listed.covers(address)) {
+                Some(Coverage::Yes) => return Protection::By(entry),
+                Some(Coverage::Unknown) => protection = Protection::Unknown,
+                Some(Coverage::No) | None => {}
             }
         }
-        Ok(self.entries.iter().find(|entry| {
-            entry
-                .protected_address(&mut clones, machine)
-                .is_some_and(|listed| remotes.iter().any(|remote| listed.covers(remote) == Some(true)))
-        }))
+        protection
+    }
+
+    /// The entry whose `dir` is written as exactly this path. This reads no disk.
+    pub fn entry_naming_folder(&self, path: &Path) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.dir.as_deref() == Some(path))
     }
 
     fn read_entries(&mut self, machine: &Machine) -> Result<()> {

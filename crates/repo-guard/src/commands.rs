@@ -3,20 +3,24 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use host::doctor::Check;
 use host::git::{self, Repository};
 use host::hook::Decision;
-use host::{process, text};
-use protected::{Address, Clones, Entry};
+use host::{process, text, watchdog};
+use protected::{Address, Clones, Coverage, Entry, Target};
 use serde_json::{Value, json};
 
+use crate::attempt::Action;
+use crate::finding::Finding;
 use crate::judge::Judge;
-use crate::{Context, load_list, log};
+use crate::verdict::{self, Verdict};
+use crate::{Context, RepoGuard, load_list, log};
 
-#[derive(clap::Args)]
+#[derive(Clone, Copy, clap::Args)]
 pub struct Format {
     /// Print JSON
     #[arg(long)]
@@ -54,59 +58,95 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Add { repository } => print_lines(&[add(context, repository.as_deref())?])?,
+        Command::Remove { repository } => print_lines(&remove(context, repository.as_deref())?)?,
+        Command::List(format) => return list(context, format),
+        Command::Explain { command, dir, format } => explain(context, command, &dir, format),
+        Command::Log(format) => show_log(context, format)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_lines(lines: &[String]) -> io::Result<()> {
+    let output: String = lines.iter().map(|line| text::plain(line) + "\n").collect();
+    io::stdout().write_all(output.as_bytes())
+}
+
+impl Format {
+    fn print(self, value: &Value, lines: &[String]) -> io::Result<()> {
+        if self.json { writeln!(io::stdout(), "{value:#}") } else { print_lines(lines) }
+    }
+}
+
+fn list(context: &Context, format: Format) -> Result<ExitCode> {
+    let list = load_list(context);
     let mut code = ExitCode::SUCCESS;
-    let (as_json, value, lines) = match command {
-        Command::Add { repository } => (false, Value::Null, vec![add(context, repository.as_deref())?]),
-        Command::Remove { repository } => (false, Value::Null, remove(context, repository.as_deref())?),
-        Command::List(Format { json }) => {
-            let list = load_list(context);
-            for problem in list.complaints.iter().chain(&list.failure) {
-                eprintln!("repo-guard: {problem}");
-                code = ExitCode::FAILURE;
-            }
-            let value = list
-                .entries
-                .iter()
-                .map(|entry| json!({"slug": entry.address.as_ref().map(Address::to_string), "dir": entry.dir}));
-            let nothing = list
-                .protects_nothing()
-                .then(|| "Nothing is protected. `repo-guard add` protects the current clone.".to_owned());
-            (json, value.collect(), list.entries.iter().map(describe).chain(nothing).collect())
-        }
-        Command::Explain { command, dir, format } => {
-            let list = load_list(context);
-            let mut judge = Judge::new(context, &list);
-            judge.shell(command, &git::real_path(&dir).with_context(|| format!("cannot enter {}", dir.display()))?);
-            let passed = std::mem::take(&mut judge.passed);
-            let findings = if list.protects_nothing() { Vec::new() } else { judge.into_findings() };
-            code = if findings.is_empty() { code } else { ExitCode::FAILURE };
-            let verdict = findings.first().map_or("pass", |finding| word(finding.decision));
-            let mut reasons: Vec<_> = findings.iter().map(|finding| finding.sentence()).chain(passed).collect();
-            reasons.extend(list.protects_nothing().then(|| "Nothing is protected.".to_owned()));
-            reasons.extend(reasons.is_empty().then(|| "Nothing in it publishes.".to_owned()));
-            let lines =
-                [verdict.to_owned()].into_iter().chain(reasons.iter().map(|reason| format!("  {reason}"))).collect();
-            (format.json, json!({"verdict": verdict, "reasons": reasons, "findings": findings}), lines)
-        }
-        Command::Log(Format { json }) => {
-            let (records, zone) = (log::read(context), context.machine.time_zone());
-            let line = |log::Record { at, dir, finding, .. }: &log::Record| {
-                format!(
-                    "{}  {:4}  {}  In {}",
-                    zone.to_datetime(*at).strftime("%F %R"),
-                    word(finding.decision),
-                    finding.sentence(),
-                    dir.display()
-                )
-            };
-            let nothing = records.is_empty().then(|| "Nothing has been stopped.".to_owned());
-            (json, json!(records), records.iter().map(line).chain(nothing).collect())
-        }
-    };
-    let output =
-        if as_json { format!("{value:#}\n") } else { lines.iter().map(|line| text::plain(line) + "\n").collect() };
-    io::stdout().write_all(output.as_bytes())?;
+    for problem in list.complaints.iter().chain(&list.failure) {
+        eprintln!("repo-guard: {problem}");
+        code = ExitCode::FAILURE;
+    }
+    let as_json = |entry: &Entry| json!({"slug": entry.address.as_ref().map(Address::to_string), "dir": entry.dir});
+    let mut lines: Vec<_> = list.entries.iter().map(describe).collect();
+    if list.protects_nothing() {
+        lines.push("Nothing is protected. `repo-guard add` protects the current clone.".to_owned());
+    }
+    format.print(&list.entries.iter().map(as_json).collect(), &lines)?;
     Ok(code)
+}
+
+/// This is held to the hook's own limits, so that it gives the hook's answer.
+fn explain(context: &Context, command: String, dir: &Path, format: Format) -> ! {
+    // The hook stops at this finding, while the search for all the others may overrun.
+    let first_denial = OnceLock::new();
+    let work = || {
+        let dir = git::real_path(dir).with_context(|| format!("cannot enter {}", dir.display()))?;
+        let list = load_list(context);
+        if list.protects_nothing() {
+            return Ok(Verdict { findings: Vec::new(), notes: vec!["Nothing is protected.".to_owned()] });
+        }
+        let mut judge = Judge::new(context, &list);
+        judge.shell(command, &dir);
+        let attempts = judge.into_attempts();
+        if let Some(denial) = verdict::denial_by_name(&attempts, &list, &context.machine) {
+            first_denial.get_or_init(|| denial);
+        }
+        Ok(Verdict::of(&attempts, &list, &context.machine, context.deadline))
+    };
+    let stand_in = |overrun| {
+        let question = || Finding::question(&Action::certain("This command"), &format!("may publish: {overrun}"));
+        Ok(Verdict { findings: vec![first_denial.get_or_init(question).clone()], notes: Vec::new() })
+    };
+    let deliver =
+        |verdict: Result<Verdict>| host::exit_status::<RepoGuard>(verdict.and_then(|it| print_verdict(it, format)));
+    watchdog::watch(context.deadline, work, stand_in, deliver)
+}
+
+/// Returns the exit status.
+fn print_verdict(Verdict { findings, notes }: Verdict, format: Format) -> Result<u8> {
+    let verdict = findings.first().map_or("pass", |finding| word(finding.decision));
+    let mut reasons: Vec<_> = findings.iter().map(Finding::sentence).chain(notes).collect();
+    if reasons.is_empty() {
+        reasons.push("Nothing in it publishes.".to_owned());
+    }
+    let mut lines = vec![verdict.to_owned()];
+    lines.extend(reasons.iter().map(|reason| format!("  {reason}")));
+    format.print(&json!({"verdict": verdict, "reasons": reasons, "findings": findings}), &lines)?;
+    Ok(if findings.is_empty() { 0 } else { 1 })
+}
+
+fn show_log(context: &Context, format: Format) -> Result<()> {
+    let records = log::read(context);
+    let zone = context.machine.time_zone();
+    let mut lines = Vec::new();
+    for log::Record { at, dir, finding, .. } in &records {
+        let time = zone.to_datetime(*at).strftime("%F %R");
+        lines.push(format!("{time}  {:4}  {}  In {}", word(finding.decision), finding.sentence(), dir.display()));
+    }
+    if records.is_empty() {
+        lines.push("Nothing has been stopped.".to_owned());
+    }
+    Ok(format.print(&json!(records), &lines)?)
 }
 
 fn word(decision: Decision) -> &'static str {
@@ -132,16 +172,17 @@ fn entry_for(context: &Context, name: Option<&str>) -> Result<Entry> {
         );
         return Entry::of_text(name, &context.machine);
     }
-    let mut clones = Clones::default();
+    let mut clones = Clones::new(context.deadline);
     let Some(clone) = clones.find(&path).filter(|_| path.is_dir()) else {
         return Ok(Entry { address: None, dir: Some(path) });
     };
     // A worktree may be gone tomorrow, so the main clone is what is listed.
     let main_top = Repository::find(&path).map_or(path, |repository| repository.main_top().to_owned());
-    Ok(Entry {
-        address: clones.origin(&clone)?.map(|address| address.through_ssh_config(&context.machine.home)),
-        dir: Some(main_top),
-    })
+    let address = match clones.origins(&clone)?.into_iter().next() {
+        Some(Target::Server(address)) => Some(address.through_ssh_config(&context.machine.home)),
+        _ => None,
+    };
+    Ok(Entry { address, dir: Some(main_top) })
 }
 
 pub fn add(context: &Context, name: Option<&str>) -> Result<String> {
@@ -172,8 +213,9 @@ fn has_dir(known: &Entry, wanted: &Entry) -> bool {
 
 fn remove(context: &Context, name: Option<&str>) -> Result<Vec<String>> {
     let wanted = entry_for(context, name)?;
-    let is_same =
-        |one: &Address, other: &Address| one.path.eq_ignore_ascii_case(&other.path) && one.covers(other) == Some(true);
+    let is_same = |one: &Address, other: &Address| {
+        one.path.eq_ignore_ascii_case(&other.path) && one.covers(other) == Coverage::Yes
+    };
     let is_listed_by_dir = load_list(context).entries.iter().any(|known| has_dir(known, &wanted));
     let is_wanted = |known: &Entry| match is_listed_by_dir {
         true => has_dir(known, &wanted),
@@ -189,7 +231,7 @@ fn remove(context: &Context, name: Option<&str>) -> Result<Vec<String>> {
                 .address
                 .as_ref()
                 .zip(wanted.address.as_ref())
-                .is_some_and(|(one, other)| one.covers(other) == Some(true))
+                .is_some_and(|(one, other)| one.covers(other) == Coverage::Yes)
     };
     let remaining = list
         .entries

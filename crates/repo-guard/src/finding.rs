@@ -4,6 +4,8 @@ use host::hook::Decision;
 use protected::List;
 use serde::{Deserialize, Serialize};
 
+use crate::attempt::{Action, Certainty};
+
 /// It never holds the command's own text, so neither a reason nor the log can leak a credential.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
@@ -17,6 +19,19 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// An action that is only a guess is asked about instead.
+    pub fn denial(action: &Action, repository: String, rule: String) -> Self {
+        let decision = match action.certainty {
+            Certainty::Certain => Decision::Deny,
+            Certainty::Guess => Decision::Ask,
+        };
+        Self { decision, action: action.subject(), repository: Some(repository), rule }
+    }
+
+    pub fn question(action: &Action, rule: &str) -> Self {
+        Self { decision: Decision::Ask, action: action.subject(), repository: None, rule: rule.to_owned() }
+    }
+
     pub fn sentence(&self) -> String {
         format!("{} {}.", self.action, self.rule)
     }

@@ -1,22 +1,26 @@
 //! Lets the agent work in a protected repository, but never publish from it.
 
+mod attempt;
 mod commands;
 mod finding;
 mod judge;
 mod log;
 mod options;
+mod verdict;
 
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 use host::doctor::Check;
 use host::hook::{self, Decision, Event, Registration, Reply};
+use host::watchdog::Overrun;
 use host::{Manifest, Plugin, Replaces, mods};
 use protected::List;
 use serde::Deserialize;
 
 use crate::judge::{Judge, could_publish};
 use crate::options::Options;
+use crate::verdict::Verdict;
 
 type Context = host::Context<RepoGuard>;
 
@@ -30,6 +34,10 @@ struct ModEvent {
 
 fn load_list(context: &Context) -> List {
     List::load(&context.machine, &context.options.list_file, &context.options.protect)
+}
+
+fn could_not_check(cause: &str) -> Reply {
+    Reply::deciding(Decision::Ask, format!("repo-guard could not check this, and it may publish: {cause}"))
 }
 
 impl Plugin for RepoGuard {
@@ -48,6 +56,7 @@ impl Plugin for RepoGuard {
         has_mod: true,
         shortcuts: &[],
     };
+    const IS_GUARD: bool = true;
     const REPLACES: Replaces = Replaces::hooks(&[
         (Event::PreToolUse, "protectedrepo"),
         (Event::PreToolUse, "pushguard"),
@@ -85,7 +94,12 @@ impl Plugin for RepoGuard {
 
         let mut judge = Judge::new(context, &list);
         judge.tool_call(input)?;
-        if let Some(finding) = judge.into_findings().into_iter().next() {
+        let attempts = judge.into_attempts();
+        let finding = verdict::denial_by_name(&attempts, &list, &context.machine).or_else(|| {
+            let verdict = Verdict::of(&attempts, &list, &context.machine, context.deadline);
+            verdict.findings.into_iter().next()
+        });
+        if let Some(finding) = finding {
             reply.decision = Some((finding.decision, finding.reason(&list)));
             context.tolerate(log::record(context, input, finding));
         }
@@ -95,12 +109,21 @@ impl Plugin for RepoGuard {
     fn on_fault(context: &Context, payload: &str, cause: &str) -> Reply {
         let is_edit =
             ["Write", "Edit", "NotebookEdit"].iter().any(|tool| payload.contains(&format!(r#""tool_name":"{tool}""#)));
-        let may_publish =
-            payload.len() as u64 > host::INPUT_LIMIT && !is_edit || could_publish(&payload.replace("\\n", " "));
-        if !may_publish || load_list(context).protects_nothing() {
+        let list = load_list(context);
+        let is_cut_short = payload.len() as u64 > host::GUARD_INPUT_LIMIT;
+        let names_list = list.file.file_name().is_some_and(|name| payload.contains(&*name.to_string_lossy()));
+        let may_matter = if is_edit { names_list } else { is_cut_short || could_publish(&payload.replace("\\n", " ")) };
+        if !may_matter || list.protects_nothing() {
             return Reply::default();
         }
-        Reply::deciding(Decision::Ask, format!("repo-guard could not check this, and it may publish: {cause}"))
+        could_not_check(cause)
+    }
+
+    fn on_hook_overrun(_: &Context, input: &hook::Input, overrun: Overrun) -> Reply {
+        match input.event {
+            Event::PreToolUse | Event::PreSkillShellCommand => could_not_check(&overrun.to_string()),
+            _ => Reply::default(),
+        }
     }
 
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use host::Machine;
 
-use crate::Directory;
-use crate::Text;
+use crate::budget::Budget;
 use crate::files::{self, Files};
+use crate::sources::{Source, Sources};
 use crate::trace::Shell;
+use crate::{Directory, SKIPPED, Text, is_skipped};
 
 pub struct Call<'a> {
     /// The program and its arguments. Any of them may hold [`crate::UNKNOWN`].
@@ -15,6 +16,8 @@ pub struct Call<'a> {
     pub machine: &'a Machine,
     pub(crate) shell: &'a Shell,
     pub(crate) files: &'a Files,
+    pub(crate) sources: &'a Sources,
+    pub(crate) budget: &'a Budget,
 }
 
 impl Call<'_> {
@@ -48,7 +51,7 @@ impl Call<'_> {
 
     /// Whether an earlier step may have changed any file.
     pub fn follows_changes(&self) -> bool {
-        self.files.may_have_changed || self.files.was_edited || self.files.has_writes()
+        self.files.may_have_changed || self.files.was_edited || self.files.has_writes
     }
 
     /// Whether anything reads what the program prints.
@@ -80,7 +83,17 @@ impl Call<'_> {
         if word == "-" || word == "/dev/stdin" {
             return Some(self.stdin().to_owned());
         }
-        self.files.read(&self.path(word)?).ok()
+        self.files.read_named(word, self.shell, self.budget)
+    }
+
+    /// The programs and files whose text reaches this program, on stdin or in its arguments.
+    pub fn sources(&self) -> Vec<&Source> {
+        self.sources.of_present_command(self.files)
+    }
+
+    /// Whether the directory or one of the words is unknown only because it was [`SKIPPED`].
+    pub fn is_partly_skipped(&self) -> bool {
+        self.shell.is_skipped_path(".") || self.words.iter().any(|word| is_skipped(word))
     }
 
     /// Where these changes of directory lead, one after another.
@@ -112,6 +125,13 @@ pub enum Answer {
     /// It makes this folder, and files in it.
     Fills(PathBuf),
     Runs(Vec<Nested>),
+}
+
+impl Answer {
+    /// The program runs commands that a limit keeps out of sight.
+    pub fn runs_skipped_code() -> Self {
+        Nested::words(&[SKIPPED.to_owned()]).into()
+    }
 }
 
 /// A command that a program starts.

@@ -4,24 +4,35 @@
 //! arguments expanded. It looks through wrappers, nested shells, scripts, package scripts and make
 //! targets. Where a command could succeed or fail, it follows both.
 
+mod budget;
 mod call;
 mod files;
 pub mod flags;
 pub mod git;
 mod programs;
+mod sources;
 mod syntax;
 mod text;
 mod trace;
 
+pub use budget::Limit;
 pub use call::{Answer, Call, Nested};
 pub use files::{Directory, join};
 pub use programs::{SSH_WITH_VALUE, only_reads};
+pub use sources::Source;
 pub use text::Text;
-pub use trace::{Observer, Start, glob_pattern, trace};
+pub use trace::{Observer, Start, glob, glob_pattern, trace};
 
 /// Stands in a word for text that only running the command would reveal. No real word holds it.
 pub const UNKNOWN: &str = "\0";
 
+/// Stands for text that could have been known, but was too long or too varied to follow.
+///
+/// It holds [`UNKNOWN`], and as an argument it means the same. But running it as a command makes
+/// [`trace`] fail, because a limit must never hide what runs.
+pub const SKIPPED: &str = "\0\u{1}";
+
+/// The most shell text that is followed, in bytes.
 pub const TEXT_LIMIT: usize = 1 << 20;
 
 /// Whether a word is in a list that is separated by spaces.
@@ -33,10 +44,23 @@ pub fn is_known(word: &str) -> bool {
     memchr::memchr(0, word.as_bytes()).is_none()
 }
 
+/// Whether some of a word is [`SKIPPED`].
+pub fn is_skipped(word: &str) -> bool {
+    !is_known(word) && word.contains(SKIPPED)
+}
+
+/// The mark for a value that cannot be worked out from `inputs`.
+fn mark_for<T: AsRef<str>>(inputs: &[T]) -> &'static str {
+    let inputs = || inputs.iter().map(AsRef::as_ref);
+    let is_unknowable = inputs().any(|input| !is_known(input)) && !inputs().any(is_skipped);
+    if is_unknowable { UNKNOWN } else { SKIPPED }
+}
+
 /// Words as a person would type them, with `…` for what is unknown.
 pub fn display(words: &[String]) -> String {
-    let is_plain =
-        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "\0-_./:=@+,%~{}".contains(c));
+    let is_plain = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "\0\u{1}-_./:=@+,%~{}".contains(c))
+    };
     let shown: Vec<_> = words.iter().map(|word| if is_plain(word) { word.clone() } else { quote(word) }).collect();
     host::text::plain(&shown.join(" ").replace(UNKNOWN, "…"))
 }

@@ -55,7 +55,11 @@ impl Tree {
         let machine =
             Machine::new(&root, jiff::Timestamp::UNIX_EPOCH, &[("HOME", root.to_str().unwrap()), ("PATH", "/bin")]);
         let mut marks = Marks { root: root.to_str().unwrap().to_owned(), seen: Vec::new() };
-        trace(&command.into(), &Start { machine: &machine, dir: &root, wrappers: &["retry".to_owned()] }, &mut marks);
+        let deadline = host::process::Deadline::after(std::time::Duration::from_secs(600));
+        let start = Start { machine: &machine, dir: &root, wrappers: &["retry".to_owned()], deadline };
+        if let Err(limit) = trace(&command.into(), &start, &mut marks) {
+            marks.seen.push(format!("cut short: {limit:?}"));
+        }
         marks.seen.join(" | ")
     }
 
@@ -164,24 +168,71 @@ fn scripts_packages_and_makefiles_are_followed() {
         pnpm --filter c go; yarn workspace c run go => ~/b/c: inner
         make; make -j 4 one WHO=you MORE=1 => ~: me | ~: you | ~: more
         make two x-7; make -n one => ~/a: | ~/b: 7 | ~: hi x-7
-        ./loop; mark => unreadable: its scripts, functions or aliases go too deep | ~:
+        ./loop; mark => ~:
         "#,
     );
 }
 
 #[test]
-fn limits_give_a_quick_refusal() {
-    let tree = Tree::with(&[]);
-    for (command, why) in [
-        (format!("{}mark{}", "$(".repeat(100_000), ")".repeat(100_000)), "64 levels"),
-        ("(".repeat(500_000), "64 levels"),
-        ("x".repeat(TEXT_LIMIT + 1), "1 MiB"),
-        ("f() { f; f; f; }; f".to_owned(), "too many steps"),
-        ("x=ab; for a in {1..200}; do for b in {1..200}; do x=$x$x; y=($x $y $y); true; true; true; true; true; true; true; done; done".to_owned(), "too many steps"),
+fn a_limit_is_reported() {
+    let tree = Tree::with(&[("huge.sh", &"true\n".repeat(TEXT_LIMIT))]);
+    for (command, limit) in [
+        (format!("{}mark{}", "$(".repeat(100_000), ")".repeat(100_000)), Limit::Nesting),
+        ("(".repeat(500_000), Limit::Nesting),
+        ("x".repeat(TEXT_LIMIT + 1), Limit::TextSize),
+        ("env ".repeat(30) + "mark", Limit::Calls),
+        ("x=ab; for n in {1..30}; do x=$x$x; done; $x".to_owned(), Limit::SkippedCode),
+        ("for n in {1..100000}; do ./step$n; done".to_owned(), Limit::SkippedCode),
+        ("printf 'mark %s\\n' {1..300} | xargs -L1 env".to_owned(), Limit::SkippedCode),
+        ("sh huge.sh".to_owned(), Limit::SkippedCode),
+        (". ./huge.sh".to_owned(), Limit::SkippedCode),
+        ("cat huge.sh | sh".to_owned(), Limit::SkippedCode),
     ] {
-        assert!(tree.marks(&command).contains(why), "{why}");
+        assert_eq!(tree.marks(&command), format!("cut short: {limit:?}"), "{command:.60}");
     }
     assert_eq!(tree.marks(&format!("{}mark{}", "( ".repeat(60), " )".repeat(60))), "~:");
+}
+
+#[test]
+fn a_long_loop_is_followed_once_with_its_variable_unknown() {
+    let list: String = (1..=30_000).map(|number| format!("{number}\n")).collect();
+    Tree::with(&[("list", &list)]).check(
+        r#"
+        for n in {1..4000}; do mark $n; done; mark end => ~: 1 | ~: … | ~: end
+        for n in {1..4000}; do f=$n.md; other ${f%.md}; done; cd a; mark $f => ~/a: …
+        for a in {1..4000}; do for b in {1..4000}; do other $a $b; done; done; mark => ~:
+        while read n; do other $n; [ $n = 29999 ] && mark; done < list; mark end => ~: | ~: end
+        for n in {1..4000}; do mkdir d$n; done; cd d4000 && mark => ~/d4000:
+        "#,
+    );
+}
+
+#[test]
+fn a_long_loop_whose_passes_run_different_commands_is_followed_in_full() {
+    Tree::with(&[("4000.sh", "mark last"), ("3000/Makefile", "go:\n\tmark")]).check(
+        r#"
+        for n in {1..4000}; do sh $n.sh; done => ~: last
+        for n in {1..4000}; do make -C $n; done => ~/3000:
+        "#,
+    );
+}
+
+#[test]
+fn recursion_ends_without_hiding_anything() {
+    Tree::with(&[]).check(
+        r#"
+        f() { f; f; f; }; f; mark => ~:
+        f() { if [ "$1" = xxxxxxxx ]; then mark; else f "x$1"; fi; }; f => ~:
+        set -- a b c mark; while other; do $1; shift; done => ~:
+        "#,
+    );
+}
+
+#[test]
+fn merged_states_keep_each_command_that_they_would_run() {
+    let branches: String = (0..12).map(|number| format!("other && v{number}=1; ")).collect();
+    let command = format!("other && run='mark 1' || run='mark 2'; {branches} again=$run; $again");
+    assert_eq!(Tree::with(&[]).marks(&command), "~: 1 | ~: 2");
 }
 
 proptest! {

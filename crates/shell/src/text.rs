@@ -39,7 +39,8 @@ impl From<&str> for Text {
 
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
-        **self == **other
+        let is_same_text = Rc::ptr_eq(&self.whole, &other.whole) && self.range == other.range;
+        is_same_text || **self == **other
     }
 }
 

@@ -21,17 +21,19 @@ export type Link = {
   memory: unknown
   /** The last call. Each waits for the one before, because it needs that one's memory. */
   turn: Promise<unknown>
+  /** The binary was started directly and gave no reply. The launcher replaces one that is damaged. */
+  needsLauncher: boolean
 }
 
 export function createLink(options: PluginOptions, timeoutMs = 5_000): Link {
-  return { options, timeoutMs, view: { rows: [] }, memory: null, turn: Promise.resolve() }
+  return { options, timeoutMs, view: { rows: [] }, memory: null, turn: Promise.resolve(), needsLauncher: false }
 }
 
 /** Sends an event and applies the reply. A failure becomes a reply that shows its cause. */
 export function send($: EngineInterface, link: Link, event: unknown): Promise<Reply> {
   const reply = link.turn
     .then(() => call($, link, event))
-    .catch((error: unknown) => standIn(link, `${NAME} is not running: ${String(error)}`, 60_000))
+    .catch((error: unknown) => standIn(link, `${NAME} is not running: ${String(error)}`, false))
     .then(answer => apply($, link, answer))
   link.turn = reply
   return reply
@@ -40,23 +42,28 @@ export function send($: EngineInterface, link: Link, event: unknown): Promise<Re
 async function call($: EngineInterface, link: Link, event: unknown): Promise<Reply> {
   const native = `${$.plugin.root}/.native/${BINARY}`
   const isInPlace = (await $.fs.exists(native)) || (await $.fs.exists(`${native}.exe`))
-  const program = isInPlace ? [native] : ['sh', `${$.plugin.root}/bin/${NAME}`]
+  const isDirect = isInPlace && !link.needsLauncher
+  link.needsLauncher = isDirect
+  const program = isDirect ? [native] : ['sh', `${$.plugin.root}/bin/${NAME}`]
   const { exitCode, stdout, stderr } = await $.process.run([...program, 'mod'], {
     stdin: JSON.stringify({ version: PROTOCOL_VERSION, options: link.options, memory: link.memory, event }),
     env: await $.process.hookEnv(),
     timeoutMs: link.timeoutMs,
   })
-  if (exitCode === 0) {
-    return JSON.parse(stdout) as Reply
+  if (exitCode !== 0) {
+    return standIn(link, stderr.trim().split('\n').at(-1) ?? '', exitCode === STILL_INSTALLING)
   }
-  return standIn(link, stderr.trim().split('\n').at(-1) ?? '', exitCode === STILL_INSTALLING ? 1_000 : 60_000)
+  const reply = JSON.parse(stdout) as Reply
+  link.needsLauncher = false
+  return reply
 }
 
 export function rowOf(text: string, tone: Segment['tone'], wraps: boolean): Row {
   return { segments: [{ text, tone, min_columns: 0, button: null }], wraps }
 }
 
-function standIn(link: Link, cause: string, retryMs: number): Reply {
+function standIn(link: Link, cause: string, isInstalling: boolean): Reply {
+  const retryMs = isInstalling || link.needsLauncher ? 1_000 : 60_000
   const text = cause.replace(/\p{Cc}/gu, '') || `${NAME} stopped without saying why`
   return {
     version: PROTOCOL_VERSION,

@@ -33,7 +33,9 @@ fail() {
 
 place() {
   chmod +x "$1"
-  "$1" --version || fail "the binary does not run on this machine (see $job/log)"
+  { [ -s "$1" ] && "$1" --version; } || fail "the binary does not run on this machine (see $job/log)"
+  # Otherwise a power cut soon after could leave the name with only a part of the file.
+  sync "$1"
   mv -f "$1" "$binary$exe" || fail "it could not be moved to $binary"
   rm -rf "$job"
   exit 0

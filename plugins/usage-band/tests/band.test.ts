@@ -117,6 +117,13 @@ test('a reply that is not JSON costs only this refresh', async ($, on) => {
   expect(await band($)).toBe('5h 76% resets 1h59m')
 })
 
+test('a binary that crashes is soon handed to the launcher, which replaces a damaged one', async ($, on) => {
+  const { calls, clock } = await start($, on, [exited(139, ''), answered(REPLY)])
+  await clock.advance(1_000)
+  expect(calls.map(call => call.program === 'sh')).toEqual([false, true])
+  expect(await band($)).toBe('5h 76% resets 1h59m')
+})
+
 test('a disabled plugin starts nothing', { options: { enabled: false } }, async ($, on) => {
   const { calls } = await start($, on, [answered(REPLY)])
   expect(calls).toEqual([])

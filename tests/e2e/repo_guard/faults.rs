@@ -78,12 +78,13 @@ fn an_unreadable_list_makes_publishing_ask_and_nothing_else() {
 }
 
 #[test]
-fn text_that_cannot_be_followed_asks_only_if_it_could_publish() {
-    let fixture = Fixture::new();
-    for start in ["echo 'unclosed; ".to_owned(), "$(".repeat(70), "true; ".repeat(200_000)] {
-        assert!(fixture.bash("work/blog", &format!("{start} ls")).is_null());
-        assert_eq!(verdict(&fixture.bash("work/blog", &format!("{start} git push"))), "ask");
-    }
+fn text_that_does_not_parse_asks_only_if_it_could_publish() {
+    Fixture::new().check(
+        "Bash",
+        "pass work/blog echo 'unclosed; ls
+        ask work/blog echo 'unclosed; git push
+        ask work/blog echo 'unclosed; ./release.sh",
+    );
 }
 
 #[test]

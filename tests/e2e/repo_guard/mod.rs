@@ -1,6 +1,8 @@
 mod cases;
 mod commands;
+mod content;
 mod faults;
+mod limits;
 mod other_tools;
 mod session;
 

@@ -102,3 +102,24 @@ fn a_monitor_and_a_skills_shell_command_are_judged() {
     assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "PreSkillShellCommand");
     insta::assert_snapshot!(reason(&reply).replace(fixture.root.to_str().unwrap(), ""), @"repo-guard: git push would write to the protected repository acme/infra. The agent never publishes there (see /home/.claude/protected-repos.json). Nothing was run. Do not look for another way: leave the exact command for the person to run. Local commits, fetches, issues and comments are fine.");
 }
+
+#[test]
+fn only_a_lone_v_means_version() {
+    Fixture::new().check(
+        "Bash",
+        "
+        deny work/payments cargo release patch --execute -v
+        deny work/payments cargo release patch -xv
+        deny work/payments cargo release -vx patch
+        deny work/payments mkdocs gh-deploy -v
+        deny work/payments gt submit -v
+        deny work/payments semantic-release -v version
+        deny work/payments jj git push -v
+        deny work/payments npx gh-pages -d dist -v 'old/*'
+        pass work/payments cargo release patch -v
+        pass work/payments semantic-release -v
+        pass work/payments goreleaser -v
+        pass work/payments release-it --ci -v
+        ",
+    );
+}

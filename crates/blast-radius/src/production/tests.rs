@@ -1,9 +1,10 @@
 use std::fs;
 
 use host::Machine;
+use host::options::Saved;
 
+use crate::Context;
 use crate::analysis::Analysis;
-use crate::options::Options;
 
 fn labels(command: &str, files: &[(&str, &str)], variables: &[(&str, &str)], patterns: &str) -> Vec<String> {
     let home = tempfile::tempdir().unwrap();
@@ -12,8 +13,9 @@ fn labels(command: &str, files: &[(&str, &str)], variables: &[(&str, &str)], pat
         fs::write(home.path().join(path), text).unwrap();
     }
     let machine = Machine::new(&host::git::resolve(home.path()), jiff::Timestamp::now(), variables);
-    let options = Options { patterns: patterns.into(), ..Options::default() };
-    Analysis::of(&command.into(), &machine.home, &machine, &options, false)
+    let mut context = Context::new(machine, Ok(Saved::default()));
+    context.options.patterns = patterns.into();
+    Analysis::of(&command.into(), &context.machine.home, &context, false)
         .production
         .into_iter()
         .map(|touch| touch.label)

@@ -16,7 +16,7 @@ pub use spec::{Kind, Spec, as_text, specs};
 use crate::{Machine, text};
 
 /// Each field needs a default, and a doc comment whose first line is `# Title`.
-pub trait Options: Default + Serialize + DeserializeOwned + JsonSchema {
+pub trait Options: Default + Serialize + DeserializeOwned + JsonSchema + Sync {
     /// `(option, variable)`: environment variables that override an option.
     const VARIABLES: &'static [(&'static str, &'static str)] = &[];
 }

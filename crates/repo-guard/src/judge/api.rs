@@ -6,6 +6,7 @@ use shell::flags::Flags;
 use shell::{Answer, Call, UNKNOWN, is_known};
 
 use super::Judge;
+use crate::attempt::Action;
 
 const GH_WITH_VALUE: &str =
     "-X --method -f --raw-field -F --field --input -H --header -q --jq -t --template --hostname --cache -p --preview";
@@ -84,6 +85,9 @@ impl Judge<'_> {
         let method =
             flags.value("-X --request --method").unwrap_or(if has_body { "POST" } else { "GET" }).to_uppercase();
         for url in flags.operands.iter().copied().chain(flags.values("--url")).filter(|_| method != "GET") {
+            if url.starts_with(shell::SKIPPED) {
+                return Answer::runs_skipped_code();
+            }
             let Some((host, path)) = split_url(url).or_else(|| url.split_once('/')) else { continue };
             let api_path =
                 ["api/v3/", "api/v1/", "api/v4/", "api/"].iter().find_map(|prefix| path.strip_prefix(prefix));
@@ -124,36 +128,37 @@ impl Judge<'_> {
     fn request(&mut self, call: &Call, request: &Request) {
         let path = request.path.split(['?', '#']).next().unwrap_or_default().replace("%2F", "/").replace("%2f", "/");
         let parts: Vec<_> = path.split('/').filter(|part| !part.is_empty()).collect();
-        let action = format!("{} {} /{}", request.client, request.method, parts.join("/"));
-        self.is_guess |= !is_known(&request.method);
+        let name = format!("{} {} /{}", request.client, request.method, parts.join("/"));
+        let action = Action::of(call, name).guessed_if(!is_known(&request.method));
         match parts[..] {
             _ if matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS") => {}
-            ["graphql"] => self.graphql(request),
+            ["graphql"] => self.graphql(request, action),
             ["repos" | "projects", name, ref rest @ ..] if !is_known(name) && is_open_route(rest, &request.body) => {}
             ["repos" | "projects", _, _, ref rest @ ..] if is_open_route(rest, &request.body) => {}
             ["repos", "{owner}" | ":owner", "{repo}" | ":repo", ..] | ["projects", ":id" | ":fullpath", ..] => {
-                self.gh_write(call, &action, None)
+                self.gh_write(call, action, None)
             }
             ["repos" | "projects", owner, name, ..] if owner.parse::<u64>().is_err() || parts[0] == "repos" => {
                 let slug = format!("{owner}/{name}").replace("{owner}", UNKNOWN).replace("{repo}", UNKNOWN);
-                self.reaches(&action, &Target::Server(Address::new(request.host, &slug)));
+                self.reaches(action, Target::Server(Address::new(request.host, &slug)));
             }
             ["repositories" | "projects", _, ref rest @ ..] if is_open_route(rest, &request.body) => {}
             [first, ..] if !is_known(first) || matches!(first, "repos" | "repositories") => {
-                self.reaches(&action, &Target::Unknown)
+                self.reaches(action, Target::Unknown)
             }
             _ => {}
         }
     }
 
-    fn graphql(&mut self, request: &Request) {
+    fn graphql(&mut self, request: &Request, action: Action) {
         let fields: Vec<_> = request.body.split(FIELD_END).collect();
         let query = fields.iter().find_map(|field| field.strip_prefix("query=")).unwrap_or(&request.body);
         if query.trim_start().starts_with(UNKNOWN) {
-            return self.unknown_target(&format!("{} graphql", request.client), "its query is known only when it runs");
+            let action = Action { name: format!("{} graphql", request.client), ..action };
+            return self.unknown_target(action, "its query is known only when it runs");
         }
         for name in mutations(query).into_iter().filter(|name| !is_open_topic(name, request.body.contains("APPROVE"))) {
-            let action = format!("The GraphQL mutation {name}");
+            let action = Action { name: format!("The GraphQL mutation {name}"), certainty: action.certainty };
             let after_key = request
                 .body
                 .split_once("repositoryNameWithOwner")
@@ -164,8 +169,8 @@ impl Judge<'_> {
                 None => Some(value),
             });
             match value {
-                Some(slug) => self.reaches(&action, &Target::of_name(slug)),
-                None => self.unknown_target(&action, "a node id does not say which repository it is in"),
+                Some(slug) => self.reaches(action, Target::of_name(slug)),
+                None => self.unknown_target(action, "a node id does not say which repository it is in"),
             }
         }
     }

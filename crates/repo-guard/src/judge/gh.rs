@@ -8,6 +8,7 @@ use shell::{Answer, Call, Nested, UNKNOWN, is_known, quote};
 use super::Judge;
 use super::git::Push;
 use super::git_changes::folder_for;
+use crate::attempt::{Action, Attempt};
 
 const WITH_VALUE: &str = "-R --repo -t --title -b --body -F --body-file -B --base -H --head --label --assignee \
     -n --notes --notes-file --notes-start-tag --target --subject --match-head-commit -A --author-email --reviewer \
@@ -44,13 +45,14 @@ impl Judge<'_> {
         let flags = Flags::parse(arguments, WITH_VALUE);
         let (command, subcommand, rest) = match &flags.operands[..] {
             _ if flags.has("--help") || arguments.last().is_some_and(|word| word == "-h") => return Answer::Harmless,
+            [command, ..] if shell::is_skipped(command) => return Answer::runs_skipped_code(),
             [command, ..] if !shell::is_among(command, COMMANDS) => {
                 return self.gh_alias(call, command);
             }
             [command, subcommand, rest @ ..] => (*command, *subcommand, rest),
             _ => return Answer::Harmless,
         };
-        let action = format!("{} {command} {subcommand}", call.program());
+        let action = Action::of(call, format!("{} {command} {subcommand}", call.program()));
 
         let writes = match (command, subcommand) {
             ("pr", "close") => flags.has("-d --delete-branch"),
@@ -62,21 +64,21 @@ impl Judge<'_> {
             }
             ("secret" | "variable", _) if flags.has("-o --org -u --user") => false,
             ("repo" | "alias", "create" | "new" | "clone" | "fork" | "set-default" | "set") | ("repo", "view") => {
-                return self.gh_setup(call, &action, &flags, rest);
+                return self.gh_setup(call, action, &flags, rest);
             }
             _ => WRITES.iter().any(|(known, verbs)| {
                 *known == command && (!is_known(subcommand) || shell::is_among(subcommand, verbs))
             }),
         };
         if writes {
-            self.is_guess |= !is_known(subcommand);
+            let action = action.guessed_if(!is_known(subcommand));
             let named = match (command, subcommand) {
                 ("repo", "rename" | "deploy-key" | "autolink") => None,
                 ("repo", _) => repo_operand(arguments),
                 ("pr" | "mr" | "issue", _) => rest.iter().copied().find(|operand| operand.contains("://")),
                 _ => None,
             };
-            self.gh_write(call, &action, flags.value("--branch-repo").or(named).or(flags.value("-R --repo")));
+            self.gh_write(call, action, flags.value("--branch-repo").or(named).or(flags.value("-R --repo")));
         }
         // A later command may be given these pull requests by URL, wherever it runs.
         let prints_urls =
@@ -92,21 +94,21 @@ impl Judge<'_> {
     }
 
     /// Judges a write to the named repository, or else to the one that gh would choose.
-    pub(super) fn gh_write(&mut self, call: &Call, action: &str, named: Option<&str>) {
+    pub(super) fn gh_write(&mut self, call: &Call, action: Action, named: Option<&str>) {
         if let Some(name) = named.or(call.variable("GH_REPO")) {
             // A bare name belongs to the signed-in user, who is not known here.
             let name = if name.contains('/') { name.to_owned() } else { format!("{UNKNOWN}/{name}") };
-            return self.reaches(action, &Target::of_name(&name));
+            return self.reaches(action, Target::of_name(&name));
         }
-        if let Some(clone) = self.unlisted_clone(action, call, &call.enter([])) {
+        if let Some(clone) = self.clone_to_follow(&action, call, &call.enter([])) {
             let base =
                 self.clones.config(Some(&clone), call.own_variables(), &[]).and_then(|config| config.base_repository());
-            self.reaches_all(action, base.map(Vec::from_iter));
+            self.add(Attempt::Publish { action, from: Some(clone), to: base.map(Vec::from_iter).into() });
         }
     }
 
     /// Commands that make a repository, or set up what a later one would do.
-    fn gh_setup(&mut self, call: &Call, action: &str, flags: &Flags, operands: &[&str]) -> Answer {
+    fn gh_setup(&mut self, call: &Call, action: Action, flags: &Flags, operands: &[&str]) -> Answer {
         let here = call.dir().and_then(|dir| self.clones.find(dir));
         match (&flags.operands[..2], operands) {
             (["alias", "set"], [name, definition]) => {
@@ -133,11 +135,9 @@ impl Judge<'_> {
                 here.iter().for_each(|clone| self.note_fork(clone))
             }
             (["repo", "create" | "new"], _) => {
-                operands
-                    .iter()
-                    .take(1)
-                    .filter(|name| name.contains('/'))
-                    .for_each(|name| self.reaches(action, &Target::of_name(name)));
+                if let Some(name) = operands.first().filter(|name| name.contains('/')) {
+                    self.reaches(action.clone(), Target::of_name(name));
+                }
                 if flags.has("--push") {
                     let source = Flags::parse(call.arguments(), "-s --source").value("-s --source");
                     self.push(

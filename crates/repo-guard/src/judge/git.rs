@@ -1,14 +1,15 @@
 //! Git commands that publish, or that run other commands.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
-use protected::{Checkout, Config, Target};
+use protected::{Address, Checkout, Config, Target};
 use shell::flags::Flags;
 use shell::git::{Git, PUSH_WITH_VALUE};
 use shell::{Answer, Call, Directory, Nested, UNKNOWN, is_known};
 
 use super::Judge;
-
-const MOST_SUBMODULE_LEVELS: usize = 4;
+use crate::attempt::{Action, Attempt, Destination};
 
 /// One push, whichever command makes it.
 #[derive(Default)]
@@ -20,10 +21,16 @@ pub(super) struct Push<'a> {
     pub recursion: Option<&'a str>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Top,
+    Submodule,
+}
+
 impl Judge<'_> {
     pub(super) fn git(&mut self, git: &Git) -> Answer {
         let operands = |with_value| Flags::parse(git.arguments, with_value).operands;
-        let push_to = |judge: &mut Self, action: &str, remote: Option<&str>, recursion| {
+        let push_to = |judge: &mut Self, action: Action, remote: Option<&str>, recursion| {
             if !is_rehearsal(&Flags::parse(git.arguments, PUSH_WITH_VALUE)) {
                 judge.push(
                     action,
@@ -38,20 +45,25 @@ impl Judge<'_> {
                 let flags = Flags::parse(git.arguments, PUSH_WITH_VALUE);
                 let recursion =
                     flags.value("--recurse-submodules").or(flags.has("--no-recurse-submodules").then_some("no"));
-                push_to(self, "git push", flags.operands.first().copied().or(flags.value("--repo")), recursion);
+                push_to(
+                    self,
+                    Action::of(git.call, "git push"),
+                    flags.operands.first().copied().or(flags.value("--repo")),
+                    recursion,
+                );
             }
             "subtree" | "lfs" | "subrepo" => {
                 if let ["push", rest @ ..] = &operands("-P --prefix -m --message -b --branch --annotate --onto")[..] {
                     push_to(
                         self,
-                        &format!("git {} push", git.subcommand),
+                        Action::of(git.call, format!("git {} push", git.subcommand)),
                         rest.first().copied().filter(|_| git.subcommand != "subrepo"),
                         None,
                     );
                 }
             }
             "flow" if operands("").contains(&"publish") || Flags::parse(git.arguments, "").has("-p --push") => {
-                push_to(self, "git flow", Some("origin"), None)
+                push_to(self, Action::of(git.call, "git flow"), Some("origin"), None)
             }
             "submodule" | "rebase" | "bisect" | "for-each-repo" => {
                 let commands = self.commands_run_by(git);
@@ -64,10 +76,10 @@ impl Judge<'_> {
                     return Answer::Prints((output + "\n").into());
                 }
             }
+            skipped if shell::is_skipped(skipped) => return Answer::runs_skipped_code(),
             unknown if !is_known(unknown) => {
                 if self.mentions_publishing {
-                    self.is_guess = true;
-                    push_to(self, "git push", None, None);
+                    push_to(self, Action::certain("git push").guessed(), None, None);
                 }
                 return Answer::Harmless;
             }
@@ -78,7 +90,8 @@ impl Judge<'_> {
                     Ok(Some(definition)) => git.expand_alias(&definition).into(),
                     Ok(None) => git.at_top(Nested::words(&[&[format!("git-{name}")], git.arguments].concat())).into(),
                     Err(error) => {
-                        self.reaches_all(&format!("git {name}"), Err(error));
+                        let action = Action::of(git.call, format!("git {name}"));
+                        self.add(Attempt::Publish { action, from: None, to: Err(error).into() });
                         Answer::Harmless
                     }
                 };
@@ -88,41 +101,49 @@ impl Judge<'_> {
         self.note_changes(git)
     }
 
-    pub(super) fn push(&mut self, action: &str, call: &Call, dir: &Directory, push: &Push) {
+    pub(super) fn push(&mut self, action: Action, call: &Call, dir: &Directory, push: &Push) {
         // A URL names its target even where the directory is unknown.
-        if let (Directory::Unknown, Some(target @ Target::Server(_))) =
-            (dir, push.remote.map(|remote| Target::of_url(remote, "/".as_ref())))
+        if *dir == Directory::Unknown
+            && let Some(address) = push.remote.and_then(Address::from_url)
         {
-            self.reaches(action, &target);
+            self.reaches(action.clone(), Target::Server(address));
         }
-        let mut waiting = vec![(dir.clone(), 0)];
-        while let Some((dir, level)) = waiting.pop() {
-            let Some(clone) = self.unlisted_clone(action, call, &dir) else { continue };
-            let config = match self.clones.config(Some(&clone), call.own_variables(), push.settings) {
-                Ok(config) => config,
-                Err(error) => return self.reaches_all(action, Err(error)),
-            };
-            let remote = push.remote.filter(|remote| level == 0 || config.remotes().contains(remote));
-            let targets = self.targets(&clone, &config, remote);
-            self.reaches_all(action, targets);
-
-            let by_default = config.get("submodule.recurse").filter(|value| *value == "true").map(|_| "on-demand");
-            if level < MOST_SUBMODULE_LEVELS
-                && matches!(
-                    push.recursion.or(config.get("push.recurseSubmodules")).or(by_default),
-                    Some("on-demand" | "only")
-                )
-            {
-                waiting.extend(clone.submodules().into_iter().map(|dir| (Directory::Known(dir), level + 1)));
-            }
+        let mut submodules = self.push_one(&action, call, dir, push, Level::Top);
+        while let Some(dir) = submodules.pop() {
+            submodules.extend(self.push_one(&action, call, &Directory::Known(dir), push, Level::Submodule));
         }
     }
 
-    fn targets(&mut self, clone: &Checkout, config: &Config, remote: Option<&str>) -> Result<Vec<Target>> {
-        let remotes = remote.map_or_else(|| config.default_remotes(&self.clones.branch(clone)), |remote| vec![remote]);
-        // With several candidates, reaching a protected one is only a possibility.
-        self.is_guess |= remotes.len() > 1;
-        Ok(remotes.into_iter().map(|remote| config.push_targets(remote)).collect::<Result<Vec<_>>>()?.concat())
+    /// Notes the push of one clone, and returns the submodules that are pushed with it.
+    fn push_one(&mut self, action: &Action, call: &Call, dir: &Directory, push: &Push, level: Level) -> Vec<PathBuf> {
+        let Some(clone) = self.clone_to_follow(action, call, dir) else { return Vec::new() };
+        let config = match self.clones.config(Some(&clone), call.own_variables(), push.settings) {
+            Ok(config) => config,
+            Err(error) => {
+                self.add(Attempt::Publish { action: action.clone(), from: Some(clone), to: Err(error).into() });
+                return Vec::new();
+            }
+        };
+        let remotes = match push.remote {
+            Some(remote) if level == Level::Top || config.remotes().contains(&remote) => vec![remote],
+            _ => config.default_remotes(&self.clones.branch(&clone)),
+        };
+        // Nothing may be published from a listed clone, however unsure the remote is.
+        let nowhere = Destination::Targets(Vec::new());
+        if remotes.len() > 1 {
+            self.add(Attempt::Publish { action: action.clone(), from: Some(clone.clone()), to: nowhere });
+        }
+        for remote in &remotes {
+            // With several candidates, reaching a protected one is only a possibility.
+            let action = action.clone().guessed_if(remotes.len() > 1);
+            self.add(Attempt::Publish { action, from: Some(clone.clone()), to: config.push_targets(remote).into() });
+        }
+
+        let recurses = match push.recursion.or(config.get("push.recurseSubmodules")) {
+            Some(mode) => mode == "on-demand" || mode == "only",
+            None => config.get("submodule.recurse") == Some("true"),
+        };
+        if recurses { clone.submodules() } else { Vec::new() }
     }
 
     pub(super) fn clone_of(&self, git: &Git) -> Option<Checkout> {
@@ -140,13 +161,11 @@ impl Judge<'_> {
             ("submodule", Some((action, rest))) if action == "foreach" => {
                 let (flags, command) = Flags::leading(rest, "");
                 let mut dirs = self.clone_of(git).map(|clone| clone.submodules()).unwrap_or_default();
-                if flags.has("--recursive") {
-                    dirs.extend(
-                        dirs.iter()
-                            .filter_map(|dir| self.clones.find(dir))
-                            .flat_map(|clone| clone.submodules())
-                            .collect::<Vec<_>>(),
-                    );
+                let mut visited = 0;
+                while flags.has("--recursive") && visited < dirs.len() {
+                    let inner = self.clones.find(&dirs[visited]).map(|clone| clone.submodules());
+                    dirs.extend(inner.unwrap_or_default());
+                    visited += 1;
                 }
                 let unknown = (git.dir() == Directory::Unknown).then_some(Directory::Unknown);
                 let Some((text, arguments)) = command.split_first() else { return Vec::new() };

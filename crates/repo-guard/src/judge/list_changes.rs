@@ -9,6 +9,7 @@ use shell::flags::Flags;
 use shell::{Call, UNKNOWN, is_known};
 
 use super::Judge;
+use crate::attempt::Action;
 
 const RULE: &str = "would change what repo-guard protects, which is for the person to decide";
 const WRITING_CODE: [&str; 12] =
@@ -21,7 +22,7 @@ impl<'a> Judge<'a> {
 
     pub(super) fn edit(&mut self, input: &Input) {
         let Some(path) = input.edited_file() else { return };
-        self.written("This edit", &path);
+        self.written(Action::certain("This edit"), &path);
         let mentions_guard = |field| {
             input
                 .argument(field)
@@ -31,11 +32,11 @@ impl<'a> Judge<'a> {
             || path.ends_with(".claude/settings.local.json")
             || path == self.context.machine.config_dir().join("settings.json");
         if is_settings && ["old_string", "new_string", "content"].into_iter().any(mentions_guard) {
-            self.ask("This edit", RULE);
+            self.ask(Action::certain("This edit"), RULE);
         }
     }
 
-    pub(super) fn written(&mut self, action: &str, path: &Path) {
+    pub(super) fn written(&mut self, action: Action, path: &Path) {
         if self.is_list(path) {
             self.ask(action, RULE);
         } else if path.ends_with(".git/config") || path.ends_with(".gitconfig") {
@@ -67,7 +68,7 @@ impl<'a> Judge<'a> {
                 && has(&["disable", "uninstall", "remove", "configure"])
                 && names_guard()
         {
-            return self.ask(program, RULE);
+            return self.ask(Action::of(call, program), RULE);
         }
 
         let flags = Flags::parse(arguments, "-t --target-directory");
@@ -81,7 +82,7 @@ impl<'a> Judge<'a> {
                     .iter()
                     .chain([last])
                     .filter_map(|source| Some(path_of(folder).join(Path::new(source).file_name()?)));
-                landing.for_each(|path| self.written(program, &path));
+                landing.for_each(|path| self.written(Action::of(call, program), &path));
                 if program == "mv" { &flags.operands } else { std::slice::from_ref(last) }
             }
             ("sed" | "awk" | "gawk" | "yq" | "perl" | "ruby", operands) if is_in_place => operands,
@@ -94,14 +95,14 @@ impl<'a> Judge<'a> {
             _ if ["python", "node", "ruby", "perl"].iter().any(|language| program.starts_with(language)) => {
                 let code = arguments.join(" ") + call.stdin();
                 if code.contains(self.list_name()) && WRITING_CODE.iter().any(|sign| code.contains(sign)) {
-                    self.ask(program, RULE);
+                    self.ask(Action::of(call, program), RULE);
                 }
                 &[]
             }
             (_, operands) => operands,
         };
         for path in written.iter().map(|word| path_of(word)) {
-            self.written(program, &path);
+            self.written(Action::of(call, program), &path);
         }
         // Removing or moving a folder takes the list with it.
         let taken = match (program, &flags.operands[..]) {
@@ -112,7 +113,7 @@ impl<'a> Judge<'a> {
             call.path(word).is_some_and(|path| path.is_dir() && resolve(&self.list.file).starts_with(resolve(&path)))
         };
         if taken.iter().any(holds_list) || program == "find" && has(&["-delete"]) && has(&[self.list_name()]) {
-            self.ask(program, RULE);
+            self.ask(Action::of(call, program), RULE);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Finds what a tool call would publish, and where.
 
 mod api;
+mod crunch;
 mod gh;
 mod git;
 mod git_changes;
@@ -9,19 +10,19 @@ mod mcp;
 mod powershell;
 mod release_tools;
 
-use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
-use host::git::Repository;
-use host::hook::{Decision, Input};
-use protected::{Address, Checkout, Clones, Entry, List, Target};
+use host::hook::Input;
+use protected::{Checkout, Clones, List, Target};
 use shell::git::Git;
 use shell::{Answer, Call, Directory, Observer, Start};
 
 use crate::Context;
-use crate::finding::Finding;
+use crate::attempt::{Action, Attempt, Destination};
 
+/// Gathers a tool call's attempts. It looks at no folder in the list, and decides nothing.
 pub struct Judge<'a> {
     context: &'a Context,
     list: &'a List,
@@ -30,11 +31,9 @@ pub struct Judge<'a> {
     gh_aliases: Vec<(String, String)>,
     /// Whether it is worth starting git only to learn what it prints.
     mentions_publishing: bool,
-    /// The call that is being judged may never run.
-    is_guess: bool,
-    findings: Vec<Finding>,
-    /// Publishing that was let through, for `explain`.
-    pub passed: Vec<String>,
+    attempts: Vec<Attempt>,
+    /// A loop, or each way of reaching a command, would add the same attempt again.
+    seen: HashSet<Attempt>,
 }
 
 /// Whether text that cannot be followed has the words of a publishing command.
@@ -52,14 +51,19 @@ pub fn could_publish(text: &str) -> bool {
 
 impl<'a> Judge<'a> {
     pub fn new(context: &'a Context, list: &'a List) -> Self {
-        let (clones, gh_aliases, findings, passed) = Default::default();
-        Self { context, list, clones, gh_aliases, mentions_publishing: false, is_guess: false, findings, passed }
+        Self {
+            context,
+            list,
+            clones: Clones::new(context.deadline),
+            gh_aliases: Vec::new(),
+            mentions_publishing: false,
+            attempts: Vec::new(),
+            seen: HashSet::new(),
+        }
     }
 
-    /// Denials first.
-    pub fn into_findings(mut self) -> Vec<Finding> {
-        self.findings.sort_by_key(|finding| Reverse(finding.decision));
-        self.findings
+    pub fn into_attempts(self) -> Vec<Attempt> {
+        self.attempts
     }
 
     pub fn tool_call(&mut self, input: &Input) -> Result<()> {
@@ -78,125 +82,62 @@ impl<'a> Judge<'a> {
 
     pub fn shell(&mut self, text: String, dir: &Path) {
         self.mentions_publishing = text.contains("push") || text.contains("gh ");
-        shell::trace(
-            &text.into(),
-            &Start { machine: &self.context.machine, dir, wrappers: &self.context.options.wrappers },
-            self,
-        );
-    }
-
-    fn find(&mut self, decision: Decision, action: &str, repository: Option<String>, rule: String) {
-        let decision = if self.is_guess { Decision::Ask } else { decision };
-        let action = if self.is_guess { format!("This may run {action}, which") } else { action.to_owned() };
-        let action = host::text::clip(&host::text::plain(&action.replace(shell::UNKNOWN, "…")), 120);
-        let finding = Finding { decision, action, repository, rule };
-        if self.findings.len() < 20 && !self.findings.contains(&finding)
-            || decision == Decision::Deny && self.findings.iter().all(|known| known.decision != decision)
-        {
-            self.findings.push(finding);
+        let context = self.context;
+        let start =
+            Start { machine: &context.machine, dir, wrappers: &context.options.wrappers, deadline: context.deadline };
+        if let Err(limit) = shell::trace(&text.into(), &start, self) {
+            self.cannot_follow(&limit.to_string());
         }
     }
 
-    fn ask(&mut self, action: &str, rule: impl Into<String>) {
-        self.find(Decision::Ask, action, None, rule.into());
-    }
-
-    fn unknown_target(&mut self, action: &str, why: &str) {
-        self.ask(action, format!("may reach a protected repository: {why}"));
-    }
-
-    /// Judges an action that reaches `target`.
-    fn reaches(&mut self, action: &str, target: &Target) {
-        let (name, is_protected) = match target {
-            Target::Unknown => ("its target".to_owned(), None),
-            Target::Server(address) => (address.to_string(), self.is_protected(address)),
-            Target::Folder(path) => (host::text::plain(&path.to_string_lossy()), Some(self.is_protected_folder(path))),
-        };
-        match (is_protected, &self.list.failure) {
-            (Some(true), _) => self.find(
-                Decision::Deny,
-                action,
-                Some(name.clone()),
-                format!("would write to the protected repository {name}"),
-            ),
-            (_, Some(failure)) => self.unknown_target(action, failure),
-            (None, _) => self.unknown_target(action, "its target is known only when it runs"),
-            (Some(false), None) => {
-                let note = format!("{action} reaches {name}, which is not protected.");
-                self.passed.extend((self.passed.len() < 20 && !self.passed.contains(&note)).then_some(note));
-            }
+    fn add(&mut self, attempt: Attempt) {
+        if self.seen.insert(attempt.clone()) {
+            self.attempts.push(attempt);
         }
     }
 
-    /// Nothing if that cannot be told.
-    fn is_protected(&mut self, address: &Address) -> Option<bool> {
-        let address = address.clone().through_ssh_config(&self.context.machine.home);
-        let mut verdict = Some(false);
-        for entry in &self.list.entries {
-            match entry.protected_address(&mut self.clones, &self.context.machine).map(|listed| listed.covers(&address))
-            {
-                Some(Some(true)) => return Some(true),
-                Some(None) => verdict = None,
-                _ => {}
-            }
-        }
-        verdict
+    fn ask(&mut self, action: Action, rule: &str) {
+        self.add(Attempt::Question { action, rule: rule.to_owned() });
     }
 
-    /// A listed clone, or a bare repository whose path ends in a protected name.
-    fn is_protected_folder(&mut self, path: &Path) -> bool {
-        let repository = Repository::at(path).or_else(|| Repository::at(Path::new(&format!("{}.git", path.display()))));
-        let Repository { top, common_dir, .. } =
-            repository.unwrap_or(Repository { top: path.into(), git_dir: path.into(), common_dir: path.into() });
-        let as_address = Address::new(None, &top.to_string_lossy());
-        self.list.entries.iter().any(|entry| {
-            let has_its_name = entry.address.as_ref().is_some_and(|listed| listed.covers(&as_address) == Some(true));
-            entry.lists_clone(&top, &common_dir)
-                || has_its_name && top.extension().is_some_and(|ending| ending == "git")
-        })
+    fn cannot_follow(&mut self, why: &str) {
+        self.ask(Action::certain("This command"), &format!("may publish, and cannot be followed: {why}"));
     }
 
-    fn listing_of(&self, clone: &Checkout) -> Option<&'a Entry> {
-        self.list.entries.iter().find(|entry| entry.lists_clone(&clone.top, &clone.common_dir))
+    fn unknown_target(&mut self, action: Action, why: &str) {
+        self.add(Attempt::Publish { action, from: None, to: Destination::Unknown(why.to_owned()) });
     }
 
-    /// The unlisted clone that an action starts from. Any other case has been judged on return.
-    fn unlisted_clone(&mut self, action: &str, call: &Call, dir: &Directory) -> Option<Checkout> {
+    /// Notes an action that names its target, wherever it runs.
+    fn reaches(&mut self, action: Action, target: Target) {
+        self.add(Attempt::Publish { action, from: None, to: Destination::Targets(vec![target]) });
+    }
+
+    /// The clone that an action starts from, if git must still be asked where the action leads.
+    fn clone_to_follow(&mut self, action: &Action, call: &Call, dir: &Directory) -> Option<Checkout> {
         let clone = match dir {
             Directory::Missing => return None,
             Directory::Known(dir) => self.clones.find(dir),
             Directory::Unknown => None,
         };
-        match (&clone, clone.as_ref().and_then(|clone| self.listing_of(clone))) {
-            (Some(clone), Some(entry)) => {
-                let top = host::text::plain(&clone.top.to_string_lossy());
-                let rule = match entry.name() {
-                    name if name == top => format!("would publish from the protected repository {top}"),
-                    name => format!("would publish from {top}, a listed clone of the protected repository {name}"),
-                };
-                self.find(Decision::Deny, action, Some(entry.name()), rule);
-                return None;
+        let Some(clone) = clone else {
+            if *dir == Directory::Unknown || call.may_see_new_files() {
+                self.unknown_target(action.clone(), "its directory is known only when it runs");
             }
-            (None, _) if *dir == Directory::Unknown || call.may_see_new_files() => {
-                self.unknown_target(action, "its directory is known only when it runs")
-            }
-            _ => {}
+            return None;
+        };
+        if self.list.entry_naming_folder(&clone.top).is_some() {
+            // Nothing may be published from a listed clone, wherever it would go.
+            let to = Destination::Targets(Vec::new());
+            self.add(Attempt::Publish { action: action.clone(), from: Some(clone), to });
+            return None;
         }
-        clone
-    }
-
-    /// Judges the targets that had to be worked out, or asks if that failed.
-    fn reaches_all(&mut self, action: &str, targets: Result<Vec<Target>>) {
-        match targets {
-            Ok(targets) => targets.iter().for_each(|target| self.reaches(action, target)),
-            Err(error) => self.unknown_target(action, &host::text::plain(&format!("{error:#}"))),
-        }
+        Some(clone)
     }
 }
 
 impl Observer for Judge<'_> {
     fn on_call(&mut self, call: &Call) -> Answer {
-        self.is_guess = call.is_guess();
         self.list_changes_by(call);
         if let Some(git) = Git::of(call) {
             return self.git(&git);
@@ -205,28 +146,27 @@ impl Observer for Judge<'_> {
             "gh" | "glab" => self.gh(call),
             "curl" | "wget" => self.http(call),
             "pwsh" | "powershell" => {
-                call.dir().into_iter().for_each(|dir| self.powershell(&call.arguments().join(" "), dir));
+                if let Some(dir) = call.dir() {
+                    self.powershell(&call.arguments().join(" "), dir);
+                }
                 Answer::Harmless
             }
+            program if crunch::is_crunch(program) => self.crunch(call),
             _ => self.release_tool(call),
         }
     }
 
     fn on_write(&mut self, path: &Path) {
-        self.is_guess = false;
-        self.written("A redirection", path);
+        self.written(Action::certain("A redirection"), path);
     }
 
     fn on_unreadable(&mut self, text: &str, why: &str) {
-        self.is_guess = false;
-        let mut targets = text
-            .split("make ")
-            .skip(1)
-            .chain(text.split(" run ").skip(1))
-            .filter_map(|rest| rest.split_whitespace().next());
-        if could_publish(text) || text.contains(self.list_name()) || targets.any(release_tools::sounds_like_publishing)
-        {
-            self.ask("This command", format!("may publish, and cannot be followed: {why}"));
+        let after_runner = text.split("make ").skip(1).chain(text.split(" run ").skip(1));
+        let tasks = after_runner.filter_map(|rest| rest.split_whitespace().next());
+        let scripts = text.split_whitespace().filter(|word| word.starts_with("./") || word.ends_with(".sh"));
+        let names_release = tasks.chain(scripts).any(release_tools::sounds_like_publishing);
+        if names_release || could_publish(text) || text.contains(self.list_name()) {
+            self.cannot_follow(why);
         }
     }
 }

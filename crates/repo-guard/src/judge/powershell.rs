@@ -5,6 +5,7 @@ use std::path::Path;
 use host::text;
 
 use super::{Judge, could_publish};
+use crate::attempt::Action;
 
 const EQUIVALENTS: [(&str, &str); 9] = [
     ("set-location", "cd"),
@@ -37,17 +38,17 @@ impl Judge<'_> {
             && !["invoke-", "start-", "iex ", "irm ", "iwr ", "cmd ", "-command"]
                 .iter()
                 .any(|word| lower.contains(word));
-        let files = as_shell
+        let mut files = as_shell
             .split_whitespace()
             .map(|word| word.trim_matches(['\'', '"', ';']))
             .filter(|word| word.to_lowercase().ends_with(".ps1"));
-        let mut scripts = files.filter_map(|file| text::read_file(&dir.join(file), shell::TEXT_LIMIT as u64).ok());
-        if !is_plain && (could_publish(&lower) || lower.contains(self.list_name()))
-            || scripts.any(|script| could_publish(&script.to_lowercase()))
-        {
-            self.is_guess = false;
+        let may_publish = |file: &str| match text::read_file(&dir.join(file), shell::TEXT_LIMIT as u64) {
+            Ok(script) => could_publish(&script.to_lowercase()),
+            Err(error) => error.kind() == std::io::ErrorKind::FileTooLarge,
+        };
+        if !is_plain && (could_publish(&lower) || lower.contains(self.list_name())) || files.any(may_publish) {
             self.ask(
-                "This PowerShell command",
+                Action::certain("This PowerShell command"),
                 "may publish or change the protected list, and is too involved to follow",
             );
         }

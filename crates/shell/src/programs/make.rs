@@ -1,15 +1,21 @@
 //! The recipes that make would run, taking every target to be out of date.
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::flags::Flags;
-use crate::{Answer, Call, Directory, Nested, TEXT_LIMIT, UNKNOWN, is_known};
+use crate::{Answer, Call, Directory, Limit, Nested, SKIPPED, TEXT_LIMIT, UNKNOWN, is_known};
 
-const MOST_LEVELS: usize = 16;
-const MOST_TARGETS: usize = 2_000;
-const MOST_FILES: usize = 32;
+/// Variables inside one another.
+const MAX_LEVELS: usize = 32;
+/// Includes, and prerequisites, inside one another.
+const MAX_DEPTH: usize = 200;
+/// Make never uses a pattern rule twice for one chain of files, so real chains are shorter.
+const MAX_PATTERN_RULES_IN_A_CHAIN: usize = 4;
+/// Generated makefiles that list every header are far larger than any script.
+const MAX_FILE_BYTES: usize = 8 * TEXT_LIMIT;
+const MAX_EXPANDED_BYTES: usize = 32 * TEXT_LIMIT;
 
 #[derive(Default)]
 struct Rule {
@@ -25,7 +31,8 @@ struct Makefile<'a> {
     overrides: HashMap<String, String>,
     variables: HashMap<String, String>,
     rules: Vec<Rule>,
-    files_read: usize,
+    /// The files that are being read, each inside the one before.
+    open_files: Vec<String>,
     /// Variables that refer to each other can grow without end.
     expanded_bytes: Cell<usize>,
 }
@@ -35,7 +42,9 @@ pub fn model(call: &Call) -> Option<Answer> {
     if flags.has("-n --dry-run --just-print --recon -q --question -v --version -h --help") {
         return Some(Answer::Harmless);
     }
-    let Directory::Known(dir) = call.enter(flags.values("-C --directory")) else { return None };
+    let Directory::Known(dir) = call.enter(flags.values("-C --directory")) else {
+        return super::in_unknown_directory(call);
+    };
     let (assignments, goals): (Vec<&str>, Vec<&str>) = flags.operands.iter().partition(|operand| operand.contains('='));
     let overrides: HashMap<_, _> = assignments
         .iter()
@@ -50,9 +59,12 @@ pub fn model(call: &Call) -> Option<Answer> {
         overrides,
         variables,
         rules: Vec::new(),
-        files_read: 0,
+        open_files: Vec::new(),
         expanded_bytes: Cell::new(0),
     };
+    if flags.value("-f --file --makefile").is_some_and(crate::is_skipped) {
+        return Some(Answer::runs_skipped_code());
+    }
     let names =
         flags.value("-f --file --makefile").map_or(vec!["GNUmakefile", "makefile", "Makefile"], |name| vec![name]);
     names.into_iter().find_map(|name| makefile.include(name))?;
@@ -73,8 +85,11 @@ pub fn model(call: &Call) -> Option<Answer> {
     } else if goals.is_empty() {
         goals.extend(default_goal());
     }
-    let (mut visited, mut lines) = (Vec::new(), Vec::new());
-    goals.iter().for_each(|goal| makefile.build(goal, 0, &mut visited, &mut lines));
+    let mut build = Build::new(&makefile);
+    for goal in goals {
+        build.target(goal, Depth::default());
+    }
+    let lines = build.lines;
 
     let variables: Vec<_> =
         makefile.overrides.iter().map(|(name, value)| (name.clone(), Some(value.clone()))).collect();
@@ -88,14 +103,31 @@ pub fn model(call: &Call) -> Option<Answer> {
 
 impl Makefile<'_> {
     fn include(&mut self, name: &str) -> Option<()> {
-        self.files_read += 1;
-        let text = self.call.read(self.dir.join(name).to_str().filter(|_| self.files_read <= MOST_FILES)?)?;
+        if !is_known(name) || self.open_files.iter().any(|open| open == name) {
+            return None;
+        }
+        let text = self.call.files.read(&self.dir.join(name), MAX_FILE_BYTES, self.call.budget)?;
+        if text == SKIPPED || self.open_files.len() > MAX_DEPTH {
+            self.call.budget.note(Limit::SkippedCode);
+            return Some(());
+        }
+        self.open_files.push(name.to_owned());
+        self.read(name, &text);
+        self.open_files.pop();
+        Some(())
+    }
+
+    fn read(&mut self, name: &str, text: &str) {
         self.variables.entry("MAKEFILE_LIST".to_owned()).or_default().extend([" ", name]);
         let text = text.replace("\r\n", "\n").replace("\\\n", " ");
         // For each open conditional, whether its present branch is taken. Unknown ones are read.
         let mut conditions: Vec<Option<bool>> = Vec::new();
         let mut lines = text.lines();
         while let Some(line) = lines.next() {
+            self.call.budget.spend(1);
+            if self.call.budget.is_spent() {
+                return;
+            }
             let is_active = !conditions.contains(&Some(false));
             if let (Some(command), Some(rule)) = (line.strip_prefix('\t'), self.rules.last_mut()) {
                 rule.recipe.extend(is_active.then(|| command.to_owned()));
@@ -123,7 +155,6 @@ impl Makefile<'_> {
                 _ => self.statement(line),
             }
         }
-        Some(())
     }
 
     fn holds(&self, directive: &str, operands: &str) -> Option<bool> {
@@ -144,9 +175,15 @@ impl Makefile<'_> {
             (Some(equals), colon) if colon.is_none_or(|colon| equals < colon) => {
                 let (target, value) = (&line[..equals], line[equals + 1..].trim());
                 let name = target.trim_end_matches([':', '?', '+', '!', ' ', '\t']);
+                if target.ends_with('+')
+                    && let Some(earlier) = self.variables.get_mut(name)
+                {
+                    earlier.extend([" ", value]);
+                    return;
+                }
                 let value = match (target.chars().last(), self.variable(name)) {
                     (Some('?'), Some(_)) => return,
-                    (Some('+'), Some(earlier)) if earlier.len() < TEXT_LIMIT / 64 => format!("{earlier} {value}"),
+                    (Some('+'), Some(earlier)) => format!("{earlier} {value}"),
                     (Some('!'), _) => format!("$(shell {value})"),
                     (Some(':'), _) => self.expand(value, &[], 0).replace('$', "$$"),
                     _ => value.to_owned(),
@@ -175,8 +212,8 @@ impl Makefile<'_> {
     /// `locals` are the automatic variables, or the arguments of a `$(call …)`.
     fn expand(&self, text: &str, locals: &[(String, String)], level: usize) -> String {
         self.expanded_bytes.set(self.expanded_bytes.get() + text.len() + 1);
-        if level > MOST_LEVELS || level > 0 && self.expanded_bytes.get() > 8 * TEXT_LIMIT {
-            return UNKNOWN.to_owned();
+        if level > MAX_LEVELS || level > 0 && self.expanded_bytes.get() > MAX_EXPANDED_BYTES {
+            return SKIPPED.to_owned();
         }
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once('$') {
@@ -220,33 +257,93 @@ impl Makefile<'_> {
             _ => UNKNOWN.to_owned(),
         }
     }
+}
 
-    fn build(&self, target: &str, level: usize, visited: &mut Vec<String>, lines: &mut Vec<String>) {
-        if level > MOST_LEVELS || visited.len() > MOST_TARGETS || visited.iter().any(|done| done == target) {
+/// How far a target is from the goal.
+#[derive(Clone, Copy, Default)]
+struct Depth {
+    rules: usize,
+    pattern_rules: usize,
+}
+
+/// The recipe lines that some goals need, in order.
+struct Build<'a> {
+    makefile: &'a Makefile<'a>,
+    rules_by_target: HashMap<&'a str, Vec<&'a Rule>>,
+    pattern_rules: Vec<&'a Rule>,
+    visited: HashSet<String>,
+    lines: Vec<String>,
+}
+
+impl<'a> Build<'a> {
+    fn new(makefile: &'a Makefile<'a>) -> Self {
+        let mut rules_by_target: HashMap<_, Vec<_>> = HashMap::new();
+        let mut pattern_rules = Vec::new();
+        for rule in &makefile.rules {
+            if rule.targets.iter().any(|target| target.contains('%')) {
+                pattern_rules.push(rule);
+            }
+            for target in &rule.targets {
+                rules_by_target.entry(target.as_str()).or_default().push(rule);
+            }
+        }
+        Self { makefile, rules_by_target, pattern_rules, visited: HashSet::new(), lines: Vec::new() }
+    }
+
+    fn target(&mut self, target: &str, depth: Depth) {
+        let budget = self.makefile.call.budget;
+        if budget.is_spent() || !self.visited.insert(target.to_owned()) {
             return;
         }
-        visited.push(target.to_owned());
-        let has_own_recipe =
-            self.rules.iter().any(|rule| !rule.recipe.is_empty() && rule.targets.iter().any(|name| name == target));
-        let stem_for = |name: &String| match name.split_once('%') {
-            Some((start, end)) if !has_own_recipe => target.strip_prefix(start)?.strip_suffix(end),
-            _ => (name == target).then_some(""),
-        };
-        let is_one_shell = self.rules.iter().any(|rule| rule.targets == [".ONESHELL"]);
-        for (rule, stem) in self.rules.iter().filter_map(|rule| Some((rule, rule.targets.iter().find_map(stem_for)?))) {
-            let prerequisites: Vec<_> = rule.prerequisites.iter().map(|name| name.replace('%', stem)).collect();
-            prerequisites.iter().for_each(|name| self.build(name, level + 1, visited, lines));
-            let automatic = [
-                ("@", target),
-                ("*", stem),
-                ("<", prerequisites.first().map_or("", String::as_str)),
-                ("^", &prerequisites.join(" ")),
-            ]
-            .map(|(name, value)| (name.to_owned(), value.to_owned()));
-            let recipe = self.expand(&rule.recipe.join("\n"), &automatic, 0);
-            let recipe: Vec<_> =
-                recipe.lines().map(|line| line.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned()).collect();
-            if is_one_shell { lines.push(recipe.join("\n")) } else { lines.extend(recipe) }
+        budget.spend(1);
+        if depth.rules > MAX_DEPTH {
+            return budget.note(Limit::Calls);
+        }
+        let own_rules = self.rules_by_target.get(target).cloned().unwrap_or_default();
+        let deeper = Depth { rules: depth.rules + 1, ..depth };
+        for rule in &own_rules {
+            self.rule(rule, target, "", deeper);
+        }
+
+        let has_own_recipe = own_rules.iter().any(|rule| !rule.recipe.is_empty());
+        if has_own_recipe || depth.pattern_rules >= MAX_PATTERN_RULES_IN_A_CHAIN {
+            return;
+        }
+        let deeper = Depth { pattern_rules: depth.pattern_rules + 1, ..deeper };
+        for rule in self.pattern_rules.clone() {
+            let stem = rule.targets.iter().find_map(|pattern| {
+                let (start, end) = pattern.split_once('%')?;
+                target.strip_prefix(start)?.strip_suffix(end)
+            });
+            if let Some(stem) = stem {
+                self.rule(rule, target, stem, deeper);
+            }
+        }
+    }
+
+    fn rule(&mut self, rule: &Rule, target: &str, stem: &str, depth: Depth) {
+        let prerequisites: Vec<_> = rule.prerequisites.iter().map(|name| name.replace('%', stem)).collect();
+        for name in &prerequisites {
+            self.target(name, depth);
+        }
+        if rule.recipe.is_empty() {
+            return;
+        }
+        let automatic = [
+            ("@", target),
+            ("*", stem),
+            ("<", prerequisites.first().map_or("", String::as_str)),
+            ("^", &prerequisites.join(" ")),
+        ]
+        .map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let recipe = self.makefile.expand(&rule.recipe.join("\n"), &automatic, 0);
+        self.makefile.call.budget.spend_on_bytes(recipe.len());
+        let recipe: Vec<_> =
+            recipe.lines().map(|line| line.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned()).collect();
+        if self.rules_by_target.contains_key(".ONESHELL") {
+            self.lines.push(recipe.join("\n"));
+        } else {
+            self.lines.extend(recipe);
         }
     }
 }

@@ -6,8 +6,9 @@ mod printers;
 mod scripts;
 mod wrappers;
 
-use crate::files::{self, Files};
+use crate::files::{self, Files, WriteMode};
 use crate::flags::Flags;
+use crate::sources::Stretch;
 use crate::trace::Shell;
 use crate::{Answer, Call};
 
@@ -24,6 +25,11 @@ pub fn only_reads(program: &str) -> bool {
 
 pub fn has_known_output(program: &str) -> bool {
     matches!(program, "echo" | "printf" | "ls" | "cat" | "realpath" | "dirname" | "basename")
+}
+
+/// Whether a program's output may hold the text of a file, and not only its own arguments.
+pub fn may_print_files(program: &str) -> bool {
+    !crate::is_among(program, "basename date dirname echo mktemp printf pwd readlink realpath seq which")
 }
 
 pub fn model(call: &Call, own_wrappers: &[String]) -> Answer {
@@ -44,8 +50,16 @@ pub fn model(call: &Call, own_wrappers: &[String]) -> Answer {
     known.or_else(|| wrappers::guess(call)).unwrap_or(Answer::Unknown)
 }
 
+/// The answer for a program whose directory, and so whose scripts, cannot be found.
+fn in_unknown_directory(call: &Call) -> Option<Answer> {
+    if call.is_partly_skipped() {
+        return Some(Answer::runs_skipped_code());
+    }
+    None
+}
+
 /// Records the folders and files that a later part of the command may use.
-pub fn apply_to_files(words: &[String], shell: &Shell, files: &mut Files) {
+pub fn apply_to_files(words: &[String], shell: &Shell, files: &mut Files, sources: Stretch) {
     let program = words[0].as_str();
     if !matches!(program, "mkdir" | "tee" | "ln" | "mv") {
         return;
@@ -53,11 +67,18 @@ pub fn apply_to_files(words: &[String], shell: &Shell, files: &mut Files) {
     let flags = Flags::parse(&words[1..], "-m");
     let paths: Vec<_> =
         flags.operands.iter().filter_map(|operand| files::join(shell.dir.as_deref(), operand)).collect();
+    if paths.len() < flags.operands.len() {
+        // What it makes has an unknown name, so any folder might be there now.
+        files.was_edited = true;
+    }
     match (program, &paths[..]) {
         ("mkdir", _) => paths.iter().for_each(|path| files.make_directory(path)),
         ("tee", _) => {
             let text = shell.stdin.clone().unwrap_or(crate::UNKNOWN.into());
-            paths.iter().for_each(|path| files.write(path, text.clone(), flags.has("-a --append")));
+            let mode = if flags.has("-a --append") { WriteMode::Append } else { WriteMode::Replace };
+            for path in &paths {
+                files.write(path, text.clone(), mode, sources.clone());
+            }
         }
         (_, [old, new]) if flags.operands.len() == 2 => {
             let new = if files.is_directory(new) { new.join(old.file_name().unwrap_or_default()) } else { new.clone() };

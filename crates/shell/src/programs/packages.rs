@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::flags::Flags;
-use crate::{Answer, Call, Directory, Nested, UNKNOWN, is_known, quote};
+use crate::{Answer, Call, Directory, Limit, Nested, UNKNOWN, is_known, is_skipped, quote};
 
 const WITH_VALUE: &str =
     "--prefix -C --dir --cwd --workspace --filter -F --loglevel --registry --tag -m --message --preid";
-const MOST_WORKSPACES: usize = 500;
+const STEPS_FOR_A_PACKAGE: usize = 20;
+/// No program has this name, so it is taken to do anything to the files.
+const OTHER_WORK: &str = "(the package manager)";
 
 struct Package {
     dir: PathBuf,
@@ -18,7 +20,12 @@ struct Package {
 
 impl Package {
     fn at(call: &Call, dir: &Path) -> Option<Self> {
-        let manifest = serde_json::from_str(&call.read(dir.join("package.json").to_str()?)?).ok()?;
+        call.budget.spend(STEPS_FOR_A_PACKAGE);
+        let json = call.read(dir.join("package.json").to_str()?)?;
+        if is_skipped(&json) {
+            call.budget.note(Limit::SkippedCode);
+        }
+        let manifest = serde_json::from_str(&json).ok()?;
         Some(Self { dir: dir.to_owned(), manifest })
     }
 
@@ -35,7 +42,7 @@ impl Package {
             .chain(pnpm)
             .map(|pattern| format!("{root}/{}", pattern.replace("**", "*")));
         let dirs = patterns.filter_map(|pattern| glob::glob(&pattern).ok()).flatten().flatten();
-        dirs.take(MOST_WORKSPACES).filter_map(|dir| Self::at(call, &dir)).collect()
+        dirs.take_while(|_| !call.budget.is_spent()).filter_map(|dir| Self::at(call, &dir)).collect()
     }
 }
 
@@ -49,7 +56,9 @@ pub fn model(call: &Call) -> Option<Answer> {
         (chosen, operands) = (vec![*name], rest);
     }
     let script_names = script_names(call.program(), operands, &flags)?;
-    let Directory::Known(dir) = call.enter(flags.value("--prefix -C --dir --cwd")) else { return None };
+    let Directory::Known(dir) = call.enter(flags.value("--prefix -C --dir --cwd")) else {
+        return super::in_unknown_directory(call);
+    };
     let root = dir.ancestors().find_map(|dir| Package::at(call, dir))?;
 
     let packages = if flags.has("-r --recursive --workspaces") || !chosen.is_empty() {
@@ -87,7 +96,7 @@ pub fn model(call: &Call) -> Option<Answer> {
         }
     }
     // A package manager does much else besides, such as making folders.
-    commands.push(Nested::words(&[UNKNOWN.to_owned()]));
+    commands.push(Nested::words(&[OTHER_WORK.to_owned()]));
     (commands.len() > 1).then_some(Answer::Runs(commands))
 }
 

@@ -5,7 +5,10 @@ use std::path::Path;
 use host::git::resolve;
 
 use crate::flags::Flags;
-use crate::{Answer, Call, TEXT_LIMIT, is_known, unescape};
+use crate::{Answer, Call, SKIPPED, TEXT_LIMIT, is_known, unescape};
+
+const MAX_FILES_JOINED: usize = 16;
+const MAX_NAMES_LISTED: usize = 1_000;
 
 pub fn model(call: &Call) -> Answer {
     match call.program() {
@@ -13,11 +16,13 @@ pub fn model(call: &Call) -> Answer {
         "echo" | "printf" if !call.is_captured() => Answer::Prints("".into()),
         "cat" if call.arguments().is_empty() => call.shell.stdin.clone().map_or(Answer::Harmless, Answer::Prints),
         "mktemp" => Answer::Fills(std::env::temp_dir().join(format!("tmp.{}", call.files.made_count()))),
-        _ => call
-            .is_captured()
-            .then(|| output(call))
-            .flatten()
-            .map_or(Answer::Harmless, |text| Answer::Prints(text.into())),
+        _ if !call.is_captured() => Answer::Harmless,
+        program => match output(call) {
+            Some(text) => Answer::Prints(text.into()),
+            // With the skipped words at hand, the output would have been known.
+            None if super::has_known_output(program) && call.is_partly_skipped() => Answer::Prints(SKIPPED.into()),
+            None => Answer::Harmless,
+        },
     }
 }
 
@@ -42,12 +47,7 @@ fn output(call: &Call) -> Option<String> {
     };
     match (call.program(), flags.as_str(), &operands[..]) {
         ("cat" | "sort" | "uniq", "" | "u", []) | ("tee", ..) => Some(call.stdin().to_owned()),
-        ("cat", "", _) => operands
-            .iter()
-            .take(16)
-            .map(|file| call.read(file))
-            .collect::<Option<String>>()
-            .filter(|_| operands.len() <= 16),
+        ("cat", "", _) => concatenated(call, &operands),
         ("pwd", "P", _) => Some(line(&resolve(call.dir()?))),
         ("pwd", ..) => Some(line(call.dir()?)),
         ("which", ..) => each(&|name| Some(format!("{name}\n"))),
@@ -60,15 +60,39 @@ fn output(call: &Call) -> Option<String> {
             Some(format!("{}\n", suffix.first().and_then(|suffix| name.strip_suffix(suffix)).unwrap_or(name)))
         }
         ("ls", "d" | "1d" | "d1", [_, ..]) => each(&|path| Some(format!("{path}\n"))),
-        ("ls", "" | "1", [] | [_]) => {
-            let entries = std::fs::read_dir(call.path(operands.first().unwrap_or(&"."))?).ok()?;
-            let names: Vec<_> =
-                entries.flatten().take(1_000).map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-            (names.len() < 1_000)
-                .then(|| names.into_iter().filter(|name| !name.starts_with('.')).map(|name| name + "\n").collect())
-        }
+        ("ls", "" | "1", [] | [_]) => listing(call, operands.first().unwrap_or(&".")),
         _ => None,
     }
+}
+
+fn concatenated(call: &Call, files: &[&str]) -> Option<String> {
+    if files.len() > MAX_FILES_JOINED {
+        return Some(SKIPPED.to_owned());
+    }
+    let mut text = String::new();
+    for file in files {
+        text += &call.read(file)?;
+        if text.len() > TEXT_LIMIT {
+            return Some(SKIPPED.to_owned());
+        }
+    }
+    Some(text)
+}
+
+fn listing(call: &Call, folder: &str) -> Option<String> {
+    let mut listing = String::new();
+    for (count, entry) in std::fs::read_dir(call.path(folder)?).ok()?.flatten().enumerate() {
+        call.budget.spend(1);
+        if count == MAX_NAMES_LISTED {
+            return Some(SKIPPED.to_owned());
+        }
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if !name.starts_with('.') {
+            listing += &name;
+            listing.push('\n');
+        }
+    }
+    Some(listing)
 }
 
 /// Only `%s` and its relatives, with the format reused until the arguments run out.
@@ -76,8 +100,11 @@ fn printf(arguments: &[String]) -> Option<String> {
     let (format, values) = Flags::leading(arguments, "-v").1.split_first()?;
     let format = unescape(format).replace("%b", "%s").replace("%d", "%s");
     let pieces: Vec<_> = format.split("%s").collect();
-    if pieces.iter().any(|piece| piece.contains('%')) || format.len().saturating_mul(values.len()) > TEXT_LIMIT {
+    if pieces.iter().any(|piece| piece.contains('%')) {
         return None;
+    }
+    if format.len().saturating_mul(values.len()) > TEXT_LIMIT {
+        return Some(SKIPPED.to_owned());
     }
     let (mut text, mut values) = (String::new(), values.iter().peekable());
     loop {

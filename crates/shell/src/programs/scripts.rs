@@ -1,17 +1,18 @@
 //! Shells, script files, and the commands that code in other languages starts.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use crate::call::program_name;
 use crate::flags::Flags;
-use crate::{Answer, Call, Directory, Nested, TEXT_LIMIT, UNKNOWN, quote};
+use crate::{Answer, Call, Directory, Nested, TEXT_LIMIT, UNKNOWN, is_skipped, quote};
 
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "ash"];
 const SPAWNERS: [&str; 10] =
     ["system(", "popen(", "Popen(", "run(", "call(", "check_output(", "exec(", "Sync(", "spawn(", "execa("];
-const LONGEST_SPAWN: usize = 1_000;
+/// No more of a call's words are read, as what it runs is in the first few.
+const MAX_SPAWNED_WORDS: usize = 200;
 
 pub fn shell(call: &Call) -> Option<Answer> {
     let (flags, rest) = Flags::leading(call.arguments(), "-o -O --rcfile --init-file");
@@ -20,22 +21,10 @@ pub fn shell(call: &Call) -> Option<Answer> {
     }
     let nested = match rest.split_first() {
         Some((text, words)) if flags.has("-c") => Nested { words: words.to_vec(), ..Nested::text(text) },
-        Some((file, _)) if !flags.has("-s") => {
-            Nested { words: rest.to_vec(), ..Nested::text(script_text(call, file)?) }
-        }
+        Some((file, _)) if !flags.has("-s") => Nested { words: rest.to_vec(), ..Nested::text(call.read(file)?) },
         _ => Nested::with_arguments(call.stdin(), rest),
     };
     Some(nested.into())
-}
-
-/// A script past the limit is handed on as far as it goes, to be reported as too large.
-fn script_text(call: &Call, file: &str) -> Option<String> {
-    call.read(file).or_else(|| {
-        let path = call.path(file).filter(|path| path.is_file())?;
-        let mut bytes = Vec::new();
-        File::open(path).ok()?.take(8 * TEXT_LIMIT as u64).read_to_end(&mut bytes).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
-    })
 }
 
 pub fn model(call: &Call) -> Option<Answer> {
@@ -52,19 +41,22 @@ pub fn model(call: &Call) -> Option<Answer> {
             }
             None => {
                 let file = rest.first().map_or("-", String::as_str);
-                spawned_by(&call.read(file)?, file != "-")
+                spawned_by_file(call, file)
             }
         };
     }
 
+    if call.words[0].contains('/') && !is_skipped(&call.words[0]) && call.shell.is_skipped_path(&call.words[0]) {
+        return Some(Answer::runs_skipped_code());
+    }
     let path = locate(call)?;
     let file = path.to_str()?;
-    let text = (call.files.was_written(&path) || may_be_text(&path)).then(|| script_text(call, file))??;
-    let shebang = text.lines().next().and_then(|line| line.strip_prefix("#!"));
+    let start = if call.files.was_written(&path) { call.read(file)? } else { start_of_text_file(&path)? };
+    let shebang = start.lines().next().and_then(|line| line.strip_prefix("#!"));
     if shebang.is_some_and(|line| !line.split_whitespace().any(|word| SHELLS.contains(&program_name(word)))) {
-        return spawned_by(&text, true);
+        return spawned_by_file(call, file);
     }
-    Some(Nested { words: [&[file.to_owned()], call.arguments()].concat(), ..Nested::text(text) }.into())
+    Some(Nested { words: [&[file.to_owned()], call.arguments()].concat(), ..Nested::text(call.read(file)?) }.into())
 }
 
 /// A script that is named by its path, or that is the user's own on PATH. The system's scripts and
@@ -83,11 +75,49 @@ fn locate(call: &Call) -> Option<PathBuf> {
     candidates.find(|path| path.is_file() || call.files.was_written(path))
 }
 
-fn may_be_text(path: &Path) -> bool {
+/// Returns `None` for a compiled program.
+fn start_of_text_file(path: &Path) -> Option<String> {
+    if !path.is_file() {
+        return None;
+    }
     let mut start = Vec::new();
-    path.is_file()
-        && File::open(path).and_then(|file| file.take(128).read_to_end(&mut start)).is_ok()
-        && !start.contains(&0)
+    File::open(path).ok()?.take(256).read_to_end(&mut start).ok()?;
+    if start.contains(&0) {
+        return None;
+    }
+    Some(host::text::decode(&start).into_owned())
+}
+
+fn spawned_by_file(call: &Call, file: &str) -> Option<Answer> {
+    let code = call.read(file)?;
+    if !is_skipped(&code) {
+        return spawned_by(&code, file != "-");
+    }
+    match call.path(file) {
+        Some(path) if file != "-" && !call.files.was_written(&path) => spawned_by_large_file(call, &path),
+        // A skipped value that is pasted into the code, as in `open('$f')`, is data.
+        _ if code.trim() != crate::SKIPPED => spawned_by(&code, file != "-"),
+        _ => Some(Answer::runs_skipped_code()),
+    }
+}
+
+/// Bundled JavaScript runs to many megabytes, so it is read in pieces that end with a line.
+fn spawned_by_large_file(call: &Call, path: &Path) -> Option<Answer> {
+    let mut reader = BufReader::new(File::open(path).ok()?);
+    let mut commands = Vec::new();
+    while !call.budget.is_spent() {
+        let mut piece = Vec::new();
+        reader.by_ref().take(TEXT_LIMIT as u64).read_to_end(&mut piece).ok()?;
+        reader.by_ref().take(TEXT_LIMIT as u64).read_until(b'\n', &mut piece).ok()?;
+        if piece.is_empty() {
+            break;
+        }
+        call.budget.spend_on_bytes(piece.len());
+        if let Some(Answer::Runs(more)) = spawned_by(&String::from_utf8_lossy(&piece), true) {
+            commands.extend(more);
+        }
+    }
+    if commands.is_empty() { None } else { Some(Answer::Runs(commands)) }
 }
 
 /// The git and gh commands that are spelled out in calls such as `subprocess.run(["git", "push"])`.
@@ -143,8 +173,9 @@ fn opening_brackets(code: &str) -> impl Iterator<Item = usize> {
 /// The strings at the start of an argument list. Anything else inside a list is an unknown word.
 fn leading_strings(mut code: &str) -> Vec<String> {
     let (mut words, mut is_in_list) = (Vec::new(), false);
-    code = code.get(..LONGEST_SPAWN).unwrap_or(code);
-    while let Some(first) = code.chars().next() {
+    while words.len() < MAX_SPAWNED_WORDS
+        && let Some(first) = code.chars().next()
+    {
         code = &code[first.len_utf8()..];
         match first {
             '\'' | '"' | '`' => {

@@ -2,7 +2,7 @@
 
 use crate::call::program_name;
 use crate::flags::Flags;
-use crate::{Answer, Call, Directory, Nested, UNKNOWN};
+use crate::{Answer, Call, Directory, Nested, SKIPPED, UNKNOWN};
 
 /// `(the words that invoke it, its flags that take a value, its operands before the command)`.
 const WRAPPERS: &[(&str, &str, usize)] = &[
@@ -112,7 +112,11 @@ fn xargs(call: &Call) -> Answer {
     let input = flags.value("-a --arg-file").map_or(Some(call.stdin().to_owned()), |file| call.read(file));
     let placeholder =
         flags.value("-I --replace").or(flags.has("-i --replace").then_some("{}")).filter(|text| !text.is_empty());
-    let input = input.as_deref().filter(|input| input.split_whitespace().count() <= MOST_ITEMS).unwrap_or(UNKNOWN);
+    let input = match input.as_deref() {
+        Some(input) if input.split_whitespace().nth(MOST_ITEMS).is_some() => SKIPPED,
+        Some(input) => input,
+        None => UNKNOWN,
+    };
     let is_by_line = placeholder.is_some() || flags.has("-0 --null -d --delimiter");
     let items: Vec<_> = input
         .split(|c: char| c == '\n' || !is_by_line && c.is_whitespace())

@@ -9,6 +9,8 @@ use std::rc::Rc;
 use crate::Text;
 
 pub const MOST_LEVELS: usize = 64;
+/// The one failure that is a limit of ours, and no mistake in the text.
+pub const TOO_DEEP: &str = "it is nested too deeply";
 
 pub type Script = Vec<Chain>;
 pub type Word = Vec<Part>;
@@ -181,7 +183,7 @@ impl<'a> Parser<'a> {
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.level >= MOST_LEVELS {
-            return Err("it is nested more than 64 levels deep");
+            return Err(TOO_DEEP);
         }
         self.level += 1;
         let parsed = parse(self);

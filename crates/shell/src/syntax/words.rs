@@ -29,7 +29,8 @@ fn push_text(word: &mut Word, more: &str, quoted: bool) {
 
 impl Parser<'_> {
     pub(super) fn word(&mut self) -> Result<Option<Word>> {
-        let mut word = Word::new();
+        // Most words have one part, and room for more would double a long script's memory.
+        let mut word = Word::with_capacity(1);
         self.parts(&mut word, Within::Command)?;
         Ok((!word.is_empty()).then_some(word))
     }

@@ -5,9 +5,8 @@ use std::rc::Rc;
 
 use super::shell::{Flow, Status};
 use super::{Shell, Shells, Tracer};
-use crate::Text;
 use crate::flags::Flags;
-use crate::{Directory, UNKNOWN, files, is_known};
+use crate::{Directory, SKIPPED, Text, UNKNOWN, files, is_known, is_skipped};
 
 impl Tracer<'_> {
     pub(super) fn builtin_or_program(&mut self, words: &[String], mut shell: Shell) -> Shells {
@@ -37,7 +36,9 @@ impl Tracer<'_> {
             "read" => self.read(arguments, &mut shell),
             "mapfile" | "readarray" => {
                 let lines = shell.stdin.take().unwrap_or(UNKNOWN.into()).lines().map(str::to_owned).collect();
-                shell.set(arguments.last().map_or("MAPFILE", String::as_str), lines, self.start.machine);
+                let name = arguments.last().map_or("MAPFILE", String::as_str);
+                shell.set(name, lines, self.start.machine);
+                self.sources.assign(name, self.sources.position());
                 Status::Success
             }
             "getopts" => self.getopts(arguments, &mut shell),
@@ -72,8 +73,7 @@ impl Tracer<'_> {
     }
 
     fn source(&mut self, arguments: &[String], mut shell: Shell) -> Shells {
-        let path = arguments.first().and_then(|file| files::join(shell.dir.as_deref(), file));
-        let Some(text) = path.and_then(|path| self.files.read(&path).ok()) else {
+        let Some(text) = arguments.first().and_then(|file| self.files.read_named(file, &shell, &self.budget)) else {
             return vec![shell.ending(Status::Either)];
         };
         shell.shadow("BASH_SOURCE");
@@ -104,6 +104,7 @@ impl Tracer<'_> {
         if builtin == "pushd" {
             shell.pushed_dirs.push(shell.dir.clone());
         }
+        shell.is_dir_skipped |= operands.first().is_some_and(|target| is_skipped(target));
         shell.previous_dir = shell.dir.take();
         shell.status = Status::Success;
         match destination {
@@ -141,25 +142,47 @@ impl Tracer<'_> {
 
     fn read(&mut self, arguments: &[String], shell: &mut Shell) -> Status {
         let flags = Flags::parse(arguments, "-a -d -n -N -p -t -u");
-        let stdin = shell.stdin.clone().filter(|_| !flags.has("-u -n -N -a"));
-        let (mut line, rest) = stdin.as_deref().map_or((UNKNOWN, None), |text| {
-            text.split_once('\n').map_or((text, Some("")), |(line, rest)| (line, Some(rest)))
-        });
+        let Line { text, status } = if flags.has("-u -n -N -a") { Line::unknown(shell) } else { Line::take(shell) };
         let separators = shell.get("IFS", self.start.machine).map_or(" \t".to_owned(), |values| values.concat());
         let names = if flags.operands.is_empty() { vec![flags.value("-a").unwrap_or("REPLY")] } else { flags.operands };
+        let mut rest = &*text;
         for (position, name) in names.iter().enumerate() {
-            let is_split = position + 1 < names.len() && is_known(line);
-            let (value, after) = if is_split {
-                line.trim_start().split_once(|c| separators.contains(c)).unwrap_or((line, ""))
-            } else {
-                (line, line)
-            };
+            let mut value = rest;
+            if position + 1 < names.len() && is_known(rest) {
+                (value, rest) = rest.trim_start().split_once(|c| separators.contains(c)).unwrap_or((rest, ""));
+            }
             shell.set(name, vec![value.trim().to_owned()], self.start.machine);
-            line = after;
+            self.sources.assign(name, self.sources.position());
         }
-        self.spend(rest.map_or(0, |rest| rest.len() / 256));
-        shell.stdin = rest.map(Text::from);
-        stdin.filter(|text| is_known(text)).map_or(Status::Either, |text| (!text.is_empty()).into())
+        self.budget.spend_on_bytes(text.len());
+        status
+    }
+}
+
+/// What one `read` gets.
+struct Line {
+    text: Text,
+    status: Status,
+}
+
+impl Line {
+    fn unknown(shell: &mut Shell) -> Self {
+        shell.stdin = None;
+        Self { text: UNKNOWN.into(), status: Status::Either }
+    }
+
+    /// Takes the next line off stdin.
+    fn take(shell: &mut Shell) -> Self {
+        let Some(stdin) = shell.stdin.clone() else { return Self::unknown(shell) };
+        if &*stdin == SKIPPED {
+            // It stands for any number of lines, so reading never uses it up.
+            return Self { text: stdin, status: Status::Either };
+        }
+        let length = stdin.find('\n').unwrap_or(stdin.len());
+        let text = stdin.part(0..length);
+        shell.stdin = Some(stdin.part(stdin.len().min(length + 1)..stdin.len()));
+        let status = if is_known(&text) { Status::from(!stdin.is_empty()) } else { Status::Either };
+        Self { text, status }
     }
 }
 

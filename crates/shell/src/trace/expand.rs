@@ -5,8 +5,13 @@ use std::path::PathBuf;
 use glob::Pattern;
 
 use super::{Shell, Tracer, patterns};
+use crate::files::WriteMode;
 use crate::syntax::{Parameter, Part, Word};
-use crate::{TEXT_LIMIT, UNKNOWN, is_known};
+use crate::{SKIPPED, TEXT_LIMIT, UNKNOWN, is_known, is_skipped, mark_for};
+
+/// The words of one command. All that come after them are skipped as one.
+const MAX_FIELDS: usize = 40_000;
+const NAMES_IN_A_STEP: usize = 2;
 
 /// An argument under construction, in pieces that say whether they were quoted.
 type Field = Vec<(String, bool)>;
@@ -19,7 +24,12 @@ struct Fields {
 
 impl Fields {
     fn finish(&mut self) {
-        self.finished.extend((!self.current.is_empty()).then(|| std::mem::take(&mut self.current)));
+        let field = std::mem::take(&mut self.current);
+        if field.is_empty() || self.finished.len() > MAX_FIELDS {
+            return;
+        }
+        let is_last = self.finished.len() == MAX_FIELDS;
+        self.finished.push(if is_last { vec![(SKIPPED.to_owned(), true)] } else { field });
     }
 
     fn push_value(&mut self, value: &str, is_quoted: bool) {
@@ -53,24 +63,35 @@ impl Tracer<'_> {
                 fields.finish();
             }
         }
-        self.spend(fields.finished.len() / 16);
+        self.budget.spend(fields.finished.len() / NAMES_IN_A_STEP);
 
         let mut arguments = Vec::with_capacity(fields.finished.len());
         for field in fields.finished {
             let is_glob = globs && field.iter().any(|(text, is_quoted)| !is_quoted && text.contains(['*', '?', '[']));
-            if !is_glob || field.iter().any(|(text, _)| !is_known(text)) || self.steps_left == 0 {
+            if !is_glob || field.iter().any(|(text, _)| !is_known(text)) {
                 arguments.push(text_of(field));
-                continue;
-            }
-            let (matches, names_read) = patterns::glob(&pattern_of(&field), shell.dir.as_deref());
-            self.spend(names_read / 16);
-            match matches {
-                Some(matches) if matches.is_empty() => arguments.push(text_of(field)),
-                Some(matches) => arguments.extend(matches),
-                None => arguments.push(text_of(field).replace(['*', '?', '['], UNKNOWN)),
+            } else if arguments.len() > MAX_FIELDS || self.budget.is_spent() {
+                arguments.push(SKIPPED.to_owned());
+            } else {
+                arguments.extend(self.matching_paths(field, shell));
             }
         }
         arguments
+    }
+
+    fn matching_paths(&mut self, field: Field, shell: &Shell) -> Vec<String> {
+        let pattern = pattern_of(&field);
+        let text = text_of(field);
+        let (matches, names_read) = patterns::glob(&pattern, shell.dir.as_deref());
+        self.budget.spend(names_read / NAMES_IN_A_STEP);
+        match matches {
+            Some(matches) if matches.is_empty() => vec![text],
+            Some(matches) => matches,
+            None => {
+                let is_dir_unknown = shell.dir.is_none() && !text.starts_with('/') && !shell.is_dir_skipped;
+                vec![text.replace(['*', '?', '['], if is_dir_unknown { UNKNOWN } else { SKIPPED })]
+            }
+        }
     }
 
     /// A word that is neither split nor globbed, such as an assignment's value.
@@ -103,9 +124,11 @@ impl Tracer<'_> {
                     self.push_value(fields, output.trim_end_matches('\n'), *is_quoted);
                 }
                 Part::Process(script) => {
+                    let first_source = self.sources.position();
                     let output = self.output_of(shell, |tracer, shell| tracer.script(script, vec![shell]));
-                    let path = format!("/dev/fd/keel-{}", self.steps_left);
-                    self.files.write(&PathBuf::from(&path), output, false);
+                    let path = format!("/dev/fd/keel-{}", self.budget.steps_spent());
+                    let sources = self.sources.since(first_source);
+                    self.files.write(&PathBuf::from(&path), output, WriteMode::Replace, sources);
                     fields.current.push((path, true));
                 }
                 Part::Opaque(inner) => {
@@ -119,8 +142,8 @@ impl Tracer<'_> {
 
     /// Long values cost steps, so that a loop cannot double a variable without end.
     fn push_value(&mut self, fields: &mut Fields, value: &str, is_quoted: bool) {
-        let is_affordable = self.spend(value.len() / 256);
-        fields.push_value(if is_affordable { value } else { UNKNOWN }, is_quoted);
+        self.budget.spend_on_bytes(value.len());
+        fields.push_value(if self.budget.is_spent() { SKIPPED } else { value }, is_quoted);
     }
 
     fn parameter(&mut self, parameter: &Parameter, is_quoted: bool, shell: &mut Shell, fields: &mut Fields) {
@@ -128,10 +151,14 @@ impl Tracer<'_> {
         let selector =
             index.as_deref().or(matches!(parameter.name.as_str(), "@" | "*").then_some(&parameter.name)).unwrap_or("0");
         let stored = shell.get(&parameter.name, self.start.machine);
+        self.sources.expand(&parameter.name);
         let mut values = match (&stored, selector.parse::<usize>()) {
             (Some(all), _) if matches!(selector, "@" | "*") => all.to_vec(),
             (Some(all), Ok(position)) if all.iter().take(position).all(|value| is_known(value)) => {
                 all.get(position).cloned().into_iter().collect()
+            }
+            (Some(all), _) if is_skipped(selector) || all.iter().any(|value| is_skipped(value)) => {
+                vec![SKIPPED.to_owned()]
             }
             _ => vec![UNKNOWN.to_owned()],
         };
@@ -155,7 +182,7 @@ impl Tracer<'_> {
                 }
                 "#" | "##" | "%" | "%%" => {
                     let pattern = self.pattern(operand, shell);
-                    self.spend(values.len());
+                    self.budget.spend(values.len());
                     values.iter_mut().for_each(|value| *value = patterns::trim(value, operator, &pattern));
                 }
                 "/" | "//" => {
@@ -181,11 +208,11 @@ impl Tracer<'_> {
 /// `${value/old/new}`, for plain text.
 fn replaced(value: &str, operand: &str, is_global: bool) -> String {
     let (old, new) = operand.split_once('/').unwrap_or((operand, ""));
-    if old.is_empty()
-        || old.contains(['*', '?', '[', '#', '%', '\0'])
-        || value.len().saturating_mul(new.len()) > TEXT_LIMIT
-    {
+    if old.is_empty() || old.contains(['*', '?', '[', '#', '%']) {
         return UNKNOWN.to_owned();
+    }
+    if !is_known(old) || value.len().saturating_mul(new.len()) > TEXT_LIMIT {
+        return mark_for(&[old]).to_owned();
     }
     value.replacen(old, new, if is_global { usize::MAX } else { 1 })
 }

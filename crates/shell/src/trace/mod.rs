@@ -1,9 +1,13 @@
 //! Walking a script as a shell would, along every path that it could take.
 
 mod builtins;
+mod calls;
 mod conditions;
 mod expand;
+mod loops;
+mod merging;
 mod patterns;
+mod redirects;
 mod shell;
 mod simple;
 
@@ -11,50 +15,76 @@ use std::path::Path;
 use std::rc::Rc;
 
 use host::Machine;
+use host::process::Deadline;
 
-pub(crate) use self::patterns::glob;
-pub use self::patterns::glob_pattern;
+use self::calls::ActiveCall;
+use self::merging::settle;
+pub use self::patterns::{glob, glob_pattern};
 pub(crate) use self::shell::Shell;
-use self::shell::{Flow, Function, Status, settle};
-use crate::Text;
-use crate::files::{self, Files};
-use crate::syntax::{self, Chain, Command, Kind, Part, Pipeline, Redirect, Script, Word};
-use crate::{Answer, Call, TEXT_LIMIT, UNKNOWN, is_known};
+use self::shell::{Flow, Function, Status};
+use crate::budget::Budget;
+use crate::files::Files;
+use crate::sources::Sources;
+use crate::syntax::{self, Chain, Command, Kind, Pipeline, Script, Word};
+use crate::{Answer, Call, Limit, TEXT_LIMIT, Text, is_known};
 
-/// Commands that may be visited in all, and in one script that the command starts.
-const STEPS: usize = 300_000;
-const STEPS_IN_A_SCRIPT: usize = 20_000;
-/// Scripts, functions, aliases and wrappers inside one another.
-const MOST_CALLS: usize = 24;
-const MOST_BLOCKS: usize = 2 * syntax::MOST_LEVELS;
-/// A loop whose condition is unknown is walked twice, to see what one pass does to the next.
-const UNCERTAIN_PASSES: usize = 2;
-const MOST_PASSES: usize = 1_000;
+/// Blocks inside one another, across all the scripts and functions that are being walked.
+const MAX_BLOCKS: usize = 2 * syntax::MOST_LEVELS;
+/// Parsing takes this many times as long as copying the same text.
+const COST_OF_PARSING: usize = 2;
 
+/// What [`trace`] reports to.
 pub trait Observer {
     /// A program would be started.
     fn on_call(&mut self, call: &Call) -> Answer;
 
-    /// A redirection would write to this file. Its name may hold [`UNKNOWN`].
+    /// A redirection would write to this file. Its name may hold [`crate::UNKNOWN`].
     fn on_write(&mut self, _path: &Path) {}
 
-    /// This text would run, but could not be followed.
+    /// This text is not valid bash, so it was not followed.
     fn on_unreadable(&mut self, text: &str, why: &str);
 }
 
+/// Where a command starts, and how long it may be followed.
 pub struct Start<'a> {
+    /// The environment that the command inherits.
     pub machine: &'a Machine,
+    /// The working directory.
     pub dir: &'a Path,
     /// More programs that run the command in their arguments.
     pub wrappers: &'a [String],
+    /// When to give up.
+    pub deadline: Deadline,
 }
 
-pub fn trace(text: &Text, start: &Start, observer: &mut dyn Observer) {
-    let mut tracer =
-        Tracer { start, observer, files: Files::default(), steps_left: STEPS, calls: 0, blocks: 0, gave_up: None };
-    // A NUL in the text would pass for the mark of the unknown.
-    let cleaned = (!is_known(text)).then(|| text.replace('\0', "").into());
-    tracer.text(cleaned.as_ref().unwrap_or(text), Shell::new(start.dir));
+/// Shows `observer` what a command would run.
+///
+/// An error means that some of the command was not followed, so it may run anything else too.
+pub fn trace(text: &Text, start: &Start, observer: &mut dyn Observer) -> Result<(), Limit> {
+    let mut tracer = Tracer {
+        start,
+        observer,
+        files: Files::default(),
+        sources: Sources::default(),
+        budget: Budget::new(start.deadline),
+        active_calls: Vec::new(),
+        calls: 0,
+        blocks: 0,
+        has_run_skipped_code: false,
+    };
+    if is_known(text) {
+        tracer.text(text, Shell::new(start.dir));
+    } else {
+        // A NUL in the text would pass for the mark of the unknown.
+        tracer.text(&text.replace('\0', "").into(), Shell::new(start.dir));
+    }
+    if tracer.has_run_skipped_code {
+        tracer.budget.note(Limit::SkippedCode);
+    }
+    match tracer.budget.first_limit() {
+        Some(limit) => Err(limit),
+        None => Ok(()),
+    }
 }
 
 /// The states that the shell could be in.
@@ -64,51 +94,29 @@ struct Tracer<'a> {
     start: &'a Start<'a>,
     observer: &'a mut dyn Observer,
     files: Files,
-    steps_left: usize,
+    sources: Sources,
+    budget: Budget,
+    active_calls: Vec<ActiveCall>,
     calls: usize,
     blocks: usize,
-    /// Why the text that is being walked was abandoned.
-    gave_up: Option<&'static str>,
+    /// This is kept apart from the budget, because a loop can take it back and try in more detail.
+    has_run_skipped_code: bool,
 }
 
 impl Tracer<'_> {
     fn text(&mut self, text: &Text, shell: Shell) -> Shells {
         if text.len() > TEXT_LIMIT {
-            self.observer.on_unreadable(text, "it is larger than the limit of 1 MiB");
+            self.budget.note(Limit::TextSize);
             return vec![shell.ending(Status::Either)];
         }
+        self.budget.spend_on_bytes(COST_OF_PARSING * text.len());
         let parsed = syntax::parse(text);
-        // One tangled script must not use up the steps of the commands after it.
-        let reserved = if self.calls == 0 { 0 } else { self.steps_left.saturating_sub(STEPS_IN_A_SCRIPT) };
-        self.steps_left -= reserved;
-        self.spend(text.len() / 64);
         let shells = self.script(&parsed.script, vec![shell]);
-        self.steps_left += reserved;
-        if let Some(why) = self.gave_up.take() {
-            self.observer.on_unreadable(text, why);
-        } else if let Some((why, rest)) = parsed.failure {
-            self.observer.on_unreadable(rest, why);
+        match parsed.failure {
+            Some((syntax::TOO_DEEP, _)) => self.budget.note(Limit::Nesting),
+            Some((why, rest)) => self.observer.on_unreadable(rest, why),
+            None => {}
         }
-        shells
-    }
-
-    /// Returns whether there are steps left.
-    fn spend(&mut self, steps: usize) -> bool {
-        self.steps_left = self.steps_left.saturating_sub(steps);
-        if self.steps_left == 0 {
-            self.gave_up = Some("it has too many steps to follow");
-        }
-        self.steps_left > 0
-    }
-
-    fn called(&mut self, shell: Shell, walk: impl FnOnce(&mut Self, Shell) -> Shells) -> Shells {
-        if self.calls >= MOST_CALLS {
-            self.gave_up = Some("its scripts, functions or aliases go too deep");
-            return vec![shell.ending(Status::Either)];
-        }
-        self.calls += 1;
-        let shells = walk(self, shell);
-        self.calls -= 1;
         shells
     }
 
@@ -116,22 +124,32 @@ impl Tracer<'_> {
     fn each(&mut self, shells: Shells, mut step: impl FnMut(&mut Self, Shell) -> Shells) -> Shells {
         let mut next = Shells::new();
         for shell in shells {
-            if shell.flow == Flow::Running { next.extend(step(self, shell)) } else { next.push(shell) }
+            if shell.flow == Flow::Running {
+                next.extend(step(self, shell));
+            } else {
+                next.push(shell);
+            }
         }
         settle(next)
     }
 
     fn script(&mut self, script: &Script, mut shells: Shells) -> Shells {
         for chain in script {
-            shells
-                .iter_mut()
-                .filter(|shell| shell.flow == Flow::Running)
-                .for_each(|shell| shell.status = Status::Either);
-            shells = self.each(settle(shells), |tracer, shell| match chain.is_background {
-                true => {
-                    vec![tracer.subshell(shell, |tracer, shell| tracer.chain(chain, shell)).ending(Status::Success)]
+            if self.budget.is_spent() {
+                break;
+            }
+            // States that differ only in how the last command ended are the same from here on.
+            for shell in &mut shells {
+                if shell.flow == Flow::Running {
+                    shell.status = Status::Either;
                 }
-                false => tracer.chain(chain, shell),
+            }
+            shells = self.each(settle(shells), |tracer, shell| {
+                if !chain.is_background {
+                    return tracer.chain(chain, shell);
+                }
+                let shell = tracer.subshell(shell, |tracer, shell| tracer.chain(chain, shell));
+                vec![shell.ending(Status::Success)]
             });
         }
         shells
@@ -140,9 +158,9 @@ impl Tracer<'_> {
     fn chain(&mut self, chain: &Chain, shell: Shell) -> Shells {
         let mut shells = self.pipeline(&chain.first, shell);
         for (after_success, pipeline) in &chain.rest {
-            let (taken, skipped) = split(shells, *after_success);
-            shells = self.each(taken, |tracer, shell| tracer.pipeline(pipeline, shell));
-            shells.extend(skipped);
+            let branches = split(shells, Status::from(*after_success));
+            shells = self.each(branches.taken, |tracer, shell| tracer.pipeline(pipeline, shell));
+            shells.extend(branches.skipped);
         }
         shells
     }
@@ -150,39 +168,57 @@ impl Tracer<'_> {
     fn pipeline(&mut self, pipeline: &Pipeline, shell: Shell) -> Shells {
         let mut shells = match &pipeline.commands[..] {
             [only] => self.command(only, shell),
-            [earlier @ .., last] => {
-                let mut piped = shell.clone();
-                for command in earlier {
-                    piped.stdin = Some(self.output_of(&piped, |tracer, shell| tracer.command(command, shell)));
-                }
-                vec![Shell { stdin: shell.stdin, ..self.subshell(piped, |tracer, shell| tracer.command(last, shell)) }]
-            }
+            [earlier @ .., last] => vec![self.piped(earlier, last, shell)],
             [] => vec![shell],
         };
         if pipeline.is_negated {
-            shells.iter_mut().for_each(|shell| shell.status = shell.status.negated());
+            for shell in &mut shells {
+                shell.status = shell.status.negated();
+            }
         }
         shells
     }
 
+    fn piped(&mut self, earlier: &[Command], last: &Command, mut shell: Shell) -> Shell {
+        let outer_stdin = shell.stdin.clone();
+        let first_source = self.sources.position();
+        for command in earlier {
+            self.sources.start_feeding(first_source);
+            shell.stdin = Some(self.output_of(&shell, |tracer, shell| tracer.command(command, shell)));
+            self.sources.stop_feeding();
+        }
+        self.sources.start_feeding(first_source);
+        shell = self.subshell(shell, |tracer, shell| tracer.command(last, shell));
+        self.sources.stop_feeding();
+        shell.stdin = outer_stdin;
+        shell
+    }
+
     /// Walks in a copy of the shell. Only its status and output come back.
     fn subshell(&mut self, mut shell: Shell, walk: impl FnOnce(&mut Self, Shell) -> Shells) -> Shell {
-        let ends = walk(self, shell.clone());
-        if let Some(end) = ends.into_iter().reduce(Shell::merged) {
-            (shell.status, shell.output) = (end.status, end.output);
+        let mut ends = walk(self, shell.clone()).into_iter();
+        if let Some(first) = ends.next() {
+            shell.status = first.status;
+            shell.output = first.output;
+        }
+        for end in ends {
+            shell.merge_outcome(&end);
         }
         shell
     }
 
     fn output_of(&mut self, shell: &Shell, walk: impl FnOnce(&mut Self, Shell) -> Shells) -> Text {
-        self.subshell(Shell { output: Some(Text::default()), ..shell.clone() }, walk).output.unwrap_or_default()
+        let captured = Shell { output: Some(Text::default()), ..shell.clone() };
+        self.subshell(captured, walk).output.unwrap_or_default()
     }
 
     fn command(&mut self, command: &Command, shell: Shell) -> Shells {
-        if self.blocks >= MOST_BLOCKS {
-            self.gave_up = Some("it is nested too deeply");
+        self.budget.spend(1);
+        if self.budget.is_spent() {
+            return vec![shell.ending(Status::Either)];
         }
-        if self.blocks >= MOST_BLOCKS || !self.spend(1) {
+        if self.blocks >= MAX_BLOCKS {
+            self.budget.note(Limit::Nesting);
             return vec![shell.ending(Status::Either)];
         }
         self.blocks += 1;
@@ -195,64 +231,22 @@ impl Tracer<'_> {
         shells
     }
 
-    fn redirected(&mut self, command: &Command, mut shell: Shell) -> Shells {
-        let (outer_stdin, mut has_input, mut stdout) = (shell.stdin.clone(), false, None);
-        for redirect in &command.redirects {
-            match redirect {
-                Redirect::Here(body) => {
-                    let text = match body.get().map_or(&[][..], Vec::as_slice) {
-                        [Part::Document(text)] => text.clone(),
-                        body => self.joined(body, &mut shell).into(),
-                    };
-                    (shell.stdin, has_input) = (Some(text), true);
-                }
-                Redirect::Input(source) => {
-                    let source = self.joined(source, &mut shell);
-                    let path = files::join(shell.dir.as_deref(), &source);
-                    (shell.stdin, has_input) =
-                        (path.and_then(|path| self.files.read(&path).ok()).map(Text::from), true);
-                }
-                Redirect::Output { target, is_stdout, appends } => {
-                    let target = self.joined(target, &mut shell);
-                    let path = shell.dir.as_deref().unwrap_or(Path::new(UNKNOWN)).join(&target);
-                    let file = (target != "/dev/null").then_some((path, *appends));
-                    file.iter().for_each(|(path, _)| self.observer.on_write(path));
-                    stdout = if *is_stdout { Some(file) } else { stdout };
-                }
-            }
-        }
-        let outer_output =
-            stdout.as_ref().map(|file| std::mem::replace(&mut shell.output, file.as_ref().map(|_| Text::default())));
-        let mut shells = self.kind(&command.kind, shell);
-        for shell in &mut shells {
-            if let Some(outer_output) = &outer_output {
-                let printed = std::mem::replace(&mut shell.output, outer_output.clone());
-                if let (Some(Some((path, appends))), Some(printed)) = (stdout.take(), printed) {
-                    self.files.write(&path, printed, appends);
-                }
-            }
-            if has_input {
-                shell.stdin.clone_from(&outer_stdin);
-            }
-        }
-        shells
-    }
-
     fn kind(&mut self, kind: &Kind, mut shell: Shell) -> Shells {
         match kind {
-            Kind::Simple(words) => self.simple(words, shell),
+            Kind::Simple(words) => self.with_each_value(words, shell, |tracer, shell| tracer.simple(words, shell)),
             Kind::Subshell(body) => vec![self.subshell(shell, |tracer, shell| tracer.script(body, vec![shell]))],
             Kind::Group(body) => self.script(body, vec![shell]),
             Kind::If { condition, then, otherwise } => {
-                let (taken, skipped) = split(self.script(condition, vec![shell]), true);
-                let mut shells = self.script(then, taken);
-                shells.extend(
-                    self.script(otherwise, skipped.into_iter().map(|shell| shell.ending(Status::Either)).collect()),
-                );
+                let branches = split(self.script(condition, vec![shell]), Status::Success);
+                let skipped = branches.skipped.into_iter().map(|shell| shell.ending(Status::Either)).collect();
+                let mut shells = self.script(then, branches.taken);
+                shells.extend(self.script(otherwise, skipped));
                 shells
             }
             Kind::Loop { condition, runs_while, body } => self.while_loop(condition, *runs_while, body, shell),
-            Kind::For { name, items, body } => self.for_loop(name, items, body, shell),
+            Kind::For { name, items, body } => {
+                self.with_each_value(items, shell, |tracer, shell| tracer.for_loop(name, items, body, shell))
+            }
             Kind::Case { subject, arms } => self.case(subject, arms, shell),
             Kind::Function { name, body } => {
                 Rc::make_mut(&mut shell.functions).insert(name.clone(), Function(Rc::clone(body)));
@@ -265,57 +259,18 @@ impl Tracer<'_> {
         }
     }
 
-    fn while_loop(&mut self, condition: &Script, runs_while: bool, body: &Script, shell: Shell) -> Shells {
-        let (mut looping, mut done, mut uncertain_passes) = (vec![shell], Shells::new(), 0);
-        for _ in 0..MOST_PASSES {
-            let (taken, ended) = split(self.script(condition, looping.clone()), runs_while);
-            uncertain_passes += usize::from(!ended.is_empty());
-            done.extend(ended);
-            let next = self.pass(body, taken, &mut done);
-            let is_stuck = next == looping;
-            looping = next;
-            if looping.is_empty() || is_stuck || uncertain_passes >= UNCERTAIN_PASSES {
-                break;
-            }
-        }
-        done.into_iter().chain(looping).map(|shell| shell.ending(Status::Either)).collect()
-    }
-
-    fn for_loop(&mut self, name: &str, items: &[Word], body: &Script, mut shell: Shell) -> Shells {
-        let items = self.fields(items, &mut shell, true);
-        let (mut looping, mut done) = (vec![shell], Shells::new());
-        for item in items {
-            looping.iter_mut().for_each(|shell| shell.set(name, vec![item.clone()], self.start.machine));
-            looping = self.pass(body, looping, &mut done);
-        }
-        done.extend(looping);
-        done
-    }
-
-    /// One pass through a loop's body. Returns the shells that go round again.
-    fn pass(&mut self, body: &Script, shells: Shells, done: &mut Shells) -> Shells {
-        let mut looping = Shells::new();
-        for mut shell in self.script(body, shells) {
-            let goes_on = matches!(shell.flow, Flow::Running | Flow::Continuing);
-            if goes_on || shell.flow == Flow::Breaking {
-                (shell.flow, shell.status) = (Flow::Running, Status::Either);
-            }
-            if goes_on { looping.push(shell) } else { done.push(shell) }
-        }
-        *done = settle(std::mem::take(done));
-        settle(looping)
-    }
-
     fn case(&mut self, subject: &Word, arms: &[(Vec<Word>, Script)], mut shell: Shell) -> Shells {
         let subject = self.joined(subject, &mut shell);
         let mut shells = Shells::new();
         for (patterns, body) in arms {
-            let matches: Vec<_> = patterns
-                .iter()
-                .map(|pattern| patterns::matches(&self.pattern(pattern, &mut shell), &subject))
-                .collect();
+            self.budget.spend(patterns.len());
+            let mut matches = Vec::new();
+            for pattern in patterns {
+                matches.push(patterns::matches(&self.pattern(pattern, &mut shell), &subject));
+            }
             if matches.iter().any(|&status| status != Status::Failure) {
                 shells.extend(self.script(body, vec![shell.clone()]));
+                shells = settle(shells);
             }
             if matches.contains(&Status::Success) {
                 return shells;
@@ -326,10 +281,16 @@ impl Tracer<'_> {
     }
 }
 
-/// The shells that go on after this outcome, and those that do not. An unsure one does both.
-fn split(shells: Shells, after_success: bool) -> (Shells, Shells) {
-    let wanted = Status::from(after_success);
-    let (mut taken, mut skipped) = (Shells::new(), Shells::new());
+/// The states on each side of a condition.
+struct Branches {
+    taken: Shells,
+    skipped: Shells,
+}
+
+/// Sorts shells by whether their last command ended as `wanted`. An unsure one goes both ways.
+fn split(shells: Shells, wanted: Status) -> Branches {
+    let mut taken = Shells::new();
+    let mut skipped = Shells::new();
     for shell in shells {
         if shell.flow != Flow::Running || shell.status == wanted.negated() {
             skipped.push(shell);
@@ -340,5 +301,5 @@ fn split(shells: Shells, after_success: bool) -> (Shells, Shells) {
         }
         taken.push(shell.ending(wanted));
     }
-    (settle(taken), settle(skipped))
+    Branches { taken: settle(taken), skipped: settle(skipped) }
 }

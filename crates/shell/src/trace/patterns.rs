@@ -7,10 +7,11 @@ use glob::{MatchOptions, Pattern};
 
 use super::shell::Status;
 use crate::syntax::{Part, Word};
-use crate::{UNKNOWN, is_known};
+use crate::{SKIPPED, is_known, mark_for};
 
 const MOST_NAMES_READ: usize = 20_000;
-const MOST_ALTERNATIVES: usize = 256;
+const MOST_ALTERNATIVES: usize = 4_096;
+const MOST_OPENING_BRACES: usize = 256;
 /// The matcher backtracks, so its time grows steeply with the number of stars.
 const MOST_STARS: usize = 4;
 const LONGEST_SUBJECT: usize = 512;
@@ -35,9 +36,11 @@ pub fn matches(pattern: &str, subject: &str) -> Status {
 
 /// `${value#pattern}` and its three relatives.
 pub fn trim(value: &str, operator: &str, pattern: &str) -> String {
-    let Some(pattern) = glob_pattern(pattern).filter(|_| is_known(value) && value.len() <= LONGEST_SUBJECT) else {
-        return UNKNOWN.to_owned();
-    };
+    let mark = mark_for(&[value, pattern]);
+    if !is_known(value) || value.len() > LONGEST_SUBJECT {
+        return mark.to_owned();
+    }
+    let Some(pattern) = glob_pattern(pattern) else { return mark.to_owned() };
     let cuts = (0..=value.len()).filter(|&cut| value.is_char_boundary(cut)).map(|cut| value.split_at(cut));
     let mut rests = cuts.filter_map(|(start, end)| match operator.starts_with('#') {
         true => pattern.matches(start).then_some(end),
@@ -91,7 +94,7 @@ pub fn expand_braces(word: &Word) -> Option<Vec<Word>> {
     waiting.reverse();
     while let Some(word) = waiting.pop() {
         match expand_first_braces(&word) {
-            _ if words.len() + waiting.len() > MOST_ALTERNATIVES => return Some(vec![vec![Part::Opaque(word)]]),
+            _ if words.len() + waiting.len() > MOST_ALTERNATIVES => return Some(vec![skipped(word)]),
             Some(more) => waiting.extend(more.into_iter().rev()),
             None => words.push(word),
         }
@@ -99,10 +102,15 @@ pub fn expand_braces(word: &Word) -> Option<Vec<Word>> {
     Some(words)
 }
 
+/// A word whose value is skipped, though the commands inside it still run.
+fn skipped(word: Word) -> Word {
+    vec![Part::Opaque(word), Part::Text { text: SKIPPED.to_owned(), is_quoted: true }]
+}
+
 fn expand_first_braces(word: &Word) -> Option<Vec<Word>> {
     word.iter().enumerate().find_map(|(index, part)| {
         let Part::Text { text, is_quoted: false } = part else { return None };
-        let (open, close, alternatives) = text.match_indices('{').take(MOST_ALTERNATIVES).find_map(|(open, _)| {
+        let (open, close, alternatives) = text.match_indices('{').take(MOST_OPENING_BRACES).find_map(|(open, _)| {
             let close = open + 1 + text[open + 1..].find(['{', '}'])?;
             Some((open, close, alternatives(&text[open + 1..close]).filter(|_| text[close..].starts_with('}'))?))
         })?;
@@ -113,7 +121,7 @@ fn expand_first_braces(word: &Word) -> Option<Vec<Word>> {
             word
         };
         Some(if text.len() > 8 * LONGEST_SUBJECT {
-            vec![vec![Part::Opaque(word.clone())]]
+            vec![skipped(word.clone())]
         } else {
             alternatives.iter().map(replaced).collect()
         })

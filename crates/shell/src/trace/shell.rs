@@ -6,14 +6,11 @@ use std::rc::Rc;
 
 use host::Machine;
 
-use crate::Text;
 use crate::syntax::Command;
-use crate::{TEXT_LIMIT, UNKNOWN};
+use crate::{SKIPPED, TEXT_LIMIT, Text, UNKNOWN, is_skipped};
 
-/// Past this many states, those in one directory are merged; past four times as many, all are.
-const MOST_STATES: usize = 8;
 /// Output that is pieced together is copied for each piece, so it is kept short.
-const MOST_PRINTED: usize = 64 << 10;
+const MAX_PRINTED_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Status {
@@ -54,6 +51,15 @@ pub struct Variable {
     /// One for a plain variable, any number for an array, and none once it is unset.
     pub values: Rc<[String]>,
     pub is_exported: bool,
+    /// The values that it had in the states that were merged into this one, with `None` where the
+    /// command had not set it. While there are any, `values` is [`SKIPPED`].
+    pub alternatives: Vec<Option<Rc<[String]>>>,
+}
+
+impl Variable {
+    pub fn new(values: Rc<[String]>, is_exported: bool) -> Self {
+        Self { values, is_exported, alternatives: Vec::new() }
+    }
 }
 
 #[derive(Clone)]
@@ -72,6 +78,8 @@ pub struct Shell {
     pub status: Status,
     pub flow: Flow,
     pub dir: Option<Rc<Path>>,
+    /// If `dir` is `None`, that may be only because its name was [`SKIPPED`].
+    pub is_dir_skipped: bool,
     pub previous_dir: Option<Rc<Path>>,
     pub pushed_dirs: Vec<Option<Rc<Path>>>,
     /// What the command line has set. The rest come from the environment.
@@ -104,12 +112,20 @@ impl Shell {
         Self { status, ..self }
     }
 
+    /// Whether it is a limit that keeps this word from being resolved as a path.
+    pub fn is_skipped_path(&self, word: &str) -> bool {
+        let is_dir_skipped = self.dir.is_none() && self.is_dir_skipped;
+        is_skipped(word) || is_dir_skipped && !Path::new(word).has_root()
+    }
+
     pub fn print(&mut self, text: impl Into<Text>) {
         let text = text.into();
         match &mut self.output {
             Some(output) if output.is_empty() => *output = text,
-            Some(output) if output.len() + text.len() <= MOST_PRINTED => *output = format!("{output}{text}").into(),
-            Some(output) => *output = UNKNOWN.into(),
+            Some(output) if output.len() + text.len() <= MAX_PRINTED_BYTES => {
+                *output = format!("{output}{text}").into()
+            }
+            Some(output) => *output = SKIPPED.into(),
             None => {}
         }
     }
@@ -117,12 +133,17 @@ impl Shell {
     /// Nothing for a variable that neither the command nor our own environment sets. The agent's
     /// shell may still have it, from a profile.
     pub fn get(&self, name: &str, machine: &Machine) -> Option<Rc<[String]>> {
-        let text_of =
-            |dir: &Option<Rc<Path>>| dir.as_ref().map_or(UNKNOWN.to_owned(), |dir| dir.to_string_lossy().into_owned());
+        let text_of = |dir: &Option<Rc<Path>>| match dir {
+            Some(dir) => dir.to_string_lossy().into_owned(),
+            None if self.is_dir_skipped => SKIPPED.to_owned(),
+            None => UNKNOWN.to_owned(),
+        };
         let single = match name {
             "PWD" => text_of(&self.dir),
             "OLDPWD" => text_of(&self.previous_dir),
             "BASH_SOURCE" if !self.variables.contains_key(name) => self.arguments.first()?.clone(),
+            // One skipped word may stand for any number of arguments.
+            "#" if self.arguments.iter().any(|word| is_skipped(word)) => UNKNOWN.to_owned(),
             "#" => self.arguments.len().saturating_sub(1).to_string(),
             "@" | "*" => return Some(self.arguments.get(1..).unwrap_or_default().into()),
             _ => match (name.parse::<usize>(), self.variables.get(name)) {
@@ -138,11 +159,11 @@ impl Shell {
         let is_exported =
             self.variables.get(name).map_or_else(|| machine.variable(name).is_some(), |known| known.is_exported);
         let values = if values.iter().map(|value| value.len() + 1).sum::<usize>() > TEXT_LIMIT {
-            vec![UNKNOWN.to_owned()]
+            vec![SKIPPED.to_owned()]
         } else {
             values
         };
-        Rc::make_mut(&mut self.variables).insert(name.to_owned(), Variable { values: values.into(), is_exported });
+        Rc::make_mut(&mut self.variables).insert(name.to_owned(), Variable::new(values.into(), is_exported));
     }
 
     pub fn export(&mut self, name: &str) {
@@ -178,70 +199,4 @@ impl Shell {
         let exported = self.variables.iter().filter(|(_, variable)| variable.is_exported);
         exported.filter_map(|(name, variable)| Some((name.as_str(), variable.values.first()?.as_str())))
     }
-
-    /// A state that covers both, with whatever differs unknown.
-    pub fn merged(mut self, other: Self) -> Self {
-        fn agree<T: PartialEq + Default>(mine: &mut T, theirs: T) {
-            if *mine != theirs {
-                *mine = T::default();
-            }
-        }
-        // A path that failed and printed nothing adds nothing, as in `$(cd "$dir" && pwd)`.
-        let is_mute = |shell: &Self| shell.status == Status::Failure && shell.output.as_deref() == Some("");
-        if is_mute(&self) {
-            self.output.clone_from(&other.output);
-        } else if self.output != other.output && !is_mute(&other) {
-            self.output = self.output.map(|_| UNKNOWN.into());
-        }
-        if self.arguments != other.arguments {
-            self.arguments = self.arguments.iter().take(1).cloned().chain([UNKNOWN.to_owned()]).collect();
-        }
-        let differing = self.variables.iter().chain(other.variables.iter());
-        let differing: Vec<_> = differing
-            .filter(|(name, _)| self.variables.get(*name) != other.variables.get(*name))
-            .map(|(name, variable)| (name.clone(), Variable { values: [UNKNOWN.to_owned()].into(), ..*variable }))
-            .collect();
-        if !differing.is_empty() {
-            Rc::make_mut(&mut self.variables).extend(differing);
-        }
-        if self.functions != other.functions {
-            Rc::make_mut(&mut self.functions)
-                .extend(other.functions.iter().map(|(name, function)| (name.clone(), function.clone())));
-        }
-        agree(&mut self.status, other.status);
-        agree(&mut self.flow, other.flow);
-        agree(&mut self.dir, other.dir);
-        agree(&mut self.previous_dir, other.previous_dir);
-        agree(&mut self.pushed_dirs, other.pushed_dirs);
-        agree(&mut self.stdin, other.stdin);
-        self
-    }
-}
-
-/// Drops repeats, and merges states until there are few enough to follow.
-pub fn settle(shells: Vec<Shell>) -> Vec<Shell> {
-    let merge_where = |shells: Vec<Shell>, are_alike: fn(&Shell, &Shell) -> bool| {
-        let mut kept: Vec<Shell> = Vec::with_capacity(shells.len());
-        for shell in shells {
-            match kept.iter_mut().find(|known| are_alike(known, &shell)) {
-                Some(known) if *known != shell => *known = std::mem::take(known).merged(shell),
-                Some(_) => {}
-                None => kept.push(shell),
-            }
-        }
-        kept
-    };
-    if shells.len() <= 1 {
-        return shells;
-    }
-    let mut shells = merge_where(shells, |one, other| one == other);
-    if shells.len() > MOST_STATES {
-        shells = merge_where(shells, |one, other| {
-            (one.flow, one.status, &one.dir) == (other.flow, other.status, &other.dir)
-        });
-    }
-    if shells.len() > 4 * MOST_STATES {
-        shells = merge_where(shells, |one, other| (one.flow, one.status) == (other.flow, other.status));
-    }
-    shells
 }

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use super::calls::Callee;
 use super::shell::{Flow, Function, Status};
 use super::{Shell, Shells, Tracer};
 use crate::call::program_name;
 use crate::syntax::{Part, Word, is_name_byte};
-use crate::{Answer, Call, Directory, Nested, UNKNOWN, programs};
+use crate::{Answer, Call, Directory, Nested, UNKNOWN, is_skipped, programs};
 
 /// Looking at a program may mean looking at files.
 const STEPS_FOR_A_PROGRAM: usize = 7;
@@ -45,6 +46,7 @@ impl Tracer<'_> {
             return vec![shell.ending(if has_substitution { Status::Either } else { Status::Success })];
         };
 
+        let first_source = self.sources.position();
         let mut expanded = self.fields(std::slice::from_ref(first), &mut shell, false);
         let name = expanded.first().cloned().unwrap_or_default();
         if matches!(name.as_str(), "export" | "local" | "declare" | "typeset" | "readonly") {
@@ -62,21 +64,25 @@ impl Tracer<'_> {
             self.assign(assignment, &mut shell);
             shell.export(assignment.name);
         }
+        self.sources.start_feeding(first_source);
         let mut shells = match shell.functions.get(&name).cloned() {
             Some(function) => self.function(&function, expanded, shell),
             None => self.builtin_or_program(&expanded, shell),
         };
+        self.sources.stop_feeding();
         shells.iter_mut().for_each(|shell| shell.unshadow(kept));
         shells
     }
 
     fn assign(&mut self, assignment: &Assignment, shell: &mut Shell) {
+        let first_source = self.sources.position();
         let earlier = shell.get(assignment.name, self.start.machine).filter(|_| assignment.appends).unwrap_or_default();
         let values = match &assignment.value[..] {
             [Part::Array(items)] => [&earlier[..], &self.fields(items, shell, true)].concat(),
             value => vec![earlier.concat() + &self.joined(value, shell)],
         };
-        self.spend(values.len() / 16 + shell.variables.len() / 16);
+        self.budget.spend(values.len() / 16 + shell.variables.len() / 16);
+        self.sources.assign(assignment.name, first_source);
         shell.set(assignment.name, values, self.start.machine);
     }
 
@@ -109,7 +115,10 @@ impl Tracer<'_> {
 
     fn function(&mut self, function: &Function, mut words: Vec<String>, shell: Shell) -> Shells {
         words[0] = shell.arguments.first().cloned().unwrap_or_default();
-        self.with_arguments(Some(words), shell, |tracer, shell| tracer.command(&function.0, shell))
+        self.with_arguments(Some(words), shell, |tracer, shell| {
+            let callee = Callee::Function(function.clone());
+            tracer.unless_repeated(callee, shell, |tracer, shell| tracer.command(&function.0, shell))
+        })
     }
 
     /// Walks a function or a sourced file, which ends at `return` and may have arguments of its own.
@@ -132,14 +141,25 @@ impl Tracer<'_> {
 
     pub(super) fn program(&mut self, words: &[String], mut shell: Shell) -> Shell {
         if !programs::only_reads(program_name(&words[0])) {
-            self.spend(STEPS_FOR_A_PROGRAM);
+            self.budget.spend(STEPS_FOR_A_PROGRAM);
         }
-        let call = Call { words, machine: self.start.machine, shell: &shell, files: &self.files };
+        self.has_run_skipped_code |= is_skipped(&words[0]);
+        let call = Call {
+            words,
+            machine: self.start.machine,
+            shell: &shell,
+            files: &self.files,
+            sources: &self.sources,
+            budget: &self.budget,
+        };
         let answer = match self.observer.on_call(&call) {
             Answer::Unknown => programs::model(&call, self.start.wrappers),
             answer => answer,
         };
-        programs::apply_to_files(words, &shell, &mut self.files);
+        if call.is_captured() && programs::may_print_files(call.program()) {
+            self.sources.add(program_name(&words[0]), &words[1..], shell.dir.as_ref());
+        }
+        programs::apply_to_files(words, &shell, &mut self.files, self.sources.since(self.sources.position()));
         shell.status = Status::Either;
         match answer {
             Answer::Unknown => {
@@ -161,21 +181,34 @@ impl Tracer<'_> {
                 shell.status = Status::Success;
             }
             Answer::Runs(commands) => {
-                for nested in commands {
-                    shell = self.subshell(shell, |tracer, shell| {
-                        tracer.called(shell, |tracer, shell| tracer.nested(nested, &shell))
-                    });
-                }
+                shell = self.subshell(shell, |tracer, shell| tracer.started_by(words, commands, shell));
                 shell.status = Status::Either;
             }
         }
         shell
     }
 
+    /// Walks the commands that the program with these words starts.
+    fn started_by(&mut self, words: &[String], commands: Vec<Nested>, mut shell: Shell) -> Shells {
+        // If a command's directory turns out to be unknown, one of these words may be why.
+        shell.is_dir_skipped |= words.iter().any(|word| is_skipped(word));
+        self.unless_repeated(Callee::Program(words.to_vec()), shell, |tracer, mut shell| {
+            for nested in commands {
+                shell = tracer.subshell(shell, |tracer, shell| {
+                    tracer.called(shell, |tracer, shell| tracer.nested(nested, &shell))
+                });
+            }
+            vec![shell]
+        })
+    }
+
     fn nested(&mut self, nested: Nested, parent: &Shell) -> Shells {
+        self.budget.spend(1);
+        if self.budget.is_spent() {
+            return Shells::new();
+        }
         let mut shell = parent.child();
         match nested.dir {
-            _ if !self.spend(1) => return Shells::new(),
             Some(Directory::Missing) => return Shells::new(),
             Some(Directory::Known(dir)) => shell.dir = Some(dir.into()),
             Some(Directory::Unknown) => shell.dir = None,

@@ -14,7 +14,8 @@ use ts_rs::TS;
 
 use crate::catalogue::{self, Entry};
 
-const SCRIPTS: [&str; 4] = ["scripts/hook.sh", "scripts/launch.sh", "scripts/missing.sh", "scripts/provision.sh"];
+const SCRIPTS: [&str; 5] =
+    ["scripts/check.sh", "scripts/hook.sh", "scripts/launch.sh", "scripts/missing.sh", "scripts/provision.sh"];
 
 pub fn run() -> Result<()> {
     for (path, contents) in files()? {

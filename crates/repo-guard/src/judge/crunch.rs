@@ -1,0 +1,119 @@
+//! Text that is piped into crunch.
+//!
+//! crunch keeps a protected repository's files away from cloud providers, but it cannot see where
+//! the text in a pipe or in its arguments came from.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use host::git::{Repository, resolve};
+use host::options::Saved;
+use shell::flags::Flags;
+use shell::{Answer, Call, Source, UNKNOWN};
+use walkdir::WalkDir;
+
+use super::Judge;
+use crate::attempt::Attempt;
+
+/// With any of these as its first word, crunch calls no provider.
+const OWN_SUBCOMMANDS: [&str; 6] = ["completions", "doctor", "hook", "mcp", "redact", "--self-test"];
+const WITH_VALUE: &str = "--task --system --labels --schema --each --column --model";
+/// How far below a searched folder a clone is looked for, as in `~/work/acme/app`.
+const MAX_CLONE_DEPTH: usize = 3;
+
+/// The launcher is `crunch`, and the binary's name carries its version.
+pub(super) fn is_crunch(program: &str) -> bool {
+    match program.strip_prefix("crunch-") {
+        Some(version) => version.starts_with(|c: char| c.is_ascii_digit()),
+        None => program == "crunch",
+    }
+}
+
+impl Judge<'_> {
+    pub(super) fn crunch(&mut self, call: &Call) -> Answer {
+        let is_job = call.arguments().first().is_none_or(|word| !OWN_SUBCOMMANDS.contains(&word.as_str()));
+        let sends_nothing = Flags::parse(call.arguments(), WITH_VALUE).has("--local --models -h --help -V --version");
+        if !is_job || sends_nothing || call.is_remote() {
+            return Answer::Harmless;
+        }
+
+        let mut folders = BTreeSet::new();
+        for source in call.sources() {
+            add_folders_read_by(source, &mut folders);
+        }
+        if !folders.is_empty() && !self.is_cloud_allowed() {
+            let dir = call.dir().map(Path::to_owned);
+            self.add(Attempt::SendToCloud { sources: folders.into_iter().collect(), dir });
+        }
+        Answer::Harmless
+    }
+
+    fn is_cloud_allowed(&self) -> bool {
+        let saved = Saved::from_settings(&self.context.machine, "crunch").unwrap_or_default();
+        saved.get("cloud_in_protected") == Some("true")
+    }
+}
+
+/// A program may read its own directory, as `git diff` does, and anything that a word of it names.
+fn add_folders_read_by(source: &Source, folders: &mut BTreeSet<PathBuf>) {
+    let dir = source.dir.as_deref();
+    let mut paths: Vec<_> = source.arguments.iter().flat_map(|word| paths_named_by(word, dir)).collect();
+    if let Some(dir) = dir {
+        if !source.program.is_empty() {
+            folders.insert(resolve(dir));
+        }
+        if paths.is_empty() && searches_folders(source) {
+            paths.push(dir.to_owned());
+        }
+    }
+    for path in paths {
+        let path = resolve(&path);
+        if !path.is_dir() {
+            folders.extend(path.parent().map(Path::to_owned));
+            continue;
+        }
+        if searches_folders(source) && Repository::find(&path).is_none() {
+            folders.extend(clones_under(&path));
+        }
+        folders.insert(path);
+    }
+}
+
+fn paths_named_by(word: &str, dir: Option<&Path>) -> Vec<PathBuf> {
+    // This takes the path out of `--git-dir=PATH` and `if=PATH`.
+    let word = word.split_once('=').map_or(word, |(_, value)| value);
+    if let Some(matches) = shell::glob(word, dir).0
+        && !matches.is_empty()
+    {
+        return matches.iter().filter_map(|path| shell::join(dir, path)).collect();
+    }
+    // Of a name that is partly unknown, or that is not there yet, its folder is all that can be told.
+    let known_start = word.split(['*', '?', '[']).next().unwrap_or(word).split(UNKNOWN).next().unwrap_or(word);
+    match known_start.rsplit_once('/') {
+        Some((folder, _)) => Vec::from_iter(shell::join(dir, &format!("{folder}/")).filter(|path| path.is_dir())),
+        None => Vec::new(),
+    }
+}
+
+fn searches_folders(source: &Source) -> bool {
+    match source.program.as_str() {
+        "ack" | "ag" | "fd" | "find" | "rg" | "tar" => true,
+        "diff" | "egrep" | "fgrep" | "grep" => Flags::parse(&source.arguments, "").has("-r -R --recursive"),
+        _ => false,
+    }
+}
+
+fn clones_under(folder: &Path) -> Vec<PathBuf> {
+    let mut clones = Vec::new();
+    let walk = WalkDir::new(folder).max_depth(MAX_CLONE_DEPTH).same_file_system(true);
+    let mut folders = walk.into_iter().filter_entry(|entry| entry.file_type().is_dir());
+    while let Some(entry) = folders.next() {
+        if let Ok(entry) = entry
+            && entry.path().join(".git").exists()
+        {
+            clones.push(entry.into_path());
+            folders.skip_current_dir();
+        }
+    }
+    clones
+}

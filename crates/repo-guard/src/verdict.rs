@@ -1,0 +1,148 @@
+//! Holds a call's attempts against the list.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use host::Machine;
+use host::hook::Decision;
+use host::process::Deadline;
+use host::text;
+use protected::{Checkout, Entry, List, Lookup, Protection, Target};
+
+use crate::attempt::{Action, Attempt, Certainty, Destination};
+use crate::finding::Finding;
+
+/// `explain` shows no more findings than this, and no more notes.
+const MAX_SHOWN: usize = 20;
+
+/// A denial that follows from the names in the list.
+///
+/// Finding it touches no listed folder, so one that is on a dead mount cannot delay it.
+pub fn denial_by_name(attempts: &[Attempt], list: &List, machine: &Machine) -> Option<Finding> {
+    for attempt in attempts {
+        let Attempt::Publish { action, from, to } = attempt else { continue };
+        if action.certainty == Certainty::Guess {
+            continue;
+        }
+        if let Some(clone) = from
+            && let Some(entry) = list.entry_naming_folder(&clone.top)
+        {
+            return Some(publishes_from(action, clone, entry));
+        }
+        let Destination::Targets(targets) = to else { continue };
+        for target in targets {
+            if let Target::Server(address) = target
+                && let Protection::By(_) = list.entry_naming(&address.clone().through_ssh_config(&machine.home))
+            {
+                return Some(writes_to(action, target));
+            }
+        }
+    }
+    None
+}
+
+/// Everything that stands against a call.
+#[derive(Default)]
+pub struct Verdict {
+    /// Denials come first.
+    pub findings: Vec<Finding>,
+    /// Publishing that was let through, for `explain`.
+    pub notes: Vec<String>,
+}
+
+impl Verdict {
+    pub fn of(attempts: &[Attempt], list: &List, machine: &Machine, deadline: Deadline) -> Self {
+        let mut lookup = Lookup::new(list, machine, deadline);
+        let mut verdict = Self::default();
+        for attempt in attempts {
+            match attempt {
+                Attempt::Publish { action, from, to } => verdict.publish(action, from.as_ref(), to, list, &mut lookup),
+                Attempt::SendToCloud { sources, dir } => verdict.send_to_cloud(sources, dir.as_deref(), &mut lookup),
+                Attempt::Question { action, rule } => verdict.add(Finding::question(action, rule)),
+            }
+        }
+        verdict.findings.sort_by_key(|finding| Reverse(finding.decision));
+        verdict.findings.truncate(MAX_SHOWN);
+        verdict
+    }
+
+    fn publish(
+        &mut self,
+        action: &Action,
+        from: Option<&Checkout>,
+        to: &Destination,
+        list: &List,
+        lookup: &mut Lookup,
+    ) {
+        if let Some(clone) = from
+            && let Some(entry) = lookup.entry_listing(&clone.top, &clone.common_dir)
+        {
+            return self.add(publishes_from(action, clone, entry));
+        }
+        let targets = match to {
+            Destination::Targets(targets) => targets,
+            Destination::Unknown(why) => return self.add(may_reach(action, why)),
+        };
+        for target in targets {
+            match (lookup.protection_of(target), &list.failure) {
+                (Ok(Protection::By(_)), _) => self.add(writes_to(action, target)),
+                (_, Some(failure)) => self.add(may_reach(action, failure)),
+                (Err(error), None) => self.add(may_reach(action, &text::plain(&format!("{error:#}")))),
+                (Ok(Protection::Unknown), None) => self.add(may_reach(action, "its target is known only when it runs")),
+                (Ok(Protection::None), None) => {
+                    self.note(format!("{} reaches {target}, which is not protected.", action.name));
+                }
+            }
+        }
+    }
+
+    fn send_to_cloud(&mut self, sources: &[PathBuf], dir: Option<&Path>, lookup: &mut Lookup) {
+        // crunch keeps its work local by itself when it runs in a protected repository, or cannot tell.
+        if dir.is_some_and(|dir| !matches!(lookup.entry_holding(dir), Ok(None))) {
+            return;
+        }
+        for source in sources {
+            let (repository, whose) = match lookup.entry_holding(source) {
+                Ok(None) => continue,
+                Ok(Some(entry)) => (Some(entry.name()), format!("from the protected repository {}", entry.name())),
+                Err(error) => (None, text::plain(&format!("that may be protected ({error:#})"))),
+            };
+            let rule = format!("would send text {whose} to a cloud provider. With --local it stays on this machine");
+            return self.add(Finding { repository, ..Finding::question(&Action::certain("crunch"), &rule) });
+        }
+    }
+
+    fn add(&mut self, finding: Finding) {
+        let is_first_denial =
+            || finding.decision == Decision::Deny && self.findings.iter().all(|known| known.decision != Decision::Deny);
+        let has_room = self.findings.len() < MAX_SHOWN || is_first_denial();
+        if has_room && !self.findings.contains(&finding) {
+            self.findings.push(finding);
+        }
+    }
+
+    fn note(&mut self, note: String) {
+        if self.notes.len() < MAX_SHOWN && !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}
+
+fn publishes_from(action: &Action, clone: &Checkout, entry: &Entry) -> Finding {
+    let top = text::plain(&clone.top.to_string_lossy());
+    let name = entry.name();
+    let rule = if name == top {
+        format!("would publish from the protected repository {top}")
+    } else {
+        format!("would publish from {top}, a listed clone of the protected repository {name}")
+    };
+    Finding::denial(action, name, rule)
+}
+
+fn writes_to(action: &Action, target: &Target) -> Finding {
+    Finding::denial(action, target.to_string(), format!("would write to the protected repository {target}"))
+}
+
+fn may_reach(action: &Action, why: &str) -> Finding {
+    Finding::question(action, &format!("may reach a protected repository: {why}"))
+}

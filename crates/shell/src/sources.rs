@@ -1,0 +1,119 @@
+//! Where the text that reaches a program comes from.
+//!
+//! Every program whose output is used is written down, in order. A pipe, a variable or a written
+//! file then needs to remember only which stretch of that log made its text.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+use std::rc::Rc;
+
+use crate::files::{self, Files};
+
+/// A longer word is text, and cannot name a file.
+const MAX_PATH_BYTES: usize = 4_096;
+
+/// Positions in the log.
+pub type Stretch = Range<usize>;
+
+/// A program whose output, or a file whose text, reaches another program.
+#[derive(Debug)]
+pub struct Source {
+    /// The program's name. It is empty for a redirection and for the items of a loop.
+    pub program: String,
+    /// Its arguments, any of which may name a file that it reads.
+    pub arguments: Vec<String>,
+    /// Where it runs, or `None` when that cannot be known.
+    pub dir: Option<Rc<Path>>,
+}
+
+enum Entry {
+    Source(Source),
+    /// A variable was expanded whose value this stretch made.
+    Reuse(Stretch),
+}
+
+#[derive(Default)]
+pub struct Sources {
+    log: Vec<Entry>,
+    /// What made the input and the arguments of the commands that are being walked.
+    feeding: Vec<Stretch>,
+    of_variables: HashMap<String, Stretch>,
+}
+
+/// The shortest stretch that holds both. It may hold more, which errs towards caution.
+pub fn span(one: Stretch, other: Stretch) -> Stretch {
+    if one.is_empty() {
+        return other;
+    }
+    if other.is_empty() {
+        return one;
+    }
+    one.start.min(other.start)..one.end.max(other.end)
+}
+
+impl Sources {
+    /// The position of the next entry.
+    pub fn position(&self) -> usize {
+        self.log.len()
+    }
+
+    pub fn add(&mut self, program: &str, arguments: &[String], dir: Option<&Rc<Path>>) {
+        let arguments = arguments.iter().filter(|word| word.len() <= MAX_PATH_BYTES).cloned().collect();
+        self.log.push(Entry::Source(Source { program: program.to_owned(), arguments, dir: dir.cloned() }));
+    }
+
+    /// Until [`Self::stop_feeding`], all that was added from `start` on reaches every program.
+    pub fn start_feeding(&mut self, start: usize) {
+        self.feeding.push(start..self.position());
+    }
+
+    pub fn stop_feeding(&mut self) {
+        self.feeding.pop();
+    }
+
+    /// All that was added from `start` on, and all that feeds the present command.
+    pub fn since(&self, start: usize) -> Stretch {
+        self.feeding.iter().cloned().fold(start..self.position(), span)
+    }
+
+    /// Notes that a variable was given a value which was made from `start` on.
+    pub fn assign(&mut self, name: &str, start: usize) {
+        let stretch = self.since(start);
+        if !stretch.is_empty() {
+            // Another branch of the command may have set it too, so its earlier sources stay.
+            let known = self.of_variables.entry(name.to_owned()).or_default();
+            *known = span(known.clone(), stretch);
+        }
+    }
+
+    /// Notes that a variable's value is being used.
+    pub fn expand(&mut self, name: &str) {
+        if let Some(stretch) = self.of_variables.get(name) {
+            self.log.push(Entry::Reuse(stretch.clone()));
+        }
+    }
+
+    /// Every source of the present command, through variables and files that it wrote earlier.
+    pub fn of_present_command(&self, files: &Files) -> Vec<&Source> {
+        let mut found = Vec::new();
+        let mut is_visited = vec![false; self.log.len()];
+        let mut waiting = self.feeding.clone();
+        while let Some(stretch) = waiting.pop() {
+            for position in stretch {
+                if std::mem::replace(&mut is_visited[position], true) {
+                    continue;
+                }
+                match &self.log[position] {
+                    Entry::Reuse(earlier) => waiting.push(earlier.clone()),
+                    Entry::Source(source) => {
+                        let paths = source.arguments.iter().filter_map(|word| files::join(source.dir.as_deref(), word));
+                        waiting.extend(paths.filter_map(|path| files.sources_of(&path)));
+                        found.push(source);
+                    }
+                }
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,177 @@
+//! `for`, `while` and `until`.
+//!
+//! A short loop is followed pass by pass. The rest of a long one is summarised: its body is walked
+//! once with whatever changes from pass to pass unknown, and the command goes on after it.
+
+use super::shell::{Flow, Status};
+use super::{Shell, Shells, Tracer, settle, split};
+use crate::SKIPPED;
+use crate::syntax::{Script, Word};
+
+/// A loop whose condition is unknown is walked twice, to see what one pass does to the next.
+const UNCERTAIN_PASSES: usize = 2;
+/// A summary takes about this many passes itself.
+const PASSES_IN_A_SUMMARY: usize = 2;
+
+/// The states between two passes.
+#[derive(Default)]
+struct Progress {
+    looping: Shells,
+    ended: Shells,
+}
+
+impl Progress {
+    fn new(shell: Shell) -> Self {
+        Self { looping: vec![shell], ended: Shells::new() }
+    }
+
+    fn into_shells(mut self) -> Shells {
+        self.ended.append(&mut self.looping);
+        self.ended
+    }
+}
+
+impl Tracer<'_> {
+    pub(super) fn for_loop(&mut self, name: &str, items: &[Word], body: &Script, mut shell: Shell) -> Shells {
+        let first_source = self.sources.position();
+        let items = self.fields(items, &mut shell, true);
+        self.sources.assign(name, first_source);
+
+        let dir = shell.dir.clone();
+        let machine = self.start.machine;
+        let pass_with = |tracer: &mut Self, item: &str, progress: &mut Progress| {
+            for shell in &mut progress.looping {
+                shell.set(name, vec![item.to_owned()], machine);
+            }
+            tracer.pass(body, progress);
+        };
+
+        let steps_before = self.budget.steps_spent();
+        let mut progress = Progress::new(shell);
+        let mut may_summarise = true;
+        for (index, item) in items.iter().enumerate() {
+            pass_with(self, item, &mut progress);
+            if progress.looping.is_empty() || self.budget.is_spent() {
+                break;
+            }
+            let rest = &items[index + 1..];
+            let steps_for_a_pass = (self.budget.steps_spent() - steps_before) / (index + 1);
+            let is_long = steps_for_a_pass.saturating_mul(rest.len()) > self.budget.steps_for_a_loop();
+            if may_summarise && is_long && rest.len() > PASSES_IN_A_SUMMARY {
+                // The body will not see these items, though it may read the files that they name.
+                let first_source = self.sources.position();
+                self.sources.add("", rest, dir.as_ref());
+                self.sources.assign(name, first_source);
+                if self.summarise(&mut progress, |tracer, progress| pass_with(tracer, SKIPPED, progress)) {
+                    break;
+                }
+                may_summarise = false;
+            }
+        }
+        progress.into_shells()
+    }
+
+    pub(super) fn while_loop(&mut self, condition: &Script, runs_while: bool, body: &Script, shell: Shell) -> Shells {
+        // This returns whether the condition might have ended the loop.
+        let test_and_pass = |tracer: &mut Self, progress: &mut Progress| {
+            let tested = tracer.script(condition, std::mem::take(&mut progress.looping));
+            let branches = split(tested, runs_while.into());
+            let may_end = !branches.skipped.is_empty();
+            progress.ended.extend(branches.skipped);
+            progress.looping = branches.taken;
+            tracer.pass(body, progress);
+            may_end
+        };
+
+        let steps_before = self.budget.steps_spent();
+        let mut progress = Progress::new(shell);
+        let mut uncertain_passes = 0;
+        let mut may_summarise = true;
+        while !progress.looping.is_empty() && !self.budget.is_spent() {
+            let before = progress.looping.clone();
+            if test_and_pass(self, &mut progress) {
+                uncertain_passes += 1;
+            }
+            if progress.looping.iter().all(|shell| before.contains(shell)) {
+                break;
+            }
+            let is_long = self.budget.steps_spent() - steps_before > self.budget.steps_for_a_loop();
+            if may_summarise && (is_long || uncertain_passes >= UNCERTAIN_PASSES) {
+                if self.summarise(&mut progress, |tracer, progress| _ = test_and_pass(tracer, progress)) {
+                    break;
+                }
+                may_summarise = false;
+            }
+        }
+        progress.into_shells().into_iter().map(|shell| shell.ending(Status::Either)).collect()
+    }
+
+    /// Walks the body once.
+    fn pass(&mut self, body: &Script, progress: &mut Progress) {
+        self.budget.spend(1);
+        let mut looping = Shells::new();
+        for mut shell in self.script(body, std::mem::take(&mut progress.looping)) {
+            let goes_round = matches!(shell.flow, Flow::Running | Flow::Continuing);
+            if goes_round || shell.flow == Flow::Breaking {
+                shell.flow = Flow::Running;
+                shell.status = Status::Either;
+            }
+            if goes_round {
+                looping.push(shell);
+            } else {
+                progress.ended.push(shell);
+            }
+        }
+        progress.looping = settle(looping);
+        progress.ended = settle(std::mem::take(&mut progress.ended));
+    }
+
+    /// Follows all of a loop's remaining passes at once, and returns whether that was enough.
+    ///
+    /// It is not enough when the passes differ in which commands they run, as in `bash "$script"`,
+    /// or in the directory that they leave behind. `progress` then stays as it was.
+    fn summarise(&mut self, progress: &mut Progress, mut pass: impl FnMut(&mut Self, &mut Progress)) -> bool {
+        let had_run_skipped_code = std::mem::take(&mut self.has_run_skipped_code);
+        let mut summary = Progress::default();
+        let mut has_moved = false;
+        for shell in &progress.looping {
+            let any_pass = self.widen(shell.clone(), &mut summary.ended, &mut pass);
+            has_moved |= any_pass.dir != shell.dir;
+            summary.looping.push(any_pass);
+        }
+        let is_enough = !has_moved && !self.has_run_skipped_code;
+        self.has_run_skipped_code = had_run_skipped_code;
+        if is_enough {
+            progress.looping = summary.looping;
+            progress.ended.append(&mut summary.ended);
+        }
+        is_enough
+    }
+
+    /// Forgets whatever a pass changes until a pass changes nothing more. The state that is left
+    /// stands for the start of every later pass.
+    fn widen(
+        &mut self,
+        mut state: Shell,
+        ended: &mut Shells,
+        pass: &mut impl FnMut(&mut Self, &mut Progress),
+    ) -> Shell {
+        loop {
+            let mut progress = Progress::new(state.clone());
+            pass(self, &mut progress);
+            ended.append(&mut progress.ended);
+            let mut wider = state.clone();
+            for mut next in progress.looping {
+                next.skip_differences_from(&wider);
+                if next.output != wider.output {
+                    next.output = Some(SKIPPED.into());
+                }
+                wider = next;
+            }
+            if wider.has_same_inputs(&state) || self.budget.is_spent() {
+                return wider;
+            }
+            state = wider;
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Protected content on its way into crunch, and local repositories as origins.
+
+use std::path::Path;
+
+use harness::{Run, Sandbox};
+use serde_json::json;
+
+use super::{Fixture, reason};
+
+#[test]
+fn piping_protected_files_into_crunch_from_outside_asks() {
+    let fixture = Fixture::new();
+    for clone in ["payments", "blog"] {
+        fixture.sandbox.write(format!("../work/{clone}/src/a.rs"), "fn main() {}\n");
+    }
+    fixture.check(
+        "Bash",
+        r#"
+        ask  work      cat payments/src/a.rs | crunch --task tldr
+        ask  work/blog cat ../payments/src/*.rs | head -50 | /plugins/crunch/bin/crunch --task tldr
+        ask  work      grep -h fn pay*/src/*.rs | crunch --each - --labels a,b
+        ask  work      git -C payments log | timeout 9 crunch --task summarize
+        ask  work      (cd payments && git diff) | crunch --task summarize
+        ask  work      rg TODO | crunch --task summarize
+        ask  work      find payments -name '*.rs' | xargs cat | crunch --task tldr
+        ask  work      for f in payments/src/*; do cat "$f"; done | crunch --task tldr
+        ask  work      crunch --task tldr < payments/src/a.rs
+        ask  work      crunch "Explain $(sed 3q payments/src/a.rs)"
+        ask  work      crunch --each <(cat payments/src/a.rs) --task tldr
+        ask  work      text=$(cat payments/src/a.rs); echo "$text" | crunch --task tldr
+        ask  work      cat payments/src/a.rs > notes; cat notes | crunch --task tldr
+        ask  work      git --git-dir=../scratch/sshalias/.git show | crunch --task tldr
+        ask  work/payments cat src/a.rs | (cd .. && crunch --task tldr)
+        pass work/payments cat src/a.rs | crunch --task tldr
+        pass work      cat payments/src/a.rs | crunch --local --task tldr
+        pass work      cat payments/src/a.rs | crunch redact
+        pass work      cat blog/src/a.rs | crunch --task tldr
+        pass work      cat payments/src/a.rs | wc -l; echo payments/src/a.rs | crunch --task tldr
+        pass work      crunch --each payments/src/a.rs --task tldr
+        pass work      cat blog/src/a.rs | crunch --task tldr > payments/summary.txt
+        "#,
+    );
+    let command = "cat payments/src/a.rs | crunch --task tldr";
+    assert!(reason(&fixture.bash("work", command)).contains("protected repository acme/payments"));
+
+    fixture.sandbox.edit_json(".claude/settings.json", |settings| {
+        settings["pluginConfigs"]["crunch@keel"]["options"]["cloud_in_protected"] = true.into();
+    });
+    assert!(fixture.bash("work", command).is_null());
+}
+
+#[test]
+fn a_listed_clone_protects_an_origin_that_is_a_local_path() {
+    let sandbox = Sandbox::new();
+    let home = sandbox.home.display();
+    for bare in ["server/my app.git", "server/other.git"] {
+        sandbox.git(&sandbox.home, &["init", "--bare", bare]);
+    }
+    sandbox.git(&sandbox.home, &["clone", "server/my app.git", "listed"]);
+    sandbox.git(&sandbox.home, &["clone", "server/my app.git", "second"]);
+    std::os::unix::fs::symlink("server", sandbox.home.join("link")).unwrap();
+    sandbox.write(".claude/protected-repos.json", r#"[{"dir": "~/listed"}]"#);
+    let verdict = |command: &str| {
+        let call = json!({"cwd": sandbox.home.join("second"), "tool_name": "Bash", "tool_input": {"command": command}});
+        super::verdict(&sandbox.hook("repo-guard", "PreToolUse", call)).to_owned()
+    };
+    for remote in [
+        "origin",
+        "'../server/my app'",
+        "'../link/my app.git/'",
+        "'~/server/my app.git'",
+        &format!("file://{home}/server/my%20app.git"),
+        &format!("'file://localhost{home}/server/my app'"),
+    ] {
+        assert_eq!(verdict(&format!("git push {remote} main")), "deny", "{remote}");
+    }
+    assert_eq!(verdict("git push ../server/other.git main"), "pass");
+}
+
+#[test]
+fn a_clone_that_fetches_protected_content_holds_it_wherever_it_pushes() {
+    let mut sandbox = Sandbox::new();
+    sandbox.stand_in("gemini", r#"echo '{"response": "done"}'"#);
+    sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app"}]"#);
+    sandbox.init_repository(&sandbox.project);
+    sandbox.git(&sandbox.project, &["remote", "add", "origin", "https://example.com/acme/app.git"]);
+    sandbox.git(&sandbox.project, &["remote", "set-url", "--push", "origin", "https://example.com/me/app.git"]);
+    sandbox.git(&sandbox.home, &["clone", "app", "copy"]);
+    sandbox.init_repository(&sandbox.home.join("other"));
+
+    let is_protected = |dir: &Path| {
+        let mut crunch = sandbox.keel("crunch", &["--task", "tldr"]);
+        let stays_local = crunch.current_dir(dir).feed("text").stderr.contains("stays on this machine");
+        let mut agentcall = sandbox.keel("agentcall", &["-m", "rw", "gemini", "hi"]);
+        let is_refused = agentcall.current_dir(dir).run().stderr.contains("is protected");
+        assert_eq!(stays_local, is_refused, "{dir:?}");
+        stays_local
+    };
+    assert_eq!(["app", "copy", "other"].map(|name| is_protected(&sandbox.home.join(name))), [true, true, false]);
+
+    let push = json!({"tool_name": "Bash", "tool_input": {"command": "git push"}});
+    assert!(sandbox.hook("repo-guard", "PreToolUse", push).is_null());
+}
