@@ -1,5 +1,6 @@
 //! The file system as the command would find it: what is there, and what it made earlier.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -51,6 +52,8 @@ pub struct Files {
     filled: HashSet<PathBuf>,
     /// The old name of each directory that a link or a move has given a new one.
     old_names: HashMap<PathBuf, PathBuf>,
+    /// The makefiles whose every target has been followed, because a goal was unknown.
+    pub exhausted_makefiles: RefCell<HashSet<PathBuf>>,
     /// Some file outside `/dev` has been written.
     pub has_writes: bool,
     /// Some program has run whose effects are not modelled.

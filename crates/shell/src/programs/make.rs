@@ -65,6 +65,12 @@ pub fn model(call: &Call) -> Option<Answer> {
     if flags.value("-f --file --makefile").is_some_and(crate::is_skipped) {
         return Some(Answer::runs_skipped_code());
     }
+    let has_unknown_goal = !goals.iter().all(|goal| is_known(goal));
+    // A recursive build comes back to each makefile for every target, and a guess can show nothing new.
+    let identity = dir.join(flags.value("-f --file --makefile").unwrap_or_default());
+    if (has_unknown_goal || call.is_guess()) && call.files.exhausted_makefiles.borrow().contains(&identity) {
+        return Some(Answer::Unknown);
+    }
     let names =
         flags.value("-f --file --makefile").map_or(vec!["GNUmakefile", "makefile", "Makefile"], |name| vec![name]);
     names.into_iter().find_map(|name| makefile.include(name))?;
@@ -79,8 +85,8 @@ pub fn model(call: &Call) -> Option<Answer> {
     };
     // The number after -j is no goal.
     let mut goals: Vec<_> = goals.into_iter().filter(|goal| goal.parse::<u32>().is_err()).collect();
-    let is_guess = !goals.iter().all(|goal| is_known(goal));
-    if is_guess {
+    if has_unknown_goal {
+        call.files.exhausted_makefiles.borrow_mut().insert(identity);
         goals = makefile.rules.iter().flat_map(|rule| &rule.targets).map(String::as_str).collect();
     } else if goals.is_empty() {
         goals.extend(default_goal());
@@ -95,7 +101,7 @@ pub fn model(call: &Call) -> Option<Answer> {
         makefile.overrides.iter().map(|(name, value)| (name.clone(), Some(value.clone()))).collect();
     let nested = |line| Nested {
         variables: variables.clone(),
-        is_guess,
+        is_guess: has_unknown_goal,
         ..Nested::text(line).in_dir(Directory::Known(dir.clone()))
     };
     Some(Answer::Runs(lines.into_iter().map(nested).collect()))

@@ -2,7 +2,7 @@
 
 use super::shell::{Function, Status};
 use super::{Shell, Shells, Tracer};
-use crate::{Limit, UNKNOWN};
+use crate::{Limit, SKIPPED, UNKNOWN};
 
 const MAX_CALLS: usize = 24;
 /// Past this depth of recursion, whatever changes from call to call is forgotten, so that it ends.
@@ -47,7 +47,7 @@ impl Tracer<'_> {
         if outer_starts.len() >= EXACT_RECURSIONS
             && let Some(innermost) = outer_starts.last()
         {
-            shell.skip_differences_from(innermost);
+            shell.forget_differences_from(innermost, SKIPPED);
         }
         if outer_starts.iter().any(|start| start.has_same_inputs(&shell)) {
             shell.print(UNKNOWN);

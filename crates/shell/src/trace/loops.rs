@@ -4,9 +4,9 @@
 //! once with whatever changes from pass to pass unknown, and the command goes on after it.
 
 use super::shell::{Flow, Status};
-use super::{Shell, Shells, Tracer, settle, split};
-use crate::SKIPPED;
+use super::{Shell, Shells, Tracer};
 use crate::syntax::{Script, Word};
+use crate::{SKIPPED, UNKNOWN};
 
 /// A loop whose condition is unknown is walked twice, to see what one pass does to the next.
 const UNCERTAIN_PASSES: usize = 2;
@@ -29,6 +29,12 @@ impl Progress {
         self.ended.append(&mut self.looping);
         self.ended
     }
+}
+
+/// Whether a pass used up some of its input or of its arguments, which it cannot do for ever.
+fn has_moved_along_a_list(before: &Shells, after: &Shells) -> bool {
+    let left = |shell: &Shell| shell.arguments.len() + shell.stdin.as_ref().map_or(0, |stdin| stdin.len());
+    after.iter().map(left).max() < before.iter().map(left).max()
 }
 
 impl Tracer<'_> {
@@ -75,7 +81,7 @@ impl Tracer<'_> {
         // This returns whether the condition might have ended the loop.
         let test_and_pass = |tracer: &mut Self, progress: &mut Progress| {
             let tested = tracer.script(condition, std::mem::take(&mut progress.looping));
-            let branches = split(tested, runs_while.into());
+            let branches = tracer.split(tested, runs_while.into());
             let may_end = !branches.skipped.is_empty();
             progress.ended.extend(branches.skipped);
             progress.looping = branches.taken;
@@ -89,15 +95,25 @@ impl Tracer<'_> {
         let mut may_summarise = true;
         while !progress.looping.is_empty() && !self.budget.is_spent() {
             let before = progress.looping.clone();
-            if test_and_pass(self, &mut progress) {
-                uncertain_passes += 1;
-            }
+            let may_end = test_and_pass(self, &mut progress);
             if progress.looping.iter().all(|shell| before.contains(shell)) {
                 break;
             }
+            if may_end && !has_moved_along_a_list(&before, &progress.looping) {
+                uncertain_passes += 1;
+            }
+            let mut pass = |tracer: &mut Self, progress: &mut Progress| _ = test_and_pass(tracer, progress);
+            if uncertain_passes >= UNCERTAIN_PASSES {
+                // Only running it would tell how many more passes there are, and what they leave.
+                for shell in std::mem::take(&mut progress.looping) {
+                    let any_pass = self.widen(shell, UNKNOWN, &mut progress.ended, &mut pass);
+                    progress.looping.push(any_pass);
+                }
+                break;
+            }
             let is_long = self.budget.steps_spent() - steps_before > self.budget.steps_for_a_loop();
-            if may_summarise && (is_long || uncertain_passes >= UNCERTAIN_PASSES) {
-                if self.summarise(&mut progress, |tracer, progress| _ = test_and_pass(tracer, progress)) {
+            if may_summarise && is_long {
+                if self.summarise(&mut progress, pass) {
                     break;
                 }
                 may_summarise = false;
@@ -122,8 +138,8 @@ impl Tracer<'_> {
                 progress.ended.push(shell);
             }
         }
-        progress.looping = settle(looping);
-        progress.ended = settle(std::mem::take(&mut progress.ended));
+        progress.looping = self.settle(looping);
+        progress.ended = self.settle(std::mem::take(&mut progress.ended));
     }
 
     /// Follows all of a loop's remaining passes at once, and returns whether that was enough.
@@ -135,7 +151,7 @@ impl Tracer<'_> {
         let mut summary = Progress::default();
         let mut has_moved = false;
         for shell in &progress.looping {
-            let any_pass = self.widen(shell.clone(), &mut summary.ended, &mut pass);
+            let any_pass = self.widen(shell.clone(), SKIPPED, &mut summary.ended, &mut pass);
             has_moved |= any_pass.dir != shell.dir;
             summary.looping.push(any_pass);
         }
@@ -148,11 +164,12 @@ impl Tracer<'_> {
         is_enough
     }
 
-    /// Forgets whatever a pass changes until a pass changes nothing more. The state that is left
-    /// stands for the start of every later pass.
+    /// Replaces whatever a pass changes with `mark`, until a pass changes nothing more. The state that
+    /// is left stands for the start of every later pass.
     fn widen(
         &mut self,
         mut state: Shell,
+        mark: &'static str,
         ended: &mut Shells,
         pass: &mut impl FnMut(&mut Self, &mut Progress),
     ) -> Shell {
@@ -162,9 +179,9 @@ impl Tracer<'_> {
             ended.append(&mut progress.ended);
             let mut wider = state.clone();
             for mut next in progress.looping {
-                next.skip_differences_from(&wider);
+                next.forget_differences_from(&wider, mark);
                 if next.output != wider.output {
-                    next.output = Some(SKIPPED.into());
+                    next.output = Some(mark.into());
                 }
                 wider = next;
             }

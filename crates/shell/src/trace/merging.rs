@@ -11,25 +11,32 @@ use super::{Shell, Shells, Tracer};
 use crate::syntax::{Part, Word};
 use crate::{SKIPPED, Text, UNKNOWN, is_skipped, programs};
 
-/// Past this many states, those in one directory are merged.
+/// Past this many states, those that differ only in their variables are merged.
 const MAX_STATES: usize = 8;
-/// Past this many, even those in different directories are.
-const MAX_DIRECTORIES: usize = 32;
+/// A command that has taken this many steps is a long one, and all such states are merged at once.
+const STEPS_IN_FULL_DETAIL: usize = 20_000;
+/// Past this many, even those that differ in their directory, arguments or functions are.
+const MAX_UNLIKE_STATES: usize = 32;
 /// A merged variable keeps this many values, and a command is walked with this many combinations.
 const MAX_ALTERNATIVES: usize = 16;
 
-/// Drops repeats, and merges states until there are few enough to follow.
-pub fn settle(mut shells: Shells) -> Shells {
-    if shells.len() > 1 {
+impl Tracer<'_> {
+    /// Drops repeats, and merges states until there are few enough to follow.
+    pub(super) fn settle(&self, mut shells: Shells) -> Shells {
+        if shells.len() <= 1 {
+            return shells;
+        }
+        self.budget.spend(shells.len());
         shells = merge_where(shells, |one, other| one == other);
+        let max_states = if self.budget.steps_spent() < STEPS_IN_FULL_DETAIL { MAX_STATES } else { 1 };
+        if shells.len() > max_states {
+            shells = merge_where(shells, |one, other| end_alike(one, other) && one.has_same_surroundings(other));
+        }
+        if shells.len() > MAX_UNLIKE_STATES {
+            shells = merge_where(shells, end_alike);
+        }
+        shells
     }
-    if shells.len() > MAX_STATES {
-        shells = merge_where(shells, |one, other| end_alike(one, other) && one.dir == other.dir);
-    }
-    if shells.len() > MAX_DIRECTORIES {
-        shells = merge_where(shells, end_alike);
-    }
-    shells
 }
 
 fn end_alike(one: &Shell, other: &Shell) -> bool {
@@ -55,7 +62,7 @@ impl Shell {
             let merged = Variable::either(self.variables.get(&name), other.variables.get(&name));
             Rc::make_mut(&mut self.variables).insert(name, merged);
         }
-        self.merge_all_but_variables(other);
+        self.forget_surroundings_unlike(other, SKIPPED);
     }
 
     /// Makes this state's status and output stand for those of `other` too.
@@ -73,23 +80,27 @@ impl Shell {
         }
     }
 
-    /// Marks each input that differs in `other` as skipped. Doing this again and again comes to an
-    /// end, which is how long loops and recursion are followed.
-    pub(super) fn skip_differences_from(&mut self, other: &Self) {
+    /// Replaces each input that differs in `other` with `mark`. Doing this again and again comes to
+    /// an end, which is how long loops and recursion are followed.
+    pub(super) fn forget_differences_from(&mut self, other: &Self, mark: &'static str) {
         for name in self.differing_variables(other) {
-            let skipped =
-                Variable::either(self.variables.get(&name), other.variables.get(&name)).without_alternatives();
-            Rc::make_mut(&mut self.variables).insert(name, skipped);
+            let merged = Variable::either(self.variables.get(&name), other.variables.get(&name));
+            let mark = if merged.is_skipped() { SKIPPED } else { mark };
+            let forgotten = Variable::new([mark.to_owned()].into(), merged.is_exported);
+            Rc::make_mut(&mut self.variables).insert(name, forgotten);
         }
-        self.merge_all_but_variables(other);
+        self.forget_surroundings_unlike(other, mark);
     }
 
     /// Whether any command would do the same in both states.
     pub(super) fn has_same_inputs(&self, other: &Self) -> bool {
+        self.has_same_surroundings(other) && self.variables == other.variables
+    }
+
+    fn has_same_surroundings(&self, other: &Self) -> bool {
         self.dir == other.dir
             && self.arguments == other.arguments
             && self.stdin == other.stdin
-            && self.variables == other.variables
             && self.functions == other.functions
     }
 
@@ -101,12 +112,12 @@ impl Shell {
         names.filter(|name| self.variables.get(*name) != other.variables.get(*name)).cloned().collect()
     }
 
-    fn merge_all_but_variables(&mut self, other: &Self) {
+    fn forget_surroundings_unlike(&mut self, other: &Self, mark: &'static str) {
         if self.arguments != other.arguments {
             let count = self.arguments.len().max(other.arguments.len());
             let merged = (0..count).map(|position| match self.arguments.get(position) {
                 Some(word) if other.arguments.get(position) == Some(word) => word.clone(),
-                _ => SKIPPED.to_owned(),
+                _ => mark.to_owned(),
             });
             self.arguments = merged.collect();
         }
@@ -114,12 +125,12 @@ impl Shell {
             Rc::make_mut(&mut self.functions).extend(other.functions.as_ref().clone());
         }
         if self.stdin != other.stdin {
-            self.stdin = Some(SKIPPED.into());
+            self.stdin = Some(mark.into());
         }
         self.is_dir_skipped |= other.is_dir_skipped;
         if self.dir != other.dir {
             self.dir = None;
-            self.is_dir_skipped = true;
+            self.is_dir_skipped |= mark == SKIPPED;
         }
         if self.previous_dir != other.previous_dir {
             self.previous_dir = None;
@@ -148,11 +159,13 @@ impl Variable {
             alternatives.clear();
         }
         let is_exported = [one, other].into_iter().flatten().any(|variable| variable.is_exported);
-        Self { values: [SKIPPED.to_owned()].into(), is_exported, alternatives }
+        // Which value it has depends on how other programs end, so no limit is what hides it.
+        let mark = if [one, other].into_iter().flatten().any(Self::is_skipped) { SKIPPED } else { UNKNOWN };
+        Self { values: [mark.to_owned()].into(), is_exported, alternatives }
     }
 
-    fn without_alternatives(self) -> Self {
-        Self { alternatives: Vec::new(), ..self }
+    fn is_skipped(&self) -> bool {
+        self.values.iter().any(|value| is_skipped(value))
     }
 }
 

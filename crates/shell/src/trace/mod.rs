@@ -18,7 +18,6 @@ use host::Machine;
 use host::process::Deadline;
 
 use self::calls::ActiveCall;
-use self::merging::settle;
 pub use self::patterns::{glob, glob_pattern};
 pub(crate) use self::shell::Shell;
 use self::shell::{Flow, Function, Status};
@@ -130,7 +129,7 @@ impl Tracer<'_> {
                 next.push(shell);
             }
         }
-        settle(next)
+        self.settle(next)
     }
 
     fn script(&mut self, script: &Script, mut shells: Shells) -> Shells {
@@ -144,7 +143,8 @@ impl Tracer<'_> {
                     shell.status = Status::Either;
                 }
             }
-            shells = self.each(settle(shells), |tracer, shell| {
+            shells = self.settle(shells);
+            shells = self.each(shells, |tracer, shell| {
                 if !chain.is_background {
                     return tracer.chain(chain, shell);
                 }
@@ -158,7 +158,7 @@ impl Tracer<'_> {
     fn chain(&mut self, chain: &Chain, shell: Shell) -> Shells {
         let mut shells = self.pipeline(&chain.first, shell);
         for (after_success, pipeline) in &chain.rest {
-            let branches = split(shells, Status::from(*after_success));
+            let branches = self.split(shells, Status::from(*after_success));
             shells = self.each(branches.taken, |tracer, shell| tracer.pipeline(pipeline, shell));
             shells.extend(branches.skipped);
         }
@@ -237,7 +237,8 @@ impl Tracer<'_> {
             Kind::Subshell(body) => vec![self.subshell(shell, |tracer, shell| tracer.script(body, vec![shell]))],
             Kind::Group(body) => self.script(body, vec![shell]),
             Kind::If { condition, then, otherwise } => {
-                let branches = split(self.script(condition, vec![shell]), Status::Success);
+                let tested = self.script(condition, vec![shell]);
+                let branches = self.split(tested, Status::Success);
                 let skipped = branches.skipped.into_iter().map(|shell| shell.ending(Status::Either)).collect();
                 let mut shells = self.script(then, branches.taken);
                 shells.extend(self.script(otherwise, skipped));
@@ -270,7 +271,7 @@ impl Tracer<'_> {
             }
             if matches.iter().any(|&status| status != Status::Failure) {
                 shells.extend(self.script(body, vec![shell.clone()]));
-                shells = settle(shells);
+                shells = self.settle(shells);
             }
             if matches.contains(&Status::Success) {
                 return shells;
@@ -279,27 +280,27 @@ impl Tracer<'_> {
         shells.push(shell.ending(Status::Success));
         shells
     }
+
+    /// Sorts shells by whether their last command ended as `wanted`. An unsure one goes both ways.
+    fn split(&self, shells: Shells, wanted: Status) -> Branches {
+        let mut taken = Shells::new();
+        let mut skipped = Shells::new();
+        for shell in shells {
+            if shell.flow != Flow::Running || shell.status == wanted.negated() {
+                skipped.push(shell);
+                continue;
+            }
+            if shell.status == Status::Either {
+                skipped.push(shell.clone().ending(wanted.negated()));
+            }
+            taken.push(shell.ending(wanted));
+        }
+        Branches { taken: self.settle(taken), skipped: self.settle(skipped) }
+    }
 }
 
 /// The states on each side of a condition.
 struct Branches {
     taken: Shells,
     skipped: Shells,
-}
-
-/// Sorts shells by whether their last command ended as `wanted`. An unsure one goes both ways.
-fn split(shells: Shells, wanted: Status) -> Branches {
-    let mut taken = Shells::new();
-    let mut skipped = Shells::new();
-    for shell in shells {
-        if shell.flow != Flow::Running || shell.status == wanted.negated() {
-            skipped.push(shell);
-            continue;
-        }
-        if shell.status == Status::Either {
-            skipped.push(shell.clone().ending(wanted.negated()));
-        }
-        taken.push(shell.ending(wanted));
-    }
-    Branches { taken: settle(taken), skipped: settle(skipped) }
 }

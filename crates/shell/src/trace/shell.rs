@@ -52,7 +52,7 @@ pub struct Variable {
     pub values: Rc<[String]>,
     pub is_exported: bool,
     /// The values that it had in the states that were merged into this one, with `None` where the
-    /// command had not set it. While there are any, `values` is [`SKIPPED`].
+    /// command had not set it. While there are any, `values` is unknown.
     pub alternatives: Vec<Option<Rc<[String]>>>,
 }
 
