@@ -43,7 +43,7 @@ pub enum Command {
     Why(why::Arguments),
     /// Delete the usage history
     Forget {
-        /// Do not ask first
+        /// Do not ask first. Required when there is no terminal
         #[arg(long, short)]
         yes: bool,
     },
@@ -134,7 +134,7 @@ impl Plugin for UsageBand {
             Command::Statusline { columns } => status_line(context, columns)?,
             Command::Report(arguments) => report::run(context, &arguments)?,
             Command::Why(arguments) => why::run(context, &arguments)?,
-            Command::Forget { yes } => store::forget(context, yes)?,
+            Command::Forget { yes } => return store::forget(context, yes),
             Command::SweepCodex => codex::sweep(context),
             Command::Index => store::index_in_background(context),
         }

@@ -96,8 +96,21 @@ fn a_damaged_ledger_is_set_aside_and_forget_removes_both() {
     assert_eq!(sandbox.keel("usage-band", &["doctor"]).run().code, Some(1));
 
     remove_transcripts(&sandbox);
-    assert!(sandbox.keel("usage-band", &["forget"]).run().ok().starts_with("Deleted the history."));
+    assert!(sandbox.keel("usage-band", &["forget", "--yes"]).run().ok().starts_with("Deleted the history."));
     assert!(ledgers().is_empty() && totals(&sandbox).is_empty());
+}
+
+#[test]
+fn with_no_terminal_forget_deletes_nothing_without_the_flag() {
+    let (sandbox, history) = invented(6, 200_000);
+    totals(&sandbox);
+    remove_transcripts(&sandbox);
+    for piped in ["", "n\n", "y\n"] {
+        let refused = sandbox.keel("usage-band", &["forget"]).feed(piped);
+        assert_eq!(refused.code, Some(2));
+        assert!(refused.stderr.contains("--yes"), "{}", refused.stderr);
+    }
+    assert_eq!(totals(&sandbox), history.truth);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
@@ -103,8 +104,16 @@ pub fn index_in_background(context: &Context) {
     context.tolerate(update_and(context, true, |_| Ok(())));
 }
 
-pub fn forget(context: &Context, is_confirmed: bool) -> Result<()> {
-    if !is_confirmed && io::stdin().is_terminal() {
+/// Deletes the ledger, once the person has agreed at a terminal or with `--yes`.
+pub fn forget(context: &Context, is_confirmed: bool) -> Result<ExitCode> {
+    if !is_confirmed {
+        if !io::stdin().is_terminal() {
+            eprintln!(
+                "usage-band: nothing was deleted, as there is no terminal to ask on. Usage whose logs are gone \
+                 cannot be counted again; `usage-band forget --yes` deletes the history anyway."
+            );
+            return Ok(ExitCode::from(2));
+        }
         eprint!("Usage whose logs are gone cannot be counted again. Delete the history? [y/N] ");
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;
@@ -120,7 +129,7 @@ pub fn forget(context: &Context, is_confirmed: bool) -> Result<()> {
     if context.options.history {
         writeln!(out, "Logs that are still on disk will be counted again, unless you turn the history option off.")?;
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 /// For `doctor`, which changes nothing.
