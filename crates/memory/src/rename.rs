@@ -38,6 +38,8 @@ pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Resu
     // A name that only repeats the file's changes with it. One in prose is a title, and stays.
     let is_slug = |name: &str| !name.contains(' ') || normal_name(name) == normal_name(old.stem());
     let name_field = old.front.field("name").filter(|field| is_slug(&field.value));
+    let is_lasting_title =
+        |target: &str| name_field.is_none() && normal_name(target) == normal_name(old.front.get("name"));
     let mut changes = Changes::default();
     for file in store.files() {
         let is_moved = file.id == old.id;
@@ -57,10 +59,7 @@ pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Resu
                 }
             };
             let target = match link.style {
-                Style::Wiki
-                    if leads_to_old
-                        && (name_field.is_some() || normal_name(&link.target) != normal_name(old.name())) =>
-                {
+                Style::Wiki if leads_to_old && !is_lasting_title(&link.target) => {
                     format!("{new_stem}{}", if link.target.ends_with(".md") { ".md" } else { "" })
                 }
                 Style::Markdown | Style::Mention if leads_to_old => path_between(home, &new_id),

@@ -115,6 +115,16 @@ fn rename_keeps_links_and_indexes_whole() {
 }
 
 #[test]
+fn links_follow_a_note_that_has_no_name_but_not_one_that_keeps_its_title() {
+    let notes = Notes::new();
+    notes.write("bare.md", "A fact.\n");
+    notes.write("links.md", "[[bare]] [[Webhook signatures]] [[webhooks]]\n");
+    notes.run(&["rename", "bare", "plain"]).ok();
+    notes.run(&["rename", "webhooks", "hooks"]).ok();
+    assert_eq!(notes.read("links.md"), "[[plain]] [[Webhook signatures]] [[hooks]]\n");
+}
+
+#[test]
 fn a_bound_file_makes_its_note_stale_until_it_is_rebound() {
     let notes = Notes::new();
     let file = notes.sandbox.write("app/ops/my @deploy.sh", "abc");
