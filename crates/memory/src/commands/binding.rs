@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Outcome, find_note, reindex};
 use crate::Context;
 use crate::binds::{self, Hasher, binds_of};
-use crate::changes::{Changes, replaced};
+use crate::changes::{self, Changes, replaced};
 use crate::store::{Note, Places};
 use host::frontmatter::Frontmatter;
 
@@ -37,32 +37,45 @@ pub fn bind(context: &Context, places: &Places, files: &[PathBuf], to: Option<&s
     let lines: String = pins.iter().map(|(path, hash)| format!("  {}\n", binds::item(path, hash))).collect();
     let Some(name) = to else { return Ok((lines, true)) };
 
-    let stores = places.read();
-    let (_, note) = find_note(&stores, name)?;
-    let (known, mut updates, mut items) = (binds_of(note), Vec::new(), Vec::new());
-    for (path, hash) in pins {
-        match known.iter().find(|bind| git::resolve(&hasher.locate(&bind.path)) == git::resolve(&hasher.locate(&path)))
-        {
-            Some(bind) => updates.push((bind.span.clone(), hash)),
-            None => items.push(binds::item(&path, &hash)),
-        }
-    }
-    let mut text = replaced(&note.text, updates);
-    if !items.is_empty() {
-        text = binds::with_items(
-            &Note { id: note.id.clone(), path: note.path.clone(), front: Frontmatter::parse(&text), text },
-            &items,
-        );
-    }
-    save(context, places, note, text)?;
-    Ok((format!("Bound to {}:\n{lines}", text::plain(&note.id)), true))
+    let id = rewrite(context, places, name, |note| with_pins(note, &pins, &hasher))?;
+    Ok((format!("Bound to {}:\n{lines}", text::plain(&id)), true))
 }
 
-fn save(context: &Context, places: &Places, note: &Note, text: String) -> Outcome {
-    let mut changes = Changes::default();
-    changes.edit(note, text);
-    changes.apply(context)?;
-    reindex(context, places)
+/// The note's text with each path pinned to its hash, whether or not the note bound it before.
+fn with_pins(note: &Note, pins: &[(String, String)], hasher: &Hasher) -> String {
+    let known = binds_of(note);
+    let mut updates = Vec::new();
+    let mut items = Vec::new();
+    for (path, hash) in pins {
+        let file = git::resolve(&hasher.locate(path));
+        match known.iter().find(|bind| git::resolve(&hasher.locate(&bind.path)) == file) {
+            Some(bind) => updates.push((bind.span.clone(), hash.clone())),
+            None => items.push(binds::item(path, hash)),
+        }
+    }
+    let text = replaced(&note.text, updates);
+    if items.is_empty() {
+        return text;
+    }
+    let updated = Note { id: note.id.clone(), path: note.path.clone(), front: Frontmatter::parse(&text), text };
+    binds::with_items(&updated, &items)
+}
+
+/// Gives a note the text that `edit` makes of it, and returns its id. If someone else writes to the
+/// note meanwhile, `edit` is called again.
+fn rewrite(context: &Context, places: &Places, name: &str, mut edit: impl FnMut(&Note) -> String) -> Result<String> {
+    let mut id = String::new();
+    changes::make(context, || {
+        let stores = places.read();
+        let (_, note) = find_note(&stores, name)?;
+        id.clone_from(&note.id);
+        let mut changes = Changes::default();
+        changes.edit(note, edit(note));
+        Ok(changes)
+    })?;
+    // The note is saved, so a failure to index it must not read as a failure of the command.
+    context.tolerate(reindex(context, places));
+    Ok(id)
 }
 
 pub fn stale(context: &Context, places: &Places, as_json: bool) -> Outcome {
@@ -90,23 +103,31 @@ pub fn stale(context: &Context, places: &Places, as_json: bool) -> Outcome {
 }
 
 pub fn rebind(context: &Context, places: &Places, name: &str) -> Outcome {
-    let (stores, mut hasher) = (places.read(), Hasher::new(context, &places.project));
-    let (_, note) = find_note(&stores, name)?;
-    let (mut updates, mut output, mut is_whole) = (Vec::new(), String::new(), true);
-    for bind in binds_of(note) {
-        let line = match hasher.short_hash(&hasher.locate(&bind.path)) {
-            Ok(hash) if bind.hash.starts_with(&hash) => continue,
-            Ok(hash) => {
-                updates.push((bind.span, hash));
-                format!("Accepted {}", bind.path)
-            }
-            Err(_) => {
-                is_whole = false;
-                format!("{} is missing. Correct or remove its line in {}", bind.path, note.path.display())
-            }
-        };
-        output += &(text::plain(&line) + "\n");
+    let mut hasher = Hasher::new(context, &places.project);
+    let mut output = String::new();
+    let mut is_whole = true;
+    let id = rewrite(context, places, name, |note| {
+        output.clear();
+        is_whole = true;
+        let mut updates = Vec::new();
+        for bind in binds_of(note) {
+            let line = match hasher.short_hash(&hasher.locate(&bind.path)) {
+                Ok(hash) if bind.hash.starts_with(&hash) => continue,
+                Ok(hash) => {
+                    updates.push((bind.span, hash));
+                    format!("Accepted {}", bind.path)
+                }
+                Err(_) => {
+                    is_whole = false;
+                    format!("{} is missing. Correct or remove its line in {}", bind.path, note.path.display())
+                }
+            };
+            output += &(text::plain(&line) + "\n");
+        }
+        replaced(&note.text, updates)
+    })?;
+    if output.is_empty() {
+        output = format!("{} has no stale bind.\n", text::plain(&id));
     }
-    save(context, places, note, replaced(&note.text, updates))?;
-    Ok((if output.is_empty() { format!("{} has no stale bind.\n", text::plain(&note.id)) } else { output }, is_whole))
+    Ok((output, is_whole))
 }

@@ -11,7 +11,7 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use host::doctor::Check;
 use host::git;
 
-use crate::changes::Changes;
+use crate::changes::{self, Changes};
 use crate::search::Index;
 use crate::store::links::Resolver;
 use crate::store::{Note, Places, Store};
@@ -101,6 +101,9 @@ pub enum Command {
 type Outcome = Result<(String, bool)>;
 
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
+    if !matches!(command, Command::Reindex { .. }) {
+        changes::recover_before_command(context);
+    }
     let (output, is_clean) = match command {
         Command::Check { plan, place, json, explain } => {
             let piped = || host::read_stdin().map(|bytes| host::text::decode(&bytes).into_owned());
@@ -120,10 +123,12 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         }
         Command::Rename { note, new_name, place, dry_run } => {
             let places = place.find(context)?;
-            let stores = places.read();
-            let (store, note) = find_note(&stores, &note)?;
-            carry_out(context, &rename::rename(store, note, &new_name, &places.project)?, dry_run)
-                .map(|report| (report, true))
+            let plan = || {
+                let stores = places.read();
+                let (store, note) = find_note(&stores, &note)?;
+                rename::rename(store, note, &new_name, &places.project)
+            };
+            Ok((carry_out(context, plan, dry_run)?, true))
         }
         Command::Bind { files, to, place } => binding::bind(context, &place.find(context)?, &files, to.as_deref()),
         Command::Stale { place, json } => binding::stale(context, &place.find(context)?, json),
@@ -181,20 +186,22 @@ fn find_note<'a>(stores: &'a [Store; 2], name: &str) -> Result<(&'a Store, &'a N
     anyhow::bail!("there is no note called \"{name}\" in {}", stores[0].dir.display())
 }
 
-fn carry_out(context: &Context, changes: &Changes, is_dry_run: bool) -> Result<String> {
-    let files = host::text::counted(changes.len() as u64, "file");
-    let closing = match (changes.len(), is_dry_run) {
-        (0, _) => "Nothing needs changing.".to_owned(),
-        (_, true) => format!("Would change {files}."),
-        (_, false) => format!(
-            "Changed {files}.{}",
-            changes
-                .apply(context)?
-                .map(|backup| format!(" The originals are in {}", backup.display()))
-                .unwrap_or_default()
-        ),
-    };
-    Ok(format!("{}{closing}\n", changes.diff()))
+/// Makes the changes that `plan` returns, or only shows them. Returns what to print.
+fn carry_out(context: &Context, mut plan: impl FnMut() -> Result<Changes>, is_dry_run: bool) -> Result<String> {
+    let made =
+        if is_dry_run { changes::Made { changes: plan()?, backup: None } } else { changes::make(context, plan)? };
+    if made.changes.is_empty() {
+        return Ok("Nothing needs changing.\n".to_owned());
+    }
+    let diff = made.changes.diff();
+    let files = host::text::counted(made.changes.len() as u64, "file");
+    if is_dry_run {
+        return Ok(format!("{diff}Would change {files}.\n"));
+    }
+    Ok(match made.backup {
+        Some(backup) => format!("{diff}Changed {files}. The originals are in {}\n", backup.display()),
+        None => format!("{diff}Changed {files}.\n"),
+    })
 }
 
 pub fn checks(context: &Context) -> Vec<Check> {
@@ -214,8 +221,13 @@ pub fn checks(context: &Context) -> Vec<Check> {
         Some(false) => Err(anyhow!("{} is not a folder", team.dir.display())),
         Some(true) => describe(&team),
     };
-    vec![
+    let mut checks = vec![
         Check::new("notes", local, "Make it readable and at most 1 MiB."),
         Check::new("team store", team, "Clone it there, or correct team_dir."),
-    ]
+    ];
+    if changes::is_unfinished(context) {
+        let problem = anyhow!("a change to the notes is running, or was cut short");
+        checks.push(Check::new("changes", Err(problem), "Run `memory lint`, which first puts the notes right."));
+    }
+    checks
 }

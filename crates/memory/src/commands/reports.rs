@@ -60,15 +60,18 @@ fn findings(context: &Context, places: &Places, [local, team]: &[Store; 2]) -> [
 
 /// `fixing` says whether to repair, and if so whether as a dry run.
 pub fn lint(context: &Context, places: &Places, as_json: bool, fixing: Option<bool>) -> Outcome {
-    let mut stores = places.read();
     let mut repairs = String::new();
     if let Some(is_dry_run) = fixing {
-        // The team's store is repaired only when it is the one named, as it is not ours alone.
-        let mut changes = Changes::default();
-        lint::repairs(&stores[0], &findings(context, places, &stores)[0], &mut changes);
-        repairs = carry_out(context, &changes, is_dry_run)?;
-        stores = places.read();
+        let plan = || {
+            // The team's store is repaired only when it is the one named, as it is not ours alone.
+            let stores = places.read();
+            let mut changes = Changes::default();
+            lint::repairs(&stores[0], &findings(context, places, &stores)[0], &mut changes);
+            Ok(changes)
+        };
+        repairs = carry_out(context, plan, is_dry_run)?;
     }
+    let stores = places.read();
     let findings: Vec<_> = findings(context, places, &stores).into_iter().flatten().collect();
     let counts = [Severity::Error, Severity::Warning, Severity::Advice]
         .map(|severity| findings.iter().filter(|finding| finding.severity == severity).count());

@@ -13,7 +13,7 @@ use host::text;
 use crate::binds::Hasher;
 use crate::search::{Index, STRONG, Summary, search};
 use crate::store::{FILE_LIMIT, MAIN_INDEX, Origin, Places};
-use crate::{Context, lint};
+use crate::{Context, changes, lint};
 
 const MOST_NOTES: usize = 3;
 const MOST_STALE_LINES: usize = 5;
@@ -111,6 +111,7 @@ fn own_command(context: &Context) -> String {
 
 fn session_start(context: &Context, input: &Input, places: &Places) -> Result<Reply> {
     context.tolerate(session::start(context, input, places));
+    let recovery = context.tolerate(changes::recover_if_idle(context)).unwrap_or_default();
     let binding = Index::with_current(context, places, Index::binding)?.unwrap_or_default();
     let mut hasher = Hasher::new(context, &places.project);
     let all_binds = binding.iter().flat_map(|(note, binds)| binds.iter().map(move |bind| (note, bind)));
@@ -151,6 +152,9 @@ fn session_start(context: &Context, input: &Input, places: &Places) -> Result<Re
     reply.for_person.extend(cut);
     if input.cause == "compact" {
         reply.for_person.clear();
+    }
+    for remark in recovery {
+        reply.for_person.push(text::plain(&format!("[memory] {remark}")));
     }
     Ok(reply)
 }
