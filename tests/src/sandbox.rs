@@ -96,6 +96,18 @@ impl Sandbox {
         self.set("ANTHROPIC_API_KEY", DUMMY_KEY);
     }
 
+    /// Signs in as `/login` does on Linux, with a dummy token in a file and none in the environment.
+    pub fn use_saved_login(&mut self) {
+        self.variables.remove("CLAUDE_CODE_OAUTH_TOKEN");
+        let login = json!({
+            "accessToken": DUMMY_KEY,
+            "expiresAt": 4_102_444_800_000_u64,
+            "scopes": ["user:inference", "user:profile"],
+            "subscriptionType": "max",
+        });
+        self.write(".claude/.credentials.json", json!({"claudeAiOauth": login}).to_string());
+    }
+
     pub fn trust(&self, folder: &Path) {
         self.edit_json(".claude.json", |state| {
             state["projects"][folder.to_str().unwrap()]["hasTrustDialogAccepted"] = true.into()

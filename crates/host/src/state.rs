@@ -86,7 +86,8 @@ impl StateDir {
     }
 
     pub fn lock_within(&self, name: &str, patience: Duration) -> Result<File> {
-        let file = self.open(name, File::options().create(true))?;
+        // It is readable so that a child can inherit the lock as an empty stdin.
+        let file = self.open(name, File::options().create(true).read(true))?;
         let deadline = Instant::now() + patience;
         loop {
             match file.try_lock() {

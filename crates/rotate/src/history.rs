@@ -37,7 +37,8 @@ impl History {
 /// Records it and shows it on the desktop. A session says it at its next chance.
 pub fn announce(context: &Context, text: &str, is_urgent: bool) -> Result<()> {
     let (mut history, text) = (context.state.edit::<History>(FILE), host::text::plain(text));
-    history.0.push(Entry { at: context.machine.now, text: text.clone(), is_told: false });
+    // The clock is read here because a switch can end minutes after its process began.
+    history.0.push(Entry { at: Timestamp::now(), text: text.clone(), is_told: false });
     let excess = history.0.len().saturating_sub(MOST_ENTRIES);
     history.0.drain(..excess);
     let saved = history.save();

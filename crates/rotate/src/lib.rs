@@ -1,25 +1,30 @@
 //! Decides when to move to another saved login, and where. swappy does the moving.
 
+mod handover;
 mod history;
 mod options;
 mod policy;
 mod records;
+mod sign_in;
 mod swappy;
 mod switching;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
 use host::{Manifest, Plugin, Replaces, mods, text};
 use limits::{ModUsage, Report};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::history::History;
 use crate::options::Options;
 use crate::records::{Ledger, Observation, Window};
+use crate::sign_in::{Mismatch, SignIn};
 use crate::swappy::Swappy;
 use crate::switching::until;
 
@@ -41,6 +46,31 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Start `supervise` as an orphan
+    #[command(hide = true)]
+    Detach,
+    /// Run the switch that a hook has decided on
+    #[command(hide = true)]
+    Supervise,
+}
+
+/// The part of the mod's event that shows how its session is signed in.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SignInEvidence {
+    has_own_token: Option<bool>,
+    #[serde(deserialize_with = "host::json::or_default")]
+    rate_limits: Vec<IgnoredAny>,
+}
+
+impl SignInEvidence {
+    fn sign_in(&self) -> SignIn {
+        match self.has_own_token {
+            Some(true) => SignIn::Token,
+            Some(false) if !self.rate_limits.is_empty() => SignIn::SavedLogin,
+            _ => SignIn::Unknown,
+        }
+    }
 }
 
 impl Plugin for Rotate {
@@ -87,6 +117,17 @@ impl Plugin for Rotate {
 
     /// The mod calls only when the limits have just moved.
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
+        let sign_in = serde_json::from_str::<SignInEvidence>(request.event)?.sign_in();
+        context.tolerate(sign_in.record(context));
+        if sign_in == SignIn::Token {
+            // Its reading is not shared either, as other sessions would take it for the saved login's.
+            let mut reply = mods::Reply::default();
+            let notice = format!("rotate: No login will be switched: {}.", Mismatch::Token);
+            if context.is_news(&notice) {
+                reply.effects.push(mods::Effect::Log(notice));
+            }
+            return Ok(reply);
+        }
         let usage: ModUsage = serde_json::from_str(request.event)?;
         let report = Report::from_mod(context.machine.session_id().unwrap_or_default().to_owned(), &usage, true);
         let (standing, shared) = limits::share(&context.machine, &report);
@@ -100,13 +141,25 @@ impl Plugin for Rotate {
     fn checks(context: &Context) -> Vec<Check> {
         let logins = Swappy::find(context).and_then(|swappy| swappy.logins(context));
         let found = logins.map(|logins| format!("{} is active, of {}", logins.active, logins.profiles.join(", ")));
-        vec![Check::new("swappy", found, "Install swappy, and save each login with `swappy save NAME`.")]
+        let install = "Install https://github.com/PiXeL16/swappy, and save each login with `swappy save NAME`.";
+        let login = match sign_in::check(context) {
+            Ok(()) => Check::new("login", Ok("the saved one, which swappy switches".to_owned()), ""),
+            Err(mismatch) => Check::new("login", Err(mismatch.into()), mismatch.fix()),
+        };
+        let mut checks = vec![Check::new("swappy", found, install), login];
+        if let Some(switch) = switching::running(context) {
+            let problem = anyhow!("swappy is still switching to {}, and no other switch can start", switch.to);
+            checks.push(Check::new("switch", Err(problem), "Answer the keychain's dialog, if one is open."));
+        }
+        checks
     }
 
     fn run(context: &Context, command: Command) -> Result<ExitCode> {
         let output = match command {
             Command::Status { json } => status(context, json)?,
             Command::Log { json } => log(context, json),
+            Command::Detach => return handover::detach().map(|()| ExitCode::SUCCESS),
+            Command::Supervise => return handover::supervise(context).map(|()| ExitCode::SUCCESS),
         };
         writeln!(io::stdout(), "{output}")?;
         Ok(ExitCode::SUCCESS)
@@ -123,8 +176,7 @@ fn newest_observation(context: &Context) -> Option<Observation> {
 
 fn status(context: &Context, as_json: bool) -> Result<String> {
     let (logins, ledger) = (Swappy::find(context)?.logins(context)?, Ledger::read(&context.machine));
-    let decision = newest_observation(context)
-        .map_or(Ok("stay: there is no reading yet".to_owned()), |seen| switching::preview(context, &seen))?;
+    let decision = switching::preview(context, newest_observation(context).as_ref())?;
     if as_json {
         let profiles: Vec<_> =
             logins.profiles.iter().map(|name| json!({"name": name, "reading": ledger.profiles.get(name)})).collect();

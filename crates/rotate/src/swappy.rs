@@ -1,20 +1,21 @@
 //! swappy, which holds the logins and does the switch.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use host::process::stdout_within;
 use host::state::FileStamp;
 use serde::Deserialize;
 
 use crate::Context;
 use crate::policy::Logins;
+use crate::sign_in::as_swappy_sees;
 
-/// With the notification's, these stay under the hook's 20 seconds.
+/// `swappy ls` changes nothing, so it is safe to end it.
 const LIST_DEADLINE: Duration = Duration::from_secs(5);
-const USE_DEADLINE: Duration = Duration::from_secs(10);
+const UNKNOWN_EMAIL: &str = "?";
 
 pub struct Swappy(PathBuf);
 
@@ -30,32 +31,40 @@ impl Swappy {
     pub fn logins(&self, context: &Context) -> Result<Logins> {
         let listing = stdout_within(Command::new(&self.0).arg("ls"), LIST_DEADLINE)?;
         let rows: Vec<_> = listing.lines().filter_map(Row::parse).collect();
-        let starred: Vec<_> = rows.iter().filter(|row| row.is_starred).collect();
-        ensure!(starred.len() == 1, "`swappy ls` shows no single active profile");
-
-        // The star goes stale after a /login, and switching then would file this login under that name.
-        let signed_in: SignedIn = limits::signed_in_account(&context.machine)?.unwrap_or_default();
-        let is_same = |email: &String| starred[0].email == "?" || starred[0].email.eq_ignore_ascii_case(email);
-        ensure!(
-            signed_in.email_address.as_ref().is_none_or(is_same),
-            "you are not signed in as swappy's active profile, {}: run `swappy save NAME`",
-            starred[0].name
-        );
+        let signed_in: SignedIn = limits::signed_in_account(&as_swappy_sees(&context.machine))?.unwrap_or_default();
+        let active = active_row(&rows, signed_in.email_address.as_deref())?;
 
         let config =
             context.machine.path_variable("XDG_CONFIG_HOME").unwrap_or_else(|| context.machine.home.join(".config"));
         Ok(Logins {
             profiles: rows.iter().map(|row| row.name.to_owned()).collect(),
-            active: starred[0].name.to_owned(),
+            active: active.name.to_owned(),
             account: signed_in.account_uuid,
             changed_at: FileStamp::of(&config.join("swappy/state.json"))
                 .map_or(0, |stamp| stamp.modified.as_millisecond()),
         })
     }
 
-    pub fn switch(&self, name: &str) -> Result<()> {
-        stdout_within(Command::new(&self.0).args(["use", name]), USE_DEADLINE).map(drop)
+    pub fn path(&self) -> &Path {
+        &self.0
     }
+}
+
+/// The star goes stale after a `/login`. swappy itself goes by who is signed in, and so does this.
+fn active_row<'a>(rows: &'a [Row<'a>], email: Option<&str>) -> Result<&'a Row<'a>> {
+    let is_signed_in = |row: &Row| email.is_some_and(|email| row.email.eq_ignore_ascii_case(email));
+    let owners: Vec<_> = rows.iter().filter(|row| is_signed_in(row)).collect();
+    if let [owner] = owners[..] {
+        return Ok(owner);
+    }
+    let starred: Vec<_> = rows.iter().filter(|row| row.is_starred).collect();
+    let [starred] = starred[..] else { bail!("`swappy ls` shows no single active profile") };
+    if email.is_none() || is_signed_in(starred) {
+        return Ok(starred);
+    }
+    ensure!(owners.is_empty(), "several of swappy's profiles have your email address: run `swappy use NAME`");
+    ensure!(starred.email == UNKNOWN_EMAIL, "the login in use is none of swappy's profiles: run `swappy save NAME`");
+    Ok(starred)
 }
 
 struct Row<'a> {
@@ -70,7 +79,7 @@ impl<'a> Row<'a> {
         let name = words.next().filter(|name| {
             !name.starts_with('-') && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-'))
         })?;
-        Some(Self { is_starred: line.starts_with('*'), name, email: words.next().unwrap_or("?") })
+        Some(Self { is_starred: line.starts_with('*'), name, email: words.next().unwrap_or(UNKNOWN_EMAIL) })
     }
 }
 

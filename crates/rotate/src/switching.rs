@@ -1,14 +1,26 @@
 //! Carries a decision out, once, however many sessions reach it together.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use host::text;
 use jiff::SignedDuration;
 
-use crate::Context;
+use crate::handover::{self, Switch};
 use crate::history::announce;
 use crate::policy::{self, Decision};
 use crate::records::{Ledger, Millis, Observation, Stamp};
 use crate::swappy::Swappy;
+use crate::{Context, sign_in};
+
+const LOCK: &str = "switch.lock";
+
+/// What is left to do once a decision is in the ledger.
+enum Action {
+    Nothing,
+    Announce { text: String, is_urgent: bool },
+    Switch(Switch),
+}
 
 pub fn until(time: Millis, now: Millis) -> String {
     text::duration(SignedDuration::from_millis(time - now))
@@ -26,8 +38,24 @@ pub fn describe(decision: &Decision, now: Millis) -> String {
     }
 }
 
+/// The switch that swappy is working on at this moment.
+pub fn running(context: &Context) -> Option<Switch> {
+    let switch = handover::pending(context)?;
+    match context.state.lock_within(LOCK, Duration::ZERO) {
+        Ok(_) => None,
+        Err(_) => Some(switch),
+    }
+}
+
 /// What would happen, in words. It changes nothing.
-pub fn preview(context: &Context, seen: &Observation) -> Result<String> {
+pub fn preview(context: &Context, seen: Option<&Observation>) -> Result<String> {
+    if let Err(mismatch) = sign_in::check(context) {
+        return Ok(format!("stay: {mismatch}"));
+    }
+    if let Some(switch) = running(context) {
+        return Ok(format!("wait: swappy is still switching to {}", switch.to));
+    }
+    let Some(seen) = seen else { return Ok("stay: there is no reading yet".to_owned()) };
     let (logins, now) = (Swappy::find(context)?.logins(context)?, context.machine.now.as_millisecond());
     Ok(describe(&policy::decide(seen, Ledger::read(&context.machine), &logins, &context.options, now).0, now))
 }
@@ -40,8 +68,16 @@ pub fn consider(context: &Context, seen: &Observation) -> Result<Option<String>>
     }
     let is_hot = seen.reading.is_hot(options, now);
     if options.dry_run {
-        let preview = || preview(context, seen).unwrap_or_else(|error| format!("stay: {error:#}"));
+        let preview = || preview(context, Some(seen)).unwrap_or_else(|error| format!("stay: {error:#}"));
         return Ok(is_hot.then(|| format!("rotate, in a dry run, would {}.", preview())));
+    }
+    // This leaves the ledger alone, since sessions that do use the saved login share it.
+    if let Err(mismatch) = sign_in::check(context) {
+        let today = machine.now.strftime("%F");
+        if is_hot && context.state.child("told").claim(&format!("{mismatch} on {today}")) {
+            announce(context, &format!("A limit is near, but no login was switched: {mismatch}."), false)?;
+        }
+        return Ok(None);
     }
     let swappy = match Swappy::find(context) {
         Ok(swappy) => swappy,
@@ -52,68 +88,72 @@ pub fn consider(context: &Context, seen: &Observation) -> Result<Option<String>>
     };
     // Whoever holds the lock is already dealing with it.
     context.state.create()?;
-    let Ok(lock) = context.state.lock("switch.lock") else { return Ok(None) };
-    let news = act(context, &swappy, seen, is_hot)?;
-    drop(lock);
-    news.map_or(Ok(()), |(text, is_urgent)| announce(context, &text, is_urgent)).map(|()| None)
+    let Ok(lock) = context.state.lock(LOCK) else { return Ok(None) };
+    match decide(context, &swappy, seen, is_hot)? {
+        Action::Nothing => {}
+        Action::Announce { text, is_urgent } => {
+            drop(lock);
+            announce(context, &text, is_urgent)?;
+        }
+        Action::Switch(switch) => handover::start(context, &switch, lock)?,
+    }
+    Ok(None)
 }
 
-fn act(context: &Context, swappy: &Swappy, seen: &Observation, is_hot: bool) -> Result<Option<(String, bool)>> {
-    let (machine, options, now) = (&context.machine, &context.options, context.machine.now.as_millisecond());
+/// Decides, and saves what was learnt. The caller holds the lock.
+fn decide(context: &Context, swappy: &Swappy, seen: &Observation, is_hot: bool) -> Result<Action> {
+    let machine = &context.machine;
+    let now = machine.now.as_millisecond();
     let mut ledger = Ledger::read(machine);
-    let failure = Stamp { at_ms: now, failed: true, stayed: false };
     let logins = match swappy.logins(context) {
         Ok(logins) => logins,
         Err(error) => {
-            let matters = is_hot && !policy::is_cooling(ledger.stamp, options, now);
-            (ledger.probed_at, ledger.stamp) = (now, if matters { failure } else { ledger.stamp });
+            let matters = is_hot && !policy::is_cooling(ledger.stamp, &context.options, now);
+            ledger.probed_at = now;
+            if !matters {
+                ledger.save(machine)?;
+                return Ok(Action::Nothing);
+            }
+            ledger.stamp = Stamp { at_ms: now, failed: true, stayed: false };
             ledger.save(machine)?;
-            return Ok(matters.then(|| (format!("A limit is near, but no login was switched: {error:#}."), true)));
+            let text = format!("A limit is near, but no login was switched: {error:#}.");
+            return Ok(Action::Announce { text, is_urgent: true });
         }
     };
+    if let Some(switch) = handover::pending(context) {
+        handover::conclude_unseen(context, &switch, &logins)?;
+        return Ok(Action::Nothing);
+    }
 
-    let (decision, mut ledger) = policy::decide(seen, ledger, &logins, options, now);
+    let (decision, mut ledger) = policy::decide(seen, ledger, &logins, &context.options, now);
     if let Decision::Switch { .. } = decision {
         // Claimed first, so that a crash in mid-switch cannot lead to a second one.
         ledger.stamp = Stamp { at_ms: now, ..Stamp::default() };
     }
     ledger.save(machine)?;
-    let from = &logins.active;
-    let news = match decision {
-        Decision::Stay(_) => return Ok(None),
+    let from = logins.active;
+    Ok(match decision {
+        Decision::Stay(_) => Action::Nothing,
         Decision::Cooling { until: time } => {
-            let is_news = context.state.child("told").claim(&format!("{from} is cooling until {time}"));
             let text = format!(
                 "{from} is exhausted, but the cooldown runs for another {}. `swappy use NAME` switches now.",
                 until(time, now)
             );
-            return Ok(is_news.then_some((text, false)));
+            announce_once(context, &format!("{from} is cooling until {time}"), text)
         }
         Decision::Capped { until: time } => {
-            let is_news = context.state.child("told").claim(&format!("{from} is capped until {time}"));
             let text = format!(
                 "{from} is at its limit, and no other login has room. The earliest reset is in {}.",
                 until(time, now)
             );
-            return Ok(is_news.then_some((text, false)));
+            announce_once(context, &format!("{from} is capped until {time}"), text)
         }
-        Decision::Switch { to, is_gamble } => match swappy.switch(&to) {
-            Ok(()) => {
-                ledger.arrive(&to, now);
-                (
-                    format!(
-                        "Switched from {from}, which is near its limit, to {to}{}.",
-                        if is_gamble { ", whose use is unknown" } else { "" }
-                    ),
-                    false,
-                )
-            }
-            Err(error) => {
-                ledger.stamp = failure;
-                (format!("Could not switch from {from} to {to}: {error:#}."), true)
-            }
-        },
-    };
-    context.tolerate(ledger.save(machine));
-    Ok(Some(news))
+        Decision::Switch { to, is_gamble } => {
+            Action::Switch(Switch { swappy: swappy.path().to_owned(), from, to, is_gamble, is_slow: false })
+        }
+    })
+}
+
+fn announce_once(context: &Context, key: &str, text: String) -> Action {
+    if context.state.child("told").claim(key) { Action::Announce { text, is_urgent: false } } else { Action::Nothing }
 }

@@ -2,7 +2,7 @@ import type { Register } from 'claude-code'
 
 import { createLink, send } from './keel'
 
-/** Long enough for swappy, which must not be cut off in mid-switch. */
+/** Long enough to hear how a switch went. Ending the binary does not end swappy. */
 const TIMEOUT_MS = 20_000
 
 export const register: Register = (on, options) => {
@@ -14,7 +14,9 @@ export const register: Register = (on, options) => {
   on('session.measure', async ($, e, next) => {
     if (e.changed.includes('rateLimits')) {
       const { rateLimits, promptCache } = await $.session.usage()
-      await send($, link, { rateLimits, promptCache })
+      // Claude Code hides this variable from the binary. Only its presence is passed on.
+      const hasOwnToken = Boolean(await $.env.get('CLAUDE_CODE_OAUTH_TOKEN'))
+      await send($, link, { rateLimits, promptCache, hasOwnToken })
     }
     return next(e)
   })

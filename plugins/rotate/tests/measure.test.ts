@@ -5,6 +5,7 @@ test('the binary is started only when the limits move, and gets time for a switc
   const timeouts: unknown[] = []
   on('fs.exists', () => ({ value: true }))
   on('process.hookEnv', () => ({ value: {} }))
+  on('env.get', () => ({ value: undefined }))
   on('session.usage', () => ({ value: { rateLimits: [] } as never }))
   on('session.measure', (_, e) => ({ changed: e.changed }))
   on('process.run', (_, e) => {

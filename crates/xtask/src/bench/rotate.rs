@@ -7,6 +7,7 @@ use super::{Bench, Case, DOCTOR, Entry};
 pub fn run(bench: &Bench) -> Result<()> {
     let quiet = |name| Case { name, entry: Entry::Hook, target: 1.5, expect: "" };
     let mut sandbox = Sandbox::new();
+    sandbox.use_saved_login();
     sandbox.stand_in("swappy", "echo '* home ?'");
     let [tool, stop] = ["PostToolUse", "Stop"].map(|event| samples::hook(event, &sandbox, json!({})).to_string());
     bench.time(&sandbox, &quiet("After a tool, no snapshot"), |_| tool.clone())?;
