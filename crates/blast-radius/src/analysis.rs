@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use host::git::Repository;
-use host::watchdog::Overrun;
 use serde::Serialize;
 use shell::flags::Flags;
 use shell::git::Git;
@@ -64,9 +63,9 @@ impl Analysis {
     }
 
     /// The analysis of a command whose checking had to be abandoned.
-    pub fn abandoned(command: &str, overrun: Overrun) -> Self {
+    pub fn abandoned(command: &str, why: &str) -> Self {
         let mut analysis = Self::default();
-        analysis.cut_short(command, &overrun.to_string());
+        analysis.cut_short(command, why);
         analysis
     }
 

@@ -170,9 +170,16 @@ impl Plugin for BlastRadius {
         Ok(hook_reply(&context.options, &inspect(context, command, &input.cwd, true)))
     }
 
+    fn on_fault(context: &Context, payload: &str, cause: &str) -> hook::Reply {
+        if !payload.contains(r#""command""#) {
+            return hook::Reply::default();
+        }
+        hook_reply(&context.options, &Analysis::abandoned("This command", cause))
+    }
+
     fn on_hook_overrun(context: &Context, input: &hook::Input, overrun: Overrun) -> hook::Reply {
         match input.argument_ends("command") {
-            Some(command) => hook_reply(&context.options, &Analysis::abandoned(&command, overrun)),
+            Some(command) => hook_reply(&context.options, &Analysis::abandoned(&command, &overrun.to_string())),
             None => hook::Reply::default(),
         }
     }
@@ -186,7 +193,7 @@ impl Plugin for BlastRadius {
 
     fn on_mod_overrun(context: &Context, request: &mods::Request, overrun: Overrun) -> Result<mods::Reply> {
         mod_reply(context, request, |event| {
-            Analysis::abandoned(&event.text_ends("command", SHOWN_BYTES).unwrap_or_default(), overrun)
+            Analysis::abandoned(&event.text_ends("command", SHOWN_BYTES).unwrap_or_default(), &overrun.to_string())
         })
     }
 
@@ -213,7 +220,7 @@ impl Plugin for BlastRadius {
             ensure!(dir.is_dir(), "{} is not a directory", dir.display());
             Ok(Analysis::of(&command.as_str().into(), &dir, context, true))
         };
-        let stand_in = |overrun| Ok(Analysis::abandoned(&command, overrun));
+        let stand_in = |overrun: Overrun| Ok(Analysis::abandoned(&command, &overrun.to_string()));
         watchdog::watch(context.deadline, work, stand_in, |analysis| {
             host::exit_status::<Self>(analysis.and_then(|analysis| print_analysis(&analysis, &dir, json)))
         })

@@ -7,6 +7,8 @@ const PANE = 'blast-radius'
 const SHELLS = /^(Bash|Monitor)$/
 /** All that can be told of a command while the binary does not answer. */
 const MAY_MATTER = /\brm\s+-\w*[rR]|-delete\b|\bgit\b.*\b(reset|checkout|restore|clean|stash|branch|push)\b|prod/
+/** The binary follows no longer command, and cannot even take in a far longer one. */
+const TEXT_LIMIT = 1 << 20
 /** What a tall approval dialog and a frame take of the screen. */
 const TAKEN_ROWS = 22
 
@@ -89,7 +91,7 @@ export const register: Register = (on, options) => {
       cwd: await $.session.cwd(),
       is_asked: isAsked,
     })
-    const isUnchecked = reply.is_stand_in && MAY_MATTER.test(command)
+    const isUnchecked = reply.is_stand_in && (command.length > TEXT_LIMIT || MAY_MATTER.test(command))
     const wouldAsk = options.ask_on_loss === true || options.ask_on_production === true
     const reason = isUnchecked && wouldAsk ? `This could not be checked. ${reply.result}` : reply.denial
     const preview = isUnchecked ? reply.view : reply.pane

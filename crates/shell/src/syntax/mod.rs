@@ -112,28 +112,41 @@ pub struct Parameter {
     pub operation: Option<(&'static str, Word)>,
 }
 
-/// The commands before the first error. A shell runs those too.
-pub struct Parsed<'a> {
-    pub script: Script,
-    /// Why parsing stopped, and the text from the command that it stopped in.
-    pub failure: Option<(&'static str, &'a str)>,
+/// Why parsing stopped.
+pub struct Failure<'a> {
+    pub why: &'static str,
+    /// The text from the command that it stopped in.
+    pub rest: &'a str,
 }
 
-pub fn parse(text: &Text) -> Parsed<'_> {
-    let mut parser = Parser { shared: Some(text), ..Parser::new(text, 0) };
-    let mut script = Vec::new();
-    loop {
-        let start = parser.at;
-        let why = match parser.next_chain() {
-            Ok(Some(chain)) => {
-                script.push(chain);
-                continue;
+/// Parses a text a few commands at a time, as a shell does, so that a long one is never held whole.
+pub struct Reader<'a> {
+    parser: Parser<'a>,
+    /// It is set once the commands before the first error have all been handed out.
+    pub failure: Option<Failure<'a>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(text: &'a Text) -> Self {
+        Self { parser: Parser { shared: Some(text), ..Parser::new(text, 0) }, failure: None }
+    }
+
+    /// The next commands, with their here-documents. It is empty at the end and after an error.
+    pub fn next_commands(&mut self) -> Script {
+        let mut script = Script::new();
+        while self.failure.is_none() && (script.is_empty() || !self.parser.awaited_documents.is_empty()) {
+            let rest = self.parser.rest();
+            match self.parser.next_chain() {
+                Ok(Some(chain)) => script.push(chain),
+                Ok(None) if self.parser.rest().is_empty() => break,
+                Ok(None) => self.failure = Some(Failure { why: "it closes something that is not open", rest }),
+                Err(why) => self.failure = Some(Failure { why, rest }),
             }
-            Ok(None) if parser.rest().is_empty() => return Parsed { script, failure: None },
-            Ok(None) => "it closes something that is not open",
-            Err(why) => why,
-        };
-        return Parsed { script, failure: Some((why, &text[start..])) };
+            if let Err(why) = self.parser.skip_lines() {
+                self.failure = Some(Failure { why, rest });
+            }
+        }
+        script
     }
 }
 

@@ -24,7 +24,7 @@ use self::shell::{Flow, Function, Status};
 use crate::budget::Budget;
 use crate::files::Files;
 use crate::sources::Sources;
-use crate::syntax::{self, Chain, Command, Kind, Pipeline, Script, Word};
+use crate::syntax::{self, Chain, Command, Failure, Kind, Pipeline, Reader, Script, Word};
 use crate::{Answer, Call, Limit, TEXT_LIMIT, Text, is_known};
 
 /// Blocks inside one another, across all the scripts and functions that are being walked.
@@ -109,11 +109,18 @@ impl Tracer<'_> {
             return vec![shell.ending(Status::Either)];
         }
         self.budget.spend_on_bytes(COST_OF_PARSING * text.len());
-        let parsed = syntax::parse(text);
-        let shells = self.script(&parsed.script, vec![shell]);
-        match parsed.failure {
-            Some((syntax::TOO_DEEP, _)) => self.budget.note(Limit::Nesting),
-            Some((why, rest)) => self.observer.on_unreadable(rest, why),
+        let mut reader = Reader::new(text);
+        let mut shells = vec![shell];
+        loop {
+            let commands = reader.next_commands();
+            if commands.is_empty() || self.budget.is_spent() {
+                break;
+            }
+            shells = self.script(&commands, shells);
+        }
+        match reader.failure {
+            Some(Failure { why: syntax::TOO_DEEP, .. }) => self.budget.note(Limit::Nesting),
+            Some(Failure { why, rest }) => self.observer.on_unreadable(rest, why),
             None => {}
         }
         shells
