@@ -1,6 +1,5 @@
 //! One call of one agent.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -12,6 +11,7 @@ use serde::Serialize;
 
 use crate::adapter::{Access, Adapter, fill};
 use crate::pushes;
+use crate::scratch::Scratch;
 use crate::supervise::{self, Ending, Finished};
 use crate::workspace::{self, Copy, Worktree};
 
@@ -54,6 +54,10 @@ pub struct Report {
 impl Report {
     pub fn failure(agent: &str, exit_code: u8, cause: String) -> Self {
         Self { agent: agent.to_owned(), exit_code, error: Some(cause), ..Self::default() }
+    }
+
+    fn cancelled(agent: &str, signal: u8) -> Self {
+        Self::failure(agent, 128 + signal, format!("{agent} was cancelled"))
     }
 }
 
@@ -121,8 +125,10 @@ impl Job<'_> {
 
     pub fn run(&self) -> Report {
         let start = Instant::now();
-        let report =
-            self.run_in_its_place().unwrap_or_else(|error| Report::failure(self.name, 1, format!("{error:#}")));
+        let report = self.run_in_its_place().unwrap_or_else(|error| match supervise::cancelling_signal() {
+            Some(signal) => Report::cancelled(self.name, signal),
+            None => Report::failure(self.name, 1, format!("{error:#}")),
+        });
         Report { duration_ms: start.elapsed().as_millis(), ..report }
     }
 
@@ -166,12 +172,15 @@ impl Job<'_> {
     fn run_moved(&self, program: &Path, from: &Path, to: &Path) -> Result<Report> {
         let dir: PathBuf = to.join(self.dir.strip_prefix(from)?).components().collect();
         let prompt = if from == to { self.prompt.clone() } else { repoint(&self.with_real_paths(from), from, to) };
-        let mut prompt_file = tempfile::NamedTempFile::new()?;
         let in_file = self.uses("{prompt_file}");
-        prompt_file.write_all(if in_file { prompt.as_bytes() } else { b"" })?;
+        let scratch = if in_file { Some(Scratch::new()?) } else { None };
+        let prompt_file = match &scratch {
+            Some(scratch) => scratch.write("prompt", &prompt)?,
+            None => PathBuf::new(),
+        };
 
         let mut command = Command::new(program);
-        command.args(self.arguments(&dir, &prompt, prompt_file.path())).current_dir(&dir).env("PWD", &dir);
+        command.args(self.arguments(&dir, &prompt, &prompt_file)).current_dir(&dir).env("PWD", &dir);
         command.envs(self.access().into_iter().flat_map(|access| &access.env));
         command.envs(self.adapter.key(self.machine)).envs([pushes::turned_off(self.machine, &dir)]);
         let input = if in_file || self.uses("{prompt}") { "" } else { &prompt };
@@ -196,9 +205,7 @@ impl Job<'_> {
         let answer = format.map_or_else(|| Some(stdout.clone()), |format| format.text(stdout));
         let (exit_code, what) = match (*ending, answer) {
             (Ending::TimedOut, _) => (TIMEOUT_EXIT, format!("timed out after {} s", self.timeout.as_secs())),
-            (Ending::Cancelled { signal }, _) => {
-                return Report::failure(name, 128 + signal, format!("{name} was cancelled"));
-            }
+            (Ending::Cancelled { signal }, _) => return Report::cancelled(name, signal),
             (Ending::Exited(status), _) if !status.success() => (1, format!("failed ({status})")),
             (_, None) => (1, "did not finish".to_owned()),
             (_, Some(answer)) if answer.trim().is_empty() => (1, "gave an empty answer".to_owned()),

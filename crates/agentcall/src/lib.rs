@@ -4,6 +4,7 @@ mod adapter;
 mod answer;
 mod job;
 mod pushes;
+mod scratch;
 mod supervise;
 mod survey;
 mod workspace;
@@ -69,6 +70,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> ExitCode {
+    scratch::sweep();
     let exit_code = Machine::read().and_then(|machine| dispatch(&machine, arguments)).or_else(|error| {
         let agent = arguments.agent.as_deref().unwrap_or_default();
         show(&Report::failure(agent, USAGE_EXIT, format!("{error:#}")), arguments.json)

@@ -47,6 +47,14 @@ pub fn catch_signals() -> io::Result<()> {
     Ok(())
 }
 
+/// The signal that has cancelled this process's jobs, if one has.
+pub fn cancelling_signal() -> Option<u8> {
+    match SIGNAL.load(Ordering::Relaxed) {
+        0 => None,
+        signal => Some(signal as u8),
+    }
+}
+
 /// Uses files, not pipes: a server that the agent leaves running would hold a pipe open for ever.
 pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Finished> {
     let (mut stdin, mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
@@ -59,8 +67,8 @@ pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Fini
 
     let start = Instant::now();
     let ending = loop {
-        match (child.try_wait()?, SIGNAL.load(Ordering::Relaxed)) {
-            (_, signal @ 1..) => break Ending::Cancelled { signal: signal as u8 },
+        match (child.try_wait()?, cancelling_signal()) {
+            (_, Some(signal)) => break Ending::Cancelled { signal },
             (Some(status), _) => break Ending::Exited(status),
             _ if start.elapsed() >= timeout => break Ending::TimedOut,
             _ => thread::sleep(POLL),

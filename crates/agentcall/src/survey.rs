@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::adapter::Adapter;
 use crate::job::{Job, Mode, last_words};
+use crate::scratch::Scratch;
 use crate::supervise::{self, Ending};
 
 const PROBE_DEADLINE: Duration = Duration::from_secs(60);
@@ -54,10 +55,13 @@ pub fn probe(machine: &Machine, names: &[String], timeout: Duration) -> Vec<Row>
 }
 
 fn probe_one(machine: &Machine, name: &str, timeout: Duration) -> Result<(&'static str, String)> {
-    let (adapter, empty) = (Adapter::load(machine, name)?, tempfile::tempdir()?);
+    let adapter = Adapter::load(machine, name)?;
     let Some(program) = adapter.find_program(machine) else { return Ok(("not installed", String::new())) };
+    let scratch = Scratch::new()?;
+    let dir = scratch.path().join("empty");
+    std::fs::create_dir(&dir)?;
     if let Some(status) = &adapter.status {
-        let finished = supervise::run(Command::new(program).args(&status.args).current_dir(&empty), "", timeout)?;
+        let finished = supervise::run(Command::new(program).args(&status.args).current_dir(&dir), "", timeout)?;
         let said = finished.stdout + &finished.stderr;
         let is_signed_out = status.signed_out.as_ref().is_some_and(|words| said.contains(words));
         return Ok(match finished.ending {
@@ -67,7 +71,6 @@ fn probe_one(machine: &Machine, name: &str, timeout: Duration) -> Result<(&'stat
         });
     }
     let prompt = "Reply with the single word OK.".to_owned();
-    let dir = host::git::resolve(empty.path());
     let report =
         Job { machine, name, adapter, dir, mode: Mode::Ro, model: None, prompt, in_worktree: false, timeout }.run();
     let said = report.answer.or(report.error).unwrap_or_default();

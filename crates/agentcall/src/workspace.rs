@@ -9,8 +9,10 @@ use host::Machine;
 use host::git::{self, Repository};
 use host::process::stdout_within;
 use serde::Serialize;
-use tempfile::TempDir;
 use walkdir::WalkDir;
+
+use crate::scratch::{self, Scratch};
+use crate::supervise;
 
 const GIT_DEADLINE: Duration = Duration::from_secs(120);
 const MOST_FILES: usize = 200_000;
@@ -25,7 +27,7 @@ pub struct Copy {
     /// The top of what was copied, and of its copy.
     pub original: PathBuf,
     pub top: PathBuf,
-    _scratch: TempDir,
+    _scratch: Scratch,
 }
 
 impl Copy {
@@ -39,8 +41,8 @@ impl Copy {
         let bytes: u64 = files.iter().filter_map(|file| file.symlink_metadata().ok()).map(|found| found.len()).sum();
         ensure!(bytes <= MOST_BYTES, "it holds more than {} GiB", MOST_BYTES >> 30);
 
-        let scratch = tempfile::Builder::new().prefix("agentcall-").tempdir()?;
-        let top = git::resolve(scratch.path()).join(original.file_name().unwrap_or("root".as_ref()));
+        let scratch = Scratch::new()?;
+        let top = scratch.path().join(original.file_name().unwrap_or("root".as_ref()));
         fs::create_dir_all(top.join(dir.strip_prefix(&original)?))?;
         if let Some(repository) = &repository {
             // A mirror has every branch under its own name, and shares objects without writing any.
@@ -56,31 +58,55 @@ impl Copy {
             }
         }
         let copy = Self { original, top, _scratch: scratch };
-        files.iter().try_for_each(|file| copy.add(file).with_context(|| file.display().to_string()))?;
+        for file in &files {
+            ensure!(supervise::cancelling_signal().is_none(), "the job was cancelled");
+            copy.add(file).with_context(|| file.display().to_string())?;
+        }
         Ok(copy)
     }
 
     fn add(&self, file: &Path) -> Result<()> {
+        // Git still lists a file that has been deleted.
+        let Ok(found) = file.symlink_metadata() else { return Ok(()) };
         let twin = self.top.join(file.strip_prefix(&self.original)?);
         fs::create_dir_all(twin.parent().unwrap_or(&self.top))?;
-        // A link must not lead back to the original, so one that points outside is copied or left out.
-        #[cfg(unix)]
-        if file.is_symlink()
-            && let Ok(inside) = git::resolve(file).strip_prefix(&self.original)
-        {
-            return Ok(std::os::unix::fs::symlink(self.top.join(inside), twin)?);
-        }
-        if file.is_file() {
+        if found.is_file() {
             fs::copy(file, twin)?;
+        } else if found.is_symlink() {
+            self.add_link(file, &twin)?;
         }
         Ok(())
     }
+
+    /// Every link in the copy points into the copy. One that leads out of the original is left out.
+    #[cfg(unix)]
+    fn add_link(&self, link: &Path, twin: &Path) -> Result<()> {
+        let target = git::resolve(&link.parent().unwrap_or(&self.original).join(fs::read_link(link)?));
+        if let Ok(inside) = target.strip_prefix(&self.original) {
+            std::os::unix::fs::symlink(self.top.join(inside), twin)?;
+        }
+        Ok(())
+    }
+
+    /// Making a link takes a privilege here, so links are left out.
+    #[cfg(not(unix))]
+    fn add_link(&self, _link: &Path, _twin: &Path) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Git goes on listing the files of a tracked folder after a link has taken the folder's place.
+fn is_behind_link(path: &Path, top: &Path) -> bool {
+    path.ancestors().skip(1).take_while(|folder| *folder != top).any(Path::is_symlink)
 }
 
 fn list_files(top: &Path, is_repository: bool, files: &mut Vec<PathBuf>) -> Result<()> {
     if is_repository {
         let listing = git(top, &["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
         for path in listing.split_terminator('\0').map(|name| top.join(name)) {
+            if is_behind_link(&path, top) {
+                continue;
+            }
             if path.is_symlink() || !path.is_dir() {
                 files.push(path);
             } else {
@@ -115,6 +141,8 @@ impl Worktree {
             git(dir, &["rev-parse", "--verify", "HEAD"]).context("the repository has no commit")?.trim().to_owned();
         // Not under Claude Code's own folder, where it would refuse to edit.
         let folder = git::resolve(&machine.home).join(".local/state/agentcall/worktrees");
+        fs::create_dir_all(&folder)?;
+        scratch::make_private(&folder)?;
         let name = original.file_name().unwrap_or_default().display();
         let path = folder.join(format!("{name}-{}-{}", machine.now.strftime("%Y%m%d-%H%M%S"), std::process::id()));
         git(dir, &["worktree", "add", "-q", "--detach", &path.to_string_lossy(), &base])?;

@@ -3,6 +3,7 @@ mod guard;
 mod nudge;
 mod real_agents;
 mod sessions;
+mod temporary;
 
 use std::process::Command;
 
