@@ -3,9 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
-
 use crate::looks::{contains, is_placeholder, is_random, span, switches};
+use crate::search::Searcher;
 use crate::{Found, names, values};
 
 type Rule = fn(&[u8], Range<usize>) -> Option<Found>;
@@ -25,27 +24,23 @@ const RULES: &[(&[&str], Rule)] = &[
     (&["hooks.slack.com/", "/api/webhooks/", "webhook.office.com/"], webhook),
 ];
 
-static CUES: LazyLock<Option<(AhoCorasick, Vec<Rule>)>> = LazyLock::new(|| {
-    let (cues, rules): (Vec<&str>, _) =
-        RULES.iter().flat_map(|(cues, rule)| cues.iter().map(move |cue| (cue, *rule))).unzip();
-    Some((
-        AhoCorasick::builder().ascii_case_insensitive(true).match_kind(MatchKind::LeftmostFirst).build(cues).ok()?,
-        rules,
-    ))
+/// Each cue with its place in `RULES`.
+static CUES: LazyLock<Searcher<usize>> = LazyLock::new(|| {
+    Searcher::new(RULES.iter().enumerate().flat_map(|(rule, (cues, _))| cues.iter().map(move |cue| (*cue, rule))))
 });
 
 pub fn find(text: &[u8], found: &mut Vec<Found>) {
-    let (cues, rules) = CUES.as_ref().expect("the cues are few and fixed");
-    let (mut covered, mut name_end) = (0, 0);
-    for cue in cues.find_iter(text) {
-        let is_name = cue.pattern().as_usize() < RULES[0].0.len();
-        if cue.start() < covered || is_name && cue.start() < name_end {
+    let mut covered = 0;
+    let mut name_end = 0;
+    for (cue, rule) in CUES.find_iter(text) {
+        let is_name = rule == 0;
+        if cue.start < covered || is_name && cue.start < name_end {
             continue;
         }
         if is_name {
-            name_end = cue.end() + span(&text[cue.end()..], in_name);
+            name_end = cue.end + span(&text[cue.end..], in_name);
         }
-        if let Some((range, class)) = rules[cue.pattern()](text, cue.range()) {
+        if let Some((range, class)) = RULES[rule].1(text, cue) {
             covered = range.end;
             found.push((range, class));
         }

@@ -8,27 +8,31 @@
 mod contexts;
 mod looks;
 mod names;
+mod search;
 mod shapes;
+mod stream;
 mod tables;
 #[cfg(test)]
 mod tests;
 mod values;
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 
+pub use crate::stream::{MAX_ROW_BYTES, Piece, Scope};
+use crate::tables::Tables;
+pub use crate::tables::is_credential;
+
 /// A shorter "key" is a dummy such as `none`, and would match ordinary text.
 pub const SHORTEST_KNOWN_KEY: usize = 8;
-const BLOCK: usize = 1 << 20;
-/// How much of a stream is in view before and after any byte.
-const BEHIND: usize = 1 << 10;
-const AHEAD: usize = 64 << 10;
+const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// Where a credential is, and its class.
 type Found = (Range<usize>, &'static str);
 
+/// Finds credentials by their shapes, their names and the columns that they are in.
 pub struct Redactor {
     known_keys: Vec<AhoCorasick>,
 }
@@ -62,47 +66,51 @@ impl Redactor {
         (lines.iter().map(clean).collect(), found.len())
     }
 
-    /// The same for a stream of any size.
-    pub fn filter(&self, mut input: impl Read, mut output: impl Write) -> io::Result<()> {
-        let (mut window, mut done, mut clean) = (Vec::new(), 0, Vec::new());
-        loop {
-            let is_last = input.by_ref().take(BLOCK as u64).read_to_end(&mut window)? < BLOCK;
-            let end = if is_last { window.len() } else { (window.len() - AHEAD).max(done) };
-            clean.clear();
-            done = replace(&window, done..end, &self.find(&window), &mut clean);
-            output.write_all(&clean)?;
-            if is_last {
-                return output.flush();
-            }
-            window.drain(..done.saturating_sub(BEHIND));
-            done = done.min(BEHIND);
-        }
+    /// The same for a stream of any size, within the limit of [`Self::scan`].
+    pub fn filter(&self, input: impl Read, output: impl Write) -> io::Result<()> {
+        let mut output = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, output);
+        self.scan(input, Scope::Everything, |piece| match piece {
+            Piece::Text(text) => output.write_all(text),
+            Piece::Credential { class, .. } => write!(output, "[REDACTED:{class}]"),
+        })?;
+        output.flush()
     }
 
     /// In order, with none overlapping.
     fn find(&self, text: &[u8]) -> Vec<Found> {
-        let known = self.known_keys.iter().flat_map(|keys| keys.find_overlapping_iter(text));
-        let mut found: Vec<_> = known.map(|key| (key.range(), "key")).collect();
-        shapes::find(text, &mut found);
-        contexts::find(text, &mut found);
-        tables::find(text, &mut found);
-        found.sort_by_key(|(range, _)| range.start);
-        found.dedup_by(|(next, _), (kept, _)| {
-            let overlaps = next.start < kept.end;
-            kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
-            overlaps
-        });
+        let mut found = Vec::new();
+        self.find_outside_tables(text, &mut found);
+        Tables::default().find(text, true, &mut found);
+        merge(&mut found);
         found
+    }
+
+    fn find_outside_tables(&self, text: &[u8], found: &mut Vec<Found>) {
+        let known = self.known_keys.iter().flat_map(|keys| keys.find_overlapping_iter(text));
+        found.extend(known.map(|key| (key.range(), "key")));
+        shapes::find(text, found);
+        contexts::find(text, found);
     }
 }
 
-/// Copies `part` less what was found, and returns how far it got, which a credential can extend.
-fn replace(text: &[u8], part: Range<usize>, found: &[Found], output: &mut Vec<u8>) -> usize {
+/// Puts what was found in order, and joins what overlaps.
+fn merge(found: &mut Vec<Found>) {
+    found.sort_by_key(|(range, _)| range.start);
+    found.dedup_by(|(next, _), (kept, _)| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+}
+
+/// Copies `part` less what was found.
+fn replace(text: &[u8], part: Range<usize>, found: &[Found], output: &mut Vec<u8>) {
     let mut done = part.start;
     for (range, class) in found.iter().filter(|(range, _)| range.end > part.start && range.start < part.end) {
         output.extend([&text[done..range.start.max(done)], b"[REDACTED:", class.as_bytes(), b"]"].concat());
         done = range.end;
     }
     output.extend(&text[done..part.end.max(done)]);
-    part.end.max(done)
 }

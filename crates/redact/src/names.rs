@@ -58,14 +58,14 @@ const HARMLESS: [&str; 25] = [
 ];
 
 pub fn kind_of(name: &[u8]) -> Option<Kind> {
-    let mut spaced = String::new();
+    let mut spaced = String::with_capacity(2 * name.len());
     for (at, &byte) in name.iter().enumerate() {
         if byte.is_ascii_uppercase() && at > 0 && name[at - 1].is_ascii_lowercase() {
             spaced.push(' ');
         }
         spaced.push(if byte.is_ascii_alphabetic() { byte.to_ascii_lowercase().into() } else { ' ' });
     }
-    let mut words = spaced.split_whitespace().rev().skip_while(|word| TAILS.contains(word));
+    let mut words = spaced.split_ascii_whitespace().rev().skip_while(|word| TAILS.contains(word));
     let (last, before) = (words.next()?, words.next().unwrap_or_default());
     match last {
         "pass" | "pw" => Some(if before.is_empty() { Kind::Generated } else { Kind::Password }),

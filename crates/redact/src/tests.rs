@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{BLOCK, Redactor};
+use super::Redactor;
+use super::stream::BLOCK;
 
 /// Put together here, so that no scanner takes this file for a leak.
 fn made_up(length: usize) -> String {

@@ -1,0 +1,353 @@
+//! Tables that are laid out in lines: where one starts, and how far it goes.
+
+use std::ops::{ControlFlow, Range};
+
+use super::aligned::Aligned;
+use super::delimited::{self, Delimited, Opening};
+use super::headings::{self, Header, Kind, MAX_HEADING_BYTES};
+use super::lines::{self, Line, Lines, MAX_HEADER_BYTES};
+use super::records::Records;
+use super::{Secrets, View, cells, cues, settings};
+
+/// A table has ended when this many lines in a row are not its own.
+const MAX_STRAY_LINES: usize = 200;
+/// Other text lines up by chance far more often than it has the right separators.
+const MAX_STRAY_LINES_ALIGNED: usize = 5;
+
+/// What lies between a line and the table's last row.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    None,
+    Blank,
+    Text,
+}
+
+/// What a line is to the open table.
+pub enum Reading {
+    Row(Row),
+    /// Not a row, though more may follow.
+    Stray,
+    End,
+}
+
+#[derive(Default)]
+pub struct Row {
+    pub cells: Vec<Range<usize>>,
+    pub secrets: Secrets,
+    /// It has as many cells as the header.
+    pub is_full: bool,
+    /// Where the next row starts.
+    pub next: usize,
+    /// How far the text had to be read to tell.
+    pub reach: usize,
+}
+
+impl Row {
+    /// A row of one line, with no cells yet.
+    pub fn on(line: &Line) -> Self {
+        Self { next: line.next, reach: line.next, ..Self::default() }
+    }
+}
+
+enum Layout {
+    Delimited(Delimited),
+    Aligned(Aligned),
+    Records(Records),
+    /// One column, with nothing drawn beside it.
+    List(Kind),
+}
+
+struct Table {
+    layout: Layout,
+    is_numbered: bool,
+    gap: Gap,
+    stray_lines: usize,
+    follows_rule: bool,
+}
+
+#[derive(Default)]
+pub struct Reader {
+    pub at: usize,
+    table: Option<Table>,
+    /// The table that was open before. A row of it may have been mistaken for a header, so it is read too.
+    earlier: Option<Table>,
+}
+
+impl Reader {
+    pub fn read(&mut self, view: View, cues: &[usize], secrets: &mut Secrets) {
+        while self.at < view.limit {
+            match self.table.take().or_else(|| self.earlier.take()) {
+                Some(table) => {
+                    if self.read_line(table, view, cues, secrets).is_break() {
+                        return;
+                    }
+                }
+                None => self.look_for_table(view, cues, secrets),
+            }
+        }
+    }
+
+    /// Breaks if the row goes on in text that has not arrived.
+    fn read_line(&mut self, mut table: Table, view: View, cues: &[usize], secrets: &mut Secrets) -> ControlFlow<()> {
+        let lines = table.lines(view);
+        let line = lines.at(self.at);
+        let reading = if view.is_cut_at(line.next) { Reading::Row(Row::on(&line)) } else { table.read(lines, &line) };
+        let next = match &reading {
+            Reading::Row(row) => row.next,
+            _ => line.next,
+        };
+        let has_cue = cues::first_in(cues, line.start..next).is_some();
+        let mut may_be_header = has_cue;
+        match reading {
+            Reading::End => return ControlFlow::Continue(()),
+            Reading::Row(row) if view.is_cut_at(row.reach) => {
+                self.table = Some(table);
+                return ControlFlow::Break(());
+            }
+            Reading::Row(row) if table.is_ended_by(lines, &row, has_cue) => {
+                // The line heads another table. If that has no credentials, there is nothing to open.
+                self.earlier = None;
+                if !has_cue || !self.open(view.text, line.start, secrets) {
+                    self.at = row.next;
+                }
+                return ControlFlow::Continue(());
+            }
+            Reading::Row(row) => {
+                let is_set_apart = table.gap != Gap::None || table.follows_rule;
+                // Almost any line can be read as cells between spaces, so that shows little.
+                let fits = matches!(table.layout, Layout::Delimited(_))
+                    && (row.is_full || has_cue && !has_headings(lines, &line));
+                may_be_header = has_cue && (is_set_apart || !fits);
+                if has_cue && let Some((value, kind)) = settings::find(lines, &line) {
+                    cells::judge(view.text, value, Some(kind), secrets);
+                }
+                secrets.extend(row.secrets);
+                table.note_row();
+            }
+            Reading::Stray => {}
+        }
+        self.read_earlier(view, has_cue, secrets);
+        if may_be_header && self.open(view.text, line.start, secrets) {
+            // A table of one column or of fields is too weak a sign to displace one with a header.
+            if self.earlier.is_none() || matches!(table.layout, Layout::Delimited(_) | Layout::Aligned(_)) {
+                self.earlier = Some(table);
+            }
+        } else {
+            self.at = next;
+            self.table = Some(table);
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn read_earlier(&mut self, view: View, has_cue: bool, secrets: &mut Secrets) {
+        let Some(table) = &mut self.earlier else { return };
+        let lines = table.lines(view);
+        let line = lines.at(self.at);
+        match table.read(lines, &line) {
+            Reading::Row(row) if table.is_ended_by(lines, &row, has_cue) => self.earlier = None,
+            Reading::Row(row) if row.is_full => {
+                secrets.extend(row.secrets);
+                table.note_row();
+            }
+            Reading::Row(_) => table.note_stray(Gap::Text),
+            Reading::Stray => {}
+            Reading::End => self.earlier = None,
+        }
+    }
+
+    fn look_for_table(&mut self, view: View, cues: &[usize], secrets: &mut Secrets) {
+        let Some(cue) = cues::first_in(cues, self.at..view.limit) else {
+            self.at = view.limit;
+            return;
+        };
+        let Some(start) = lines::start_of_line(view.text, cue) else {
+            self.at = Lines { text: view.text, is_numbered: false }.at(cue).next;
+            return;
+        };
+        let line = Lines { text: view.text, is_numbered: false }.at(start);
+        let is_opened = may_open(view.text, &line, cues) && self.open(view.text, start, secrets);
+        if !is_opened {
+            self.at = line.next;
+        }
+    }
+
+    /// Opens the table that the line at `start` begins, if it begins one, and moves past its header.
+    fn open(&mut self, text: &[u8], start: usize, secrets: &mut Secrets) -> bool {
+        let lines = Lines::near(text, start);
+        let line = lines.at(start);
+        if line.body.len() > MAX_HEADER_BYTES || is_log_entry(&text[line.start..line.body.end]) {
+            return false;
+        }
+        let mut next = line.next;
+        if let Some((value, kind)) = settings::find(lines, &line) {
+            cells::judge(text, value, Some(kind), secrets);
+            return false;
+        }
+        let layout = if let Some(records) = Records::open(lines, &line, secrets) {
+            Layout::Records(records)
+        } else if let Some(opening) = delimited::open(lines, &line) {
+            match opening {
+                Opening::Table { table, rows_start } => {
+                    next = rows_start;
+                    Layout::Delimited(table)
+                }
+                Opening::Setting { value, kind } => {
+                    cells::judge(text, value, Some(kind), secrets);
+                    return false;
+                }
+            }
+        } else if let Some((aligned, rows_start)) = Aligned::open(lines, &line) {
+            next = rows_start;
+            Layout::Aligned(aligned)
+        } else if let Some(kind) = list_heading(lines, &line) {
+            Layout::List(kind)
+        } else {
+            return false;
+        };
+        self.at = next;
+        self.table =
+            Some(Table { layout, is_numbered: lines.is_numbered, gap: Gap::None, stray_lines: 0, follows_rule: false });
+        true
+    }
+}
+
+impl Table {
+    fn lines<'a>(&self, view: View<'a>) -> Lines<'a> {
+        Lines { text: view.text, is_numbered: self.is_numbered }
+    }
+
+    fn note_row(&mut self) {
+        self.gap = Gap::None;
+        self.stray_lines = 0;
+        self.follows_rule = false;
+    }
+
+    fn note_stray(&mut self, gap: Gap) {
+        self.gap = self.gap.max(gap);
+        self.stray_lines += usize::from(gap == Gap::Text);
+    }
+
+    fn read(&mut self, lines: Lines, line: &Line) -> Reading {
+        let patience =
+            if matches!(self.layout, Layout::Aligned(_)) { MAX_STRAY_LINES_ALIGNED } else { MAX_STRAY_LINES };
+        if lines.is_footer(line) || self.stray_lines >= patience {
+            return Reading::End;
+        }
+        if lines.is_rule(line) {
+            // Two rules are the bottom of one box and the top of the next.
+            if self.follows_rule {
+                self.gap = Gap::Text;
+            }
+            self.follows_rule = true;
+            return Reading::Stray;
+        }
+        let is_blank = lines.is_blank(line);
+        let reading = match &mut self.layout {
+            Layout::Records(records) => records.read(lines, line),
+            Layout::Aligned(aligned) => aligned.read(lines, line, self.gap),
+            _ if is_blank => Reading::Stray,
+            Layout::Delimited(delimited) => delimited.read(lines, line, self.gap),
+            Layout::List(kind) => read_list_item(lines, line, *kind, self.gap),
+        };
+        if matches!(reading, Reading::Stray) {
+            self.note_stray(if is_blank { Gap::Blank } else { Gap::Text });
+        }
+        reading
+    }
+
+    /// Whether `row` is really the next table's header. To say so wrongly would leak every later row.
+    fn is_ended_by(&self, lines: Lines, row: &Row, has_cue: bool) -> bool {
+        let cells = || row.cells.iter().map(|cell| &lines.text[cell.clone()]);
+        if row.cells.len() < 2 {
+            return false;
+        }
+        if self.gap == Gap::None && !has_cue {
+            return row.cells.len() >= 3 && cells().all(headings::is_familiar);
+        }
+        let header = Header::of(cells());
+        let is_underlined = self.gap != Gap::None && header.odd == 0 && lines.has_rule_at(row.next);
+        let holds_only_headings = row.secrets.iter().all(|secret| {
+            let secret = &lines.text[secret.clone()];
+            headings::is_familiar(secret)
+                || headings::kind_of(secret).is_some() && !secret.iter().any(u8::is_ascii_digit)
+        });
+        match self.gap {
+            _ if is_underlined => true,
+            Gap::None => header.is_evident() && header.credentials > 0 && (holds_only_headings || !row.is_full),
+            Gap::Blank => header.is_evident(),
+            Gap::Text => header.is_likely(),
+        }
+    }
+}
+
+/// A quick test that spares most lines of a log or a document the reading in every layout.
+fn may_open(text: &[u8], line: &Line, cues: &[usize]) -> bool {
+    let body = &text[line.body.clone()];
+    if body.len() > MAX_HEADER_BYTES || is_log_entry(body) {
+        return false;
+    }
+    // Single spaces may separate the headings of these lines, and colours or brackets may surround them.
+    let is_only_words =
+        body.iter().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b" _-".contains(byte));
+    let is_drawn = body.first().is_some_and(|byte| b" \t|+-*\x1b".contains(byte) || !byte.is_ascii());
+    if is_only_words || is_drawn || Lines::near(text, line.start).has_rule_at(line.next) {
+        return true;
+    }
+    let is_edge = |at: usize| b",;|\t\":=\x1b".contains(&text[at]) || text[at..].starts_with(b"  ") || text[at] == 0xe2;
+    cues::all_in(cues, line.body.clone()).iter().any(|&cue| {
+        let start =
+            (line.start..cue).rev().take(MAX_HEADING_BYTES).find(|&at| is_edge(at)).map_or(line.start, |at| at + 1);
+        let end = (cue..line.body.end).take(MAX_HEADING_BYTES).find(|&at| is_edge(at)).unwrap_or(line.body.end);
+        end - start <= 2 * MAX_HEADING_BYTES && headings::kind_of(text[start..end].trim_ascii()).is_some()
+    })
+}
+
+/// Whatever separates them, half of the line's words are well-known headings.
+fn has_headings(lines: Lines, line: &Line) -> bool {
+    let words = lines.shown(line).split(|byte| b" \t,;|\"".contains(byte));
+    line.body.len() <= MAX_HEADER_BYTES && Header::of(words).is_half_known()
+}
+
+/// A line that starts with a clock time or a brace heads no table, unless a logger printed a drawn one.
+fn is_log_entry(line: &[u8]) -> bool {
+    let is_clock = |part: &[u8]| matches!(part, [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']);
+    let first_cell = line[..line.len().min(48)].split(|byte| b",;\t".contains(byte)).next().unwrap_or_default();
+    let has_clock = first_cell.windows(6).any(is_clock);
+    line.starts_with(b"{\"") || has_clock && !line.ends_with(b"|") && !line.ends_with("│".as_bytes())
+}
+
+/// A lone heading counts at the start of a block, and not as one word of a list.
+fn list_heading(lines: Lines, line: &Line) -> Option<Kind> {
+    let heading = lines.shown(line);
+    let heading = heading.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(heading);
+    if heading.iter().any(|byte| b"#:*(.".contains(byte)) || cells::word_count(heading) > 3 {
+        return None;
+    }
+    let kind = headings::kind_of(heading)?;
+    let starts_block = lines
+        .above(line)
+        .next()
+        .is_none_or(|above| lines.is_blank(&above) || lines.is_rule(&above) || lines.is_footer(&above));
+    let is_indented = lines.text[line.body.start].is_ascii_whitespace();
+    let is_plain = kind == Kind::Password && !is_indented && cells::word_count(heading) <= 2;
+    let is_alone = line.start == 0 || starts_block && is_plain;
+    if is_alone || lines.has_rule_at(line.next) { Some(kind) } else { None }
+}
+
+fn read_list_item(lines: Lines, line: &Line, kind: Kind, gap: Gap) -> Reading {
+    let shown = lines.shown(line);
+    // psql indents its rows, an empty one too. Otherwise only a lone word goes on after an empty line.
+    let is_indented =
+        lines.text[line.body.clone()].starts_with(b" ") && !lines.text[line.body.clone()].starts_with(b"  ");
+    let is_item = match gap {
+        _ if is_indented => true,
+        Gap::None => !cells::is_sentence(shown),
+        _ => cells::word_count(shown) == 1,
+    };
+    if !is_item {
+        return Reading::End;
+    }
+    let mut row = Row::on(line);
+    cells::judge(lines.text, lines::trim(lines.text, line.body.clone()), Some(kind), &mut row.secrets);
+    Reading::Row(row)
+}
