@@ -10,7 +10,7 @@ use host::text;
 use serde_json::Value;
 
 use crate::providers::{self, exchange, local};
-use crate::{Context, Job, Route, Task};
+use crate::{Context, Job, Route, Task, encoding};
 
 /// Send bulk text work to cheap models, with credentials removed
 #[derive(clap::Parser)]
@@ -73,7 +73,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
     );
 
     let has_piped_text = arguments.each.is_none() && !io::stdin().is_terminal();
-    let piped = if has_piped_text { text::decode(&host::read_stdin()?).into_owned() } else { String::new() };
+    let piped = if has_piped_text { encoding::text_of(&host::read_stdin()?) } else { String::new() };
     let words = arguments.words.join(" ");
     let (instruction, text) =
         if piped.trim().is_empty() && arguments.each.is_none() { (String::new(), words) } else { (words, piped) };
@@ -99,25 +99,21 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
         Route { local, pre_scrubbed, model, origins, fresh, quiet },
     )?;
 
-    let Some(mut file) = arguments.each else {
+    let Some(file) = arguments.each else {
         let answer = job.run(&text)?;
         let shown =
             answer.as_str().filter(|_| task.schema.is_none()).map_or_else(|| format!("{answer:#}"), str::to_owned);
         writeln!(io::stdout(), "{}", text::for_screen(&shown, &io::stdout()))?;
         return Ok(ExitCode::SUCCESS);
     };
-    // Rows are read twice, so a pipe is kept in a file.
-    let mut spool = None;
-    if file == Path::new("-") || file.exists() && !file.is_file() {
-        let copy = spool.insert(tempfile::NamedTempFile::new()?);
-        if file == Path::new("-") {
-            io::copy(&mut io::stdin(), copy)?
-        } else {
-            io::copy(&mut std::fs::File::open(&file)?, copy)?
-        };
-        file = copy.path().to_owned();
-    }
-    let summary = job.run_each(&file, arguments.column.as_deref(), io::stdout())?;
+    let column = arguments.column.as_deref();
+    let summary = if file == Path::new("-") {
+        job.run_each_from(io::stdin(), column, io::stdout())?
+    } else if file.exists() && !file.is_file() {
+        job.run_each_from(std::fs::File::open(&file)?, column, io::stdout())?
+    } else {
+        job.run_each(&file, column, io::stdout())?
+    };
     if !quiet || summary.failed > 0 {
         eprintln!("crunch: {summary}");
     }

@@ -15,6 +15,7 @@
 mod bulk;
 mod chain;
 mod cli;
+mod encoding;
 mod job;
 mod journal;
 mod mcp;
@@ -120,10 +121,10 @@ impl Plugin for Crunch {
                 let scrubber =
                     scrub::Scrubber::new(&context.machine, &providers::load(&context.machine, &context.options)?.1);
                 if scrubber.is_built_in() {
-                    let input = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(io::stdin());
+                    let input = encoding::decoded(io::stdin(), encoding::Mark::Keep)?;
                     scrubber.built_in.filter(input, io::stdout())?;
                 } else {
-                    io::stdout().write_all(scrubber.scrub(&host::text::decode(&host::read_stdin()?))?.0.as_bytes())?;
+                    io::stdout().write_all(scrubber.scrub(&encoding::text_of(&host::read_stdin()?))?.0.as_bytes())?;
                 }
             }
         }

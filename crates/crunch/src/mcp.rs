@@ -1,17 +1,18 @@
 //! The MCP server: one tool, which keeps to the project's files.
 
-use std::io::{self, BufRead, Write};
+use std::fs::{self, File};
+use std::io::{self, BufRead, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use host::{git, text};
+use host::git;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::job::as_text_or_json;
-use crate::{Context, Job, Route, Task};
+use crate::{Context, Job, Route, Task, encoding};
 
 const LONGEST_REPLY: usize = 20_000;
 const DESCRIPTION: &str = "Has a cheap model summarise, classify or extract from a project file, without the file entering your context. Credentials are removed first.";
@@ -96,7 +97,7 @@ fn call(context: &Context, arguments: &Value) -> Result<String> {
     if may_be_ignored(&input, folder) {
         job.keep_local("git ignores the file");
     }
-    let answer = || Ok::<_, anyhow::Error>(as_text_or_json(&job.run(&text::read_file(&input, host::INPUT_LIMIT)?)?));
+    let answer = || Ok::<_, anyhow::Error>(as_text_or_json(&job.run(&read_text(&input)?)?));
     let Some(output) = output else {
         let answer = answer()?;
         ensure!(answer.len() <= LONGEST_REPLY, "the answer has {} bytes: give an output file", answer.len());
@@ -104,18 +105,42 @@ fn call(context: &Context, arguments: &Value) -> Result<String> {
     };
 
     let folder = output.parent().unwrap_or(&project);
-    std::fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    fs::create_dir_all(folder)?;
+    // The draft holds the rows as they were read. It has no name, so no interruption leaves it behind.
+    let mut draft = tempfile::tempfile_in(folder)?;
     let summary = if call.each {
         Some(job.run_each(&input, call.column.as_deref(), &mut draft)?)
     } else {
         writeln!(draft, "{}", answer()?).map(|()| None)?
     };
-    draft.persist_noclobber(&output)?;
+    publish(&mut draft, &output)?;
     let report =
         format!("Wrote {}. {}", output.display(), summary.as_ref().map(ToString::to_string).unwrap_or_default());
     ensure!(summary.is_none_or(|summary| summary.failed == 0), "{report}");
     Ok(report)
+}
+
+fn read_text(file: &Path) -> Result<String> {
+    ensure!(
+        file.metadata()?.len() <= host::INPUT_LIMIT,
+        "it is larger than the limit of {} MiB",
+        host::INPUT_LIMIT >> 20
+    );
+    Ok(encoding::text_of(&fs::read(file)?))
+}
+
+/// Copies the draft to a new file that only the user can read.
+fn publish(draft: &mut File, output: &Path) -> io::Result<()> {
+    draft.rewind()?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.write(true).create_new(true).open(output)?;
+    if let Err(error) = io::copy(draft, &mut file) {
+        fs::remove_file(output)?;
+        return Err(error);
+    }
+    Ok(())
 }
 
 /// Only git's own "no" counts.

@@ -3,6 +3,8 @@ mod failures;
 mod mcp;
 mod privacy;
 mod real_server;
+mod tables;
+mod temporary;
 
 use std::process::Command;
 use std::sync::{Arc, Mutex};

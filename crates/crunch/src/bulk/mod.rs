@@ -1,19 +1,21 @@
 //! `--each`: many rows to a request, each back in its own place.
 
+mod censor;
 mod table;
 
 use std::collections::HashMap;
-use std::io::{BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 use std::{fmt, mem};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressDrawTarget, ProgressStyle};
 use serde_json::{Value, json};
 
-use self::table::{Answer, Row, Table};
+use self::table::{Answer, Table};
 use crate::Job;
 use crate::chain::{Cause, Failure, locked};
 use crate::job::in_parallel;
@@ -23,8 +25,8 @@ use crate::task::{object_schema, parse_json};
 
 const ROWS_IN_MEMORY: usize = 2_000;
 const BYTES_IN_MEMORY: usize = 4 << 20;
-/// More than a private key has.
-const CONTEXT_LINES: usize = 120;
+/// A value that would be removed from a credential column of any kind but a PIN's.
+const SAMPLE_CREDENTIAL: &str = "a1B2c3D4e5F6";
 const PACK_ROWS: usize = 50;
 const PACK_BYTES: usize = 12_000;
 /// This many failures in a row mean that the rest would fail too.
@@ -75,12 +77,38 @@ struct Batch<'a> {
 impl Job {
     /// Runs the task on each row of a file of lines, JSON Lines, CSV or TSV.
     pub fn run_each(&self, file: &Path, column: Option<&str>, output: impl Write) -> Result<Summary> {
+        self.check_rows_task(column)?;
+        let ending = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let input = File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
+        self.run_table(Table::open(input, &ending, column)?, column, output)
+    }
+
+    /// The same for rows that come through a pipe.
+    pub fn run_each_from(&self, mut input: impl Read, column: Option<&str>, output: impl Write) -> Result<Summary> {
+        self.check_rows_task(column)?;
+        // Rows are read more than once. The file has no name, so nothing is left however the program ends.
+        let mut spool = tempfile::tempfile()?;
+        io::copy(&mut input, &mut spool)?;
+        self.run_table(Table::open(spool, "", column)?, column, output)
+    }
+
+    fn check_rows_task(&self, column: Option<&str>) -> Result<()> {
         ensure!(!self.wording.is_empty(), "say what to do with each row, with --task, --labels or words");
-        if let Some((redactor, name)) = self.redactor().zip(column) {
-            let (_, found) = redactor.redact(&format!("id,{name}\n1,a1B2c3D4e5F6"));
-            ensure!(found == 0, "{name:?} seems to hold credentials: use --local, or --pre-scrubbed if it does not");
+        if let Some(name) = column
+            && self.redactor().is_some()
+        {
+            ensure!(
+                !redact::is_credential(name, SAMPLE_CREDENTIAL),
+                "{name:?} seems to hold credentials: use --local, or --pre-scrubbed if it does not"
+            );
         }
-        let table = Table::open(file, column)?;
+        Ok(())
+    }
+
+    fn run_table(&self, mut table: Table, column: Option<&str>, output: impl Write) -> Result<Summary> {
+        if let Some(redactor) = self.redactor() {
+            self.redactions.fetch_add(table.censor(redactor)?, Ordering::Relaxed);
+        }
         // A bad line is found before anything is paid for.
         let (total, with_text) = table.rows()?.try_fold((0, 0), |(all, with_text), row| {
             row.map(|row| (all + 1, with_text + usize::from(!row.text.is_empty())))
@@ -97,7 +125,6 @@ impl Job {
         let (mut output, mut summary, mut rows) =
             (BufWriter::new(output), Summary::default(), table.rows()?.peekable());
         table.write_header(&mut output)?;
-        let mut earlier_lines = Vec::new();
         while rows.peek().is_some() {
             let (mut window, mut bytes) = (Vec::new(), 0);
             while window.len() < ROWS_IN_MEMORY
@@ -105,10 +132,8 @@ impl Job {
                 && let Some(row) = rows.next().transpose()?
             {
                 bytes += row.cells.iter().map(String::len).sum::<usize>();
+                self.redactions.fetch_add(row.redactions, Ordering::Relaxed);
                 window.push(row);
-            }
-            if table.is_plain_lines() {
-                self.scrub_together(&mut window, &mut earlier_lines);
             }
             let window: Vec<_> = window.into_iter().map(|row| (hash(&row.text), row)).collect();
             summary.reused += batch.answer_all(window.iter().map(|(key, row)| (*key, row.text.as_str())))?;
@@ -130,18 +155,6 @@ impl Job {
             title_rows: table.title_rows(),
             ..summary
         })
-    }
-
-    /// A credential can span lines, or be known by a header, so `earlier` carries the first and the latest ones.
-    fn scrub_together(&self, rows: &mut [Row], earlier: &mut Vec<String>) {
-        let Some(redactor) = self.redactor() else { return };
-        let known = earlier.len();
-        earlier.extend(rows.iter().map(|row| row.text.clone()));
-        let (clean, count) = redactor.redact_lines(&earlier.iter().map(String::as_str).collect::<Vec<_>>());
-        let counted = redactor.redact(&earlier[..known].join("\n")).1;
-        self.redactions.fetch_add(count.saturating_sub(counted), Ordering::Relaxed);
-        rows.iter_mut().zip(clean.into_iter().skip(known)).for_each(|(row, text)| row.text = text);
-        earlier.drain(1..earlier.len().saturating_sub(CONTEXT_LINES).max(1));
     }
 }
 

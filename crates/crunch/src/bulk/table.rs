@@ -1,16 +1,19 @@
 //! Rows in, and the same rows out with a result added.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 
 use anyhow::{Context, Result, bail, ensure};
+use redact::{Redactor, Scope};
 use serde_json::{Map, Value};
 
+use super::censor;
+use crate::encoding::{self, Mark};
 use crate::job::as_text_or_json;
 
 const SAMPLE_BYTES: u64 = 64 << 10;
 const SAMPLE_ROWS: usize = 40;
+const MARKER: &str = "[REDACTED:credential]";
 
 pub type Answer = Result<Value, String>;
 
@@ -19,7 +22,11 @@ pub struct Row {
     pub cells: Vec<String>,
     /// What the model is given.
     pub text: String,
+    /// How many cells were left out of `text` for their column's name alone.
+    pub redactions: usize,
 }
+
+type Cells<'a> = Box<dyn Iterator<Item = Result<Vec<String>>> + 'a>;
 
 enum Format {
     Lines,
@@ -28,16 +35,20 @@ enum Format {
 }
 
 pub struct Table {
-    path: PathBuf,
+    file: File,
+    /// The same rows without their credentials.
+    censored: Option<File>,
+    hides_credentials: bool,
     column: Option<String>,
     format: Format,
     line_end: u8,
     has_quoting: bool,
 }
 
-fn decoded(path: &Path) -> Result<impl Read + use<>> {
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file))
+/// From the start, so only one reader of a file may be in use at a time.
+fn decoded(mut file: &File) -> Result<impl Read> {
+    file.rewind()?;
+    Ok(encoding::decoded(file, Mark::Strip)?)
 }
 
 /// Without empty rows.
@@ -77,11 +88,11 @@ fn is_named(name: &str, wanted: &str) -> bool {
 }
 
 impl Table {
-    pub fn open(path: &Path, column: Option<&str>) -> Result<Self> {
+    /// `ending` is that of the file's name, in lower case.
+    pub fn open(file: File, ending: &str, column: Option<&str>) -> Result<Self> {
         let mut sample = Vec::new();
-        decoded(path)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-        let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let format = match ending.as_str() {
+        decoded(&file)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
+        let format = match ending {
             "jsonl" | "ndjson" => Format::JsonLines,
             "csv" | "tsv" => delimited(&sample, column, if ending == "tsv" { b'\t' } else { b',' })?,
             _ if sample.trim_ascii_start().starts_with(b"{\"") => Format::JsonLines,
@@ -91,35 +102,69 @@ impl Table {
         let line_end = if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
         let mut has_quoting = true;
         if let Format::Delimited { delimiter, .. } = format
-            && let Some(line) = stray_quote(decoded(path)?, delimiter)?
+            && let Some(line) = stray_quote(decoded(&file)?, delimiter)?
         {
             // Many programs write TSV in which a quote is only text.
             ensure!(delimiter == b'\t', "the quoted cell that starts on line {line} is not closed properly");
             has_quoting = false;
         }
-        Ok(Self { path: path.to_owned(), column: column.map(str::to_owned), format, line_end, has_quoting })
+        let column = column.map(str::to_owned);
+        Ok(Self { file, censored: None, hides_credentials: false, column, format, line_end, has_quoting })
     }
 
-    pub fn is_plain_lines(&self) -> bool {
-        matches!(self.format, Format::Lines)
+    /// From here on, rows' texts lack the credentials that only the whole file shows. Returns their number.
+    pub fn censor(&mut self, redactor: &Redactor) -> Result<usize> {
+        self.hides_credentials = true;
+        let input = decoded(&self.file)?;
+        let censored = match self.format {
+            // Each line names its own fields.
+            Format::JsonLines => return Ok(0),
+            Format::Lines => censor::copy(input, redactor, Scope::Everything, b"\r\n")?,
+            // The other rules would run on into the next cell here, so they are applied to each row's text.
+            Format::Delimited { delimiter, .. } => {
+                censor::copy(input, redactor, Scope::Tables, &[b'\r', b'\n', b'"', delimiter])?
+            }
+        };
+        self.censored = Some(censored.file);
+        Ok(censored.redactions)
     }
 
     pub fn title_rows(&self) -> usize {
         if let Format::Delimited { titles, .. } = self.format { titles } else { 0 }
     }
 
-    pub fn rows(&self) -> Result<Box<dyn Iterator<Item = Result<Row>> + '_>> {
-        let input = decoded(&self.path)?;
-        let Format::Delimited { delimiter, titles, header, column } = &self.format else {
-            let lines = BufReader::new(input)
-                .split(self.line_end)
-                .map(|line| Ok::<_, anyhow::Error>(str::from_utf8(&line?)?.trim_end_matches('\r').to_owned()));
-            let lines = lines.zip(1..).filter(|(line, _)| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
-            return Ok(Box::new(lines.map(|(line, number)| {
-                line.and_then(|line| self.row_of(line)).with_context(|| format!("line {number} cannot be read"))
+    pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
+        let mut originals = self.cells_in(&self.file)?;
+        let mut copies = self.censored.as_ref().map(|file| self.cells_in(file)).transpose()?;
+        let mut names = Vec::new();
+        if matches!(self.format, Format::Delimited { .. }) {
+            // What was taken for the header may be a row, so its cells are censored too.
+            names = originals.next().transpose()?.unwrap_or_default();
+            if let Some(copies) = &mut copies {
+                names = copies.next().transpose()?.unwrap_or_default();
+            }
+        }
+        Ok(originals.map(move |cells| {
+            let cells = cells?;
+            let copy = match &mut copies {
+                Some(copies) => Some(copies.next().context("the file changed while it was read")??),
+                None => None,
+            };
+            let row = self.row_of(&names, copy.as_ref().unwrap_or(&cells))?;
+            Ok(Row { cells, ..row })
+        }))
+    }
+
+    /// The cells of each row that is not empty, from the header on. A line is one cell.
+    fn cells_in<'a>(&'a self, file: &'a File) -> Result<Cells<'a>> {
+        let input = decoded(file)?;
+        let Format::Delimited { delimiter, titles, header, .. } = &self.format else {
+            let lines = BufReader::new(input).split(self.line_end).zip(1..);
+            return Ok(Box::new(lines.filter_map(|(line, number)| {
+                self.cells_of_line(line).with_context(|| format!("line {number} cannot be read")).transpose()
             })));
         };
-        Ok(Box::new(records(input, *delimiter, self.has_quoting).skip(titles + 1).map(move |record| {
+        Ok(Box::new(records(input, *delimiter, self.has_quoting).skip(*titles).map(move |record| {
             let record = record?;
             let line = record.position().map_or(0, csv::Position::line);
             ensure!(
@@ -128,33 +173,65 @@ impl Table {
             );
             let mut cells: Vec<_> = record.iter().map(str::to_owned).collect();
             cells.resize(header.len(), String::new());
-            // With its name beside it, a password in a cell can be told.
-            let named = || {
-                header
-                    .iter()
-                    .zip(&cells)
-                    .map(|(name, cell)| format!("{}: {}", name.trim(), Value::from(cell.trim())))
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            };
-            let text = column.map_or_else(named, |column| cells[column].trim().to_owned());
-            Ok(Row { cells, text })
+            Ok(cells)
         })))
     }
 
-    fn row_of(&self, line: String) -> Result<Row> {
-        let mut text = line.trim().to_owned();
-        if matches!(self.format, Format::JsonLines) {
-            let fields: Map<String, Value> = serde_json::from_str(&line).context("it is not a JSON object")?;
-            if let Some(column) = &self.column {
-                let value = fields
-                    .get(column)
-                    .or_else(|| fields.iter().find(|(name, _)| is_named(name, column)).map(|(_, value)| value));
-                text =
-                    value.filter(|value| !value.is_null()).map(as_text_or_json).unwrap_or_default().trim().to_owned();
-            }
+    fn cells_of_line(&self, line: std::io::Result<Vec<u8>>) -> Result<Option<Vec<String>>> {
+        let line = line?;
+        let line = str::from_utf8(&line)?.trim_end_matches('\r');
+        if line.trim().is_empty() {
+            return Ok(None);
         }
-        Ok(Row { cells: vec![line], text })
+        if matches!(self.format, Format::JsonLines) {
+            serde_json::from_str::<serde::de::IgnoredAny>(line).context("it is not a JSON object")?;
+            ensure!(line.trim_start().starts_with('{'), "it is not a JSON object");
+        }
+        Ok(Some(vec![line.to_owned()]))
+    }
+
+    /// A row with the text for `cells`, and no cells yet.
+    fn row_of(&self, names: &[String], cells: &[String]) -> Result<Row> {
+        let mut redactions = 0;
+        let mut is_hidden = |name: &str, value: &str| {
+            let is_credential = self.hides_credentials && redact::is_credential(name.trim(), value);
+            redactions += usize::from(is_credential);
+            is_credential
+        };
+        let text = match &self.format {
+            Format::Lines => cells[0].clone(),
+            Format::Delimited { column: Some(column), .. } => {
+                if is_hidden(&names[*column], &cells[*column]) {
+                    MARKER.to_owned()
+                } else {
+                    cells[*column].clone()
+                }
+            }
+            Format::Delimited { column: None, .. } => {
+                let mut fields = Vec::new();
+                for (name, cell) in names.iter().zip(cells) {
+                    let value = if is_hidden(name, cell) { MARKER } else { cell.trim() };
+                    fields.push(format!("{}: {}", name.trim(), Value::from(value)));
+                }
+                fields.join("\n")
+            }
+            Format::JsonLines => {
+                let mut fields: Map<String, Value> = serde_json::from_str(&cells[0])?;
+                if let Some(column) = &self.column {
+                    field_text(&fields, column)
+                } else {
+                    let mut is_changed = false;
+                    for (name, value) in &mut fields {
+                        if (value.is_string() || value.is_number()) && is_hidden(name, &as_text_or_json(value)) {
+                            *value = MARKER.into();
+                            is_changed = true;
+                        }
+                    }
+                    if is_changed { Value::Object(fields).to_string() } else { cells[0].clone() }
+                }
+            }
+        };
+        Ok(Row { cells: Vec::new(), text: text.trim().to_owned(), redactions })
     }
 
     pub fn write_header(&self, output: &mut impl Write) -> Result<()> {
@@ -187,6 +264,14 @@ impl Table {
             }
         }
         Ok(())
+    }
+}
+
+fn field_text(fields: &Map<String, Value>, column: &str) -> String {
+    let in_any_case = || fields.iter().find(|(name, _)| is_named(name, column)).map(|(_, value)| value);
+    match fields.get(column).or_else(in_any_case) {
+        None | Some(Value::Null) => String::new(),
+        Some(value) => as_text_or_json(value),
     }
 }
 
