@@ -46,13 +46,17 @@ pub fn succeed(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// The plugins that have a binary, from the catalogue.
+/// The plugins that have a binary: all those in the catalogue but the bundle, which has its name.
 pub fn plugin_names() -> Vec<String> {
-    let catalogue: Value =
-        serde_json::from_slice(&fs::read(root().join(".claude-plugin/marketplace.json")).unwrap()).unwrap();
-    let names =
-        catalogue["plugins"].as_array().unwrap().iter().map(|plugin| plugin["name"].as_str().unwrap().to_owned());
-    names.filter(|name| root().join("crates").join(name).is_dir()).collect()
+    let json = fs::read(root().join(".claude-plugin/marketplace.json")).unwrap();
+    let catalogue: Value = serde_json::from_slice(&json).unwrap();
+    let mut names = Vec::new();
+    for plugin in catalogue["plugins"].as_array().unwrap() {
+        if plugin["name"] != catalogue["name"] {
+            names.push(plugin["name"].as_str().unwrap().to_owned());
+        }
+    }
+    names
 }
 
 /// Builds these plugins for release, and returns the folder that holds their binaries.

@@ -91,7 +91,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Command::new("rustc").args(["-Copt-level=3", "-Clto", "-Cstrip=symbols", "-o"]).arg(&floor_binary).arg(source),
     )?;
 
-    for &(plugin, suite) in SUITES.iter().filter(|(name, _)| chosen.iter().any(|plugin| plugin.name() == *name)) {
+    for plugin in chosen.iter().map(crate::catalogue::Entry::name) {
+        let suite = SUITES.iter().find(|(name, _)| *name == plugin);
+        let (_, suite) = suite.with_context(|| format!("{plugin} has no benchmarks: add it to SUITES"))?;
         let scratch = Sandbox::new();
         let (real, floor) = (Marketplace::built(&scratch, &[plugin]), Marketplace::cloned(&scratch));
         workspace::stage(&floor_binary, &floor.plugin(plugin), plugin)?;
