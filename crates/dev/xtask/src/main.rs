@@ -38,7 +38,7 @@ enum Task {
         #[arg(long)]
         fix: bool,
     },
-    /// Fuzz the parsers. A finding is saved in crates/fuzz/cases, where it is a test
+    /// Fuzz the parsers. A finding is saved in crates/dev/fuzz/cases, where it is a test
     Fuzz {
         #[arg(long, default_value_t = 300)]
         seconds: u32,

@@ -61,7 +61,7 @@ pub fn fuzz(seconds: u32) -> Result<()> {
     // With no git to start, the time goes to the parsers.
     sandbox.set("PATH", sandbox.root.join("tmp"));
     fs::create_dir_all(&corpus)?;
-    let cases = workspace::root().join("crates/fuzz/cases/");
+    let cases = workspace::root().join("crates/dev/fuzz/cases/");
     let limits = [
         format!("-max_total_time={seconds}"),
         "-timeout=10".into(),
