@@ -7,9 +7,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use base::Machine;
+use base::file::FileStamp;
 use host::options::Saved;
-use host::state::FileStamp;
-use host::{Context, Machine, Plugin};
+use host::{Context, Plugin};
 use serde_json::{Value, json};
 use transcript::Log;
 use transcript::requests::{Agent, Scan};
@@ -23,7 +24,7 @@ pub struct World {
 impl Default for World {
     fn default() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let machine = Machine::new(&host::git::resolve(scratch.path()), jiff::Timestamp::now(), &[]);
+        let machine = Machine::new(&base::path::resolve(scratch.path()), jiff::Timestamp::now(), &[]);
         let world = Self { machine, redactor: redact::Redactor::new([]), _scratch: scratch };
         world.write("app/.git/HEAD", b"ref: refs/heads/main");
         world.write(".claude/protected-repos.json", br#"["acme/app"]"#);
@@ -53,7 +54,7 @@ impl World {
                 self.write("notes/MEMORY.md", bytes);
                 self.hook::<memory::Memory>(json!({"hook_event_name": "UserPromptSubmit", "prompt": text}));
                 self.hook::<memory::Memory>(json!({"hook_event_name": "SessionStart"}));
-                let fields = host::frontmatter::Frontmatter::parse(&text).fields;
+                let fields = base::frontmatter::Frontmatter::parse(&text).fields;
                 assert!(file_path.exists() && fields.iter().all(|field| text.get(field.span.clone()).is_some()));
             }
             b't' => {

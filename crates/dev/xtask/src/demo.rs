@@ -1,10 +1,10 @@
 //! `cargo xtask demo`: the plugins in the real Claude Code, with a script in place of the model.
 
 use anyhow::Result;
+use base::Machine;
 use harness::history::History;
 use harness::workspace::{self, succeed};
 use harness::{Reply, Sandbox, samples};
-use host::Machine;
 use serde_json::json;
 
 const ASK: &str = "mcp__needs-you__ask";
@@ -79,7 +79,7 @@ pub fn run() -> Result<()> {
     sandbox.write("app/.env", "PORT=3000\n");
     (0..240).for_each(|chunk| drop(sandbox.write(format!("app/build/chunk-{chunk}.js"), "0".repeat(9_000))));
     sandbox.stand_in("vercel", "echo Nothing was deployed.");
-    let folder = format!(".claude/projects/{}/memory", host::projects::folder_name(&sandbox.project));
+    let folder = format!(".claude/projects/{}/memory", base::projects::folder_name(&sandbox.project));
     sandbox.write(format!("{folder}/stripe-webhook-secret.md"), NOTE);
     sandbox.write(format!("{folder}/MEMORY.md"), "- [Stripe webhook](stripe-webhook-secret.md) — rotate the secret\n");
     sandbox.configure("memory", &json!({"show_recalls": "true"}));

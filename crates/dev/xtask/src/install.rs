@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use base::Machine;
 use harness::workspace::{self, succeed};
-use host::{MARKETPLACE, Machine};
+use host::MARKETPLACE;
 use serde_json::Value;
 
 use crate::catalogue::{self, Entry};

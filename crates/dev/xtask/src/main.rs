@@ -8,6 +8,8 @@ mod checks;
 mod demo;
 mod generate;
 mod install;
+#[cfg(test)]
+mod layout;
 mod release;
 
 use std::path::PathBuf;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use host::{Machine, text};
+use base::{Machine, file};
 use serde::Deserialize;
 
 use crate::answer::JsonAnswer;
@@ -77,7 +77,7 @@ impl Adapter {
             Some(user_dir(machine).join(format!("{name}.{ending}"))).filter(|file| is_name(name) && file.exists())
         };
         if let Some(file) = own("toml") {
-            let parse = || Ok::<_, anyhow::Error>(toml::from_str(&text::read_file(&file, FILE_LIMIT)?)?);
+            let parse = || Ok::<_, anyhow::Error>(toml::from_str(&file::read_text(&file, FILE_LIMIT)?)?);
             return parse().with_context(|| format!("cannot read {}", file.display()));
         }
         if let Some(file) = own("sh") {
@@ -110,23 +110,26 @@ impl Adapter {
         self.ro.as_ref().is_none_or(|access| access.copy)
     }
 
-    /// Its API key, from the environment or else the key file that crunch shares.
-    pub fn key(&self, machine: &Machine) -> Option<(String, String)> {
-        let variable = self.keys.first()?.clone();
-        let stored = || {
-            let file = machine.path_variable("AGENTCALL_ENV").unwrap_or_else(|| host::settings::key_file(machine));
-            let lines = text::read_file(&file, FILE_LIMIT).ok()?;
-            let mut pairs = dotenvy::from_read_iter(lines.as_bytes()).flatten();
-            Some(pairs.find(|(name, value)| self.keys.contains(name) && !value.is_empty())?.1)
-        };
-        Some((variable, self.keys.iter().find_map(|name| machine.variable(name)).map(str::to_owned).or_else(stored)?))
+    /// The variable for its API key, and the key from the environment or else from the key file.
+    pub fn key(&self, machine: &Machine) -> Result<Option<(String, String)>> {
+        let Some(variable) = self.keys.first() else { return Ok(None) };
+        if let Some(key) = self.keys.iter().find_map(|name| machine.variable(name)) {
+            return Ok(Some((variable.clone(), key.to_owned())));
+        }
+        let file = machine.path_variable("AGENTCALL_ENV").unwrap_or_else(|| base::keys::usual_file(machine));
+        for (name, key) in base::keys::read(&file)? {
+            if self.keys.contains(&name) && !key.is_empty() {
+                return Ok(Some((variable.clone(), key)));
+            }
+        }
+        Ok(None)
     }
 }
 
 fn user_dir(machine: &Machine) -> PathBuf {
     let dir =
         machine.path_variable("AGENTCALL_AGENTS_D").unwrap_or_else(|| machine.home.join(".config/agentcall/agents.d"));
-    host::git::resolve(&dir)
+    base::path::resolve(&dir)
 }
 
 fn is_name(name: &str) -> bool {
@@ -167,14 +170,4 @@ pub fn create(machine: &Machine, name: &str) -> Result<PathBuf> {
     fs::create_dir_all(user_dir(machine))?;
     fs::write(&file, template.replace("@NAME@", name))?;
     Ok(file)
-}
-
-/// Replaces each `{name}` that `value_of` knows, and never looks inside what it put there.
-pub fn fill(template: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
-    let mut pieces = template.split('{');
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |filled, piece| {
-        let known = piece.split_once('}').and_then(|(name, rest)| Some(value_of(name)? + rest));
-        filled + &known.unwrap_or_else(|| format!("{{{piece}"))
-    })
 }

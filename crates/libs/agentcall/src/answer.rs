@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use host::options::as_text;
+use base::json::as_text;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::adapter::fill;
+use crate::template::fill;
 
 /// For each JSON pointer, the values that it may have. A missing value is "".
 type Condition = BTreeMap<String, Vec<String>>;

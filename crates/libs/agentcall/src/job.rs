@@ -5,14 +5,15 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use host::{Machine, text};
+use base::{Machine, text};
 use protected::List;
 use serde::Serialize;
 
-use crate::adapter::{Access, Adapter, fill};
+use crate::adapter::{Access, Adapter};
 use crate::pushes;
 use crate::scratch::Scratch;
 use crate::supervise::{self, Ending, Finished};
+use crate::template::fill;
 use crate::workspace::{self, Copy, Worktree};
 
 /// Linux refuses a longer argument.
@@ -182,7 +183,7 @@ impl Job<'_> {
         let mut command = Command::new(program);
         command.args(self.arguments(&dir, &prompt, &prompt_file)).current_dir(&dir).env("PWD", &dir);
         command.envs(self.access().into_iter().flat_map(|access| &access.env));
-        command.envs(self.adapter.key(self.machine)).envs([pushes::turned_off(self.machine, &dir)]);
+        command.envs(self.adapter.key(self.machine)?).envs([pushes::turned_off(self.machine, &dir)]);
         let input = if in_file || self.uses("{prompt}") { "" } else { &prompt };
         Ok(self.judge(&supervise::run(&mut command, input, self.timeout)?))
     }
@@ -193,7 +194,7 @@ impl Job<'_> {
         let respell = |piece: &str| {
             let word = piece.trim_end_matches(ends_path).trim_end_matches(['.', ':', '?']);
             let real = (word.starts_with('/') || word.starts_with("~/"))
-                .then(|| host::git::resolve(&self.machine.expand_home(word.as_ref())));
+                .then(|| base::path::resolve(&self.machine.expand_home(word.as_ref())));
             real.filter(|real| real.starts_with(top))
                 .map_or_else(|| piece.to_owned(), |real| format!("{}{}", real.display(), &piece[word.len()..]))
         };
@@ -233,7 +234,7 @@ pub fn last_words(output: &str) -> String {
     let mut lines: Vec<_> = output.lines().rev().map(str::trim).filter(|line| !line.is_empty()).take(4).collect();
     lines.reverse();
     lines.dedup();
-    lines.iter().map(|line| text::clip(&text::plain(line), 400)).collect::<Vec<_>>().join(" | ")
+    lines.iter().map(|line| text::excerpt(line, 400)).collect::<Vec<_>>().join(" | ")
 }
 
 /// Rewrites whole paths only: `/app` is not the start of `/app-2`, nor the end of `/my/app`.

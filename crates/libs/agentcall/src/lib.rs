@@ -7,6 +7,7 @@ mod pushes;
 mod scratch;
 mod supervise;
 mod survey;
+mod template;
 mod workspace;
 
 use std::io::{self, IsTerminal, Write};
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use host::{Machine, text};
+use base::{Machine, text};
 use serde_json::json;
 
 use crate::adapter::Adapter;
@@ -129,7 +130,7 @@ fn job<'a>(machine: &'a Machine, arguments: &'a Arguments, timeout: Duration) ->
         machine,
         name,
         adapter: Adapter::load(machine, name)?,
-        dir: host::git::real_path(&dir)?,
+        dir: base::path::real_path(&dir)?,
         mode: arguments.mode.unwrap_or(if arguments.worktree { Mode::Rw } else { Mode::Ro }),
         model: arguments.model.as_deref(),
         prompt: arguments.prompt.join(" "),
@@ -137,7 +138,7 @@ fn job<'a>(machine: &'a Machine, arguments: &'a Arguments, timeout: Duration) ->
         timeout,
     };
     if job.needs_prompt() && !arguments.print_command && !io::stdin().is_terminal() {
-        let piped = host::read_stdin()?;
+        let piped = base::stdin::read()?;
         let gap = if job.prompt.is_empty() || piped.is_empty() { "" } else { "\n\n" };
         job.prompt.extend([gap, &text::decode(&piped)]);
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use host::Machine;
+use base::Machine;
 
 use crate::workspace::git;
 

@@ -30,7 +30,7 @@ impl Scratch {
         if lock.lock().is_ok() {
             lock.write_all(SIGNATURE)?;
         }
-        Ok(Self { path: host::git::resolve(&folder.keep()), _lock: lock })
+        Ok(Self { path: base::path::resolve(&folder.keep()), _lock: lock })
     }
 
     pub fn path(&self) -> &Path {

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use host::{Machine, text};
+use base::{Machine, text};
 use serde::Serialize;
 
 use crate::adapter::Adapter;

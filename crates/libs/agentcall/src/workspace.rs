@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use host::Machine;
-use host::git::{self, Repository};
-use host::process::stdout_within;
+use base::Machine;
+use base::path::resolve;
+use base::process::stdout_within;
+use base::repository::{Repository, git_command};
 use serde::Serialize;
 use walkdir::WalkDir;
 
@@ -15,11 +16,11 @@ use crate::scratch::{self, Scratch};
 use crate::supervise;
 
 const GIT_DEADLINE: Duration = Duration::from_secs(120);
-const MOST_FILES: usize = 200_000;
-const MOST_BYTES: u64 = 1 << 30;
+const MAX_FILES: usize = 200_000;
+const MAX_BYTES: u64 = 1 << 30;
 
 pub fn git(dir: &Path, arguments: &[&str]) -> Result<String> {
-    stdout_within(git::command(dir).args(arguments), GIT_DEADLINE)
+    stdout_within(git_command(dir).args(arguments), GIT_DEADLINE)
 }
 
 /// Deleted when it is dropped.
@@ -39,7 +40,7 @@ impl Copy {
         let mut files = Vec::new();
         list_files(&original, repository.is_some(), &mut files)?;
         let bytes: u64 = files.iter().filter_map(|file| file.symlink_metadata().ok()).map(|found| found.len()).sum();
-        ensure!(bytes <= MOST_BYTES, "it holds more than {} GiB", MOST_BYTES >> 30);
+        ensure!(bytes <= MAX_BYTES, "it holds more than {} GiB", MAX_BYTES >> 30);
 
         let scratch = Scratch::new()?;
         let top = scratch.path().join(original.file_name().unwrap_or("root".as_ref()));
@@ -81,7 +82,7 @@ impl Copy {
     /// Every link in the copy points into the copy. One that leads out of the original is left out.
     #[cfg(unix)]
     fn add_link(&self, link: &Path, twin: &Path) -> Result<()> {
-        let target = git::resolve(&link.parent().unwrap_or(&self.original).join(fs::read_link(link)?));
+        let target = resolve(&link.parent().unwrap_or(&self.original).join(fs::read_link(link)?));
         if let Ok(inside) = target.strip_prefix(&self.original) {
             std::os::unix::fs::symlink(self.top.join(inside), twin)?;
         }
@@ -116,10 +117,10 @@ fn list_files(top: &Path, is_repository: bool, files: &mut Vec<PathBuf>) -> Resu
     } else {
         let entries = WalkDir::new(top).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
         files.extend(
-            entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path()).take(MOST_FILES + 1),
+            entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path()).take(MAX_FILES + 1),
         );
     }
-    ensure!(files.len() <= MOST_FILES, "it holds more than {MOST_FILES} files");
+    ensure!(files.len() <= MAX_FILES, "it holds more than {MAX_FILES} files");
     Ok(())
 }
 
@@ -140,7 +141,7 @@ impl Worktree {
         let base =
             git(dir, &["rev-parse", "--verify", "HEAD"]).context("the repository has no commit")?.trim().to_owned();
         // Not under Claude Code's own folder, where it would refuse to edit.
-        let folder = git::resolve(&machine.home).join(".local/state/agentcall/worktrees");
+        let folder = resolve(&machine.home).join(".local/state/agentcall/worktrees");
         fs::create_dir_all(&folder)?;
         scratch::make_private(&folder)?;
         let name = original.file_name().unwrap_or_default().display();

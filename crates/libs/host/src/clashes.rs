@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use base::json::or_default;
+use base::repository::Repository;
+use base::{Machine, text};
 use serde::Deserialize;
 
-use crate::git::Repository;
 use crate::hook::Event;
-use crate::json::or_default;
-use crate::{MARKETPLACE, Machine, Plugin, settings, text};
+use crate::{MARKETPLACE, Plugin, settings};
 
 /// Every launcher and binary of ours holds one of these.
 const SIGNATURES: [&str; 2] = ["Keel", "keel_root"];

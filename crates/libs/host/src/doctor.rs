@@ -4,14 +4,16 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
+use base::json::as_text;
+use base::text;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::faults::{self, Fault};
-use crate::options::{Source, as_text};
+use crate::options::Source;
 use crate::view::Tone;
-use crate::{Context, Plugin, VERSION, clashes, text};
+use crate::{Context, Plugin, VERSION, clashes};
 
 #[derive(Debug, Serialize)]
 pub struct Check {

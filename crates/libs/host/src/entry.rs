@@ -1,17 +1,16 @@
 //! From a process's arguments and stdin to a plugin, and back.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
+use base::{Machine, stdin, text};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::options::Saved;
-use crate::{Context, Machine, Plugin, VERSION, doctor, hook, mods, text, watchdog};
+use crate::{Context, Plugin, VERSION, doctor, hook, mods, watchdog};
 
-/// The most input that any entry point reads, in bytes.
-pub const INPUT_LIMIT: u64 = 64 << 20;
 /// A guard keeps less of its input, so that it stays within its memory.
 pub const GUARD_INPUT_LIMIT: u64 = 16 << 20;
 
@@ -102,7 +101,7 @@ fn answer_hook<P: Plugin>() {
     }
 
     let mut payload = Vec::new();
-    let read = read_stdin_into(&mut payload, input_limit::<P>());
+    let read = stdin::read_into(&mut payload, input_limit::<P>());
     let parse = || hook::Input::parse(&payload).context("cannot read the hook payload");
     let input = match read.and_then(|()| catching_panics(parse)) {
         Ok(input) => input,
@@ -148,7 +147,7 @@ fn print_hook_reply(reply: Option<String>) {
 
 fn answer_mod<P: Plugin>() -> Result<()> {
     let mut bytes = Vec::new();
-    read_stdin_into(&mut bytes, input_limit::<P>())?;
+    stdin::read_into(&mut bytes, input_limit::<P>())?;
     let request = mods::Request::parse(&bytes).context("cannot read the mod's request")?;
     ensure!(
         request.version == mods::PROTOCOL_VERSION,
@@ -187,28 +186,6 @@ fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// Reads all of stdin, up to the limit of 64 MiB.
-pub fn read_stdin() -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    read_stdin_into(&mut bytes, INPUT_LIMIT)?;
-    Ok(bytes)
-}
-
 fn input_limit<P: Plugin>() -> u64 {
-    if P::IS_GUARD { GUARD_INPUT_LIMIT } else { INPUT_LIMIT }
-}
-
-/// If the input is too large, `bytes` is left holding its start.
-fn read_stdin_into(bytes: &mut Vec<u8>, limit: u64) -> Result<()> {
-    // Untouched pages cost nothing, and growing the buffer in steps does.
-    bytes.reserve(2 << 20);
-    let mut stdin = io::stdin().lock().take(INPUT_LIMIT + 1);
-    let kept = stdin.by_ref().take(limit + 1).read_to_end(bytes)? as u64;
-    if kept <= limit {
-        return Ok(());
-    }
-    // The rest is read and dropped, so that the writer does not meet a closed pipe.
-    let size = kept + io::copy(&mut stdin, &mut io::sink())?;
-    let exceeded = if size > INPUT_LIMIT { INPUT_LIMIT } else { limit };
-    bail!("the input is larger than the limit of {} MiB", exceeded >> 20)
+    if P::IS_GUARD { GUARD_INPUT_LIMIT } else { stdin::INPUT_LIMIT }
 }

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
+use base::json::Fields;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-
-use crate::json::Fields;
 
 const TEXT_END_BYTES: usize = 4 << 10;
 

@@ -7,25 +7,15 @@ mod clashes;
 pub mod doctor;
 mod entry;
 mod faults;
-pub mod frontmatter;
-pub mod git;
 pub mod hook;
-pub mod json;
-mod machine;
 pub mod mods;
 pub mod options;
 mod plugin;
-pub mod process;
-pub mod projects;
 pub mod settings;
-pub mod skim;
-pub mod state;
-pub mod text;
 pub mod view;
 pub mod watchdog;
 
-pub use entry::{GUARD_INPUT_LIMIT, INPUT_LIMIT, exit_code, exit_status, main, read_stdin};
-pub use machine::Machine;
+pub use entry::{GUARD_INPUT_LIMIT, exit_code, exit_status, main};
 pub use plugin::{Context, Manifest, Plugin, Replaces};
 
 /// The version of every plugin, and of the catalogue.

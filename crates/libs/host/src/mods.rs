@@ -1,9 +1,9 @@
 //! The protocol between a mod's TypeScript shell and its binary.
 
+use base::json::Fields;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::json::Fields;
 use crate::view::View;
 
 pub const PROTOCOL_VERSION: u32 = 1;

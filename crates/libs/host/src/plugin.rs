@@ -3,13 +3,14 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use base::Machine;
+use base::process::Deadline;
+use base::state::StateDir;
 
 use crate::doctor::Check;
 use crate::options::{self, Options, Resolved, Saved, Source};
-use crate::process::Deadline;
-use crate::state::StateDir;
 use crate::watchdog::{Overrun, TIME_TO_WORK};
-use crate::{Machine, faults, hook, mods};
+use crate::{faults, hook, mods};
 
 /// What the generator writes into the catalogue and the plugin's directory.
 #[derive(Debug, Clone, Copy)]

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use base::repository::Repository;
+use base::{Machine, file};
 use serde::de::DeserializeOwned;
-
-use crate::git::Repository;
-use crate::{Machine, text};
 
 pub(crate) const FILE_LIMIT: u64 = 16 << 20;
 
@@ -30,10 +29,5 @@ pub fn layers<T: DeserializeOwned>(machine: &Machine, start: &Path, repository: 
         machine.config_dir().join("settings.json"),
     ];
     let files = [PathBuf::from(MANAGED)].into_iter().chain(repository_local).chain(own);
-    files.filter_map(|file| serde_json::from_str(&text::read_file(&file, FILE_LIMIT).ok()?).ok()).collect()
-}
-
-/// The API keys that crunch and agentcall share, where claude-craft kept them.
-pub fn key_file(machine: &Machine) -> PathBuf {
-    machine.home.join(".config/claude-craft/crunch.env")
+    files.filter_map(|file| serde_json::from_str(&file::read_text(&file, FILE_LIMIT).ok()?).ok()).collect()
 }

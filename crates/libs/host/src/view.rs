@@ -6,9 +6,8 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use base::text;
 use serde::Serialize;
-
-use crate::text;
 
 /// Named after Claude Code's theme colours, so a view follows the person's theme.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
-use crate::process::Deadline;
+use base::process::Deadline;
 
 /// How long a guard may work. Each loop and child process watches this deadline itself.
 pub const TIME_TO_WORK: Duration = Duration::from_millis(2_000);

@@ -3,8 +3,8 @@
 use std::io;
 
 use anyhow::{Context, Result};
-use host::json::or_default;
-use host::{Machine, text};
+use base::json::or_default;
+use base::{Machine, file};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ pub struct Account {
 impl Account {
     /// Enough to notice that a session has changed account.
     pub(crate) fn short_key(&self) -> String {
-        host::state::file_name_for(&format!(
+        base::state::file_name_for(&format!(
             "{} {}",
             self.account_uuid,
             self.organization_uuid.as_deref().unwrap_or_default()
@@ -41,7 +41,7 @@ struct ClaudeJson<T> {
 pub fn signed_in_account<T: DeserializeOwned>(machine: &Machine) -> Result<Option<T>> {
     let path = machine.claude_json();
     let unreadable = || format!("cannot read the account in {}", path.display());
-    match text::read_file(&path, CLAUDE_JSON_LIMIT) {
+    match file::read_text(&path, CLAUDE_JSON_LIMIT) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         json => {
             Ok(serde_json::from_str::<ClaudeJson<T>>(&json.with_context(unreadable)?).with_context(unreadable)?.account)
@@ -69,6 +69,6 @@ fn has_key_helper(machine: &Machine) -> bool {
     struct Settings {
         api_key_helper: String,
     }
-    let json = text::read_file(&machine.config_dir().join("settings.json"), CLAUDE_JSON_LIMIT).unwrap_or_default();
+    let json = file::read_text(&machine.config_dir().join("settings.json"), CLAUDE_JSON_LIMIT).unwrap_or_default();
     serde_json::from_str(&json).is_ok_and(|Settings { api_key_helper }| !api_key_helper.is_empty())
 }

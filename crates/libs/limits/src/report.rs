@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use host::json::{or_default, time, time_in_ms};
+use base::json::{or_default, time, time_in_ms};
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use host::{git, text};
+use base::path::resolve;
+use base::{file, text};
 use percent_encoding::percent_decode_str;
 
 /// A repository on a server, or with `*` as its last part, all of an owner's.
@@ -112,7 +113,7 @@ impl Address {
 
     /// Replaces an alias from `~/.ssh/config` with the host that it stands for.
     pub fn through_ssh_config(mut self, home: &Path) -> Self {
-        let config = text::read_file(&home.join(".ssh/config"), 1 << 20).unwrap_or_default();
+        let config = file::read_text(&home.join(".ssh/config"), 1 << 20).unwrap_or_default();
         let mut is_for_us = false;
         for (keyword, value) in config.lines().filter_map(|line| line.trim().split_once([' ', '\t', '='])) {
             let value = value.trim_matches([' ', '\t', '=', '"']).to_lowercase();
@@ -153,7 +154,7 @@ impl Target {
             None => url.to_owned(),
         };
         // Git expands a leading `~` itself, and only the caller knows the home directory.
-        if path.starts_with("~/") { Self::Folder(path.into()) } else { Self::Folder(git::resolve(&top.join(path))) }
+        if path.starts_with("~/") { Self::Folder(path.into()) } else { Self::Folder(resolve(&top.join(path))) }
     }
 
     /// Whether `other` is the same place.

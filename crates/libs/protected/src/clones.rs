@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use host::git::{self, Repository};
-use host::process::Deadline;
-use host::text;
+use base::file;
+use base::path::resolve;
+use base::process::Deadline;
+use base::repository::Repository;
 
 use crate::{Config, Edit, Target};
 
@@ -22,9 +23,9 @@ pub struct Checkout {
 impl Checkout {
     /// The working trees of its checked-out submodules.
     pub fn submodules(&self) -> Vec<PathBuf> {
-        let modules = text::read_file(&self.top.join(".gitmodules"), 1 << 20).unwrap_or_default();
+        let modules = file::read_text(&self.top.join(".gitmodules"), 1 << 20).unwrap_or_default();
         let paths = modules.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
-        let dirs = paths.map(|(_, path)| git::resolve(&self.top.join(path.trim().trim_matches('"'))));
+        let dirs = paths.map(|(_, path)| resolve(&self.top.join(path.trim().trim_matches('"'))));
         dirs.filter(|dir| dir.starts_with(&self.top) && *dir != self.top && Repository::at(dir).is_some()).collect()
     }
 }
@@ -47,7 +48,7 @@ impl Clones {
     }
 
     pub fn find(&self, dir: &Path) -> Option<Checkout> {
-        let dir = git::resolve(dir);
+        let dir = resolve(dir);
         let real = Repository::find(&dir).map(|found| Checkout {
             top: found.top,
             common_dir: found.common_dir,
@@ -58,13 +59,13 @@ impl Clones {
     }
 
     pub fn create(&mut self, top: &Path) -> Checkout {
-        let top = git::resolve(top);
+        let top = resolve(top);
         self.coming.push(Checkout { common_dir: top.join(".git"), top, git_dir: None });
         self.coming[self.coming.len() - 1].clone()
     }
 
     pub fn add_worktree(&mut self, clone: &Checkout, top: &Path) -> Checkout {
-        self.coming.push(Checkout { top: git::resolve(top), ..clone.clone() });
+        self.coming.push(Checkout { top: resolve(top), ..clone.clone() });
         self.coming[self.coming.len() - 1].clone()
     }
 
@@ -77,7 +78,7 @@ impl Clones {
     }
 
     pub fn branch(&self, clone: &Checkout) -> String {
-        let head = || text::read_file(&clone.git_dir.as_ref()?.join("HEAD"), 4_096).ok();
+        let head = || file::read_text(&clone.git_dir.as_ref()?.join("HEAD"), 4_096).ok();
         match self
             .branches
             .get(&clone.top)

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use host::process::Deadline;
-use host::{git, process};
+use base::process::{self, Deadline};
+use base::repository::git_command;
 
 use crate::Target;
 
@@ -79,7 +79,7 @@ impl Config {
     }
 
     fn git(git_dir: Option<&Path>) -> std::process::Command {
-        let mut command = git::command(Path::new("/"));
+        let mut command = git_command(Path::new("/"));
         command.env("GIT_DIR", git_dir.unwrap_or(Path::new("/no repository")));
         command
     }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use base::process::Deadline;
+use base::{Machine, file, text};
 use host::options::Saved;
-use host::process::Deadline;
-use host::{Machine, text};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -72,7 +72,7 @@ impl Entry {
 }
 
 fn address(slug: &str) -> Result<Address> {
-    let shown = text::clip(&text::plain(slug), 60);
+    let shown = text::excerpt(slug, 60);
     let Some(address) = Address::parse(slug).filter(|_| shell::is_known(slug)) else {
         bail!("\"{shown}\" is not owner/name, owner/* or a URL")
     };
@@ -83,7 +83,7 @@ fn address(slug: &str) -> Result<Address> {
 fn dir(path: &str, machine: &Machine) -> Result<PathBuf> {
     let in_home = ["$HOME", "${HOME}"].iter().find_map(|home| path.strip_prefix(home)).map(|rest| format!("~{rest}"));
     let dir = machine.expand_home(in_home.as_deref().unwrap_or(path).as_ref());
-    ensure!(dir.is_absolute(), "the dir \"{}\" must be absolute or start with ~/", text::clip(&text::plain(path), 60));
+    ensure!(dir.is_absolute(), "the dir \"{}\" must be absolute or start with ~/", text::excerpt(path, 60));
     Ok(dir)
 }
 
@@ -96,7 +96,7 @@ pub(crate) fn split_entries(json: &str) -> serde_json::Result<Vec<&str>> {
 }
 
 pub(crate) fn read(file: &Path) -> Result<String> {
-    match text::read_file(file, FILE_LIMIT) {
+    match file::read_text(file, FILE_LIMIT) {
         Err(error) if error.kind() == ErrorKind::NotFound && !file.is_symlink() => Ok(String::new()),
         read => Ok(read?),
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use host::{Machine, text};
+use base::{Machine, file};
 use serde_json::json;
 
 use crate::Entry;
@@ -51,5 +51,5 @@ fn change(file: &Path, edit: impl FnOnce(&str, &[&str]) -> String) -> Result<()>
     if changed == json {
         return Ok(());
     }
-    text::replace_file(file, &changed).with_context(|| format!("cannot write {}", file.display()))
+    file::replace(file, &changed).with_context(|| format!("cannot write {}", file.display()))
 }

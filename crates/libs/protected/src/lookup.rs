@@ -7,9 +7,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use host::Machine;
-use host::git::{Repository, resolve};
-use host::process::Deadline;
+use base::Machine;
+use base::path::resolve;
+use base::process::Deadline;
+use base::repository::Repository;
 
 use crate::{Address, Checkout, Clones, Coverage, Entry, List, Target};
 

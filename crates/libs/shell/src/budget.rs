@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 
-use host::process::Deadline;
+use base::process::Deadline;
 
 /// A step is about a microsecond of work, such as visiting one command.
 const MAX_STEPS: usize = 1_000_000;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use host::Machine;
+use base::Machine;
 
 use crate::budget::Budget;
 use crate::files::{self, Files};

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use host::git::resolve;
+use base::path::resolve;
 
 use crate::budget::Budget;
 use crate::sources::{self, Stretch};
@@ -191,7 +191,7 @@ impl Files {
 }
 
 fn read_from_disk(path: &Path, limit: usize) -> Option<String> {
-    match host::text::read_file(path, limit as u64) {
+    match base::file::read_text(path, limit as u64) {
         Ok(text) if is_known(&text) => Some(text),
         // A NUL in the text would pass for the mark of the unknown.
         Ok(text) => Some(text.replace('\0', "")),

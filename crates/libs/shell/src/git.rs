@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use host::git::Repository;
+use base::repository::Repository;
 
 use crate::flags::Flags;
 use crate::{Call, Directory, Nested, UNKNOWN, files, quote};

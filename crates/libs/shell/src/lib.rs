@@ -62,7 +62,7 @@ pub fn display(words: &[String]) -> String {
         !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "\0\u{1}-_./:=@+,%~{}".contains(c))
     };
     let shown: Vec<_> = words.iter().map(|word| if is_plain(word) { word.clone() } else { quote(word) }).collect();
-    host::text::plain(&shown.join(" ").replace(UNKNOWN, "…"))
+    base::text::plain(&shown.join(" ").replace(UNKNOWN, "…"))
 }
 
 /// One word of shell text, whatever it holds.

@@ -1,6 +1,6 @@
 use std::fs;
 
-use host::Machine;
+use base::Machine;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
@@ -51,11 +51,11 @@ impl Tree {
     }
 
     fn marks(&self, command: &str) -> String {
-        let root = std::path::PathBuf::from(with_slashes(&host::git::resolve(self.0.path())));
+        let root = std::path::PathBuf::from(with_slashes(&base::path::resolve(self.0.path())));
         let machine =
             Machine::new(&root, jiff::Timestamp::UNIX_EPOCH, &[("HOME", root.to_str().unwrap()), ("PATH", "/bin")]);
         let mut marks = Marks { root: root.to_str().unwrap().to_owned(), seen: Vec::new() };
-        let deadline = host::process::Deadline::after(std::time::Duration::from_secs(600));
+        let deadline = base::process::Deadline::after(std::time::Duration::from_secs(600));
         let start = Start { machine: &machine, dir: &root, wrappers: &["retry".to_owned()], deadline };
         if let Err(limit) = trace(&command.into(), &start, &mut marks) {
             marks.seen.push(format!("cut short: {limit:?}"));

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::{fmt, fs};
 
-use host::json::or_default;
+use base::json::or_default;
 use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use host::git::Repository;
+use base::repository::Repository;
 use serde::Serialize;
 use shell::flags::Flags;
 use shell::git::Git;
@@ -13,11 +13,12 @@ use crate::Context;
 use crate::budget::Budget;
 use crate::deletion::{self, Deletion};
 use crate::find;
-use crate::git::{self, Probe};
+use crate::git;
+use crate::probe::Probe;
 use crate::production::Tripwire;
 use crate::risk::{Impact, Risk, Verdict};
 
-const MOST_RISKS: usize = 30;
+const MAX_RISKS: usize = 30;
 const COMMAND_COLUMNS: usize = 200;
 const ONLY_WHEN_IT_RUNS: &str = "its arguments are known only when it runs";
 const GIT_READS: [&str; 9] = ["status", "diff", "log", "show", "rev-parse", "ls-files", "grep", "blame", "describe"];
@@ -52,7 +53,7 @@ impl Analysis {
             deleted: Vec::new(),
             seen: Vec::new(),
         };
-        let dir = host::git::resolve(dir);
+        let dir = base::path::resolve(dir);
         let start = Start { machine, dir: &dir, wrappers: &options.wrappers, deadline: *deadline };
         let outcome = shell::trace(command, &start, &mut inspector);
         let mut analysis = Self { complaints: inspector.tripwire.complaints, ..inspector.analysis };
@@ -76,7 +77,7 @@ impl Analysis {
 
     fn add_unknown(&mut self, text: &str, why: &str) {
         let start: String = text.chars().take(2 * COMMAND_COLUMNS).collect();
-        let command = host::text::clip(&host::text::plain(&start), COMMAND_COLUMNS);
+        let command = base::text::excerpt(&start, COMMAND_COLUMNS);
         self.risks.push(Risk { command, directory: None, impact: Impact::unknown(why) });
     }
 
@@ -97,20 +98,18 @@ struct Inspector<'a> {
 }
 
 fn shown(words: &[String]) -> String {
-    host::text::clip(&shell::display(&words[..words.len().min(COMMAND_COLUMNS)]), COMMAND_COLUMNS)
+    base::text::clip(&shell::display(&words[..words.len().min(COMMAND_COLUMNS)]), COMMAND_COLUMNS)
 }
 
 impl Inspector<'_> {
     fn add(&mut self, call: &Call, dir: Option<&Path>, measure: impl FnOnce(&mut Self) -> Result<Vec<Impact>>) {
         let step = (call.words.to_vec(), dir.map(Path::to_owned), call.follows_changes());
-        if self.seen.contains(&step) || self.seen.len() > MOST_RISKS {
+        if self.seen.contains(&step) || self.seen.len() > MAX_RISKS {
             return;
         }
         self.seen.push(step);
         let impacts = match () {
-            () if self.seen.len() > MOST_RISKS => {
-                Err(anyhow::anyhow!("this and any later step, as there are too many"))
-            }
+            () if self.seen.len() > MAX_RISKS => Err(anyhow::anyhow!("this and any later step, as there are too many")),
             () if call.is_remote() || call.is_guess() => Err(anyhow::anyhow!("it may not run on these files")),
             () => measure(self),
         };
@@ -174,7 +173,7 @@ impl Inspector<'_> {
 
     fn remove_worktree(&mut self, call: &Call, dir: Option<&Path>, name: &str) {
         self.add(call, dir, |inspector| {
-            let worktree = shell::join(dir, name).and_then(|path| Repository::at(&host::git::resolve(&path)));
+            let worktree = shell::join(dir, name).and_then(|path| Repository::at(&base::path::resolve(&path)));
             let worktree = worktree.context("which worktree that is")?;
             // Its submodules' repositories are in there.
             inspector.deleted.push(worktree.git_dir.join("modules"));
@@ -249,10 +248,10 @@ impl Inspector<'_> {
 impl Observer for Inspector<'_> {
     fn on_call(&mut self, call: &Call) -> Answer {
         let production = &mut self.analysis.production;
-        if let Some(label) = self.tripwire.label(call).filter(|_| production.len() < MOST_RISKS) {
+        if let Some(label) = self.tripwire.label(call).filter(|_| production.len() < MAX_RISKS) {
             // A wrapper and the program that it runs are one touch.
             let touch = Touch {
-                label: host::text::clip(&label.replace(shell::UNKNOWN, "…"), 60),
+                label: base::text::clip(&label.replace(shell::UNKNOWN, "…"), 60),
                 command: shown(call.words),
             };
             production.retain(|known| !known.command.ends_with(&touch.command));
@@ -279,7 +278,7 @@ impl Observer for Inspector<'_> {
             " -D ",
             "push -f",
         ];
-        if self.measures && self.analysis.risks.len() <= MOST_RISKS && signs.iter().any(|sign| text.contains(sign)) {
+        if self.measures && self.analysis.risks.len() <= MAX_RISKS && signs.iter().any(|sign| text.contains(sign)) {
             self.analysis.add_unknown(text, why);
         }
     }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use host::process::Deadline;
+use base::process::Deadline;
 
 const WALKING: Duration = Duration::from_millis(400);
 const COUNTING_AFTER_SEARCH: Duration = Duration::from_millis(100);

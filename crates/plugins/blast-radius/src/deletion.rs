@@ -6,15 +6,18 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use host::git::{Repository, resolve};
-use host::text;
+use base::path::resolve;
+use base::repository::Repository;
+use base::text;
+use shell::flags::Flags;
 
 use crate::budget::{Budget, MAX_FILES};
-use crate::git::Probe;
+use crate::probe::Probe;
 use crate::risk::{FileState, Impact, LostFile, Size};
+use crate::shown::shown_from;
 
 /// Past this, listing a repository's files whole is cheaper than naming each path.
-const MOST_PATHSPECS: usize = 100;
+const MAX_PATHSPECS: usize = 100;
 
 pub struct Deletion<'a> {
     pub budget: &'a Budget,
@@ -177,10 +180,6 @@ fn lose_detached_commits(probe: &Probe, common_dir: &Path, impact: &mut Impact) 
     }
 }
 
-pub fn shown_from(dir: Option<&Path>, path: &Path) -> String {
-    dir.and_then(|dir| path.strip_prefix(dir).ok()).unwrap_or(path).display().to_string()
-}
-
 impl Tree {
     fn add(&mut self, path: &Path, bytes: u64) {
         (self.size.files, self.size.bytes) = (self.size.files + 1, self.size.bytes.saturating_add(bytes));
@@ -209,9 +208,9 @@ struct Known {
 
 impl Known {
     fn in_repository(probe: &Probe, top: &Path, targets: &[&Path]) -> Result<Self> {
-        let inside = targets.iter().filter_map(|target| target.strip_prefix(top).ok()).take(MOST_PATHSPECS + 1);
+        let inside = targets.iter().filter_map(|target| target.strip_prefix(top).ok()).take(MAX_PATHSPECS + 1);
         let specs: Vec<_> = inside.map(|path| format!(":(literal){}", Path::new(".").join(path).display())).collect();
-        let specs: Vec<_> = specs.iter().map(String::as_str).filter(|_| specs.len() <= MOST_PATHSPECS).collect();
+        let specs: Vec<_> = specs.iter().map(String::as_str).filter(|_| specs.len() <= MAX_PATHSPECS).collect();
         let mut known = Self { restorable: HashSet::new(), changed: HashMap::new() };
         for entry in probe.fields(&[&["ls-files", "-z", "-v", "--"], &specs[..]].concat())? {
             // Any other tag is a conflict, or a file whose changes git has been told not to see.
@@ -238,4 +237,19 @@ impl Known {
             None => Some(FileState::Ignored),
         }
     }
+}
+
+/// The dry run is built from the flags that only select, so nothing else of the command reaches git.
+pub fn clean(probe: &Probe, flags: &Flags) -> Result<Impact> {
+    let selecting = flags
+        .flags
+        .iter()
+        .map(|(flag, _)| flag.as_str())
+        .filter(|flag| ["-d", "-x", "-X", "-f", "--force"].contains(flag));
+    let excluded = flags.values("-e --exclude").flat_map(|pattern| ["--exclude", pattern]);
+    let arguments = ["clean", "--dry-run"].into_iter().chain(selecting).chain(excluded).chain(["--"]);
+    let output = probe.text(&arguments.chain(flags.operands.iter().copied()).collect::<Vec<_>>())?;
+    let names = output.lines().filter_map(|line| line.strip_prefix("Would remove ")).map(shell::git::unquote);
+    let targets: Vec<_> = names.map(|name| locate(&probe.dir.join(name))).collect();
+    Ok(Deletion { budget: probe.budget, dir: Some(probe.dir), earlier: &[] }.measure(&targets))
 }

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 use crate::budget::{Budget, MAX_FILES};
 use crate::deletion::locate;
 
-const MOST_WORDS: usize = 500;
+const MAX_WORDS: usize = 500;
 
 enum Test {
     All(Vec<Test>),
@@ -59,7 +59,7 @@ fn is_remover(program: &str) -> bool {
 pub fn evaluate(call: &Call, budget: &Budget) -> Result<Found> {
     let words = call.arguments();
     ensure!(words.iter().all(|word| shell::is_known(word)), "its arguments are known only when it runs");
-    ensure!(words.len() <= MOST_WORDS, "it has more than {MOST_WORDS} arguments");
+    ensure!(words.len() <= MAX_WORDS, "it has more than {MAX_WORDS} arguments");
     let (starts, words) = words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
     let mut parser =
         Parser { words, call, depths: (0, usize::MAX), has_action: false, is_depth_first: false, stays: false };

@@ -7,19 +7,20 @@ mod find;
 mod git;
 mod options;
 mod page;
+mod probe;
 mod production;
 mod record;
 mod risk;
+mod shown;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
+use base::json::Fields;
 use host::doctor::Check;
 use host::hook::{self, Decision, Event, Registration};
-use host::json::Fields;
 use host::watchdog::{self, Overrun};
 use host::{Manifest, Plugin, Replaces, mods};
 use serde::Deserialize;
@@ -129,7 +130,7 @@ fn mod_reply(
 /// Returns the exit status.
 fn print_analysis(analysis: &Analysis, dir: &Path, as_json: bool) -> Result<u8> {
     for complaint in &analysis.complaints {
-        eprintln!("blast-radius: {}", host::text::plain(complaint));
+        eprintln!("blast-radius: {}", base::text::plain(complaint));
     }
     let page = page::draw(analysis, dir).draw(usize::MAX, true);
     if as_json {
@@ -198,21 +199,17 @@ impl Plugin for BlastRadius {
     }
 
     fn checks(context: &Context) -> Vec<Check> {
-        let git = host::process::stdout_within(
-            host::git::command(&context.machine.home).arg("--version"),
-            Duration::from_secs(5),
-        );
         let complaints = production::Tripwire::new(&context.options.patterns, "").complaints;
         let patterns =
             if complaints.is_empty() { Ok("usable".to_owned()) } else { Err(anyhow::anyhow!(complaints.join("; "))) };
         vec![
-            Check::new("git", git.map(|version| version.trim().to_owned()), "Install git 2.31 or later."),
+            Check::new("git", base::repository::git_version(), "Install git 2.31 or later."),
             Check::new("patterns", patterns, "Correct them with /plugin configure blast-radius."),
         ]
     }
 
     fn run(context: &Context, Command::Explain { command, cwd, json }: Command) -> Result<ExitCode> {
-        let command = if command == "-" { host::text::decode(&host::read_stdin()?).into_owned() } else { command };
+        let command = if command == "-" { base::text::decode(&base::stdin::read()?).into_owned() } else { command };
         ensure!(!command.trim().is_empty(), "the command is blank");
         ensure!(command.len() <= shell::TEXT_LIMIT, "the command is larger than the limit of 1 MiB");
         let dir = std::path::absolute(cwd.unwrap_or(".".into()))?;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use host::text;
+use base::text;
 use host::view::{Group, Row, Tone, View};
 
 use crate::analysis::{Analysis, Touch};
-use crate::risk::{Impact, LostFile, MOST_NAMED, Risk, Verdict};
+use crate::risk::{Impact, LostFile, MAX_NAMED, Risk, Verdict};
 
 /// Shared by all of a command's risks.
 const ITEM_ROWS: usize = 12;
@@ -39,11 +39,11 @@ pub fn draw(analysis: &Analysis, start: &Path) -> View {
 
 /// Says where a step runs, unless that is where the command starts.
 fn place(dir: &Path, start: &Path) -> Option<(Tone, String)> {
-    let start = host::git::resolve(start);
+    let start = base::path::resolve(start);
     if dir == start {
         return None;
     }
-    Some((Tone::Inactive, format!("in {}", crate::deletion::shown_from(Some(&start), dir))))
+    Some((Tone::Inactive, format!("in {}", crate::shown::shown_from(Some(&start), dir))))
 }
 
 /// One line for a dialog or a hook's reason: the worst of it first.
@@ -53,7 +53,7 @@ pub fn headline(analysis: &Analysis) -> String {
     let touches = analysis.production.iter().map(|touch| format!("PRODUCTION: {}.", touch.label));
     let risks =
         risks.iter().map(|risk| format!("{}: {}", text::clip(&risk.command, 40), risk.impact.summary.join(" ")));
-    text::clip(&text::plain(&touches.chain(risks).collect::<Vec<_>>().join(" ")), 400)
+    text::excerpt(&touches.chain(risks).collect::<Vec<_>>().join(" "), 400)
 }
 
 fn items(impact: &Impact, most: usize) -> Vec<Row> {
@@ -91,7 +91,7 @@ fn folded(impact: &Impact, most: usize) -> Vec<(String, String, u64)> {
         (inside, lines) = lines.into_iter().partition(|((own, path), _)| *own == state && path.starts_with(folder));
         lines.insert((state, folder), inside.values().sum());
     }
-    let or_more = if impact.lost_files.len() == MOST_NAMED || !impact.is_complete { "+" } else { "" };
+    let or_more = if impact.lost_files.len() == MAX_NAMED || !impact.is_complete { "+" } else { "" };
     let line = |((state, path), count): ((crate::risk::FileState, &Path), u64)| {
         let files = if count > 1 { format!("/ ({}{or_more} files)", text::thousands(count)) } else { String::new() };
         (state.label().to_owned(), format!("{}{files}", path.display()), count)

@@ -1,6 +1,6 @@
 //! The production commands of this turn, for the band.
 
-use host::text;
+use base::text;
 use host::view::{Group, Row, Tone, View};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::Touch;
 use crate::page;
 
-const MOST_ENDED: usize = 3;
+const MAX_ENDED: usize = 3;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Record(Vec<Entry>);
@@ -46,7 +46,7 @@ impl Record {
     }
 
     /// A call that never started touched nothing, so it leaves no line.
-    pub fn end(&mut self, call: &str, outcome: &Outcome, machine: &host::Machine) {
+    pub fn end(&mut self, call: &str, outcome: &Outcome, machine: &base::Machine) {
         self.0.retain(|entry| entry.call != call || entry.started.is_some());
         let how = match outcome {
             Outcome { is_interrupted: true, .. } => "interrupted",
@@ -66,7 +66,7 @@ impl Record {
 
     pub fn band(&self) -> View {
         let ended: Vec<_> = self.0.iter().filter_map(|entry| Some((entry.ending.as_ref()?, &entry.touch))).collect();
-        let (earlier, latest) = ended.split_at(ended.len().saturating_sub(MOST_ENDED));
+        let (earlier, latest) = ended.split_at(ended.len().saturating_sub(MAX_ENDED));
         let dim = |text: String| Row::join([Group::of(0, Tone::Inactive, text)], "");
         let earlier =
             (!earlier.is_empty()).then(|| dim(text::counted(earlier.len() as u64, "earlier production command")));

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use host::text;
+use base::text;
 use serde::Serialize;
 
 /// How many lost files and commits are named. All are counted.
-pub const MOST_NAMED: usize = 1_000;
+pub const MAX_NAMED: usize = 1_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -105,9 +105,9 @@ impl Impact {
         self.lost_file_count += files.len() as u64;
         self.verdict = if files.is_empty() { self.verdict } else { Verdict::Loss };
         self.lost_files.append(&mut files);
-        if self.lost_files.len() > MOST_NAMED {
-            self.lost_files.select_nth_unstable(MOST_NAMED);
-            self.lost_files.truncate(MOST_NAMED);
+        if self.lost_files.len() > MAX_NAMED {
+            self.lost_files.select_nth_unstable(MAX_NAMED);
+            self.lost_files.truncate(MAX_NAMED);
         }
         self.lost_files.sort_unstable();
     }
@@ -115,7 +115,7 @@ impl Impact {
     pub fn lose_commits(&mut self, commits: Vec<Commit>) {
         self.lost_commit_count += commits.len() as u64;
         self.verdict = if commits.is_empty() { self.verdict } else { Verdict::Loss };
-        self.lost_commits.extend(commits.into_iter().take(MOST_NAMED - self.lost_commits.len()));
+        self.lost_commits.extend(commits.into_iter().take(MAX_NAMED - self.lost_commits.len()));
     }
 }
 

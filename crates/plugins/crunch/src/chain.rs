@@ -6,8 +6,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use host::state::StateDir;
-use host::text;
+use base::state::StateDir;
+use base::text;
 use indicatif::ProgressBar;
 
 use crate::Options;
@@ -17,7 +17,7 @@ use crate::scrub::without_keys;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
-const MOST_REFUSALS: usize = 6;
+const MAX_REFUSALS: usize = 6;
 /// Cautious: logs and code take more tokens than prose.
 const BYTES_PER_TOKEN: usize = 3;
 pub const SET_UP: &str = "To get a provider, create a free key at https://openrouter.ai/keys and put OPENROUTER_API_KEY=… in ~/.config/claude-craft/crunch.env, or start Ollama. A key saved with /plugin configure crunch serves only the MCP tool";
@@ -158,7 +158,7 @@ impl Chain {
                         return Ok(accepted);
                     }
                     Err((fault, reason)) => {
-                        (fault, format!("{name}: {}", text::clip(&text::plain(&without_keys(&self.keys, reason)), 400)))
+                        (fault, format!("{name}: {}", text::excerpt(&without_keys(&self.keys, reason), 400)))
                     }
                 };
                 if was_sent || self.progress.length().is_none() {
@@ -167,7 +167,7 @@ impl Chain {
                 refusals += usize::from(was_sent && matches!(fault, Fault::Wait(_)));
                 match fault {
                     Fault::Wait(wait) | Fault::SpentFor(wait)
-                        if wait.unsigned_abs() <= LONGEST_WAIT && refusals < MOST_REFUSALS =>
+                        if wait.unsigned_abs() <= LONGEST_WAIT && refusals < MAX_REFUSALS =>
                     {
                         waiting.push((wait.unsigned_abs(), link));
                         continue;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use host::text;
+use base::{file, text};
 use serde_json::Value;
 
 use crate::providers::{self, exchange, local};
@@ -73,7 +73,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
     );
 
     let has_piped_text = arguments.each.is_none() && !io::stdin().is_terminal();
-    let piped = if has_piped_text { encoding::text_of(&host::read_stdin()?) } else { String::new() };
+    let piped = if has_piped_text { encoding::text_of(&base::stdin::read()?) } else { String::new() };
     let words = arguments.words.join(" ");
     let (instruction, text) =
         if piped.trim().is_empty() && arguments.each.is_none() { (String::new(), words) } else { (words, piped) };
@@ -88,7 +88,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
         .as_deref()
         .into_iter()
         .chain([Path::new("/dev/stdin")])
-        .filter_map(|file| host::git::real_path(file).ok().filter(|file| file.is_file()));
+        .filter_map(|file| base::path::real_path(file).ok().filter(|file| file.is_file()));
     let origins =
         files.filter_map(|file| file.parent().map(Path::to_owned)).chain([std::env::current_dir()?]).collect();
     let Arguments { local, pre_scrubbed, model, fresh, quiet, .. } = arguments;
@@ -124,7 +124,7 @@ fn read_schema(given: &str) -> Result<Value> {
     let json = if given.trim_start().starts_with('{') {
         given.to_owned()
     } else {
-        text::read_file(given.as_ref(), 1 << 20).with_context(|| format!("cannot read {given}"))?
+        file::read_text(given.as_ref(), 1 << 20).with_context(|| format!("cannot read {given}"))?
     };
     serde_json::from_str(&json).context("the schema is not valid JSON")
 }

@@ -27,7 +27,7 @@ pub fn decoded(mut input: impl Read, mark: Mark) -> io::Result<impl Read> {
 pub fn text_of(bytes: &[u8]) -> String {
     match unmarked_utf16(bytes) {
         Some(encoding) => encoding.decode(bytes).0.into_owned(),
-        None => host::text::decode(bytes).into_owned(),
+        None => base::text::decode(bytes).into_owned(),
     }
 }
 

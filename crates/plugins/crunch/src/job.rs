@@ -6,9 +6,9 @@ use std::sync::{Mutex, OnceLock};
 use std::thread;
 
 use anyhow::{Result, anyhow, ensure};
-use host::Machine;
-use host::options::as_text;
-use host::state::StateDir;
+use base::Machine;
+use base::json::as_text;
+use base::state::StateDir;
 use protected::List;
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 
 use anyhow::{Context, Result};
-use host::state::StateDir;
+use base::state::StateDir;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 

@@ -28,8 +28,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+pub use base::Machine;
 use clap::Parser;
-pub use host::Machine;
 use host::doctor::Check;
 use host::hook::{Event, Registration};
 use host::{Manifest, Plugin};
@@ -99,7 +99,7 @@ impl Plugin for Crunch {
                 provider
             };
             let cooldown = providers::cooldowns::remaining(&context.state, &found)
-                .map(|wait| format!(", cooling down for {}", host::text::duration(wait)));
+                .map(|wait| format!(", cooling down for {}", base::text::duration(wait)));
             found
                 .is_usable()
                 .then(|| format!("{} ({}{}) {}", found.name, found.model, cooldown.unwrap_or_default(), found.training))
@@ -124,7 +124,7 @@ impl Plugin for Crunch {
                     let input = encoding::decoded(io::stdin(), encoding::Mark::Keep)?;
                     scrubber.built_in.filter(input, io::stdout())?;
                 } else {
-                    io::stdout().write_all(scrubber.scrub(&encoding::text_of(&host::read_stdin()?))?.0.as_bytes())?;
+                    io::stdout().write_all(scrubber.scrub(&encoding::text_of(&base::stdin::read()?))?.0.as_bytes())?;
                 }
             }
         }

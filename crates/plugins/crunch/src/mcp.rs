@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use host::git;
+use base::path::resolve;
+use base::repository::{Repository, git_command};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -70,10 +71,9 @@ pub fn serve(context: &Context) -> Result<()> {
 
 fn call(context: &Context, arguments: &Value) -> Result<String> {
     let call = Call::deserialize(arguments)?;
-    let project =
-        git::resolve(&context.machine.path_variable("CLAUDE_PROJECT_DIR").map_or_else(std::env::current_dir, Ok)?);
+    let project = resolve(&context.machine.path_variable("CLAUDE_PROJECT_DIR").map_or_else(std::env::current_dir, Ok)?);
     let inside = |path: &Path| {
-        Some(git::resolve(&project.join(path)))
+        Some(resolve(&project.join(path)))
             .filter(|path| path.starts_with(&project))
             .with_context(|| format!("{} is outside the project", path.display()))
     };
@@ -122,9 +122,9 @@ fn call(context: &Context, arguments: &Value) -> Result<String> {
 
 fn read_text(file: &Path) -> Result<String> {
     ensure!(
-        file.metadata()?.len() <= host::INPUT_LIMIT,
+        file.metadata()?.len() <= base::stdin::INPUT_LIMIT,
         "it is larger than the limit of {} MiB",
-        host::INPUT_LIMIT >> 20
+        base::stdin::INPUT_LIMIT >> 20
     );
     Ok(encoding::text_of(&fs::read(file)?))
 }
@@ -146,10 +146,10 @@ fn publish(draft: &mut File, output: &Path) -> io::Result<()> {
 /// Only git's own "no" counts.
 fn may_be_ignored(file: &Path, folder: &Path) -> bool {
     let check = || {
-        host::process::output_within(
-            git::command(folder).args(["check-ignore", "-q", "--no-index", "--"]).arg(file),
+        base::process::output_within(
+            git_command(folder).args(["check-ignore", "-q", "--no-index", "--"]).arg(file),
             Duration::from_secs(10),
         )
     };
-    git::Repository::find(folder).is_some() && !check().is_ok_and(|output| output.status.code() == Some(1))
+    Repository::find(folder).is_some() && !check().is_ok_and(|output| output.status.code() == Some(1))
 }

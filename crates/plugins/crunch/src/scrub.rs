@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use host::Machine;
+use base::Machine;
 use redact::Redactor;
 
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -41,7 +41,7 @@ impl Scrubber {
         let mut input = tempfile::tempfile()?;
         input.write_all(text.as_bytes())?;
         input.rewind()?;
-        let output = host::process::output_given(Command::new(&words[0]).args(&words[1..]), input.into(), DEADLINE)?;
+        let output = base::process::output_given(Command::new(&words[0]).args(&words[1..]), input.into(), DEADLINE)?;
         // Its stderr may quote the text, so it is not shown.
         ensure!(output.status.success(), "your redactor failed ({})", output.status);
         let clean = String::from_utf8(output.stdout)?;

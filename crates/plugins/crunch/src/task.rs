@@ -85,7 +85,7 @@ impl Judge {
                 .and_then(|(schemas, index)| schemas.validate(&answer, *index).err().map(|error| format!("{error}")));
             return misfit.map_or(Ok(answer), |misfit| Err(format!("the answer does not fit the schema: {misfit}")));
         }
-        let words = if answer.is_array() { answer.to_string() } else { host::options::as_text(&answer) };
+        let words = if answer.is_array() { answer.to_string() } else { base::json::as_text(&answer) };
         if self.labels.is_empty() {
             return if words.trim().is_empty() { Err("the answer was empty".into()) } else { Ok(words.trim().into()) };
         }

@@ -8,9 +8,10 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use base::Machine;
 use host::doctor::Check;
 use host::hook::{self, Decision, Event, Registration};
-use host::{Machine, Manifest, Plugin, Replaces, mods};
+use host::{Manifest, Plugin, Replaces, mods};
 use serde::Deserialize;
 
 use crate::options::Options;

@@ -7,7 +7,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use host::state::{Document, FileStamp, Rebuildable};
+use base::file::FileStamp;
+use base::state::{Document, StateFile};
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -17,7 +18,7 @@ use crate::store::Note;
 use crate::store::links::prose_lines;
 
 const HASH_DIGITS: usize = 12;
-const MOST_CACHED: usize = 5_000;
+const MAX_CACHED: usize = 5_000;
 /// A file that changed this recently might change again without its time moving.
 const SETTLING_TIME: SignedDuration = SignedDuration::from_secs(2);
 
@@ -93,7 +94,7 @@ pub fn item(path: &str, hash: &str) -> String {
 #[derive(Default, Serialize, Deserialize)]
 struct Cache(BTreeMap<PathBuf, (FileStamp, String)>);
 
-impl Rebuildable for Cache {
+impl StateFile for Cache {
     const VERSION: u32 = 1;
 }
 
@@ -149,7 +150,7 @@ impl<'a> Hasher<'a> {
 impl Drop for Hasher<'_> {
     fn drop(&mut self) {
         if let Some(mut cache) = self.cache.take() {
-            if cache.0.len() > MOST_CACHED {
+            if cache.0.len() > MAX_CACHED {
                 cache.0.clear();
             }
             self.context.tolerate(cache.save());
@@ -217,7 +218,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use host::frontmatter::Frontmatter;
+    use base::frontmatter::Frontmatter;
 
     fn note(text: &str) -> Note {
         Note { id: "a.md".into(), path: PathBuf::new(), text: text.into(), front: Frontmatter::parse(text) }

@@ -1,6 +1,6 @@
 //! The band, and the same items for a terminal.
 
-use host::text;
+use base::text;
 use host::view::{Group, Row, Tone, View};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use host::state::{self, Rebuildable};
-use host::text;
+use base::state::{self, StateFile};
+use base::text;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-const MOST_ITEMS: usize = 50;
+const MAX_ITEMS: usize = 50;
 const LONGEST_TEXT: usize = 1_000;
 const LONGEST_COMMAND: usize = 4_000;
 
@@ -21,7 +21,7 @@ pub struct Board {
     pub items: Vec<Item>,
 }
 
-impl Rebuildable for Board {
+impl StateFile for Board {
     const VERSION: u32 = 1;
     const IS_ONLY_COPY: bool = true;
 }
@@ -80,8 +80,7 @@ impl Item {
 
     /// For the model.
     pub fn describe(&self) -> String {
-        let command =
-            self.command.as_ref().map(|command| format!(" (command: {})", text::clip(&text::plain(command), 200)));
+        let command = self.command.as_ref().map(|command| format!(" (command: {})", text::excerpt(command, 200)));
         format!("#{} {}{}", self.id, self.text, command.unwrap_or_default())
     }
 
@@ -101,7 +100,7 @@ impl Board {
             }
             return Ok((known.id, false));
         }
-        ensure!(self.items.len() < MOST_ITEMS, "{MOST_ITEMS} items are open already: resolve some first");
+        ensure!(self.items.len() < MAX_ITEMS, "{MAX_ITEMS} items are open already: resolve some first");
         self.last_id += 1;
         self.items.push(Item { id: self.last_id, ..item });
         Ok((self.last_id, true))

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
-use host::json::Fields;
+use base::json::Fields;
+use base::text;
 use host::mods::{Effect, Reply, Request};
-use host::text;
 use host::view::{Row, Tone};
 use serde::{Deserialize, Serialize};
 
@@ -104,7 +104,7 @@ fn use_tool(context: &Context, tool: &str, arguments: &Fields, board: &mut Board
             }
         }
         "resolve" => {
-            let id = host::options::as_text(&arguments.get("id"));
+            let id = base::json::as_text(&arguments.get("id"));
             let Some(item) = id.trim().trim_start_matches('#').parse().ok().and_then(|id| board.take(id)) else {
                 let open: Vec<_> = board.items.iter().map(|item| item.id).collect();
                 bail!("no open item has that id; the open ones are {open:?}");

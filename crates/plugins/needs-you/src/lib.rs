@@ -9,10 +9,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use base::state::StateDir;
+use base::text;
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
-use host::state::StateDir;
-use host::{Manifest, Plugin, Replaces, mods, text};
+use host::{Manifest, Plugin, Replaces, mods};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -47,7 +47,7 @@ impl Action {
             Certainty::Certain => self.name.clone(),
             Certainty::Guess => format!("This may run {}, which", self.name),
         };
-        host::text::clip(&host::text::plain(&subject.replace(shell::UNKNOWN, "…")), MAX_ACTION_COLUMNS)
+        base::text::excerpt(&subject.replace(shell::UNKNOWN, "…"), MAX_ACTION_COLUMNS)
     }
 }
 
@@ -63,7 +63,7 @@ impl From<Result<Vec<Target>>> for Destination {
     fn from(targets: Result<Vec<Target>>) -> Self {
         match targets {
             Ok(targets) => Self::Targets(targets),
-            Err(error) => Self::Unknown(host::text::plain(&format!("{error:#}"))),
+            Err(error) => Self::Unknown(base::text::plain(&format!("{error:#}"))),
         }
     }
 }

@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use base::path::{real_path, resolve};
+use base::repository::Repository;
+use base::text;
 use host::doctor::Check;
-use host::git::{self, Repository};
 use host::hook::Decision;
-use host::{process, text, watchdog};
+use host::watchdog;
 use protected::{Address, Clones, Coverage, Entry, Target};
 use serde_json::{Value, json};
 
@@ -100,7 +101,7 @@ fn explain(context: &Context, command: String, dir: &Path, format: Format) -> ! 
     // The hook stops at this finding, while the search for all the others may overrun.
     let first_denial = OnceLock::new();
     let work = || {
-        let dir = git::real_path(dir).with_context(|| format!("cannot enter {}", dir.display()))?;
+        let dir = real_path(dir).with_context(|| format!("cannot enter {}", dir.display()))?;
         let list = load_list(context);
         if list.protects_nothing() {
             return Ok(Verdict { findings: Vec::new(), notes: vec!["Nothing is protected.".to_owned()] });
@@ -163,7 +164,7 @@ fn describe(entry: &Entry) -> String {
 /// A name that could be a slug or a plain folder is refused, as the wrong guess protects nothing.
 fn entry_for(context: &Context, name: Option<&str>) -> Result<Entry> {
     let name = name.unwrap_or(".");
-    let path = git::resolve(&std::path::absolute(context.machine.expand_home(Path::new(name)))?);
+    let path = resolve(&std::path::absolute(context.machine.expand_home(Path::new(name)))?);
     let looks_like_slug = !name.starts_with(['.', '/', '~']) && Address::parse(name).is_some();
     if looks_like_slug && Repository::at(&path).is_none() {
         ensure!(
@@ -208,7 +209,7 @@ pub fn add(context: &Context, name: Option<&str>) -> Result<String> {
 }
 
 fn has_dir(known: &Entry, wanted: &Entry) -> bool {
-    wanted.dir.is_some() && known.dir.as_deref().map(git::resolve) == wanted.dir
+    wanted.dir.is_some() && known.dir.as_deref().map(resolve) == wanted.dir
 }
 
 fn remove(context: &Context, name: Option<&str>) -> Result<Vec<String>> {
@@ -262,16 +263,11 @@ pub fn checks(context: &Context) -> Vec<Check> {
         .iter()
         .cloned()
         .chain(missing_dirs.map(|dir| format!("{} does not exist, so it protects nothing.", dir.display())));
-    let git = process::stdout_within(git::command(Path::new("/")).arg("--version"), Duration::from_secs(5));
 
     let mut checks = vec![Check::new("list", summary, "Correct the file. Until then, every publishing command asks.")];
     checks.extend(complaints.map(|complaint| {
         Check::new("entry", Err(anyhow!(complaint)), r#"Write it as {"slug": "org/repo", "dir": "/path"}."#)
     }));
-    checks.push(Check::new(
-        "git",
-        git.map(|version| version.trim().to_owned()),
-        "Put git on PATH. Until then, every push asks.",
-    ));
+    checks.push(Check::new("git", base::repository::git_version(), "Put git on PATH. Until then, every push asks."));
     checks
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use base::log::{Log, LogEntry, Order};
 use host::hook::Input;
-use host::state::Rebuildable;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,6 @@ use crate::Context;
 use crate::finding::Finding;
 
 const FILE: &str = "log.json";
-const MOST_RECORDS: usize = 100;
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -23,24 +22,19 @@ pub struct Record {
     pub finding: Finding,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-struct Log(Vec<Record>);
-
-impl Rebuildable for Log {
+impl LogEntry for Record {
     const VERSION: u32 = 1;
+    const MAX_ENTRIES: usize = 100;
+    const ORDER: Order = Order::NewestFirst;
 }
 
 pub fn record(context: &Context, input: &Input, finding: Finding) -> Result<()> {
-    let mut log = context.state.edit::<Log>(FILE);
-    log.0.insert(
-        0,
-        Record { at: context.machine.now, session: input.session_id.clone(), dir: input.cwd.clone(), finding },
-    );
-    log.0.truncate(MOST_RECORDS);
+    let mut log = context.state.edit::<Log<Record>>(FILE);
+    log.add(Record { at: context.machine.now, session: input.session_id.clone(), dir: input.cwd.clone(), finding });
     log.save()
 }
 
-/// Newest first.
+/// Returns the records, newest first.
 pub fn read(context: &Context) -> Vec<Record> {
-    context.state.read::<Log>(FILE).0
+    context.state.read::<Log<Record>>(FILE).entries
 }

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use host::Machine;
+use base::process::Deadline;
+use base::{Machine, text};
 use host::hook::Decision;
-use host::process::Deadline;
-use host::text;
 use protected::{Checkout, Entry, List, Lookup, Protection, Target};
 
 use crate::attempt::{Action, Attempt, Certainty, Destination};

@@ -16,7 +16,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use host::state::Rebuildable;
+use base::state::StateFile;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,7 @@ pub struct Switch {
 #[derive(Default, Serialize, Deserialize)]
 struct Pending(Option<Switch>);
 
-impl Rebuildable for Pending {
+impl StateFile for Pending {
     const VERSION: u32 = 1;
 }
 

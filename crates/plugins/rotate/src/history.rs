@@ -4,21 +4,21 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
-use host::state::Rebuildable;
+use base::log::{Log, LogEntry, Order};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Context;
 
 const FILE: &str = "history.json";
-const MOST_ENTRIES: usize = 200;
 const NOTIFY_DEADLINE: Duration = Duration::from_secs(3);
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct History(pub Vec<Entry>);
+type History = Log<Entry>;
 
-impl Rebuildable for History {
+impl LogEntry for Entry {
     const VERSION: u32 = 1;
+    const MAX_ENTRIES: usize = 200;
+    const ORDER: Order = Order::OldestFirst;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -28,19 +28,16 @@ pub struct Entry {
     is_told: bool,
 }
 
-impl History {
-    pub fn read(context: &Context) -> Self {
-        context.state.read(FILE)
-    }
+/// Returns the entries, oldest first.
+pub fn read(context: &Context) -> Vec<Entry> {
+    context.state.read::<History>(FILE).entries
 }
 
 /// Records it and shows it on the desktop. A session says it at its next chance.
 pub fn announce(context: &Context, text: &str, is_urgent: bool) -> Result<()> {
-    let (mut history, text) = (context.state.edit::<History>(FILE), host::text::plain(text));
+    let (mut history, text) = (context.state.edit::<History>(FILE), base::text::plain(text));
     // The clock is read here because a switch can end minutes after its process began.
-    history.0.push(Entry { at: Timestamp::now(), text: text.clone(), is_told: false });
-    let excess = history.0.len().saturating_sub(MOST_ENTRIES);
-    history.0.drain(..excess);
+    history.add(Entry { at: Timestamp::now(), text: text.clone(), is_told: false });
     let saved = history.save();
 
     let mut notifier = Command::new(if cfg!(target_os = "macos") { "osascript" } else { "notify-send" });
@@ -57,17 +54,17 @@ pub fn announce(context: &Context, text: &str, is_urgent: bool) -> Result<()> {
         notifier.args(["-u", if is_urgent { "critical" } else { "normal" }, "--", "rotate"]);
     }
     // Many machines have no desktop.
-    let _ = host::process::output_within(notifier.arg(text), NOTIFY_DEADLINE);
+    let _ = base::process::output_within(notifier.arg(text), NOTIFY_DEADLINE);
     saved
 }
 
 pub fn take_untold(context: &Context) -> Vec<String> {
-    if !context.machine.is_attended() || History::read(context).0.iter().all(|entry| entry.is_told) {
+    if !context.machine.is_attended() || read(context).iter().all(|entry| entry.is_told) {
         return Vec::new();
     }
     let mut history = context.state.edit::<History>(FILE);
     let untold = history
-        .0
+        .entries
         .iter_mut()
         .filter_map(|entry| (!std::mem::replace(&mut entry.is_told, true)).then(|| format!("rotate: {}", entry.text)));
     let untold = untold.collect();

@@ -13,15 +13,15 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
+use base::text;
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
-use host::{Manifest, Plugin, Replaces, mods, text};
+use host::{Manifest, Plugin, Replaces, mods};
 use limits::{ModUsage, Report};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use crate::history::History;
 use crate::options::Options;
 use crate::records::{Ledger, Observation, Window};
 use crate::sign_in::{Mismatch, SignIn};
@@ -59,7 +59,7 @@ pub enum Command {
 #[serde(default, rename_all = "camelCase")]
 struct SignInEvidence {
     has_own_token: Option<bool>,
-    #[serde(deserialize_with = "host::json::or_default")]
+    #[serde(deserialize_with = "base::json::or_default")]
     rate_limits: Vec<IgnoredAny>,
 }
 
@@ -204,7 +204,7 @@ fn status(context: &Context, as_json: bool) -> Result<String> {
 }
 
 fn log(context: &Context, as_json: bool) -> String {
-    let (entries, zone) = (History::read(context).0, context.machine.time_zone());
+    let (entries, zone) = (history::read(context), context.machine.time_zone());
     let line = |entry: &history::Entry| {
         format!("{}  {}", entry.at.to_zoned(zone.clone()).strftime("%F %R"), text::plain(&entry.text))
     };

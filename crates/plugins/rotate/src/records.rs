@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use host::json::or_default;
-use host::{Machine, text};
+use base::json::or_default;
+use base::{Machine, file};
 use limits::{ClaudeWindow, Standing};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -76,7 +76,7 @@ fn path(machine: &Machine, (variable, name): (&str, &str)) -> PathBuf {
 }
 
 fn read<T: DeserializeOwned>(machine: &Machine, file: (&str, &str)) -> Option<T> {
-    serde_json::from_str(&text::read_file(&path(machine, file), FILE_LIMIT).ok()?).ok()
+    serde_json::from_str(&file::read_text(&path(machine, file), FILE_LIMIT).ok()?).ok()
 }
 
 impl Observation {
@@ -117,7 +117,7 @@ impl Ledger {
         stamp.into_iter().chain([(LEDGER, serde_json::json!(self))]).try_for_each(|(file, mut json)| {
             json["version"] = 1.into();
             let file = path(machine, file);
-            text::replace_file(&file, &json.to_string()).with_context(|| format!("cannot write {}", file.display()))
+            file::replace(&file, &json.to_string()).with_context(|| format!("cannot write {}", file.display()))
         })
     }
 }

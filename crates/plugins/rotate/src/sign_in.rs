@@ -4,8 +4,9 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
-use host::state::{Rebuildable, StateDir, file_name_for};
-use host::{Machine, git};
+use base::Machine;
+use base::path::resolve;
+use base::state::{StateDir, StateFile, file_name_for};
 use limits::Account;
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +68,7 @@ pub enum SignIn {
     Token,
 }
 
-impl Rebuildable for SignIn {
+impl StateFile for SignIn {
     const VERSION: u32 = 1;
 }
 
@@ -113,7 +114,7 @@ pub fn check(context: &Context) -> Result<(), Mismatch> {
 
 fn check_config_dir(machine: &Machine, config_dir: &Path) -> Result<(), Mismatch> {
     let config_dir = std::path::absolute(config_dir).map_err(|_| Mismatch::OtherConfigDir)?;
-    if git::resolve(&config_dir) != git::resolve(&machine.home.join(".claude")) {
+    if resolve(&config_dir) != resolve(&machine.home.join(".claude")) {
         return Err(Mismatch::OtherConfigDir);
     }
     if cfg!(target_os = "macos") {

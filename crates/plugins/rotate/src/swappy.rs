@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use host::process::stdout_within;
-use host::state::FileStamp;
+use base::file::FileStamp;
+use base::process::stdout_within;
 use serde::Deserialize;
 
 use crate::Context;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use host::text;
+use base::text;
 use jiff::SignedDuration;
 
 use crate::handover::{self, Switch};

@@ -1,29 +1,25 @@
 //! What `smartzone doctor` tries.
 
 use std::fs;
-use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
+use base::Machine;
+use base::repository::git_version;
+use host::Plugin;
 use host::doctor::Check;
 use host::options::Saved;
-use host::{Machine, Plugin, git, process};
 use serde_json::{Value, json};
 
 use crate::{Context, Smartzone};
 
 pub fn all(context: &Context) -> Vec<Check> {
-    let git = process::stdout_within(git::command(&context.machine.home).arg("--version"), Duration::from_secs(5));
     vec![
         Check::new(
             "self-test",
             self_test(context),
             "Check that the temporary directory is writable; if it is, report this.",
         ),
-        Check::new(
-            "git",
-            git.map(|version| version.trim().to_owned()),
-            "Install git, or handoffs will lack the branch and files.",
-        ),
+        Check::new("git", git_version(), "Install git, or handoffs will lack the branch and files."),
     ]
 }
 

@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
+use base::text;
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
-use host::{Manifest, Plugin, Replaces, text};
+use host::{Manifest, Plugin, Replaces};
 use transcript::Basis;
 
 use crate::options::Options;

@@ -3,9 +3,10 @@
 use std::io::ErrorKind;
 
 use anyhow::{Context as _, Result};
+use base::file::FileStamp;
+use base::state::{StateDir, StateFile, file_name_for};
+use base::text;
 use host::hook::{Event, Input, Reply};
-use host::state::{FileStamp, Rebuildable, StateDir, file_name_for};
-use host::text;
 use serde::{Deserialize, Serialize};
 
 use crate::Context;
@@ -21,7 +22,7 @@ struct SessionState {
     void_before: u64,
 }
 
-impl Rebuildable for SessionState {
+impl StateFile for SessionState {
     const VERSION: u32 = 1;
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use host::text;
+use base::text;
 use serde::{Deserialize, Serialize};
 
 use crate::facts::Facts;

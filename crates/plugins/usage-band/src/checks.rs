@@ -1,8 +1,8 @@
 //! What `usage-band doctor` tries.
 
 use anyhow::Result;
+use base::text;
 use host::doctor::Check;
-use host::text;
 
 use crate::codex::Index;
 use crate::history::{Prices, store};

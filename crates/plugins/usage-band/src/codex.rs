@@ -8,7 +8,8 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Error};
-use host::state::{FileStamp, Rebuildable};
+use base::file::FileStamp;
+use base::state::StateFile;
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -39,7 +40,7 @@ pub struct Index {
     pub faults: Vec<Error>,
 }
 
-impl Rebuildable for Index {
+impl StateFile for Index {
     const VERSION: u32 = 1;
 }
 
@@ -52,7 +53,7 @@ pub fn limits(context: &Context, today: Date) -> Vec<Limit> {
     let limits = with_index(context, |index| is_sweep_due = index.refresh(&home, today, context.machine.now));
     if is_sweep_due {
         context
-            .tolerate(host::process::continue_in_background(&["sweep-codex"]).context("cannot start the Codex sweep"));
+            .tolerate(base::process::continue_in_background(&["sweep-codex"]).context("cannot start the Codex sweep"));
     }
     limits
 }

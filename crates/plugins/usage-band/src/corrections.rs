@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use host::state::Rebuildable;
+use base::state::StateFile;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use crate::session::{CeilingSource, Session};
 #[derive(Default, Serialize, Deserialize)]
 struct Ceilings(BTreeMap<String, u64>);
 
-impl Rebuildable for Ceilings {
+impl StateFile for Ceilings {
     const VERSION: u32 = 1;
 }
 

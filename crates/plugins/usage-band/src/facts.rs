@@ -91,7 +91,7 @@ impl Gauge {
 
 fn codex_gauges(limit: &Limit, now: Timestamp) -> Vec<Gauge> {
     let is_main = limit.id == MAIN_LIMIT;
-    let owner = if is_main { CODEX.to_owned() } else { host::text::clip(limit.name.as_ref().unwrap_or(&limit.id), 20) };
+    let owner = if is_main { CODEX.to_owned() } else { base::text::clip(limit.name.as_ref().unwrap_or(&limit.id), 20) };
     let gauges = limit.windows.iter().map(|&window| {
         let reading = Some(Reading::new(window, limit.at));
         Gauge::new(Segment::Codex, Some(owner.clone()), length_label(window.minutes), reading, now)

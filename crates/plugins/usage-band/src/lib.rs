@@ -151,7 +151,7 @@ fn answer(context: &Context, window: &str) -> mods::Reply {
 
 fn status_line(context: &Context, columns: Option<usize>) -> Result<()> {
     let session =
-        Session::from_status_line(&host::read_stdin()?).context("expected Claude Code's status-line JSON on stdin")?;
+        Session::from_status_line(&base::stdin::read()?).context("expected Claude Code's status-line JSON on stdin")?;
     store::keep_current(context);
     let terminal_columns = || context.machine.variable("COLUMNS")?.parse::<usize>().ok();
     let columns = columns.or_else(|| Some(terminal_columns()?.saturating_sub(STATUS_LINE_MARGINS)));

@@ -1,8 +1,8 @@
 //! The optional next event, from a file that the person's own script keeps.
 
 use anyhow::{Context as _, Result, ensure};
-use host::options::as_text;
-use host::text;
+use base::file;
+use base::json::as_text;
 use jiff::civil::{Date, DateTime};
 use jiff::{Timestamp, Zoned};
 use serde_json::{Map, Value};
@@ -24,7 +24,7 @@ pub fn read(context: &Context) -> Result<Option<NextEvent>> {
         return Ok(None);
     }
     let path = context.machine.expand_home(context.options.next_file.as_ref());
-    let event = text::read_file(&path, FILE_LIMIT).map_err(Into::into).and_then(|json| parse(&json));
+    let event = file::read_text(&path, FILE_LIMIT).map_err(Into::into).and_then(|json| parse(&json));
     event.with_context(|| format!("cannot read the next event in {}", path.display()))
 }
 

@@ -1,6 +1,6 @@
 //! What Claude Code says about one session, through the mod or the status line.
 
-use host::json::or_default;
+use base::json::or_default;
 use limits::{ModUsage, PromptCache, Report, StatusLineLimits};
 use serde::Deserialize;
 

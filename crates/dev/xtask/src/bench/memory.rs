@@ -7,7 +7,7 @@ use super::{Bench, Case, DOCTOR, Entry, NO_TARGET};
 /// Made-up words, in which the low numbers are as common as the top of a real vocabulary.
 fn words(seed: usize, count: usize) -> String {
     let word = |position: usize| {
-        let random = host::state::stable_hash(format!("{seed} {position} of a note").as_bytes()) >> 20;
+        let random = base::state::stable_hash(format!("{seed} {position} of a note").as_bytes()) >> 20;
         let rank = 20_000_f64.powf((random % 10_000) as f64 / 10_000.0) as usize;
         let syllables = ["ba", "ko", "mi", "tu", "ren", "sol", "dak", "vip", "zu", "lom"];
         format!("{rank:02}").bytes().map(|digit| syllables[usize::from(digit - b'0')]).collect::<String>()

@@ -1,7 +1,8 @@
 //! A plugin's options as Claude Code's `userConfig`, and as its README's table.
 
 use anyhow::{Context, Result};
-use host::options::{Kind, Spec, as_text};
+use base::json::as_text;
+use host::options::{Kind, Spec};
 use serde_json::{Value, json};
 
 const TABLE_START: &str = "<!-- options: written by `cargo xtask generate` -->\n";

@@ -5,15 +5,15 @@ mod spec;
 
 use std::fmt;
 
+use base::json::as_text;
+use base::{Machine, text};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use saved::Saved;
-pub use spec::{Kind, Spec, as_text, specs};
-
-use crate::{Machine, text};
+pub use spec::{Kind, Spec, specs};
 
 /// Each field needs a default, and a doc comment whose first line is `# Title`.
 pub trait Options: Default + Serialize + DeserializeOwned + JsonSchema + Sync {
@@ -105,7 +105,7 @@ fn complaint(spec: &Spec, source: Source, text: &str, used: &Value) -> String {
         Source::Variable(name) => name.to_owned(),
         _ => format!("The option {}", spec.key),
     };
-    let text = text::clip(&text::plain(text), 60);
+    let text = text::excerpt(text, 60);
     format!("{name} is \"{text}\", but must be {}. Using {}.", spec.kind.expectation(), as_text(used))
 }
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io;
 
 use anyhow::{Context, Result};
+use base::json::{as_text, or_default};
+use base::{Machine, file};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::as_text;
-use crate::json::or_default;
-use crate::{MARKETPLACE, Machine, text};
+use crate::MARKETPLACE;
 
 /// Values as text, which is all that a hook is given.
 #[derive(Debug, Default)]
@@ -39,7 +39,7 @@ impl Saved {
     pub fn from_settings(machine: &Machine, plugin: &str) -> Result<Self> {
         let path = machine.config_dir().join("settings.json");
         let unreadable = || format!("cannot read the options in {}", path.display());
-        let json = match text::read_file(&path, crate::settings::FILE_LIMIT) {
+        let json = match file::read_text(&path, crate::settings::FILE_LIMIT) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             read => read.with_context(unreadable)?,
         };

@@ -1,5 +1,6 @@
 //! What an options struct says about each option, read from its JSON schema.
 
+use base::json::as_text;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
@@ -42,16 +43,6 @@ pub fn specs<O: Options>() -> Vec<Spec> {
         key,
     };
     properties.into_iter().map(spec).collect()
-}
-
-/// A value as a person would type it.
-pub fn as_text(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(as_text).collect::<Vec<_>>().join(","),
-        other => other.to_string(),
-    }
 }
 
 impl Kind {

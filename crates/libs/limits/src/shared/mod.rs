@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use host::Machine;
-use host::state::{FileStamp, Rebuildable, StateDir};
+use base::Machine;
+use base::file::FileStamp;
+use base::state::{StateDir, StateFile};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{Account, ClaudeWindow, Reading, Report, Window, signed_in_account, uses_other_billing};
 
 const FILE: &str = "limits.json";
-const MOST_SESSIONS: usize = 64;
+const MAX_SESSIONS: usize = 64;
 const KEEP_FOR: SignedDuration = SignedDuration::from_hours(8 * 24);
 /// A time further ahead than this was taken before the clock was set back.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(60);
@@ -35,7 +36,7 @@ struct Store {
     sessions: Vec<Sighting>,
 }
 
-impl Rebuildable for Store {
+impl StateFile for Store {
     const VERSION: u32 = 1;
 }
 
@@ -178,7 +179,7 @@ impl Store {
     }
 
     fn sweep(&mut self, now: Timestamp) {
-        self.sessions.drain(..self.sessions.len().saturating_sub(MOST_SESSIONS));
+        self.sessions.drain(..self.sessions.len().saturating_sub(MAX_SESSIONS));
         self.owners.retain(|(owner, readings)| {
             let is_forgotten =
                 matches!(owner, Owner::Session(id) if self.sessions.iter().all(|known| known.session != *id));

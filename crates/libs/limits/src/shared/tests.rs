@@ -139,7 +139,7 @@ fn the_file_stays_small() {
         world.shown(session, &report(&session.to_string(), Some(1.0), Some(session)));
     }
     let store: Store = StateDir::shared(&world.machine(0, &[])).read(FILE);
-    assert_eq!((store.sessions.len(), store.owners.len()), (MOST_SESSIONS, MOST_SESSIONS));
+    assert_eq!((store.sessions.len(), store.owners.len()), (MAX_SESSIONS, MAX_SESSIONS));
 }
 
 #[test]

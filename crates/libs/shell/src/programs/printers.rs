@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use host::git::resolve;
+use base::path::resolve;
 
 use crate::flags::Flags;
 use crate::{Answer, Call, SKIPPED, TEXT_LIMIT, is_known, unescape};

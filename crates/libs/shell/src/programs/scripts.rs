@@ -103,7 +103,7 @@ fn start_of_text_file(path: &Path) -> Option<String> {
     if start.contains(&0) {
         return None;
     }
-    Some(host::text::decode(&start).into_owned())
+    Some(base::text::decode(&start).into_owned())
 }
 
 fn spawned_by_file(call: &Call, file: &str) -> Option<Answer> {

@@ -45,7 +45,7 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
 
 /// Programs worth finding among the arguments of a wrapper whose flags are not known.
 const FOLLOWED: [&str; 9] = ["git", "gh", "curl", "sh", "bash", "npm", "make", "rm", "kubectl"];
-const MOST_ITEMS: usize = 256;
+const MAX_ITEMS: usize = 256;
 
 pub fn model(call: &Call, own: &[String]) -> Option<Answer> {
     let arguments = call.arguments();
@@ -113,7 +113,7 @@ fn xargs(call: &Call) -> Answer {
     let placeholder =
         flags.value("-I --replace").or(flags.has("-i --replace").then_some("{}")).filter(|text| !text.is_empty());
     let input = match input.as_deref() {
-        Some(input) if input.split_whitespace().nth(MOST_ITEMS).is_some() => SKIPPED,
+        Some(input) if input.split_whitespace().nth(MAX_ITEMS).is_some() => SKIPPED,
         Some(input) => input,
         None => UNKNOWN,
     };
@@ -128,7 +128,7 @@ fn xargs(call: &Call) -> Answer {
         let filled = |item: &String| command.iter().map(|word| word.replace(placeholder, item)).collect::<Vec<_>>();
         return Answer::Runs(items.iter().map(|item| Nested::words(&filled(item))).collect());
     }
-    let batch = flags.value("-n --max-args -L").and_then(|count| count.parse().ok()).unwrap_or(MOST_ITEMS).max(1);
+    let batch = flags.value("-n --max-args -L").and_then(|count| count.parse().ok()).unwrap_or(MAX_ITEMS).max(1);
     let command = if command.is_empty() { &["echo".to_owned()] } else { command };
     let batches: Vec<&[String]> = if items.is_empty() { vec![&[]] } else { items.chunks(batch).collect() };
     Answer::Runs(batches.into_iter().map(|items| Nested::words(&[command, items].concat())).collect())

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use crate::Text;
 
-pub const MOST_LEVELS: usize = 64;
+pub const MAX_LEVELS: usize = 64;
 /// The one failure that is a limit of ours, and no mistake in the text.
 pub const TOO_DEEP: &str = "it is nested too deeply";
 
@@ -195,7 +195,7 @@ impl<'a> Parser<'a> {
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.level >= MOST_LEVELS {
+        if self.level >= MAX_LEVELS {
             return Err(TOO_DEEP);
         }
         self.level += 1;

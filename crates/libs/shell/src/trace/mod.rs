@@ -14,8 +14,8 @@ mod simple;
 use std::path::Path;
 use std::rc::Rc;
 
-use host::Machine;
-use host::process::Deadline;
+use base::Machine;
+use base::process::Deadline;
 
 use self::calls::ActiveCall;
 pub use self::patterns::{glob, glob_pattern};
@@ -28,7 +28,7 @@ use crate::syntax::{self, Chain, Command, Failure, Kind, Pipeline, Reader, Scrip
 use crate::{Answer, Call, Limit, TEXT_LIMIT, Text, is_known};
 
 /// Blocks inside one another, across all the scripts and functions that are being walked.
-const MAX_BLOCKS: usize = 2 * syntax::MOST_LEVELS;
+const MAX_BLOCKS: usize = 2 * syntax::MAX_LEVELS;
 /// Parsing takes this many times as long as copying the same text.
 const COST_OF_PARSING: usize = 2;
 

@@ -9,11 +9,11 @@ use super::shell::Status;
 use crate::syntax::{Part, Word};
 use crate::{SKIPPED, is_known, mark_for};
 
-const MOST_NAMES_READ: usize = 20_000;
-const MOST_ALTERNATIVES: usize = 4_096;
-const MOST_OPENING_BRACES: usize = 256;
+const MAX_NAMES_READ: usize = 20_000;
+const MAX_ALTERNATIVES: usize = 4_096;
+const MAX_OPENING_BRACES: usize = 256;
 /// The matcher backtracks, so its time grows steeply with the number of stars.
-const MOST_STARS: usize = 4;
+const MAX_STARS: usize = 4;
 const LONGEST_SUBJECT: usize = 512;
 
 /// Nothing for a pattern that cannot be matched quickly.
@@ -22,7 +22,7 @@ pub fn glob_pattern(pattern: &str) -> Option<Pattern> {
     while pattern.contains("**") {
         pattern = pattern.replace("**", "*");
     }
-    let is_simple = is_known(&pattern) && !pattern.contains("[:") && pattern.matches('*').count() <= MOST_STARS;
+    let is_simple = is_known(&pattern) && !pattern.contains("[:") && pattern.matches('*').count() <= MAX_STARS;
     is_simple.then(|| Pattern::new(&pattern).ok())?
 }
 
@@ -66,7 +66,7 @@ pub fn glob(pattern: &str, dir: Option<&Path>) -> (Option<Vec<String>>, usize) {
         for path in &found {
             for entry in fs::read_dir(dir.join(path)).into_iter().flatten().flatten() {
                 names_read += 1;
-                if names_read > MOST_NAMES_READ {
+                if names_read > MAX_NAMES_READ {
                     return (None, names_read);
                 }
                 let entry = entry.file_name();
@@ -94,7 +94,7 @@ pub fn expand_braces(word: &Word) -> Option<Vec<Word>> {
     waiting.reverse();
     while let Some(word) = waiting.pop() {
         match expand_first_braces(&word) {
-            _ if words.len() + waiting.len() > MOST_ALTERNATIVES => return Some(vec![skipped(word)]),
+            _ if words.len() + waiting.len() > MAX_ALTERNATIVES => return Some(vec![skipped(word)]),
             Some(more) => waiting.extend(more.into_iter().rev()),
             None => words.push(word),
         }
@@ -110,7 +110,7 @@ fn skipped(word: Word) -> Word {
 fn expand_first_braces(word: &Word) -> Option<Vec<Word>> {
     word.iter().enumerate().find_map(|(index, part)| {
         let Part::Text { text, is_quoted: false } = part else { return None };
-        let (open, close, alternatives) = text.match_indices('{').take(MOST_OPENING_BRACES).find_map(|(open, _)| {
+        let (open, close, alternatives) = text.match_indices('{').take(MAX_OPENING_BRACES).find_map(|(open, _)| {
             let close = open + 1 + text[open + 1..].find(['{', '}'])?;
             Some((open, close, alternatives(&text[open + 1..close]).filter(|_| text[close..].starts_with('}'))?))
         })?;
@@ -130,12 +130,12 @@ fn expand_first_braces(word: &Word) -> Option<Vec<Word>> {
 
 fn alternatives(inside: &str) -> Option<Vec<String>> {
     if inside.contains(',') {
-        return Some(inside.split(',').take(MOST_ALTERNATIVES + 2).map(str::to_owned).collect());
+        return Some(inside.split(',').take(MAX_ALTERNATIVES + 2).map(str::to_owned).collect());
     }
     let (first, last) = inside.split_once("..")?;
     Some(
         (first.parse::<u32>().ok()?..=last.parse().ok()?)
-            .take(MOST_ALTERNATIVES + 2)
+            .take(MAX_ALTERNATIVES + 2)
             .map(|number| number.to_string())
             .collect(),
     )

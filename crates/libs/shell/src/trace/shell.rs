@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use host::Machine;
+use base::Machine;
 
 use crate::syntax::Command;
 use crate::{SKIPPED, TEXT_LIMIT, Text, UNKNOWN, is_skipped};

@@ -4,7 +4,7 @@ mod rate_limits;
 
 use std::path::{Path, PathBuf};
 
-use host::Machine;
+use base::Machine;
 
 pub use rate_limits::{Limit, MAIN_LIMIT, SEARCH_LIMIT, latest_limits};
 

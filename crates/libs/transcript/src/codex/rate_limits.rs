@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, Read};
 
-use host::json::{or_default, time};
+use base::json::{or_default, time};
 use jiff::{SignedDuration, Timestamp};
 use limits::Window;
 use memchr::memmem::Finder;
@@ -144,7 +144,7 @@ fn first_record(log: &Log) -> io::Result<Record> {
 
 #[cfg(test)]
 mod tests {
-    use host::state::FileStamp;
+    use base::file::FileStamp;
     use serde_json::{Value, json};
 
     use super::*;

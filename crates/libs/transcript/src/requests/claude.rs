@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use host::{projects, text};
+use base::skim::{Raw, Skim};
+use base::{file, projects};
 use serde::Deserialize;
 
 use super::{Flags, Line, Request, Scan, Tokens, Usage, key_of, milliseconds, model_named};
 use crate::Log;
-use host::skim::{Raw, Skim};
 
 const SYNTHETIC: Raw = Raw(b"<synthetic>");
 
@@ -222,6 +222,6 @@ fn subagent_type(transcript: &Path) -> Option<String> {
     struct Meta {
         agent_type: String,
     }
-    let json = text::read_file(&transcript.with_extension("meta.json"), 1 << 20).ok()?;
+    let json = file::read_text(&transcript.with_extension("meta.json"), 1 << 20).ok()?;
     Some(serde_json::from_str::<Meta>(&json).ok()?.agent_type)
 }

@@ -3,12 +3,12 @@
 //! A newer log has a record with an id for each response, and then a `token_count` that says the
 //! same. An older one has only the counts, which a fork replays under new timestamps.
 
-use host::state::stable_hash;
+use base::skim::{Raw, Skim};
+use base::state::stable_hash;
 use serde::{Deserialize, Serialize};
 
 use super::{Flags, Line, Request, Scan, Tokens, Usage, key_of, milliseconds, model_named};
 use crate::Log;
-use host::skim::{Raw, Skim};
 
 /// In place of a request's figures, this marks a thread whose own log has been read.
 const SEEN: u64 = 0;
@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
         struct Line {
             payload: Meta,
         }
-        let Ok(Line { payload: meta }) = serde_json::from_str(&host::text::decode(line)) else { return };
+        let Ok(Line { payload: meta }) = serde_json::from_str(&base::text::decode(line)) else { return };
         let (thread, owner) = (self.scan.bookmark.codex.get_or_insert_default(), &mut self.scan.owner);
         let id = meta.id.unwrap_or_default();
         if !thread.id.is_empty() {

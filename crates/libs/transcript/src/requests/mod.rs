@@ -11,13 +11,13 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use host::Machine;
-use host::state::stable_hash;
+use base::Machine;
+use base::skim::Raw;
+use base::state::stable_hash;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Log;
-use host::skim::Raw;
 
 const FINGERPRINT_BYTES: u64 = 256;
 

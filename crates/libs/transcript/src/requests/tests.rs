@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::fs;
 
-use host::state::FileStamp;
+use base::file::FileStamp;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};

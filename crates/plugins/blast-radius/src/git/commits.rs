@@ -1,9 +1,9 @@
 //! Commits and stashes that a git command would leave without a name.
 
 use anyhow::{Context as _, Result};
-use host::text;
+use base::text;
 
-use super::Probe;
+use crate::probe::Probe;
 use crate::risk::{Commit, FileState, Impact, LostFile};
 
 /// The commits of `tips` that nothing else would reach once `branches` have gone or moved.

@@ -4,13 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
-use host::git::Repository;
-use host::text;
-use shell::flags::Flags;
+use base::repository::Repository;
+use base::text;
 
-use super::Probe;
-use crate::deletion::{self, Deletion};
+use crate::probe::Probe;
 use crate::risk::{FileState, Impact, LostFile};
+use crate::shown::shown_from;
 
 pub struct Overwrite<'a> {
     /// Nothing for the index.
@@ -67,9 +66,8 @@ impl<'a> Overwrite<'a> {
         let in_the_way = only_in_source.into_iter().filter(|path| top.join(path).symlink_metadata().is_ok());
         let lost =
             edited.map(|path| (FileState::Modified, path)).chain(in_the_way.map(|path| (FileState::Untracked, path)));
-        let lost: Vec<_> = lost
-            .map(|(state, path)| LostFile { state, path: deletion::shown_from(Some(probe.dir), &top.join(path)) })
-            .collect();
+        let lost: Vec<_> =
+            lost.map(|(state, path)| LostFile { state, path: shown_from(Some(probe.dir), &top.join(path)) }).collect();
         let sentence = match lost.len() as u64 {
             0 => "No uncommitted change is in the way.".to_owned(),
             count => format!("Discards uncommitted work in {}.", text::counted(count, "file")),
@@ -78,19 +76,4 @@ impl<'a> Overwrite<'a> {
         impact.lose_files(lost);
         Ok(())
     }
-}
-
-/// The dry run is built from the flags that only select, so nothing else of the command reaches git.
-pub fn clean(probe: &Probe, flags: &Flags) -> Result<Impact> {
-    let selecting = flags
-        .flags
-        .iter()
-        .map(|(flag, _)| flag.as_str())
-        .filter(|flag| ["-d", "-x", "-X", "-f", "--force"].contains(flag));
-    let excluded = flags.values("-e --exclude").flat_map(|pattern| ["--exclude", pattern]);
-    let arguments = ["clean", "--dry-run"].into_iter().chain(selecting).chain(excluded).chain(["--"]);
-    let output = probe.text(&arguments.chain(flags.operands.iter().copied()).collect::<Vec<_>>())?;
-    let names = output.lines().filter_map(|line| line.strip_prefix("Would remove ")).map(shell::git::unquote);
-    let targets: Vec<_> = names.map(|name| deletion::locate(&probe.dir.join(name))).collect();
-    Ok(Deletion { budget: probe.budget, dir: Some(probe.dir), earlier: &[] }.measure(&targets))
 }

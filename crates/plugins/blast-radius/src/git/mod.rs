@@ -2,17 +2,17 @@
 
 mod commits;
 mod files;
-mod probe;
 mod push;
 
 use std::path::Path;
 
 use anyhow::Result;
-use host::git::Repository;
+use base::repository::Repository;
 use shell::flags::Flags;
 use shell::git::{Git, PUSH_WITH_VALUE};
 
-pub use self::probe::Probe;
+use crate::deletion;
+use crate::probe::Probe;
 use crate::risk::Impact;
 
 const WITH_VALUE: &str = "-b -B -c -C --create --force-create --orphan -s --source -e --exclude --pathspec-from-file";
@@ -141,7 +141,7 @@ impl Destructive<'_> {
                 }
             }
             Self::MoveBranch { name, to } => commits::move_branch(probe, Some(name), to, &mut impact)?,
-            Self::Clean(flags) => return files::clean(probe, flags),
+            Self::Clean(flags) => return deletion::clean(probe, flags),
             Self::DropStash(which) => commits::drop_stashes(probe, *which, &mut impact)?,
             Self::DeleteBranches(names) => commits::delete_branches(probe, names, &mut impact)?,
             Self::Push(flags) => push::measure(probe, flags, &mut impact)?,

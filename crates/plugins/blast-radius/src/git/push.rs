@@ -1,10 +1,10 @@
 //! Commits that a push would take off a remote, as far as the last fetch tells.
 
 use anyhow::{Context as _, Result};
-use host::text;
+use base::text;
 use shell::flags::Flags;
 
-use super::Probe;
+use crate::probe::Probe;
 use crate::risk::Impact;
 
 const FORCING: &str = "-f --force --force-with-lease --mirror";

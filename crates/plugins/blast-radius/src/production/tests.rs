@@ -1,6 +1,6 @@
 use std::fs;
 
-use host::Machine;
+use base::Machine;
 use host::options::Saved;
 
 use crate::Context;
@@ -12,7 +12,7 @@ fn labels(command: &str, files: &[(&str, &str)], variables: &[(&str, &str)], pat
         fs::create_dir_all(home.path().join(path).parent().unwrap()).unwrap();
         fs::write(home.path().join(path), text).unwrap();
     }
-    let machine = Machine::new(&host::git::resolve(home.path()), jiff::Timestamp::now(), variables);
+    let machine = Machine::new(&base::path::resolve(home.path()), jiff::Timestamp::now(), variables);
     let mut context = Context::new(machine, Ok(Saved::default()));
     context.options.patterns = patterns.into();
     Analysis::of(&command.into(), &context.machine.home, &context, false)

@@ -243,10 +243,8 @@ impl Batch<'_> {
             let reply = parse_json(answer)?;
             let mut seen = HashMap::new();
             for entry in reply.get("results").unwrap_or(&reply).as_array().into_iter().flatten() {
-                let id = host::options::as_text(&entry["id"])
-                    .parse::<usize>()
-                    .ok()
-                    .and_then(|id| pack.get(id.checked_sub(1)?));
+                let id =
+                    base::json::as_text(&entry["id"]).parse::<usize>().ok().and_then(|id| pack.get(id.checked_sub(1)?));
                 // One wrong id may mean that all of them have slipped.
                 let (key, _) = id.ok_or("the answer has an id that was not asked for")?;
                 let accepted = entry.get("result").and_then(|result| job.judge.accept(result.clone()).ok());

@@ -244,8 +244,8 @@ impl Table {
     pub fn write(&self, output: &mut impl Write, row: &Row, answer: &Answer) -> Result<()> {
         let (result, error) = match answer {
             Ok(Value::Null) => (String::new(), String::new()),
-            Ok(result) => (host::text::inert_cell(&as_text_or_json(result)), String::new()),
-            Err(error) => (String::new(), host::text::inert_cell(error)),
+            Ok(result) => (base::text::inert_cell(&as_text_or_json(result)), String::new()),
+            Err(error) => (String::new(), base::text::inert_cell(error)),
         };
         match &self.format {
             Format::Delimited { delimiter, .. } => {

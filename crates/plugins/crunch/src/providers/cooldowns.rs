@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use host::state::{Rebuildable, StateDir, file_name_for};
+use base::state::{StateDir, StateFile, file_name_for};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ const FILE: &str = "cooldowns.json";
 #[derive(Default, Serialize, Deserialize)]
 struct Cooldowns(BTreeMap<String, Timestamp>);
 
-impl Rebuildable for Cooldowns {
+impl StateFile for Cooldowns {
     const VERSION: u32 = 1;
 }
 

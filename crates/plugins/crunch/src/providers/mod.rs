@@ -9,7 +9,7 @@ use std::net::IpAddr;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use host::{Machine, text};
+use base::{Machine, file};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -106,8 +106,8 @@ impl<'a> Variables<'a> {
         let mut stored: Vec<_> = saved.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let named = machine.path_variable("CRUNCH_ENV_FILE");
         ensure!(named.as_ref().is_none_or(|file| file.exists()), "CRUNCH_ENV_FILE names a file that does not exist");
-        for file in named.into_iter().chain([host::settings::key_file(machine)]) {
-            stored.extend(dotenvy::from_read_iter(read_if_present(&file)?.as_bytes()).flatten());
+        for file in named.into_iter().chain([base::keys::usual_file(machine)]) {
+            stored.extend(base::keys::read(&file)?);
         }
         Ok(Self { machine, stored })
     }
@@ -123,7 +123,7 @@ impl<'a> Variables<'a> {
 }
 
 fn read_if_present(file: &Path) -> Result<String> {
-    match text::read_file(file, FILE_LIMIT) {
+    match file::read_text(file, FILE_LIMIT) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
         read => read.with_context(|| format!("cannot read {}", file.display())),
     }

@@ -1,6 +1,6 @@
 //! The subagents that started lately, across all sessions.
 
-use host::state::{Document, Rebuildable};
+use base::state::{Document, StateFile};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,7 @@ pub struct Ledger {
     pub lifts: Vec<Lift>,
 }
 
-impl Rebuildable for Ledger {
+impl StateFile for Ledger {
     const VERSION: u32 = 1;
 }
 

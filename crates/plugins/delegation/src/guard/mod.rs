@@ -5,8 +5,8 @@ mod model;
 mod wording;
 
 use anyhow::Result;
+use base::text;
 use host::hook::{self, Decision, Reply};
-use host::text;
 use jiff::SignedDuration;
 
 pub use self::ledger::Status;

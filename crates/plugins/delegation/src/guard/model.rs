@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use host::frontmatter::Frontmatter;
-use host::{Machine, hook, text};
+use base::frontmatter::Frontmatter;
+use base::{Machine, file};
+use host::hook;
 use serde::Deserialize;
 use walkdir::WalkDir;
 
@@ -75,7 +76,7 @@ fn defined_model(machine: &Machine, cwd: &Path, agent: &str) -> Option<String> {
         }
     };
     let model_in = |file: &Path| {
-        let front = Frontmatter::parse(&text::read_file(file, FILE_LIMIT).ok()?);
+        let front = Frontmatter::parse(&file::read_text(file, FILE_LIMIT).ok()?);
         let defines = front.field("name").map_or(file.file_stem()?.to_str()?, |field| &field.value);
         // An unquoted description often holds lines that look like fields, but indented.
         let model = front.fields.iter().find(|field| field.key == "model" && field.indent == 0);
@@ -105,7 +106,7 @@ fn plugin_folders(machine: &Machine, plugin: &str) -> Option<Vec<PathBuf>> {
     struct Install {
         install_path: PathBuf,
     }
-    let file = text::read_file(&machine.config_dir().join("plugins/installed_plugins.json"), FILE_LIMIT).ok()?;
+    let file = file::read_text(&machine.config_dir().join("plugins/installed_plugins.json"), FILE_LIMIT).ok()?;
     let installed = serde_json::from_str::<Installed>(&file).ok()?.plugins.into_iter();
     let named = installed.filter(|(id, _)| id.split('@').next().is_some_and(|name| name.eq_ignore_ascii_case(plugin)));
     Some(named.flat_map(|(_, installs)| installs).map(|install| install.install_path).collect())

@@ -32,7 +32,7 @@ impl Status {
             None => format!("the cap on {what} is 0, so no slot will open"),
         };
         let cheaper = if has_cheaper_way { "call again with a cheaper model (sonnet or haiku), " } else { "" };
-        let executors = Some(host::text::plain(&context.options.executors)).filter(|text| !text.is_empty());
+        let executors = Some(base::text::plain(&context.options.executors)).filter(|text| !text.is_empty());
         let executors =
             executors.or_else(|| agentcall::installed_builder(&context.machine, &context.options.nudge_agent));
         let handoff =

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use host::state::stable_hash;
+use base::state::stable_hash;
 use serde::{Deserialize, Serialize};
 
-const MOST_WORDS: usize = 48;
+const MAX_WORDS: usize = 48;
 /// Of the smaller edit's changed words.
 const LEAST_SHARED: f32 = 0.4;
 
@@ -51,7 +51,7 @@ fn changed(old: &str, new: &str, separates: fn(char) -> bool) -> Vec<u32> {
         }
     }
     // The lowest hashes are a fair sample, and the same one for alike edits.
-    balance.into_iter().filter(|(_, count)| *count != 0).map(|(hash, _)| hash).take(MOST_WORDS).collect()
+    balance.into_iter().filter(|(_, count)| *count != 0).map(|(hash, _)| hash).take(MAX_WORDS).collect()
 }
 
 fn role(file: &Path) -> Role {

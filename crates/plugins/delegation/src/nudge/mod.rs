@@ -5,9 +5,10 @@ mod likeness;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use host::git::{self, Repository};
+use base::path::resolve;
+use base::repository::Repository;
+use base::state::{StateFile, file_name_for};
 use host::hook::{self, Reply};
-use host::state::{Rebuildable, file_name_for};
 use jiff::Timestamp;
 use protected::List;
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use self::likeness::Shape;
 use crate::options::minutes;
 use crate::{Context, agentcall_command};
 
-const MOST_EDITS: usize = 64;
+const MAX_EDITS: usize = 64;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Recent {
@@ -24,7 +25,7 @@ struct Recent {
     nudged_at: Option<Timestamp>,
 }
 
-impl Rebuildable for Recent {
+impl StateFile for Recent {
     const VERSION: u32 = 1;
 }
 
@@ -39,10 +40,8 @@ struct Edit {
 
 pub fn on_edit(context: &Context, input: &hook::Input) -> Result<Reply> {
     let (options, now) = (&context.options, context.machine.now);
-    let file = input
-        .edited_file()
-        .filter(|_| input.agent_id.is_none() && options.nudge_files > 0)
-        .map(|file| git::resolve(&file));
+    let file =
+        input.edited_file().filter(|_| input.agent_id.is_none() && options.nudge_files > 0).map(|file| resolve(&file));
     let Some(file) = file.filter(|file| !is_skipped(context, file)) else { return Ok(Reply::default()) };
     let sessions = context.state.child("sessions");
     sessions.sweep(now);
@@ -52,7 +51,7 @@ pub fn on_edit(context: &Context, input: &hook::Input) -> Result<Reply> {
     }
 
     let top = file.ancestors().skip(1).find_map(Repository::at).map(|repository| repository.top);
-    let root = top.clone().or_else(|| Some(git::resolve(&input.cwd)).filter(|cwd| file.starts_with(cwd)));
+    let root = top.clone().or_else(|| Some(resolve(&input.cwd)).filter(|cwd| file.starts_with(cwd)));
     let root = root.unwrap_or_else(|| file.parent().unwrap_or(&file).to_owned());
     let old = input.argument_ends("old_string").unwrap_or_default();
     let new =
@@ -61,7 +60,7 @@ pub fn on_edit(context: &Context, input: &hook::Input) -> Result<Reply> {
 
     recent.edits.retain(|edit| now.duration_since(edit.at).abs() < minutes(options.nudge_window_minutes));
     recent.edits.insert(0, Edit { at: now, top, file, shape });
-    recent.edits.truncate(MOST_EDITS);
+    recent.edits.truncate(MAX_EDITS);
     let latest = &recent.edits[0];
     let alike = recent.edits.iter().filter(|edit| edit.top == latest.top && edit.shape.is_like(&latest.shape));
     let mut files: Vec<_> = alike.filter_map(|edit| edit.file.strip_prefix(&root).ok().map(Path::to_owned)).collect();
@@ -83,9 +82,9 @@ fn is_skipped(context: &Context, file: &Path) -> bool {
     let listed = std::env::split_paths(&context.options.nudge_skip).filter(|path| !path.as_os_str().is_empty());
     let mut folders = listed.map(|path| machine.expand_home(&path)).chain([machine.config_dir()]);
     let is_scratch = |temp: PathBuf| {
-        file.strip_prefix(git::resolve(&temp)).is_ok_and(|rest| rest.to_string_lossy().starts_with("claude-"))
+        file.strip_prefix(resolve(&temp)).is_ok_and(|rest| rest.to_string_lossy().starts_with("claude-"))
     };
-    folders.any(|folder| file.starts_with(git::resolve(&folder)))
+    folders.any(|folder| file.starts_with(resolve(&folder)))
         || [std::env::temp_dir(), "/tmp".into()].into_iter().any(is_scratch)
 }
 

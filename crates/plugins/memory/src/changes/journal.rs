@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use host::state::{StateDir, stable_hash};
-use host::text;
+use base::file;
+use base::state::{StateDir, stable_hash};
 use serde::{Deserialize, Serialize};
 
 const FILE: &str = "journal.json";
@@ -116,7 +116,7 @@ impl Journal {
     }
 
     fn save(&self, state: &StateDir) -> Result<()> {
-        text::replace_file(&Self::path(state), &serde_json::to_string(self)?)?;
+        file::replace(&Self::path(state), &serde_json::to_string(self)?)?;
         sync_folder(state.path());
         Ok(())
     }

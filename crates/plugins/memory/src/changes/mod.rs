@@ -30,7 +30,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use host::text;
+use base::text;
 
 use self::journal::Journal;
 pub use self::plan::{Changes, replaced};

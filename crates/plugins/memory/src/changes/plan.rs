@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use host::text;
+use base::text;
 use host::view::Tone;
 use similar::TextDiff;
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use host::state::StateDir;
+use base::state::StateDir;
 
 use super::journal::{Digest, Journal, Phase, Write, read_regular_file};
 use super::renames::{self, identity, is_taken};

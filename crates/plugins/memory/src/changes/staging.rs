@@ -6,8 +6,9 @@ use std::io::{self, ErrorKind, Write as _};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use host::state::StateDir;
-use host::{git, text};
+use base::path::resolve;
+use base::state::StateDir;
+use base::text;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Conflict;
@@ -52,7 +53,7 @@ impl Draft {
         ordered.sort_by_cached_key(|change| (change.moved_to.is_none(), change.path.is_symlink()));
         let mut written = HashSet::new();
         for change in ordered {
-            let note = git::resolve(&change.path);
+            let note = resolve(&change.path);
             let is_edited = change.before.as_ref() != Some(&change.after);
             let is_displaced = is_edited && written.insert(note.clone());
             if let Some(new_path) = &change.moved_to {
@@ -93,7 +94,7 @@ impl Draft {
             self.add_folders_for(&note);
         }
         let destination = match &change.moved_to {
-            Some(new_path) if !change.path.is_symlink() => git::resolve(new_path),
+            Some(new_path) if !change.path.is_symlink() => resolve(new_path),
             _ => note.clone(),
         };
         let spare = note.with_file_name(format!("{}{}.spare", self.journal.spare_prefix, self.contents.len()));
@@ -191,7 +192,7 @@ fn back_up(original: &Original, backup: &StateDir) -> io::Result<()> {
     fs::create_dir_all(copy.parent().unwrap_or(backup.path()))?;
 
     // A link makes the displaced file itself the backup, so even a write that nothing saw coming is kept.
-    let file = git::resolve(&original.path);
+    let file = resolve(&original.path);
     if original.is_displaced && has_one_name(&file) && fs::hard_link(&file, &copy).is_ok() {
         return Ok(());
     }

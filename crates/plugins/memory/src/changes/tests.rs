@@ -6,8 +6,8 @@ use std::io::Write as _;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use host::Machine;
-use host::state::StateDir;
+use base::Machine;
+use base::state::StateDir;
 use jiff::Timestamp;
 use tempfile::TempDir;
 

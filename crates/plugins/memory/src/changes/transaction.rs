@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use host::state::StateDir;
+use base::state::StateDir;
 
 use super::journal::{Journal, Phase, Write, sync_folder};
 use super::signals::Signals;

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use host::{git, text};
+use base::frontmatter::Frontmatter;
+use base::path::resolve;
+use base::text;
 use serde_json::json;
 
 use super::{Outcome, find_note, reindex};
@@ -11,13 +13,12 @@ use crate::Context;
 use crate::binds::{self, Hasher, binds_of};
 use crate::changes::{self, Changes, replaced};
 use crate::store::{Note, Places};
-use host::frontmatter::Frontmatter;
 
 /// An absolute path stays one. Any other is written from the top of the repository, so that it
 /// holds in every worktree and on a teammate's machine.
 fn as_written(file: &Path, project: &Path) -> Result<String> {
     let absolute = std::path::absolute(file)?;
-    let resolved = git::resolve(absolute.parent().unwrap_or(&absolute)).join(absolute.file_name().unwrap_or_default());
+    let resolved = resolve(absolute.parent().unwrap_or(&absolute)).join(absolute.file_name().unwrap_or_default());
     let path = if file.is_absolute() { file } else { resolved.strip_prefix(project).unwrap_or(&resolved) };
     let text = path
         .to_str()
@@ -47,8 +48,8 @@ fn with_pins(note: &Note, pins: &[(String, String)], hasher: &Hasher) -> String 
     let mut updates = Vec::new();
     let mut items = Vec::new();
     for (path, hash) in pins {
-        let file = git::resolve(&hasher.locate(path));
-        match known.iter().find(|bind| git::resolve(&hasher.locate(&bind.path)) == file) {
+        let file = resolve(&hasher.locate(path));
+        match known.iter().find(|bind| resolve(&hasher.locate(&bind.path)) == file) {
             Some(bind) => updates.push((bind.span.clone(), hash.clone())),
             None => items.push(binds::item(path, hash)),
         }

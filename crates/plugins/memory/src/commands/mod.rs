@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
+use base::path::resolve;
 use host::doctor::Check;
-use host::git;
 
 use crate::changes::{self, Changes};
 use crate::search::Index;
@@ -106,7 +106,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     }
     let (output, is_clean) = match command {
         Command::Check { plan, place, json, explain } => {
-            let piped = || host::read_stdin().map(|bytes| host::text::decode(&bytes).into_owned());
+            let piped = || base::stdin::read().map(|bytes| base::text::decode(&bytes).into_owned());
             let plan = if plan.is_empty() && !io::stdin().is_terminal() { piped()? } else { plan.join(" ") };
             if plan.trim().is_empty() {
                 eprintln!("memory: say what you plan to do, as in: memory check \"add a retry to the uploader\"");
@@ -151,13 +151,13 @@ impl Where {
         let here = std::env::current_dir().context("cannot tell the current directory")?;
         let mut places = Places::find(&context.machine, &here, &context.options.team_dir);
         if let Some(session) =
-            hooks::session::places(context).filter(|session| git::resolve(&here).starts_with(&session.project))
+            hooks::session::places(context).filter(|session| resolve(&here).starts_with(&session.project))
         {
             places = Places { team: places.team, ..session };
         }
         for (given, dir) in [(&self.dir, &mut places.local), (&self.team, &mut places.team)] {
             if let Some(given) = given {
-                let given = git::resolve(&here.join(context.machine.expand_home(given)));
+                let given = resolve(&here.join(context.machine.expand_home(given)));
                 ensure!(given.is_dir(), "{} is not a folder", given.display());
                 *dir = Some(given);
             }
@@ -169,9 +169,9 @@ impl Where {
 
 /// A note by its path or any of its names. The team's copy comes second, as it is not ours alone.
 fn find_note<'a>(stores: &'a [Store; 2], name: &str) -> Result<(&'a Store, &'a Note)> {
-    let path = std::path::absolute(name).ok().filter(|path| path.is_file()).map(|path| git::resolve(&path));
+    let path = std::path::absolute(name).ok().filter(|path| path.is_file()).map(|path| resolve(&path));
     let by_path = |store: &'a Store| {
-        Some((store, store.files().find(|note| path.is_some() && Some(git::resolve(&note.path)) == path)?))
+        Some((store, store.files().find(|note| path.is_some() && Some(resolve(&note.path)) == path)?))
     };
     if let Some(found) = stores.iter().find_map(by_path) {
         return Ok(found);
@@ -194,7 +194,7 @@ fn carry_out(context: &Context, mut plan: impl FnMut() -> Result<Changes>, is_dr
         return Ok("Nothing needs changing.\n".to_owned());
     }
     let diff = made.changes.diff();
-    let files = host::text::counted(made.changes.len() as u64, "file");
+    let files = base::text::counted(made.changes.len() as u64, "file");
     if is_dry_run {
         return Ok(format!("{diff}Would change {files}.\n"));
     }

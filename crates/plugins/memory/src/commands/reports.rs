@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use host::text;
+use base::text;
 use host::view::Tone;
 use serde_json::json;
 
@@ -15,11 +15,11 @@ use crate::search::{Index, WEAK, search};
 use crate::store::{Places, Store};
 use crate::{Context, hooks};
 
-const MOST_MATCHES: usize = 8;
+const MAX_MATCHES: usize = 8;
 
 pub fn check(context: &Context, places: &Places, plan: &str, as_json: bool, explains: bool) -> Outcome {
     let matches = Index::with_current(context, places, |index| {
-        search(index, &context.options.keep_short, plan, WEAK, MOST_MATCHES)
+        search(index, &context.options.keep_short, plan, WEAK, MAX_MATCHES)
     })?;
     let mut hasher = Hasher::new(context, &places.project);
     let rounded = |score: f32| (f64::from(score) * 100.0).round() / 100.0;

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
-use host::git::{self, Repository};
+use base::path::resolve;
+use base::repository::Repository;
+use base::text;
 use host::hook::{Input, Reply};
-use host::text;
 
-use super::{MOST_NOTES, own_command, remind, session};
+use super::{MAX_NOTES, own_command, remind, session};
 use crate::Context;
 use crate::binds::Hasher;
 use crate::lint::duplicates::{similarity, terms_of};
@@ -17,14 +18,14 @@ use crate::store::{Note, Places, is_index};
 pub fn after_edit(context: &Context, input: &Input, places: &Places, file: &Path) -> Result<Reply> {
     let is_markdown = file.extension().is_some_and(|ending| ending == "md");
     for (dir, is_team) in places.dirs().filter(|_| is_markdown) {
-        if let Some(id) = git::resolve(file).strip_prefix(git::resolve(dir)).ok().and_then(Path::to_str) {
+        if let Some(id) = resolve(file).strip_prefix(resolve(dir)).ok().and_then(Path::to_str) {
             let reply = if is_index(id, is_team) {
                 Ok(Reply::default())
             } else {
                 after_save(context, input, places, &Note::read(dir, id)?)
             };
             // So that the next prompt does not have to wait for it.
-            let reindex = host::process::continue_in_background(&[
+            let reindex = base::process::continue_in_background(&[
                 "reindex",
                 &serde_json::to_string(places)?,
                 &context.options.keep_short,
@@ -45,7 +46,7 @@ pub fn after_edit(context: &Context, input: &Input, places: &Places, file: &Path
         .into_iter()
         .flatten()
         .filter(|note| note.path.exists() && note.binds.iter().any(|bind| binds_it(&bind.path)))
-        .take(MOST_NOTES)
+        .take(MAX_NOTES)
         .collect();
     let heading = format!(
         "Saved notes describe the file that you just edited. Keep to them, or correct them; then run {} rebind NOTE",
@@ -57,7 +58,7 @@ pub fn after_edit(context: &Context, input: &Input, places: &Places, file: &Path
 /// The same path, or the same place in two worktrees of one repository.
 fn is_same_file(one: &Path, other: &Path) -> bool {
     let [one, other] = [one, other].map(|path| {
-        let path = git::resolve(path);
+        let path = resolve(path);
         let within = Repository::find(&path)
             .and_then(|repository| Some(repository.common_dir.join(path.strip_prefix(&repository.top).ok()?)));
         within.unwrap_or(path)

@@ -6,17 +6,17 @@ pub mod session;
 use std::path::Path;
 
 use anyhow::Result;
-use host::git::Repository;
+use base::repository::Repository;
+use base::{file, text};
 use host::hook::{Event, Input, Reply};
-use host::text;
 
 use crate::binds::Hasher;
 use crate::search::{Index, STRONG, Summary, search};
 use crate::store::{FILE_LIMIT, MAIN_INDEX, Origin, Places};
 use crate::{Context, changes, lint};
 
-const MOST_NOTES: usize = 3;
-const MOST_STALE_LINES: usize = 5;
+const MAX_NOTES: usize = 3;
+const MAX_STALE_LINES: usize = 5;
 
 pub fn answer(context: &Context, input: &Input) -> Result<Reply> {
     let places = || {
@@ -36,7 +36,7 @@ pub fn answer(context: &Context, input: &Input) -> Result<Reply> {
             None => Ok(Reply::default()),
         },
         Event::PreToolUse if input.tool_name == "ExitPlanMode" => {
-            let from_file = || text::read_file(input.argument("planFilePath")?.as_ref(), FILE_LIMIT).ok();
+            let from_file = || file::read_text(input.argument("planFilePath")?.as_ref(), FILE_LIMIT).ok();
             recall(context, input, &places(), &input.argument("plan").or_else(from_file).unwrap_or_default(), true)
         }
         Event::PostToolUse => {
@@ -48,7 +48,7 @@ pub fn answer(context: &Context, input: &Input) -> Result<Reply> {
 
 fn recall(context: &Context, input: &Input, places: &Places, text: &str, is_plan: bool) -> Result<Reply> {
     let matches = Index::with_current(context, places, |index| {
-        search(index, &context.options.keep_short, text, STRONG, MOST_NOTES)
+        search(index, &context.options.keep_short, text, STRONG, MAX_NOTES)
     })?;
     let notes = matches.into_iter().flatten().map(|found| found.note).collect();
     let heading = if is_plan {
@@ -120,10 +120,10 @@ fn session_start(context: &Context, input: &Input, places: &Places) -> Result<Re
         text::plain(&format!("- {}: {} {verb}", note.display(), bind.path))
     };
     let mut lines: Vec<_> =
-        stale.iter().take(MOST_STALE_LINES).map(|(note, bind, staleness)| line(note, bind, staleness.verb())).collect();
+        stale.iter().take(MAX_STALE_LINES).map(|(note, bind, staleness)| line(note, bind, staleness.verb())).collect();
     lines.extend(
-        (stale.len() > MOST_STALE_LINES)
-            .then(|| format!("- and {} more, which its `stale` command lists", stale.len() - MOST_STALE_LINES)),
+        (stale.len() > MAX_STALE_LINES)
+            .then(|| format!("- and {} more, which its `stale` command lists", stale.len() - MAX_STALE_LINES)),
     );
 
     let mut reply = Reply::default();
@@ -135,17 +135,17 @@ fn session_start(context: &Context, input: &Input, places: &Places) -> Result<Re
         ));
         let mut files: Vec<_> = stale
             .iter()
-            .take(MOST_NOTES)
+            .take(MAX_NOTES)
             .map(|(_, bind, staleness)| text::plain(&format!("{} {}", bind.path, staleness.verb())))
             .collect();
         files.dedup();
-        files.extend((stale.len() > MOST_NOTES).then(|| "and more".to_owned()));
+        files.extend((stale.len() > MAX_NOTES).then(|| "and more".to_owned()));
         reply
             .for_person
             .push(format!("[memory] Some notes may be out of date: {}. /memory:tidy reviews them.", files.join(", ")));
     }
     // Claude Code tells the model of this itself, but not the person.
-    let main_index = places.local.as_ref().and_then(|dir| text::read_file(&dir.join(MAIN_INDEX), FILE_LIMIT).ok());
+    let main_index = places.local.as_ref().and_then(|dir| file::read_text(&dir.join(MAIN_INDEX), FILE_LIMIT).ok());
     let cut = main_index
         .and_then(|text| lint::cut_off(&text))
         .map(|how| format!("[memory] {MAIN_INDEX} is being cut off: {how}. /memory:tidy shortens it."));

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use base::state::{StateDir, StateFile, file_name_for};
 use host::hook::Input;
-use host::state::{Rebuildable, StateDir, file_name_for};
 use serde::{Deserialize, Serialize};
 
 use crate::Context;
@@ -17,7 +17,7 @@ struct Session {
     told: BTreeSet<String>,
 }
 
-impl Rebuildable for Session {
+impl StateFile for Session {
     const VERSION: u32 = 1;
 }
 

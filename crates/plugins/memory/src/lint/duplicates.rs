@@ -9,7 +9,7 @@ use crate::store::Store;
 const LEAST_SHARED: usize = 4;
 const LEAST_SIMILARITY: f32 = 0.45;
 /// How many earlier notes are compared for each word, which keeps a uniform store from being quadratic.
-const MOST_CANDIDATES: usize = 24;
+const MAX_CANDIDATES: usize = 24;
 
 /// A description's distinct terms, in order of hash.
 pub fn terms_of(analyser: &mut Analyser, description: &str) -> Vec<u64> {
@@ -42,7 +42,7 @@ pub fn lint(store: &Store) -> Vec<Finding> {
         let mut candidates: Vec<_> = rarest
             .iter()
             .filter_map(|term| earlier.get(term))
-            .flat_map(|notes| notes.iter().rev().take(MOST_CANDIDATES))
+            .flat_map(|notes| notes.iter().rev().take(MAX_CANDIDATES))
             .copied()
             .collect();
         candidates.sort_unstable();

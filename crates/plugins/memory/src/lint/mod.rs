@@ -70,7 +70,7 @@ impl Finding {
             Kind::DanglingLink => Severity::Advice,
             _ => Severity::Error,
         };
-        Self { kind, severity, file: file.to_owned(), line, message: host::text::plain(&message), repair: None }
+        Self { kind, severity, file: file.to_owned(), line, message: base::text::plain(&message), repair: None }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use host::text;
+use base::text;
 
 use super::{Finding, Repair, cut_off};
 use crate::changes::{Changes, replaced};

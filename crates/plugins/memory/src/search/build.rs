@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use base::text;
 use foldhash::HashMap;
-use host::text;
 
-use super::index::{Posting, Summary, bind_term};
+use super::entry::{Posting, Summary, bind_term};
 use super::words::{Analyser, Languages};
 use crate::binds::{Bind, binds_of};
 use crate::store::links::{Resolver, links};
@@ -112,8 +112,8 @@ pub fn build(stores: &[Store; 2], keep_short: &str) -> Built {
                 strength_with_cues: 0.0,
             });
         }
-        let [name, kind, description] = [note.name(), &note.kind(), note.description()]
-            .map(|words| text::clip(&text::plain(words), DESCRIPTION_COLUMNS));
+        let [name, kind, description] =
+            [note.name(), &note.kind(), note.description()].map(|words| text::excerpt(words, DESCRIPTION_COLUMNS));
         built.summaries.push(Summary { path: note.path.clone(), name, kind, description, store: *origin, binds });
     }
     let in_indexes = stores.iter().flat_map(|store| &store.indexes).map(|index| (index.path.clone(), binds_of(index)));

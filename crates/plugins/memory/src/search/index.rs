@@ -13,45 +13,19 @@ use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
-use host::state::{StateDir, file_name_for, stable_hash};
+use base::state::{StateDir, file_name_for};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::build::{Built, build};
+use super::entry::{Posting, Summary};
 use super::words::Languages;
 use crate::Context;
 use crate::binds::Bind;
-use crate::store::{Origin, Places};
+use crate::store::Places;
 
 const VERSION: u64 = 1;
 const HEADER_BYTES: u64 = 5 * 8;
 const TERMS_PER_BUCKET: usize = 8;
-
-/// What is shown of a note.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Summary {
-    pub path: PathBuf,
-    pub name: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub description: String,
-    pub store: Origin,
-    pub binds: Vec<Bind>,
-}
-
-impl Summary {
-    pub fn is_decision(&self) -> bool {
-        matches!(self.kind.as_str(), "feedback" | "project")
-    }
-}
-
-/// How strongly a note is about a term, from 0 to 1.
-#[derive(Debug, Clone, Copy)]
-pub struct Posting {
-    pub note: u32,
-    pub strength: f32,
-    pub strength_with_cues: f32,
-}
 
 trait Source: Read + Seek {}
 impl<T: Read + Seek> Source for T {}
@@ -177,11 +151,6 @@ impl Index {
     pub fn binding(&mut self) -> Result<Vec<(PathBuf, Vec<Bind>)>> {
         self.json(self.buckets + self.notes)
     }
-}
-
-/// The term under which the notes that bind a file of this name are indexed.
-pub fn bind_term(path: &str) -> u64 {
-    stable_hash(format!("@{}", path.rsplit(['/', '\\']).next().unwrap_or(path)).as_bytes())
 }
 
 fn encode(built: Built, fingerprint: u64) -> Result<Vec<u8>> {

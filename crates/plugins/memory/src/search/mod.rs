@@ -1,6 +1,7 @@
 //! Which notes a text is about.
 
 mod build;
+mod entry;
 mod index;
 mod prose;
 mod words;
@@ -8,8 +9,9 @@ mod words;
 use anyhow::Result;
 use foldhash::HashMap;
 
-use self::index::Posting;
-pub use self::index::{Index, Summary, bind_term};
+use self::entry::Posting;
+pub use self::entry::{Summary, bind_term};
+pub use self::index::Index;
 use self::words::Shape;
 pub use self::words::{Analyser, Languages};
 
@@ -28,11 +30,11 @@ const OTHER_READINGS: f32 = 0.85;
 /// In a very small store, a word in three notes is not yet a common one.
 const IMAGINED_NOTES: f32 = 20.0;
 
-const MOST_TERMS: usize = 600;
-const MOST_SENTENCES: usize = 120;
+const MAX_TERMS: usize = 600;
+const MAX_SENTENCES: usize = 120;
 /// A short paste is often the very subject of a prompt. A long one matches something in any store.
 const LONGEST_PASTE: usize = 1_000;
-const MOST_PASTES: usize = 4;
+const MAX_PASTES: usize = 4;
 
 #[derive(Debug)]
 pub struct Match {
@@ -78,14 +80,14 @@ pub fn search(index: &mut Index, keep_short: &str, text: &str, least: f32, most:
     search.score(own.clone(), 1.0);
     // A long request or a plan is about several things.
     for sentence in
-        prose.split(['\n', '?', '!', '。', '？', '！']).flat_map(|line| line.split(". ")).take(MOST_SENTENCES)
+        prose.split(['\n', '?', '!', '。', '？', '！']).flat_map(|line| line.split(". ")).take(MAX_SENTENCES)
     {
         let terms = search.terms_of(sentence)?;
         if terms.len() < own.len() {
             search.score(terms, OTHER_READINGS);
         }
     }
-    for paste in pastes.iter().filter(|paste| paste.len() <= LONGEST_PASTE).take(MOST_PASTES) {
+    for paste in pastes.iter().filter(|paste| paste.len() <= LONGEST_PASTE).take(MAX_PASTES) {
         let pasted = search.terms_of(paste)?;
         search.score([&own[..], &pasted].concat(), OTHER_READINGS);
     }
@@ -97,7 +99,7 @@ impl Search<'_> {
         let (mut hashes, mut new) = (Vec::new(), Vec::new());
         self.analyser.terms(text, &mut |term, text| {
             let is_new = !self.terms.contains_key(&term.hash);
-            if is_new && self.terms.len() < MOST_TERMS {
+            if is_new && self.terms.len() < MAX_TERMS {
                 self.terms.insert(
                     term.hash,
                     QueryTerm { text: text.to_lowercase(), rarity: 1.0, mass: 1.0, postings: Vec::new() },

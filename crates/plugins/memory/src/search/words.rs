@@ -1,7 +1,7 @@
 //! From text in any language to the terms that are matched.
 
+use base::state::stable_hash;
 use foldhash::{HashMap, HashSet};
-use host::state::stable_hash;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use host::frontmatter::lines;
+use base::frontmatter::lines;
 use percent_encoding::percent_decode_str;
 
 use super::{Note, normal_name};

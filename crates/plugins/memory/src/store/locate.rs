@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use host::git::{self, Repository};
-use host::json::or_default;
-use host::{Machine, settings};
+use base::Machine;
+use base::json::or_default;
+use base::path::resolve;
+use base::repository::Repository;
+use host::settings;
 use serde::{Deserialize, Serialize};
 
 /// The notes that apply to one piece of work.
@@ -29,7 +31,7 @@ struct Settings {
 impl Places {
     /// For a session that was started in `start`.
     pub fn find(machine: &Machine, start: &Path, team_dir: &str) -> Self {
-        let start = git::resolve(start);
+        let start = resolve(start);
         let repository = Repository::find(&start);
         let layers: Vec<Settings> = settings::layers(machine, &start, repository.as_ref());
         let is_on = match machine.variable("CLAUDE_CODE_DISABLE_AUTO_MEMORY").map(str::to_lowercase).as_deref() {
@@ -42,7 +44,7 @@ impl Places {
         let local = chosen.filter(|dir| dir.is_absolute()).unwrap_or_else(|| {
             let given = machine.variable("CLAUDE_CONFIG_DIR").and(machine.variable("CLAUDE_CODE_PROJECT_DIR_NAME"));
             let name = given.map_or_else(
-                || host::projects::folder_name(repository.as_ref().map_or(&start, |found| found.main_top())),
+                || base::projects::folder_name(repository.as_ref().map_or(&start, |found| found.main_top())),
                 str::to_owned,
             );
             machine.config_dir().join("projects").join(name).join("memory")

@@ -6,20 +6,20 @@ mod locate;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
-use host::state::stable_hash;
-use host::text;
+use base::file;
+use base::frontmatter::Frontmatter;
+use base::state::stable_hash;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 pub use self::locate::Places;
-use host::frontmatter::Frontmatter;
 
 pub const FILE_LIMIT: u64 = 1 << 20;
 pub const MAIN_INDEX: &str = "MEMORY.md";
 pub const COLD_INDEX: &str = "MEMORY-cold-index.md";
 const TEAM_INDEXES: [&str; 2] = ["INDEX.md", "README.md"];
-const MOST_LEVELS: usize = 8;
-const MOST_ENTRIES: usize = 100_000;
+const MAX_LEVELS: usize = 8;
+const MAX_ENTRIES: usize = 100_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -66,7 +66,7 @@ pub fn is_index(id: &str, is_team: bool) -> bool {
 impl Note {
     pub fn read(dir: &Path, id: &str) -> std::io::Result<Self> {
         let path = dir.join(id);
-        let text = text::read_file(&path, FILE_LIMIT)?;
+        let text = file::read_text(&path, FILE_LIMIT)?;
         Ok(Self { id: id.to_owned(), front: Frontmatter::parse(&text), text, path })
     }
 
@@ -188,7 +188,7 @@ fn walk(dir: &Path, visit: &mut dyn FnMut(&str, &Metadata)) {
     while let Some(folder) = waiting.pop() {
         let mut id = folder.clone();
         for entry in
-            fs::read_dir(dir.join(&folder)).into_iter().flatten().flatten().take(MOST_ENTRIES.saturating_sub(entries))
+            fs::read_dir(dir.join(&folder)).into_iter().flatten().flatten().take(MAX_ENTRIES.saturating_sub(entries))
         {
             entries += 1;
             let name = entry.file_name();
@@ -200,10 +200,10 @@ fn walk(dir: &Path, visit: &mut dyn FnMut(&str, &Metadata)) {
             // A link back up the tree would list every note again.
             let leads_back = || {
                 is_link
-                    && host::git::real_path(&entry.path())
-                        .is_ok_and(|target| host::git::resolve(&dir.join(&folder)).starts_with(target))
+                    && base::path::real_path(&entry.path())
+                        .is_ok_and(|target| base::path::resolve(&dir.join(&folder)).starts_with(target))
             };
-            if metadata.is_dir() && folder.matches('/').count() < MOST_LEVELS && !leads_back() {
+            if metadata.is_dir() && folder.matches('/').count() < MAX_LEVELS && !leads_back() {
                 waiting.push(format!("{id}/"));
             } else if !metadata.is_dir() && name.as_bytes()[name.len().saturating_sub(3)..].eq_ignore_ascii_case(b".md")
             {

@@ -191,7 +191,7 @@ fn json_fields(body: &str) -> String {
     fields
         .iter()
         .chain(variables)
-        .map(|(key, value)| format!("{key}={}", host::options::as_text(value)))
+        .map(|(key, value)| format!("{key}={}", base::json::as_text(value)))
         .collect::<Vec<_>>()
         .join(FIELD_END)
 }

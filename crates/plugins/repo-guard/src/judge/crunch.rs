@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use host::git::{Repository, resolve};
+use base::path::resolve;
+use base::repository::Repository;
 use host::options::Saved;
 use shell::flags::Flags;
 use shell::{Answer, Call, Source, UNKNOWN};

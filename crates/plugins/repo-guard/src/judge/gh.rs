@@ -1,6 +1,6 @@
 //! GitHub's command line, and GitLab's, which is modelled on it.
 
-use host::text;
+use base::file;
 use protected::{Address, Checkout, Edit, Target};
 use shell::flags::Flags;
 use shell::{Answer, Call, Nested, UNKNOWN, is_known, quote};
@@ -195,7 +195,7 @@ fn saved_alias(call: &Call, name: &str) -> Option<String> {
         .or(in_home("XDG_CONFIG_HOME", "/gh"))
         .or(in_home("AppData", "/GitHub CLI"))
         .or(in_home("HOME", "/.config/gh"))?;
-    let config = text::read_file(&call.path(&folder)?.join("config.yml"), 1 << 20).ok()?;
+    let config = file::read_text(&call.path(&folder)?.join("config.yml"), 1 << 20).ok()?;
     let indent = |line: &str| line.len() - line.trim_start().len();
     let mut lines =
         config.lines().skip_while(|line| line.trim_end() != "aliases:").skip(1).filter(|line| !line.trim().is_empty());

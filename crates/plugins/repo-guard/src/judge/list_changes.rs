@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use host::git::resolve;
+use base::path::resolve;
 use host::hook::Input;
 use protected::Edit;
 use shell::flags::Flags;

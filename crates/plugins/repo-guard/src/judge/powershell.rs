@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use host::text;
+use base::file;
 
 use super::{Judge, could_publish};
 use crate::attempt::Action;
@@ -42,7 +42,7 @@ impl Judge<'_> {
             .split_whitespace()
             .map(|word| word.trim_matches(['\'', '"', ';']))
             .filter(|word| word.to_lowercase().ends_with(".ps1"));
-        let may_publish = |file: &str| match text::read_file(&dir.join(file), shell::TEXT_LIMIT as u64) {
+        let may_publish = |file: &str| match file::read_text(&dir.join(file), shell::TEXT_LIMIT as u64) {
             Ok(script) => could_publish(&script.to_lowercase()),
             Err(error) => error.kind() == std::io::ErrorKind::FileTooLarge,
         };

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
+use base::state::StateFile;
+use base::{file, text};
 use host::hook::{Input, Reply};
-use host::state::Rebuildable;
-use host::text;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -18,16 +18,16 @@ const MENTION_FOR: SignedDuration = SignedDuration::from_hours(24);
 const WAIT_FOR_CLEAR: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// The new session starts straight after the old one ends.
 const SUCCESSION_TIME: SignedDuration = SignedDuration::from_secs(60);
-const MOST_OFFERS: usize = 100;
-const MOST_MENTIONS: usize = 3;
+const MAX_OFFERS: usize = 100;
+const MAX_MENTIONS: usize = 3;
 /// Claude Code replaces hook context of over 10,000 UTF-16 units with a short preview.
-const MOST_INLINE_UNITS: usize = 9_000;
+const MAX_INLINE_UNITS: usize = 9_000;
 
 /// Newest first.
 #[derive(Default, Serialize, Deserialize)]
 struct Offers(Vec<Offer>);
 
-impl Rebuildable for Offers {
+impl StateFile for Offers {
     const VERSION: u32 = 1;
 }
 
@@ -69,7 +69,7 @@ pub(super) fn offer(context: &Context, place: Place, saved: &Saved) -> Result<()
     });
     let (path, title) = (saved.path.clone(), saved.title.clone());
     offers.0.insert(0, Offer { path, title, place, written_at: now, writer, stage: Stage::Waiting });
-    offers.0.truncate(MOST_OFFERS);
+    offers.0.truncate(MAX_OFFERS);
     offers.save()
 }
 
@@ -120,7 +120,7 @@ fn load(context: &Context, input: &Input, here: &Place) -> Result<Reply> {
             format!("The handoff \"{title}\" belongs to {root}, so it was not loaded here. It is in {path}")
         } else {
             offer.stage = Stage::Loaded { by: input.session_id.clone() };
-            let markdown = text::read_file(&offer.path, 2 << 20).with_context(|| format!("cannot read {path}"));
+            let markdown = file::read_text(&offer.path, 2 << 20).with_context(|| format!("cannot read {path}"));
             reply.for_model = context.tolerate(markdown).map(|markdown| briefing(&path, &markdown));
             match reply.for_model {
                 Some(_) => format!("Loaded the handoff \"{title}\". Say \"continue\" to pick it up."),
@@ -137,7 +137,7 @@ fn briefing(path: &str, markdown: &str) -> String {
     let mut units = 0;
     let fits = |line: &&str| {
         units += line.encode_utf16().count();
-        units + path.len() <= MOST_INLINE_UNITS
+        units + path.len() <= MAX_INLINE_UNITS
     };
     let start: String = markdown.split_inclusive('\n').take_while(fits).collect();
     let rest = if start.len() < markdown.len() {
@@ -163,7 +163,7 @@ fn mention(context: &Context, input: &Input, offers: &[Offer], here: &Place) -> 
         let (ago, path) = (text::duration(age(offer)), text::plain(&offer.path.to_string_lossy()));
         format!("[smart-zone] A session here left the handoff \"{}\" {ago} ago{taken}: {path}", offer.title)
     };
-    let for_person: Vec<_> = offers.iter().filter(is_news).take(MOST_MENTIONS).map(line).collect();
+    let for_person: Vec<_> = offers.iter().filter(is_news).take(MAX_MENTIONS).map(line).collect();
     let for_model =
         (!for_person.is_empty()).then(|| format!("{}\nRead it only if the user asks.", for_person.join("\n")));
     Reply { for_person, for_model, ..Reply::default() }

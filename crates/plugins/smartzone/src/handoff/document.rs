@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use host::state::{StateDir, file_name_for};
-use host::{git, process, text};
+use base::repository::git_command;
+use base::state::{StateDir, file_name_for};
+use base::{process, text};
 use serde::Serialize;
 
 use super::Place;
 use crate::Context;
 
-const MOST_FILES: usize = 40;
+const MAX_FILES: usize = 40;
 const TITLE_COLUMNS: usize = 80;
 const SLUG_CHARACTERS: usize = 40;
 const GIT_DEADLINE: Duration = Duration::from_secs(15);
@@ -86,7 +87,7 @@ fn slug(title: &str) -> String {
 }
 
 fn git_facts(root: &Path) -> Result<String> {
-    let git = |arguments: &[&str]| process::stdout_within(git::command(root).args(arguments), GIT_DEADLINE);
+    let git = |arguments: &[&str]| process::stdout_within(git_command(root).args(arguments), GIT_DEADLINE);
     let status = git(&["status", "--porcelain", "--branch", "--untracked-files=normal"])?;
     let commit = git(&["log", "-1", "--no-show-signature", "--format=%H %s"]).unwrap_or_else(|_| "none yet".to_owned());
 
@@ -98,9 +99,9 @@ fn git_facts(root: &Path) -> Result<String> {
         return Ok(facts + "- Nothing is uncommitted\n");
     }
     facts += &format!("- Uncommitted files: {}\n\n", files.len());
-    facts.extend(files.iter().take(MOST_FILES).map(|file| format!("      {file}\n")));
-    if files.len() > MOST_FILES {
-        facts += &format!("      and {} more\n", files.len() - MOST_FILES);
+    facts.extend(files.iter().take(MAX_FILES).map(|file| format!("      {file}\n")));
+    if files.len() > MAX_FILES {
+        facts += &format!("      and {} more\n", files.len() - MAX_FILES);
     }
     Ok(facts)
 }

@@ -7,7 +7,9 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use host::{git, text};
+use base::path::resolve;
+use base::repository::Repository;
+use base::text;
 use serde::Serialize;
 
 pub use delivery::{on_clear, on_session_start};
@@ -45,9 +47,8 @@ struct Place {
 impl Place {
     fn of(dir: &Path, home: &Path) -> Self {
         // A home directory kept in git must not make one project of everything in it.
-        let worktree =
-            git::Repository::find(dir).map(|repository| repository.top).filter(|top| *top != git::resolve(home));
-        Self { is_worktree: worktree.is_some(), root: worktree.unwrap_or_else(|| git::resolve(dir)) }
+        let worktree = Repository::find(dir).map(|repository| repository.top).filter(|top| *top != resolve(home));
+        Self { is_worktree: worktree.is_some(), root: worktree.unwrap_or_else(|| resolve(dir)) }
     }
 }
 
@@ -69,7 +70,7 @@ pub fn run(context: &Context, command: Command) -> Result<String> {
 
 fn save(context: &Context, place: Place, as_json: bool) -> Result<String> {
     ensure!(!io::stdin().is_terminal(), "give the notes on stdin, as in: smartzone handoff save < notes.md");
-    let bytes = host::read_stdin()?;
+    let bytes = base::stdin::read()?;
     ensure!(
         bytes.len() <= NOTES_LIMIT,
         "the notes are larger than the limit of 1 MiB; link to files instead of copying them"

@@ -1,15 +1,13 @@
 //! Brings the ledger up to date with the logs.
 
-use std::path::Path;
 use std::sync::Mutex;
-use std::time::SystemTime;
 use std::{io, thread};
 
 use anyhow::Result;
-use host::Machine;
-use transcript::Log;
+use base::Machine;
 use transcript::requests::{Agent, Scan};
 
+use super::job::Job;
 use super::ledger::{Ledger, stamp_numbers};
 use super::progress::Progress;
 
@@ -17,18 +15,6 @@ use super::progress::Progress;
 const BATCH_BYTES: u64 = 1 << 30;
 const BATCH_LOGS: usize = 20_000;
 const BYTES_PER_THREAD: u64 = 64 << 20;
-
-/// A log that has changed since it was last read.
-pub struct Job<'a> {
-    pub agent: Agent,
-    folder: &'a Path,
-    pub log: Log,
-    begun: SystemTime,
-    is_known: bool,
-    pub scan: Scan,
-    pub fault: Option<io::Error>,
-    unread: u64,
-}
 
 /// Returns what could not be read, each with its cause.
 pub fn update(ledger: &Ledger, machine: &Machine) -> Result<Vec<String>> {

@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use base::file::FileStamp;
 use foldhash::HashMap;
-use host::state::FileStamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use transcript::requests::{Agent, Flags, Owner, Request, Scan, Tokens, Usage};
 
-use super::indexer::Job;
+use super::job::Job;
 
 /// A ledger's `user_version` says how many of these it has had. Never edit one: add another.
 const MIGRATIONS: &[&str] = &["

@@ -1,6 +1,7 @@
 //! Usage history: a ledger of requests, and the reports that are made from it.
 
 mod indexer;
+mod job;
 mod ledger;
 mod prices;
 mod progress;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use host::text;
+use base::file;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
@@ -14,7 +14,7 @@ use crate::Context;
 
 const BUILT_IN: &str = include_str!("prices.toml");
 const WEB_SEARCH_USD: f64 = 0.01;
-const MOST_REFERRALS: usize = 8;
+const MAX_REFERRALS: usize = 8;
 const FILE_LIMIT: u64 = 1 << 20;
 
 /// Dollars for a million tokens.
@@ -105,7 +105,7 @@ impl Prices {
         prices.add(BUILT_IN)?;
         if !context.options.prices_file.is_empty() {
             let path = context.machine.expand_home(context.options.prices_file.as_ref());
-            let added = text::read_file(&path, FILE_LIMIT).map_err(Into::into).and_then(|table| prices.add(&table));
+            let added = file::read_text(&path, FILE_LIMIT).map_err(Into::into).and_then(|table| prices.add(&table));
             added.with_context(|| format!("cannot read the prices in {}", path.display()))?;
         }
         Ok(prices)
@@ -113,7 +113,7 @@ impl Prices {
 
     pub fn of(&self, model: &str) -> Price {
         let mut name = model;
-        for _ in 0..MOST_REFERRALS {
+        for _ in 0..MAX_REFERRALS {
             match self.0.get(&key_for(name)).or_else(|| self.0.get(&plain_name(name))) {
                 Some(Entry::SameAs(other)) => name = other,
                 Some(Entry::Rates(rates)) => return Price(rates.clone()),

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use host::state::FileStamp;
-use host::text;
+use base::file::FileStamp;
+use base::text;
 use jiff::SignedDuration;
 
 use super::indexer;
@@ -92,7 +92,7 @@ pub fn keep_current(context: &Context) {
 
 pub fn start_indexer(context: &Context) {
     if context.options.history {
-        context.tolerate(host::process::continue_in_background(&["index"]).context("cannot start the indexer"));
+        context.tolerate(base::process::continue_in_background(&["index"]).context("cannot start the indexer"));
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
+use base::text;
 use foldhash::HashMap;
-use host::text;
 use serde::Serialize;
 use transcript::requests::{Flags, Usage};
 

@@ -1,6 +1,6 @@
 //! Rows whose cells line up, and whose columns give way together as the room narrows.
 
-use host::text;
+use base::text;
 use host::view::{Group, Row, Tone};
 
 const BAR_CELLS: usize = 12;
@@ -48,7 +48,7 @@ pub fn clip_label(label: &str, columns: usize) -> String {
 }
 
 /// The terminal's width, or no limit for a pipe.
-pub fn terminal_columns(machine: &host::Machine) -> usize {
+pub fn terminal_columns(machine: &base::Machine) -> usize {
     let measured = console::Term::stdout().size_checked().map(|(_, columns)| columns.into());
     measured.or_else(|| machine.variable("COLUMNS")?.parse().ok()).unwrap_or(usize::MAX)
 }

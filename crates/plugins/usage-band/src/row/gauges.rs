@@ -1,6 +1,6 @@
 //! Limits in the row: `5h ■■■■□ 76% left (resets 1h59m)`.
 
-use host::text;
+use base::text;
 use host::view::{Group, Tone};
 use jiff::SignedDuration;
 use limits::Reading;

@@ -3,7 +3,7 @@
 mod gauges;
 mod priority;
 
-use host::text;
+use base::text;
 use host::view::{Group, Row, Tone};
 use jiff::SignedDuration;
 
@@ -142,7 +142,7 @@ impl Painter<'_> {
     fn next_event(&self) -> Option<Group> {
         let event = self.facts.next_event.as_ref()?;
         let when = event.when(&self.facts.clock, self.options.clock)?;
-        let [when, what] = [&when, &event.text].map(|words| text::clip(&text::plain(words), EVENT_COLUMNS));
+        let [when, what] = [&when, &event.text].map(|words| text::excerpt(words, EVENT_COLUMNS));
         let gap = if when.is_empty() || what.is_empty() { "" } else { " " };
         let mut group = alone(priority::NEXT_EVENT, format!("{when}{gap}"));
         group.push(priority::NEXT_EVENT, Tone::Text, what);

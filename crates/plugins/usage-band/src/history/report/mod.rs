@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use base::text;
 use foldhash::HashMap;
-use host::text;
 use host::view::{Row, Tone, View};
 use jiff::civil::{Date, date};
 use jiff::tz::TimeZone;
@@ -155,7 +155,7 @@ impl Arguments {
 }
 
 fn project_filter(wanted: &Path) -> impl Fn(&Path) -> bool {
-    let folders = [wanted.to_owned(), host::git::resolve(&std::path::absolute(wanted).unwrap_or_default())];
+    let folders = [wanted.to_owned(), base::path::resolve(&std::path::absolute(wanted).unwrap_or_default())];
     let name = PathBuf::from(wanted.to_string_lossy().to_lowercase());
     move |project| {
         folders.iter().any(|folder| folder.has_root() && project.starts_with(folder))

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use host::options::as_text;
-use host::text;
+use base::json::as_text;
+use base::text;
 use host::view::{Row, Tone};
 use jiff::tz::TimeZone;
 use serde_json::{Map, Value, json};

@@ -1,6 +1,6 @@
 //! A breakdown as the terminal and the pane show it.
 
-use host::text;
+use base::text;
 use host::view::{Group, Row, Tone, View};
 use jiff::Timestamp;
 use limits::ClaudeWindow;

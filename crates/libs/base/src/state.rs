@@ -1,6 +1,6 @@
 //! Files under `<config>/keel/`: private, versioned, locked while they change, replaced atomically.
 
-use std::fs::{self, File, Metadata, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
@@ -13,13 +13,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Machine;
+use crate::file::FileStamp;
 
 const LOCK_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_NAP: Duration = Duration::from_millis(10);
 const SWEEP_AFTER: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// A JSON file of state. A damaged one starts afresh.
-pub trait Rebuildable: Default + Serialize + DeserializeOwned {
+pub trait StateFile: Default + Serialize + DeserializeOwned {
     const VERSION: u32;
     /// Nothing could rebuild it, so a damaged one is kept under another name.
     const IS_ONLY_COPY: bool = false;
@@ -56,13 +57,13 @@ impl StateDir {
     }
 
     /// A file's present contents, for looking only.
-    pub fn read<T: Rebuildable>(&self, name: &str) -> T {
+    pub fn read<T: StateFile>(&self, name: &str) -> T {
         decode(&fs::read(self.0.join(name)).unwrap_or_default()).unwrap_or_default()
     }
 
     /// Locks a file and reads it. This cannot fail: what stands in the way of writing is reported
     /// by [`Document::save`], so a display still has something to show.
-    pub fn edit<T: Rebuildable>(&self, name: &str) -> Document<T> {
+    pub fn edit<T: StateFile>(&self, name: &str) -> Document<T> {
         let mut lock = self.lock(&format!("{name}.lock"));
         let path = self.0.join(name);
         let stored = fs::read(&path).unwrap_or_default();
@@ -148,7 +149,7 @@ pub fn stable_hash(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 
-fn decode<T: Rebuildable>(bytes: &[u8]) -> Option<T> {
+fn decode<T: StateFile>(bytes: &[u8]) -> Option<T> {
     let stored: Versioned<T> = serde_json::from_slice(bytes).ok()?;
     (stored.version == T::VERSION).then_some(stored.data)
 }
@@ -165,7 +166,7 @@ pub struct Document<T> {
     lock: Result<File>,
 }
 
-impl<T: Rebuildable> Document<T> {
+impl<T: StateFile> Document<T> {
     /// Writes the file if it changed.
     pub fn save(self) -> Result<()> {
         let bytes = serde_json::to_vec(&Versioned { version: T::VERSION, data: &self.value })?;
@@ -199,26 +200,6 @@ fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Enough of a file's metadata to tell that it changed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FileStamp {
-    pub len: u64,
-    pub modified: Timestamp,
-}
-
-impl FileStamp {
-    pub fn of(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().as_ref().map(Self::from)
-    }
-}
-
-impl From<&Metadata> for FileStamp {
-    fn from(metadata: &Metadata) -> Self {
-        let modified = metadata.modified().ok().and_then(|time| time.try_into().ok());
-        Self { len: metadata.len(), modified: modified.unwrap_or_default() }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -226,7 +207,7 @@ mod tests {
     #[derive(Default, Serialize, Deserialize)]
     struct Count(u32);
 
-    impl Rebuildable for Count {
+    impl StateFile for Count {
         const VERSION: u32 = 1;
     }
 

@@ -29,13 +29,13 @@ impl<'a> Probe<'a> {
     }
 
     fn command(&self) -> Command {
-        let mut command = host::git::command(self.dir);
+        let mut command = base::repository::git_command(self.dir);
         command.args(["-c", "log.showSignature=false"]).env("LC_ALL", "C").env("GIT_NO_LAZY_FETCH", "1");
         command
     }
 
     fn finish(&self, command: &mut Command) -> Result<String> {
-        let output = host::process::stdout_within(command, self.budget.left());
+        let output = base::process::stdout_within(command, self.budget.left());
         ensure!(output.is_ok() || !self.budget.left().is_zero(), "git took too long");
         output
     }

@@ -1,8 +1,14 @@
 //! Git repositories, as far as the file system tells without starting git.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::path::resolve;
+use crate::process;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repository {
@@ -48,32 +54,18 @@ impl Repository {
 }
 
 fn first_line(path: &Path) -> Option<String> {
-    Some(crate::text::read_file(path, 64 << 10).ok()?.lines().next()?.to_owned())
-}
-
-/// `Path::canonicalize`, less the `\\?\` on Windows, after which neither `/` nor `..` would work.
-pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
-    dunce::canonicalize(path)
-}
-
-/// Resolves symlinks and `..` in as much of a path as exists.
-pub fn resolve(path: &Path) -> PathBuf {
-    let existing =
-        path.ancestors().take(256).find_map(|start| Some((real_path(start).ok()?, path.strip_prefix(start).ok()?)));
-    let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), path));
-    for component in rest.components() {
-        match component {
-            Component::ParentDir => drop(resolved.pop()),
-            Component::CurDir => {}
-            other => resolved.push(other),
-        }
-    }
-    resolved
+    Some(crate::file::read_text(path, 64 << 10).ok()?.lines().next()?.to_owned())
 }
 
 /// A git command that only looks: it takes no lock and starts no monitor of the repository's.
-pub fn command(dir: &Path) -> Command {
+pub fn git_command(dir: &Path) -> Command {
     let mut command = Command::new("git");
     command.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]).current_dir(dir);
     command
+}
+
+/// What `git --version` prints, for `doctor`.
+pub fn git_version() -> Result<String> {
+    let version = process::stdout_within(Command::new("git").arg("--version"), Duration::from_secs(5))?;
+    Ok(version.trim().to_owned())
 }

@@ -84,3 +84,13 @@ impl<'a> Fields<'a> {
         self.raw(name)?.strip_prefix(b"\"")?.strip_suffix(b"\"")
     }
 }
+
+/// A value as a person would type it.
+pub fn as_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(as_text).collect::<Vec<_>>().join(","),
+        other => other.to_string(),
+    }
+}

@@ -1,48 +1,10 @@
 //! Text on its way in from people's files, and out to their terminals.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::path::Path;
+use std::io;
 
 use jiff::SignedDuration;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-/// Reads a text file of at most `limit` bytes.
-pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
-    // Opening a pipe would wait for ever.
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    if metadata.len() > limit {
-        let cause = format!("it is larger than the limit of {} KiB", limit / 1024);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    Ok(decode(&bytes).into_owned())
-}
-
-/// Replaces a person's own file in one step. Its symlink, permissions and UTF-8 mark stay.
-pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    const MARK: &[u8] = "\u{feff}".as_bytes();
-    let path = crate::git::resolve(path);
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut new = tempfile::NamedTempFile::new_in(folder)?;
-    if let Ok(mut old) = File::open(&path) {
-        new.as_file().set_permissions(old.metadata()?.permissions())?;
-        let mut start = [0; MARK.len()];
-        if old.read_exact(&mut start).is_ok() && start == MARK {
-            new.write_all(MARK)?;
-        }
-    }
-    new.write_all(text.as_bytes())?;
-    new.as_file().sync_all()?;
-    new.persist(&path)?;
-    Ok(())
-}
 
 /// UTF-8, unless a byte-order mark says otherwise.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -76,6 +38,11 @@ pub fn clip(text: &str, columns: usize) -> String {
         Some(end) => format!("{}...", text[..end].trim_end()),
         None => text.to_owned(),
     }
+}
+
+/// Any text as one safe line of at most `columns` terminal cells.
+pub fn excerpt(text: &str, columns: usize) -> String {
+    clip(&plain(text), columns)
 }
 
 /// Text that a spreadsheet will not run as a formula, and that cannot drive a terminal.

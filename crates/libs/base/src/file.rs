@@ -1,0 +1,67 @@
+//! Reading and replacing people's own files.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::path::resolve;
+use crate::text::decode;
+
+/// Reads a text file of at most `limit` bytes.
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    // Opening a pipe would wait for ever.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        let cause = format!("it is larger than the limit of {} KiB", limit / 1024);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(decode(&bytes).into_owned())
+}
+
+/// Replaces a person's own file in one step. Its symlink, permissions and UTF-8 mark stay.
+pub fn replace(path: &Path, text: &str) -> io::Result<()> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    let path = resolve(path);
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let mut new = tempfile::NamedTempFile::new_in(folder)?;
+    if let Ok(mut old) = File::open(&path) {
+        new.as_file().set_permissions(old.metadata()?.permissions())?;
+        let mut start = [0; MARK.len()];
+        if old.read_exact(&mut start).is_ok() && start == MARK {
+            new.write_all(MARK)?;
+        }
+    }
+    new.write_all(text.as_bytes())?;
+    new.as_file().sync_all()?;
+    new.persist(&path)?;
+    Ok(())
+}
+
+/// Enough of a file's metadata to tell that it changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileStamp {
+    pub len: u64,
+    pub modified: Timestamp,
+}
+
+impl FileStamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+}
+
+impl From<&Metadata> for FileStamp {
+    fn from(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().ok().and_then(|time| time.try_into().ok());
+        Self { len: metadata.len(), modified: modified.unwrap_or_default() }
+    }
+}

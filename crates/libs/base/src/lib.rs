@@ -1,0 +1,18 @@
+//! Paths, files, processes, state files and text. It knows nothing of plugins.
+
+pub mod file;
+pub mod frontmatter;
+pub mod json;
+pub mod keys;
+pub mod log;
+mod machine;
+pub mod path;
+pub mod process;
+pub mod projects;
+pub mod repository;
+pub mod skim;
+pub mod state;
+pub mod stdin;
+pub mod text;
+
+pub use machine::Machine;

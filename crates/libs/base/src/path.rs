@@ -1,0 +1,23 @@
+//! Where a path really leads.
+
+use std::path::{Component, Path, PathBuf};
+
+/// `Path::canonicalize`, less the `\\?\` on Windows, after which neither `/` nor `..` would work.
+pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
+/// Resolves symlinks and `..` in as much of a path as exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    let existing =
+        path.ancestors().take(256).find_map(|start| Some((real_path(start).ok()?, path.strip_prefix(start).ok()?)));
+    let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), path));
+    for component in rest.components() {
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            Component::CurDir => {}
+            other => resolved.push(other),
+        }
+    }
+    resolved
+}
