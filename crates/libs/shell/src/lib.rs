@@ -71,7 +71,7 @@ pub fn quote(word: &str) -> String {
 }
 
 /// The backslash escapes of `$'…'`, `printf` and `echo -e`.
-fn unescape(text: &str) -> String {
+pub fn unescape(text: &str) -> String {
     let (mut plain, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('\\') {
         plain.push_str(before);

@@ -242,9 +242,9 @@ impl Known {
 /// The dry run is built from the flags that only select, so nothing else of the command reaches git.
 pub fn clean(probe: &Probe, flags: &Flags) -> Result<Impact> {
     let selecting = flags
-        .flags
+        .given
         .iter()
-        .map(|(flag, _)| flag.as_str())
+        .map(|flag| flag.spelling.as_str())
         .filter(|flag| ["-d", "-x", "-X", "-f", "--force"].contains(flag));
     let excluded = flags.values("-e --exclude").flat_map(|pattern| ["--exclude", pattern]);
     let arguments = ["clean", "--dry-run"].into_iter().chain(selecting).chain(excluded).chain(["--"]);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::flags::Flags;
+use crate::flags::{Flag, Flags, Style, Syntax};
 use crate::{Answer, Call, Directory, Limit, Nested, UNKNOWN, is_known, is_skipped, quote};
 
 const WITH_VALUE: &str =
@@ -48,8 +48,9 @@ impl Package {
 
 pub fn model(call: &Call) -> Option<Answer> {
     // To pnpm, -w means the root and takes no value.
-    let with_value = if call.program() == "npm" { format!("{WITH_VALUE} -w") } else { WITH_VALUE.to_owned() };
-    let flags = Flags::parse(call.arguments(), &with_value);
+    let workspace = if call.program() == "npm" { Flag::with_value("-w") } else { Flag::switch("-w") };
+    let flags =
+        Syntax { flags: &[Flag::with_value(WITH_VALUE), workspace], style: Style::Exact }.parse(call.arguments());
     let mut operands = &flags.operands[..];
     let mut chosen: Vec<_> = flags.values("-w --workspace --filter -F").collect();
     if let ["workspace", name, rest @ ..] = operands {

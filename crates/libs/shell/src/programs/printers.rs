@@ -39,8 +39,8 @@ fn output(call: &Call) -> Option<String> {
         _ => {}
     }
 
-    let Flags { flags, operands } = Flags::parse(arguments, "");
-    let flags: String = flags.iter().map(|(flag, _)| flag.trim_start_matches('-')).collect();
+    let Flags { given: flags, operands } = Flags::parse(arguments, "");
+    let flags: String = flags.iter().map(|flag| flag.spelling.trim_start_matches('-')).collect();
     let line = |path: &Path| format!("{}\n", path.display());
     let each = |describe: &dyn Fn(&str) -> Option<String>| {
         operands.iter().map(|operand| describe(operand).filter(|_| is_known(operand))).collect()

@@ -83,7 +83,7 @@ pub fn model(call: &Call, own: &[String]) -> Option<Answer> {
     })
 }
 
-fn wrapped(call: &Call, words: &[String], with_value: &str, operands: usize) -> Nested {
+fn wrapped(call: &Call, words: &[String], with_value: &'static str, operands: usize) -> Nested {
     let (flags, rest) = Flags::leading(words, with_value);
     // flock takes its -c after its operand.
     let (late_flags, mut command) = Flags::leading(rest.get(operands..).unwrap_or_default(), "-c");

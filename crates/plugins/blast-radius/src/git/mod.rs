@@ -37,7 +37,7 @@ pub enum Destructive<'a> {
 
 /// Git accepts any unambiguous start of a long flag.
 fn has_long(flags: &Flags, flag: &str) -> bool {
-    flags.flags.iter().any(|(given, _)| given.len() > 3 && flag.starts_with(given))
+    flags.given.iter().any(|given| given.spelling.len() > 3 && flag.starts_with(&given.spelling))
 }
 
 pub fn recurses(flags: &Flags, probe: &Probe) -> bool {

@@ -2,7 +2,7 @@
 
 use protected::{Address, Target};
 use serde_json::Value;
-use shell::flags::Flags;
+use shell::flags::{Flag, Flags, Given, Style, Syntax};
 use shell::{Answer, Call, UNKNOWN, is_known};
 
 use super::Judge;
@@ -75,8 +75,9 @@ impl Judge<'_> {
         let is_curl = call.program() == "curl";
         let (body_flags, others) =
             if is_curl { (CURL_BODY, CURL_WITH_VALUE) } else { (WGET_BODY, "--method --header -O -o") };
-        let flags = Flags::parse(call.arguments(), &format!("{body_flags} {others}"));
-        let text_of = |(flag, value): &(String, Option<&str>)| {
+        let flags =
+            Syntax { flags: &[body_flags, others].map(Flag::with_value), style: Style::Exact }.parse(call.arguments());
+        let text_of = |Given { spelling: flag, value, .. }: &Given| {
             let value = value.filter(|_| shell::is_among(flag, body_flags))?;
             let file = value.strip_prefix('@').or(flag.ends_with("-file").then_some(value));
             Some(file.map_or(Some(value.to_owned()), |name| call.read(name)).unwrap_or(UNKNOWN.to_owned()))
@@ -104,7 +105,7 @@ impl Judge<'_> {
                     && api_path.unwrap_or(path).to_lowercase().replace("%2f", "/").matches('/').count() >= 2
             {
                 let body = flags
-                    .flags
+                    .given
                     .iter()
                     .filter_map(text_of)
                     .map(|text| json_fields(&text))

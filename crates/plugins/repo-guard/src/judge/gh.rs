@@ -2,7 +2,7 @@
 
 use base::file;
 use protected::{Address, Checkout, Edit, Target};
-use shell::flags::Flags;
+use shell::flags::{Flag, Flags, Style, Syntax};
 use shell::{Answer, Call, Nested, UNKNOWN, is_known, quote};
 
 use super::Judge;
@@ -185,7 +185,11 @@ impl Judge<'_> {
 
 /// `gh repo` gives some short flags values that they do not take elsewhere.
 fn repo_operand(arguments: &[String]) -> Option<&str> {
-    Flags::parse(arguments, &format!("{WITH_VALUE} -s -d -h --add-topic --remove-topic")).operands.get(2).copied()
+    Syntax { flags: &[WITH_VALUE, "-s -d -h --add-topic --remove-topic"].map(Flag::with_value), style: Style::Exact }
+        .parse(arguments)
+        .operands
+        .get(2)
+        .copied()
 }
 
 /// From the `aliases:` map of gh's `config.yml`.

@@ -189,8 +189,8 @@ impl Judge<'_> {
 
     /// What git would print, for the few questions that scripts ask before they push.
     fn output_of(&mut self, git: &Git) -> Option<String> {
-        let Flags { flags, operands } = Flags::parse(git.arguments, "");
-        let flags: Vec<_> = flags.iter().map(|(flag, _)| flag.as_str()).collect();
+        let Flags { given: flags, operands } = Flags::parse(git.arguments, "");
+        let flags: Vec<_> = flags.iter().map(|flag| flag.spelling.as_str()).collect();
         let clone = self.clone_of(git)?;
         match (git.subcommand, &flags[..], &operands[..]) {
             ("rev-parse", ["--show-toplevel"], []) => return Some(clone.top.to_str()?.to_owned()),
@@ -215,7 +215,7 @@ impl Judge<'_> {
 
 /// A dry run or a request for help. Git accepts any unambiguous start of a long flag.
 fn is_rehearsal(flags: &Flags) -> bool {
-    let dry_run = flags.flags.iter().rev().find_map(|(flag, _)| match flag.as_str() {
+    let dry_run = flags.given.iter().rev().find_map(|flag| match flag.spelling.as_str() {
         "-n" => Some(true),
         flag if flag.len() >= "--dr".len() && "--dry-run".starts_with(flag) => Some(true),
         flag if flag.len() >= "--no-dr".len() && "--no-dry-run".starts_with(flag) => Some(false),

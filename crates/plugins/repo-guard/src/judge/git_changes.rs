@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use protected::{Checkout, Edit};
-use shell::flags::Flags;
+use shell::flags::{Flag, Flags, Style, Syntax};
 use shell::git::Git;
 use shell::{Answer, UNKNOWN, is_known};
 
@@ -41,7 +41,11 @@ impl Judge<'_> {
     }
 
     fn note_new_checkout(&mut self, git: &Git) -> Option<PathBuf> {
-        let flags = Flags::parse(git.arguments, &format!("{CLONE_WITH_VALUE} -B --reason --initial-branch"));
+        let flags = Syntax {
+            flags: &[CLONE_WITH_VALUE, "-B --reason --initial-branch"].map(Flag::with_value),
+            style: Style::Exact,
+        }
+        .parse(git.arguments);
         match (git.subcommand, &flags.operands[..]) {
             ("clone", [source, folder @ ..]) | ("submodule", ["add", source, folder @ ..]) => {
                 let ending = if flags.has("--bare --mirror") { ".git" } else { "" };
