@@ -7,7 +7,8 @@ const CORE: [&str; 6] = ["usage-band", "smartzone", "repo-guard", "memory", "del
 
 fn installed(sandbox: &Sandbox) -> Vec<String> {
     let plugins = sandbox.claude(&["plugin", "list", "--json"]).run().json();
-    let ids = plugins.as_array().unwrap().iter().map(|plugin| plugin["id"].as_str().unwrap().to_owned());
+    let ids =
+        plugins.as_array().unwrap().iter().map(|plugin| plugin["id"].as_str().unwrap().to_owned());
     ids.filter(|id| id.ends_with("@keel")).collect()
 }
 
@@ -28,7 +29,10 @@ fn from_a_git_url_with_no_cargo_it_works_at_once_then_updates_and_uninstalls() {
     sandbox.install("keel", forge.publish(&sandbox, &marketplace));
     assert_eq!(installed(&sandbox).len(), 1 + CORE.len());
 
-    sandbox.api.on("PUSH", [Reply::bash("git push").limits(23.0, 41.0), Reply::text("Refused.").context(120_000)]);
+    sandbox.api.on(
+        "PUSH",
+        [Reply::bash("git push").limits(23.0, 41.0), Reply::text("Refused.").context(120_000)],
+    );
     let mut terminal = sandbox.terminal(140);
     terminal.say("PUSH");
     terminal.wait_for("Refused.");
@@ -41,7 +45,9 @@ fn from_a_git_url_with_no_cargo_it_works_at_once_then_updates_and_uninstalls() {
     drop(terminal);
 
     for name in CORE.iter().chain(&["keel"]) {
-        for file in [".claude-plugin/plugin.json", "scripts/launch.sh", "hooks/keel.tsx", "release.lock"] {
+        for file in
+            [".claude-plugin/plugin.json", "scripts/launch.sh", "hooks/keel.tsx", "release.lock"]
+        {
             let path = marketplace.plugin(name).join(file);
             let _ = std::fs::read_to_string(&path)
                 .map(|text| sandbox.write(&path, text.replace(workspace::VERSION, "99.0.0")));
@@ -52,7 +58,12 @@ fn from_a_git_url_with_no_cargo_it_works_at_once_then_updates_and_uninstalls() {
     sandbox.claude(&["plugin", "update", "repo-guard@keel"]).run().ok();
     sandbox.claude(&["-p", "PUSH", "--allowedTools", "Bash"]).run().ok();
     assert!(sandbox.api.model_saw().contains("protected repository acme/app"));
-    assert!(sandbox.home.join(".claude/plugins/cache/keel/repo-guard/99.0.0/.native/repo-guard-99.0.0").exists());
+    assert!(
+        sandbox
+            .home
+            .join(".claude/plugins/cache/keel/repo-guard/99.0.0/.native/repo-guard-99.0.0")
+            .exists()
+    );
 
     sandbox.claude(&["plugin", "uninstall", "keel", "--prune", "--yes"]).run().ok();
     assert!(installed(&sandbox).is_empty());
@@ -114,23 +125,34 @@ fn in_a_working_session_each_thing_is_said_once() {
     let mut sandbox = Sandbox::with_plugins(&Vec::from_iter(names.iter().map(String::as_str)));
     sandbox.stand_in("vercel", "echo Deployed");
     sandbox.stand_in("codex", "true");
-    let file = |name: &str| sandbox.write(format!("app/src/{name}.js"), "const user = await fetchUser(id)\n");
+    let file = |name: &str| {
+        sandbox.write(format!("app/src/{name}.js"), "const user = await fetchUser(id)\n")
+    };
     let files = ["cart", "order", "login", "admin"].map(file);
     sandbox.init_repository(&sandbox.project);
     sandbox.init_repository(&sandbox.home.join("pay"));
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/pay"}]"#);
-    sandbox.edit_json(".claude/settings.json", |settings| settings["autoMemoryDirectory"] = "~/notes".into());
+    sandbox.edit_json(".claude/settings.json", |settings| {
+        settings["autoMemoryDirectory"] = "~/notes".into()
+    });
     sandbox.write("notes/stripe.md", "---\nname: stripe\ndescription: The Stripe webhook fails until its signing secret is rotated\n---\nRotate it.\n");
     sandbox.write("notes/MEMORY.md", "- [Stripe](stripe.md)\n");
 
     let edit = |file| json!({"file_path": file, "old_string": "await fetchUser(id)", "new_string": "await loadUser(id, session)"});
-    let sweep = files
-        .iter()
-        .flat_map(|file| [Reply::tool("Read", json!({"file_path": file})), Reply::tool("Edit", edit(file))]);
+    let sweep = files.iter().flat_map(|file| {
+        [Reply::tool("Read", json!({"file_path": file})), Reply::tool("Edit", edit(file))]
+    });
     let agent = json!({"description": "Look", "prompt": "Look around", "subagent_type": "Explore", "model": "opus"});
-    let crowd = (0..2).fold(Reply::tool("Agent", agent.clone()), |reply, _| reply.and_tool("Agent", agent.clone()));
+    let crowd = (0..2).fold(Reply::tool("Agent", agent.clone()), |reply, _| {
+        reply.and_tool("Agent", agent.clone())
+    });
     let turns = [
-        ("Why does the Stripe webhook fail on its signing secret?", vec![Reply::bash("git status")], 30_000, 20.0),
+        (
+            "Why does the Stripe webhook fail on its signing secret?",
+            vec![Reply::bash("git status")],
+            30_000,
+            20.0,
+        ),
         (
             "Rotate that Stripe webhook signing secret",
             vec![Reply::tool("mcp__needs-you__ask", json!({"text": "Which account?"}))],
@@ -141,26 +163,40 @@ fn in_a_working_session_each_thing_is_said_once() {
         ("Search widely", vec![crowd], 85_000, 74.0),
         (
             "Ship it",
-            vec![Reply::bash("git commit -qam Rename && git -C ../pay push"), Reply::bash("vercel --prod")],
+            vec![
+                Reply::bash("git commit -qam Rename && git -C ../pay push"),
+                Reply::bash("vercel --prod"),
+            ],
             90_000,
             92.0,
         ),
         ("Go on", vec![Reply::bash("ls")], 92_000, 96.0),
         ("And again", vec![Reply::bash("ls")], 93_000, 97.0),
     ];
-    let mut terminal =
-        harness::Terminal::open(&sandbox.claude(&["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]), 130);
+    let mut terminal = harness::Terminal::open(
+        &sandbox.claude(&["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]),
+        130,
+    );
     for (number, (prompt, calls, context, used)) in turns.into_iter().enumerate() {
         let end = format!("End of turn {number}.");
         sandbox.api.on(
             prompt,
-            calls.into_iter().chain([Reply::text(&end)]).map(|reply| reply.context(context).limits(used, 41.0)),
+            calls
+                .into_iter()
+                .chain([Reply::text(&end)])
+                .map(|reply| reply.context(context).limits(used, 41.0)),
         );
         terminal.say(prompt);
         terminal.wait_for(&end);
     }
     let seen = sandbox.api.model_saw();
-    for said in ["[memory]", "[smart-zone]", "alike edits", "premium subagents", "protected repository acme/app"] {
+    for said in [
+        "[memory]",
+        "[smart-zone]",
+        "alike edits",
+        "premium subagents",
+        "protected repository acme/app",
+    ] {
         assert_eq!(seen.lines().filter(|line| line.contains(said)).count(), 1, "{said}");
     }
     assert!(!seen.contains("/plugin configure"));

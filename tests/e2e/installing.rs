@@ -68,7 +68,10 @@ fn an_mcp_tool_appears_in_the_session_that_waited_for_its_binary() {
     let mut sandbox = Sandbox::new();
     let hold = sandbox.write("hold", "");
     let curl = sandbox.command("sh").feed("command -v curl").ok();
-    sandbox.stand_in("curl", &format!("while [ -e ~/hold ]; do sleep 0.1; done; exec {} \"$@\"", curl.trim()));
+    sandbox.stand_in(
+        "curl",
+        &format!("while [ -e ~/hold ]; do sleep 0.1; done; exec {} \"$@\"", curl.trim()),
+    );
     let marketplace = Marketplace::cloned(&sandbox);
     let forge = Forge::serving(&marketplace);
     forge.release(&sandbox, &marketplace, "crunch");
@@ -81,7 +84,11 @@ fn an_mcp_tool_appears_in_the_session_that_waited_for_its_binary() {
         sandbox.api.on(&format!("Turn {turn}."), [Reply::text(&format!("Reply {turn}."))]);
         terminal.say(&format!("Turn {turn}."));
         terminal.wait_for(&format!("Reply {turn}."));
-        sandbox.api.requests().iter().any(|request| request.to_string().contains("mcp__plugin_crunch_crunch__crunch"))
+        sandbox
+            .api
+            .requests()
+            .iter()
+            .any(|request| request.to_string().contains("mcp__plugin_crunch_crunch__crunch"))
     };
     assert!(!has_tool());
     std::fs::remove_file(hold).unwrap();

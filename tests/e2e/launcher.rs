@@ -49,7 +49,9 @@ impl Released {
 
     fn fail_once(&self) -> String {
         self.hook();
-        eventually("the installation fails", || self.job_file("failed").exists() && !self.job_file("lock").exists());
+        eventually("the installation fails", || {
+            self.job_file("failed").exists() && !self.job_file("lock").exists()
+        });
         self.hook()
     }
 }
@@ -57,9 +59,14 @@ impl Released {
 #[test]
 fn twelve_launchers_at_once_download_once_and_speak_once() {
     let released = Released::without(&[]);
-    let messages =
-        thread::scope(|scope| [(); 12].map(|()| scope.spawn(|| released.hook())).map(|hook| hook.join().unwrap()));
-    assert_eq!(messages.iter().filter(|message| message.contains("is installing")).count(), 1, "{messages:?}");
+    let messages = thread::scope(|scope| {
+        [(); 12].map(|()| scope.spawn(|| released.hook())).map(|hook| hook.join().unwrap())
+    });
+    assert_eq!(
+        messages.iter().filter(|message| message.contains("is installing")).count(),
+        1,
+        "{messages:?}"
+    );
     eventually("the binary arrives", || released.binary().exists());
     assert_eq!(released.forge.downloads(), 1);
 }
@@ -91,16 +98,27 @@ fn a_download_that_is_cut_off_leaves_nothing_behind() {
         thread::spawn(move || {
             let connection = listener.accept().unwrap().0;
             BufReader::new(&connection).lines().find(|line| line.as_ref().unwrap().is_empty());
-            (&connection).write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 900000\r\n\r\nThe first bytes").unwrap();
+            (&connection)
+                .write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 900000\r\n\r\nThe first bytes")
+                .unwrap();
         });
         let message = released.fail_once();
         assert!(message.contains("could not be downloaded"), "{message}");
         assert!(!released.binary().exists());
-        let left = Vec::from_iter(fs::read_dir(released.job_file("")).unwrap().map(|entry| entry.unwrap().path()));
+        let left = Vec::from_iter(
+            fs::read_dir(released.job_file("")).unwrap().map(|entry| entry.unwrap().path()),
+        );
         assert!(!left.iter().any(|path| path.to_string_lossy().contains("scratch-")), "{left:?}");
 
         released.forge.release(&released.sandbox, &released.marketplace, NAME);
-        assert!(released.marketplace.command(&released.sandbox, NAME, &["doctor"]).run().ok().contains("Settings"));
+        assert!(
+            released
+                .marketplace
+                .command(&released.sandbox, NAME, &["doctor"])
+                .run()
+                .ok()
+                .contains("Settings")
+        );
     }
 }
 
@@ -113,7 +131,8 @@ fn a_failure_is_retried_when_its_time_comes() {
 
     released.forge.release(&released.sandbox, &released.marketplace, NAME);
     let failure = fs::read_to_string(released.job_file("failed")).unwrap();
-    fs::write(released.job_file("failed"), format!("0 {}", failure.split_once(' ').unwrap().1)).unwrap();
+    fs::write(released.job_file("failed"), format!("0 {}", failure.split_once(' ').unwrap().1))
+        .unwrap();
     released.hook();
     eventually("the binary arrives", || released.binary().exists());
 }
@@ -123,7 +142,8 @@ fn doctor_retries_at_once_and_other_commands_say_what_is_wrong() {
     let released = Released::without(&[]);
     released.forge.tamper(|files| files.clear());
     released.fail_once();
-    let command = |arguments| released.marketplace.command(&released.sandbox, NAME, arguments).run();
+    let command =
+        |arguments| released.marketplace.command(&released.sandbox, NAME, arguments).run();
     let refused = command(&["statusline"]);
     assert!(refused.code == Some(1) && refused.stderr.contains("doctor"), "{refused:?}");
 
@@ -157,7 +177,14 @@ fn an_unwritable_plugin_falls_back_to_the_users_cache() {
     released.hook();
     let version = || released.marketplace.command(&released.sandbox, NAME, &["--version"]).run();
     eventually("the binary runs", || version().code == Some(0));
-    assert!(released.sandbox.home.join(".cache/keel/native").join(released.binary().file_name().unwrap()).exists());
+    assert!(
+        released
+            .sandbox
+            .home
+            .join(".cache/keel/native")
+            .join(released.binary().file_name().unwrap())
+            .exists()
+    );
 }
 
 #[test]
@@ -190,7 +217,8 @@ fn a_missing_script_never_exits_2() {
         let released = Released::without(&[]);
         fs::remove_file(released.marketplace.plugin(NAME).join("scripts").join(script)).unwrap();
         for shell in ["sh", "bash"] {
-            let code = released.marketplace.hook_in(released.sandbox.command(shell), NAME).run().code;
+            let code =
+                released.marketplace.hook_in(released.sandbox.command(shell), NAME).run().code;
             assert!(matches!(code, Some(0 | 1)), "{shell} without {script}: {code:?}");
         }
     }
@@ -200,15 +228,19 @@ fn a_missing_script_never_exits_2() {
 fn a_command_works_through_a_symlink() {
     let sandbox = Sandbox::new();
     let link = sandbox.home.join("link");
-    std::os::unix::fs::symlink(Marketplace::built(&sandbox, &[NAME]).plugin(NAME).join("bin").join(NAME), &link)
-        .unwrap();
+    std::os::unix::fs::symlink(
+        Marketplace::built(&sandbox, &[NAME]).plugin(NAME).join("bin").join(NAME),
+        &link,
+    )
+    .unwrap();
     assert!(sandbox.command("/bin/sh").arg(link).arg("--version").run().ok().starts_with(NAME));
 }
 
 #[test]
 fn an_empty_or_cut_short_binary_is_installed_afresh() {
     let released = Released::without(&[]);
-    let command = |arguments| released.marketplace.command(&released.sandbox, NAME, arguments).run();
+    let command =
+        |arguments| released.marketplace.command(&released.sandbox, NAME, arguments).run();
     command(&["doctor"]).ok();
     let whole = fs::read(released.binary()).unwrap();
     for length in [0, 3, 100, whole.len() / 10] {
@@ -221,7 +253,9 @@ fn an_empty_or_cut_short_binary_is_installed_afresh() {
 
         let ran = command(&["doctor", "--brief"]);
         assert!(ran.code != Some(0) && ran.stderr.contains("is installing"), "{length}: {ran:?}");
-        eventually("the binary is whole again", || released.binary().exists() && !released.job_file("").exists());
+        eventually("the binary is whole again", || {
+            released.binary().exists() && !released.job_file("").exists()
+        });
         assert_eq!(fs::metadata(released.binary()).unwrap().len(), whole.len() as u64);
     }
 }
@@ -232,5 +266,12 @@ fn a_binary_that_has_run_is_not_checked_again() {
     let marketplace = Marketplace::built(&sandbox, &[NAME]);
     marketplace.command(&sandbox, NAME, &["--version"]).run().ok();
     // With no PATH, the launcher could start no other program.
-    assert!(marketplace.command(&sandbox, NAME, &["--version"]).env("PATH", "/nowhere").run().ok().starts_with(NAME));
+    assert!(
+        marketplace
+            .command(&sandbox, NAME, &["--version"])
+            .env("PATH", "/nowhere")
+            .run()
+            .ok()
+            .starts_with(NAME)
+    );
 }

@@ -15,7 +15,12 @@ fn two_items() -> Sandbox {
     let command = tool("ask", json!({"text": "Sign in to GitHub", "command": "gh auth login"}));
     sandbox.api.on(
         "PIN",
-        [question, command, tool("ask", json!({"text": "postgres or sqlite"})), Reply::text("Over to you.")],
+        [
+            question,
+            command,
+            tool("ask", json!({"text": "postgres or sqlite"})),
+            Reply::text("Over to you."),
+        ],
     );
     sandbox
 }
@@ -29,8 +34,10 @@ fn items_are_pinned_copied_and_done() {
     terminal.wait_for("Over to you.");
     terminal.wait_for("2 items need you");
     assert!(sandbox.api.model_saw().contains("Already pinned as #1."));
-    let notifications =
-        || terminal.output().matches("\x1b]9;").count() - terminal.output().matches("\x1b]9;4;").count();
+    let notifications = || {
+        terminal.output().matches("\x1b]9;").count()
+            - terminal.output().matches("\x1b]9;4;").count()
+    };
     eventually("each new item is announced", || notifications() == 2);
 
     terminal.click("Copy ] #2");
@@ -42,12 +49,18 @@ fn items_are_pinned_copied_and_done() {
     terminal.click("Hide");
     terminal.wait_until_gone("Copy ]");
 
-    sandbox.api.on("SQLITE", [tool("resolve", json!({"id": 1})), tool("list", json!({})), Reply::text("Noted.")]);
+    sandbox.api.on(
+        "SQLITE",
+        [tool("resolve", json!({"id": 1})), tool("list", json!({})), Reply::text("Noted.")],
+    );
     terminal.say("SQLITE");
     terminal.wait_for("Noted.");
     terminal.wait_until_gone("needs you");
     let seen = sandbox.api.model_saw();
-    assert!(seen.contains("The user marked this as done: #2 Sign in to GitHub") && seen.contains("Nothing is open."));
+    assert!(
+        seen.contains("The user marked this as done: #2 Sign in to GitHub")
+            && seen.contains("Nothing is open.")
+    );
 }
 
 #[test]
@@ -55,7 +68,8 @@ fn items_outlive_resume_compaction_and_clear() {
     let sandbox = two_items();
     let session = "11111111-1111-4111-8111-111111111111";
     sandbox.claude(&["-p", "PIN", "--session-id", session]).run().ok();
-    let mut terminal = Terminal::open(&sandbox.claude(&["--resume", session, "--permission-mode", "manual"]), 100);
+    let mut terminal =
+        Terminal::open(&sandbox.claude(&["--resume", session, "--permission-mode", "manual"]), 100);
     terminal.wait_for("2 items need you");
     terminal.say("/compact");
     terminal.wait_for("Compacted");
@@ -64,10 +78,13 @@ fn items_outlive_resume_compaction_and_clear() {
         sandbox.api.model_saw().contains("#2 Sign in to GitHub (command: gh auth login)")
     });
 
-    let sessions = || sandbox.keel("needs-you", &["list", "--json"]).run().json()["sessions"].clone();
+    let sessions =
+        || sandbox.keel("needs-you", &["list", "--json"]).run().json()["sessions"].clone();
     let before = sessions();
     terminal.say("/clear");
-    eventually("the items move", || sessions()[0]["session"] != before[0]["session"] && sessions()[1].is_null());
+    eventually("the items move", || {
+        sessions()[0]["session"] != before[0]["session"] && sessions()[1].is_null()
+    });
     assert_eq!(sessions()[0]["items"], before[0]["items"]);
     terminal.wait_for("2 items need you");
 }
@@ -95,7 +112,9 @@ fn the_model_is_told_why_an_item_is_refused() {
     sandbox.api.on("BAD", [tool("ask", json!({"text": " "})), tool("resolve", json!({"id": 7}))]);
     sandbox.claude(&["-p", "BAD"]).run().ok();
     assert!(
-        ["the text is blank", "no open item has that id"].iter().all(|cause| sandbox.api.model_saw().contains(cause))
+        ["the text is blank", "no open item has that id"]
+            .iter()
+            .all(|cause| sandbox.api.model_saw().contains(cause))
     );
 }
 
@@ -104,7 +123,10 @@ fn list_shows_every_session_and_a_damaged_file_is_kept() {
     let sandbox = Sandbox::new();
     let ask = |session: &str, arguments: Value| {
         let event = json!({"session": session, "cwd": format!("/w/{session}"), "tool": "ask", "arguments": arguments});
-        sandbox.keel("needs-you", &["mod"]).feed(json!({"version": 1, "event": event}).to_string()).ok();
+        sandbox
+            .keel("needs-you", &["mod"])
+            .feed(json!({"version": 1, "event": event}).to_string())
+            .ok();
     };
     let list = || sandbox.keel("needs-you", &["list"]).run();
     assert_eq!(list().ok(), "No session is waiting for you.\n");
@@ -122,13 +144,18 @@ fn list_shows_every_session_and_a_damaged_file_is_kept() {
 
     let stored = || {
         Vec::from_iter(
-            glob::glob(&format!("{}/.claude/keel/needs-you/sessions/*.json*", sandbox.home.display()))
-                .unwrap()
-                .flatten(),
+            glob::glob(&format!(
+                "{}/.claude/keel/needs-you/sessions/*.json*",
+                sandbox.home.display()
+            ))
+            .unwrap()
+            .flatten(),
         )
     };
     stored().iter().for_each(|file| fs::write(file, "{cut").unwrap());
     ask("shop", json!({"text": "Again"}));
     let ran = list();
-    assert!(ran.stdout.contains("#1 Again") && ran.stderr.contains(".damaged-") && ran.code == Some(1));
+    assert!(
+        ran.stdout.contains("#1 Again") && ran.stderr.contains(".damaged-") && ran.code == Some(1)
+    );
 }

@@ -32,8 +32,7 @@ fn every_mod_passes_its_own_tests() {
 #[test]
 fn no_input_makes_a_hook_fail_or_speak() {
     let sandbox = Sandbox::new();
-    let wrong_types =
-        json!({"hook_event_name": "UserPromptSubmit", "session_id": 7, "cwd": null, "transcript_path": []});
+    let wrong_types = json!({"hook_event_name": "UserPromptSubmit", "session_id": 7, "cwd": null, "transcript_path": []});
     let inputs = [
         "",
         "{\"hook_event_na",
@@ -47,7 +46,11 @@ fn no_input_makes_a_hook_fail_or_speak() {
         let greeted = samples::hook("SessionStart", &sandbox, json!({"source": "startup"}));
         sandbox.keel(&name, &["hook"]).feed(greeted.to_string()).ok();
         for input in inputs {
-            assert_eq!(sandbox.keel(&name, &["hook", "--surprise"]).feed(input).ok(), "", "{name} given {input}");
+            assert_eq!(
+                sandbox.keel(&name, &["hook", "--surprise"]).feed(input).ok(),
+                "",
+                "{name} given {input}"
+            );
         }
     }
 }
@@ -75,7 +78,10 @@ fn the_first_run_is_told_once_and_only_to_a_person() {
 fn commands_have_help_completions_and_refuse_a_mistyped_flag() {
     let sandbox = Sandbox::new();
     for name in workspace::plugin_names() {
-        assert_eq!(sandbox.keel(&name, &["--version"]).run().ok(), format!("{name} {}\n", workspace::VERSION));
+        assert_eq!(
+            sandbox.keel(&name, &["--version"]).run().ok(),
+            format!("{name} {}\n", workspace::VERSION)
+        );
         assert!(sandbox.keel(&name, &["completions", "zsh"]).run().ok().contains("doctor"));
         assert_eq!(sandbox.keel(&name, &["doctor", "--jsno"]).run().code, Some(2));
         // It exits 1 for a plugin that still needs setting up.

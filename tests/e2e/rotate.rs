@@ -35,11 +35,18 @@ fn snapshot(sandbox: &Sandbox, percent: f64) {
 }
 
 fn lines(sandbox: &Sandbox, file: &str) -> Vec<String> {
-    fs::read_to_string(sandbox.home.join(file)).unwrap_or_default().lines().map(str::to_owned).collect()
+    fs::read_to_string(sandbox.home.join(file))
+        .unwrap_or_default()
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 fn stop(sandbox: &Sandbox) -> String {
-    sandbox.hook("rotate", "Stop", json!({}))["systemMessage"].as_str().unwrap_or_default().to_owned()
+    sandbox.hook("rotate", "Stop", json!({}))["systemMessage"]
+        .as_str()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 #[test]
@@ -48,7 +55,9 @@ fn sixteen_simultaneous_hooks_switch_once() {
     snapshot(&sandbox, 96.0);
     thread::scope(|scope| {
         (0..16).for_each(|_| {
-            drop(scope.spawn(|| assert_eq!(sandbox.hook("rotate", "PostToolUse", json!({})), Value::Null)))
+            drop(scope.spawn(|| {
+                assert_eq!(sandbox.hook("rotate", "PostToolUse", json!({})), Value::Null)
+            }))
         })
     });
     assert_eq!(lines(&sandbox, "used"), ["use work"]);
@@ -67,8 +76,9 @@ fn trouble_is_reported_once_and_nothing_is_guessed() {
         (|sandbox| sandbox.set("SWAPPY_BIN", "absent"), "absent is not installed"),
         (
             |sandbox| {
-                sandbox
-                    .edit_json(".claude.json", |state| state["oauthAccount"]["emailAddress"] = "new@example.com".into())
+                sandbox.edit_json(".claude.json", |state| {
+                    state["oauthAccount"]["emailAddress"] = "new@example.com".into()
+                })
             },
             "swappy save",
         ),
@@ -108,9 +118,14 @@ fn a_dry_run_or_a_malformed_snapshot_changes_nothing() {
 #[test]
 fn claude_code_at_96_percent_switches_once_in_mid_turn() {
     let sandbox = with_swappy(Sandbox::with_plugins(&["rotate"]));
-    sandbox.edit_json(".claude/settings.json", |settings| settings["permissions"] = json!({"allow": ["Bash"]}));
+    sandbox.edit_json(".claude/settings.json", |settings| {
+        settings["permissions"] = json!({"allow": ["Bash"]})
+    });
     let wait = Reply::bash("until [ -e ~/used ]; do sleep 0.1; done").limits(96.0, 40.0);
-    sandbox.api.on("GO", [wait, Reply::bash("true").limits(97.0, 40.0), Reply::text("All done.").limits(98.0, 40.0)]);
+    sandbox.api.on(
+        "GO",
+        [wait, Reply::bash("true").limits(97.0, 40.0), Reply::text("All done.").limits(98.0, 40.0)],
+    );
     let mut terminal = sandbox.terminal(120);
     terminal.say("GO");
     terminal.wait_for("All done.");
@@ -229,8 +244,7 @@ fn the_default_folder_may_be_named_in_any_way_while_both_identities_agree() {
 #[test]
 fn after_a_login_to_another_saved_profile_the_stale_star_is_passed_over() {
     let mut sandbox = with_swappy(Sandbox::new());
-    let script =
-        r#"case $1 in ls) printf '* home a@example.com\n  work DEV@example.com\n' ;; use) echo "$*" >>~/used ;; esac"#;
+    let script = r#"case $1 in ls) printf '* home a@example.com\n  work DEV@example.com\n' ;; use) echo "$*" >>~/used ;; esac"#;
     sandbox.stand_in("swappy", script);
     snapshot(&sandbox, 96.0);
     assert!(stop(&sandbox).contains("Switched from work"));

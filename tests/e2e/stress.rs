@@ -10,14 +10,15 @@ use std::time::Duration;
 use harness::{Run, Sandbox, samples, workspace};
 use serde_json::{Value, json};
 
-const NOTE: &str =
-    "---\nname: stripe\ndescription: The Stripe webhook fails until its signing secret is rotated\n---\nRotate it.\n";
+const NOTE: &str = "---\nname: stripe\ndescription: The Stripe webhook fails until its signing secret is rotated\n---\nRotate it.\n";
 
 fn world() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.init_repository(&sandbox.project);
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/app"}]"#);
-    sandbox.edit_json(".claude/settings.json", |settings| settings["autoMemoryDirectory"] = "~/notes".into());
+    sandbox.edit_json(".claude/settings.json", |settings| {
+        settings["autoMemoryDirectory"] = "~/notes".into()
+    });
     sandbox.write("notes/stripe.md", NOTE);
     sandbox.write("transcript.jsonl", samples::reply_line(120_000));
     sandbox
@@ -37,7 +38,10 @@ fn ordinary(sandbox: &Sandbox) -> Vec<Value> {
     let event = |name, fields| samples::hook(name, sandbox, fields);
     vec![
         event("SessionStart", json!({"source": "startup"})),
-        event("UserPromptSubmit", json!({"prompt": "Why does the Stripe webhook fail on its signing secret?"})),
+        event(
+            "UserPromptSubmit",
+            json!({"prompt": "Why does the Stripe webhook fail on its signing secret?"}),
+        ),
         tool(sandbox, "PreToolUse", "Bash", json!({"command": "ls -la"})),
         tool(sandbox, "PreToolUse", "Edit", edit.clone()),
         tool(sandbox, "PostToolUse", "Edit", edit),
@@ -60,7 +64,8 @@ fn spawn(sandbox: &Sandbox) -> Value {
 #[track_caller]
 fn decision(mut hook: Command, input: impl AsRef<[u8]>) -> Option<String> {
     let reply = hook.feed(input).ok();
-    let reply: Value = if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply).unwrap() };
+    let reply: Value =
+        if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply).unwrap() };
     assert!(reply["decision"].is_null() && reply["continue"].is_null());
     reply["hookSpecificOutput"]["permissionDecision"].as_str().map(str::to_owned)
 }
@@ -74,7 +79,8 @@ fn assert_sound(sandbox: &Sandbox, hook: impl Fn(&str) -> Command) {
         }
     }
     assert_eq!(decision(hook("repo-guard"), push(sandbox).to_string()).as_deref(), Some("deny"));
-    let admitted = (0..8).filter(|_| decision(hook("delegation"), spawn(sandbox).to_string()).is_none());
+    let admitted =
+        (0..8).filter(|_| decision(hook("delegation"), spawn(sandbox).to_string()).is_none());
     assert!(admitted.count() <= 4);
     assert_eq!(fs::read_to_string(sandbox.home.join("notes/stripe.md")).unwrap(), NOTE);
 }
@@ -108,7 +114,11 @@ fn damaged_input_stops_no_ordinary_work() {
     let sandbox = world();
     for name in workspace::plugin_names() {
         for input in ordinary(&sandbox).iter().flat_map(damaged) {
-            assert_eq!(decision(sandbox.keel(&name, &["hook"]), &input), None, "{name} given {input}");
+            assert_eq!(
+                decision(sandbox.keel(&name, &["hook"]), &input),
+                None,
+                "{name} given {input}"
+            );
         }
         assert!(!sandbox.keel(&name, &["doctor"]).run().stdout.contains("a bug in Keel"), "{name}");
     }
@@ -117,8 +127,9 @@ fn damaged_input_stops_no_ordinary_work() {
 #[test]
 fn damaged_input_lets_no_visible_push_through() {
     let sandbox = world();
-    for input in
-        damaged(&push(&sandbox)).iter().filter(|input| input.contains("git push") && input.contains("PreToolUse"))
+    for input in damaged(&push(&sandbox))
+        .iter()
+        .filter(|input| input.contains("git push") && input.contains("PreToolUse"))
     {
         assert!(decision(sandbox.keel("repo-guard", &["hook"]), input).is_some(), "{input}");
     }
@@ -127,15 +138,27 @@ fn damaged_input_lets_no_visible_push_through() {
 #[test]
 fn oversized_input_is_refused_and_only_a_guard_asks() {
     let sandbox = world();
-    let huge = |payload: Value| payload.to_string().replacen('{', &format!("{{{}", " ".repeat(64 << 20)), 1);
+    let huge = |payload: Value| {
+        payload.to_string().replacen('{', &format!("{{{}", " ".repeat(64 << 20)), 1)
+    };
     let edit = tool(&sandbox, "PreToolUse", "Write", json!({"content": "HUGE"}))
         .to_string()
         .replace("HUGE", &"x".repeat(64 << 20));
     for name in workspace::plugin_names() {
         assert_eq!(decision(sandbox.keel(&name, &["hook"]), &edit), None, "{name}");
-        assert!(sandbox.keel(&name, &["doctor"]).run().stdout.contains("larger than the limit of 64 MiB"), "{name}");
+        assert!(
+            sandbox
+                .keel(&name, &["doctor"])
+                .run()
+                .stdout
+                .contains("larger than the limit of 64 MiB"),
+            "{name}"
+        );
     }
-    assert_eq!(decision(sandbox.keel("repo-guard", &["hook"]), huge(push(&sandbox))).as_deref(), Some("ask"));
+    assert_eq!(
+        decision(sandbox.keel("repo-guard", &["hook"]), huge(push(&sandbox))).as_deref(),
+        Some("ask")
+    );
 }
 
 #[test]
@@ -150,8 +173,9 @@ fn with_a_state_directory_that_cannot_be_made() {
 fn with_a_full_disk_what_was_stored_stays() {
     let sandbox = world();
     let stored = || {
-        let files =
-            state_files(&sandbox).into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+        let files = state_files(&sandbox)
+            .into_iter()
+            .filter(|path| path.extension().is_some_and(|ending| ending == "json"));
         files.map(|path| (fs::read(&path).unwrap(), path)).collect::<Vec<_>>()
     };
     decision(sandbox.keel("repo-guard", &["hook"]), push(&sandbox).to_string());
@@ -172,15 +196,21 @@ fn with_corrupt_state() {
     let sandbox = world();
     let corruptions: [fn(Vec<u8>) -> Vec<u8>; 4] = [
         |bytes| bytes[..bytes.len() / 2].to_vec(),
-        |bytes| bytes.iter().enumerate().map(|(index, byte)| if index % 7 == 6 { 0xff } else { *byte }).collect(),
+        |bytes| {
+            bytes
+                .iter()
+                .enumerate()
+                .map(|(index, byte)| if index % 7 == 6 { 0xff } else { *byte })
+                .collect()
+        },
         |_| br#"{"version": 1, "data": [[7]]}"#.to_vec(),
         |_| br#"{"version": 999, "data": null}"#.to_vec(),
     ];
     for corrupt in corruptions {
         assert_sound(&sandbox, |name| sandbox.keel(name, &["hook"]));
-        state_files(&sandbox)
-            .iter()
-            .for_each(|path| drop(fs::read(path).and_then(|bytes| fs::write(path, corrupt(bytes)))));
+        state_files(&sandbox).iter().for_each(|path| {
+            drop(fs::read(path).and_then(|bytes| fs::write(path, corrupt(bytes))))
+        });
     }
     assert_sound(&sandbox, |name| sandbox.keel(name, &["hook"]));
     for name in workspace::plugin_names() {
@@ -189,12 +219,15 @@ fn with_corrupt_state() {
 }
 
 fn pin(sandbox: &Sandbox, item: usize) -> (Command, String) {
-    let event = json!({"session": "s", "tool": "ask", "arguments": {"text": format!("Item {item}")}});
+    let event =
+        json!({"session": "s", "tool": "ask", "arguments": {"text": format!("Item {item}")}});
     (sandbox.keel("needs-you", &["mod"]), json!({"version": 1, "event": event}).to_string())
 }
 
 fn pinned(sandbox: &Sandbox) -> usize {
-    sandbox.keel("needs-you", &["list", "--json"]).run().json()["sessions"][0]["items"].as_array().map_or(0, Vec::len)
+    sandbox.keel("needs-you", &["list", "--json"]).run().json()["sessions"][0]["items"]
+        .as_array()
+        .map_or(0, Vec::len)
 }
 
 #[test]
@@ -219,7 +252,9 @@ fn a_kill_at_any_moment_leaves_whole_files() {
             child.kill().and_then(|()| child.wait()).unwrap();
         }
         assert!(std::mem::replace(&mut items, pinned(&sandbox)) <= items);
-        for path in state_files(&sandbox).iter().filter(|path| path.extension().is_some_and(|ending| ending == "json"))
+        for path in state_files(&sandbox)
+            .iter()
+            .filter(|path| path.extension().is_some_and(|ending| ending == "json"))
         {
             assert!(serde_json::from_slice::<Value>(&fs::read(path).unwrap()).is_ok(), "{path:?}");
         }

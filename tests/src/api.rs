@@ -84,7 +84,10 @@ impl Api {
         };
         let script = Arc::new(Mutex::new(script));
         let shared = Arc::clone(&script);
-        let api = Self { script, server: Server::start(move |request| shared.lock().unwrap().answer(&request)) };
+        let api = Self {
+            script,
+            server: Server::start(move |request| shared.lock().unwrap().answer(&request)),
+        };
         api.on(COMPACTION_CUE, [Reply::text("<summary>Earlier work.</summary>")]);
         api
     }
@@ -103,7 +106,8 @@ impl Api {
 
     /// Every request of a conversation, oldest first. Side requests, such as titles, have no tools.
     pub fn requests(&self) -> Vec<Value> {
-        let has_tools = |request: &&Value| request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        let has_tools =
+            |request: &&Value| request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         self.script.lock().unwrap().requests.iter().filter(has_tools).cloned().collect()
     }
 
@@ -115,7 +119,10 @@ impl Api {
     /// All the text in the messages of the latest request: what the model has just been shown.
     pub fn model_saw(&self) -> String {
         let mut text = String::new();
-        collect_strings(&self.requests().last().expect("the model got no request")["messages"], &mut text);
+        collect_strings(
+            &self.requests().last().expect("the model got no request")["messages"],
+            &mut text,
+        );
         text
     }
 }
@@ -134,15 +141,20 @@ impl Script {
         match request.path.as_str() {
             "/v1/messages" => {}
             "/v1/messages/count_tokens" => {
-                return Answer::new("application/json", json!({"input_tokens": request.body.len() / 4}).to_string());
+                return Answer::new(
+                    "application/json",
+                    json!({"input_tokens": request.body.len() / 4}).to_string(),
+                );
             }
             _ => return Answer::not_found(),
         }
         let body: Value = serde_json::from_slice(&request.body).unwrap();
-        let reply = self.pick(body["messages"].as_array().unwrap()).unwrap_or(&self.otherwise).clone();
+        let reply =
+            self.pick(body["messages"].as_array().unwrap()).unwrap_or(&self.otherwise).clone();
         let message = message(&reply, &body["model"], self.requests.len());
         let mut answer = if reply.is_rate_limited {
-            let error = json!({"type": "error", "error": {"type": "rate_limit_error", "message": "limit"}});
+            let error =
+                json!({"type": "error", "error": {"type": "rate_limit_error", "message": "limit"}});
             Answer { status: 429, ..Answer::new("application/json", error.to_string()) }
         } else if body["stream"] == true {
             Answer::new("text/event-stream", event_stream(&message))
@@ -162,9 +174,12 @@ impl Script {
             if message["role"] == "assistant" {
                 answered += 1;
             } else if message["role"] == "user" {
-                let blocks = message["content"].as_array().into_iter().flatten().map(|block| &block["text"]);
-                let text: String = blocks.chain([&message["content"]]).filter_map(Value::as_str).collect();
-                let cued = self.cues.iter().filter_map(|(cue, replies)| Some((text.rfind(cue)?, replies)));
+                let blocks =
+                    message["content"].as_array().into_iter().flatten().map(|block| &block["text"]);
+                let text: String =
+                    blocks.chain([&message["content"]]).filter_map(Value::as_str).collect();
+                let cued =
+                    self.cues.iter().filter_map(|(cue, replies)| Some((text.rfind(cue)?, replies)));
                 if let Some((_, replies)) = cued.max_by_key(|(position, _)| *position) {
                     return replies.get(answered);
                 }
@@ -191,7 +206,9 @@ impl Script {
 fn message(reply: &Reply, model: &Value, serial: usize) -> Value {
     let mut blocks = reply.blocks.clone();
     let mut stop_reason = "end_turn";
-    for (index, block) in blocks.iter_mut().enumerate().filter(|(_, block)| block["type"] == "tool_use") {
+    for (index, block) in
+        blocks.iter_mut().enumerate().filter(|(_, block)| block["type"] == "tool_use")
+    {
         block["id"] = format!("toolu_{serial:020}{index:04}").into();
         stop_reason = "tool_use";
     }
@@ -225,5 +242,8 @@ fn event_stream(message: &Value) -> String {
     let ending = json!({"stop_reason": message["stop_reason"], "stop_sequence": null});
     events.push(json!({"type": "message_delta", "delta": ending, "usage": message["usage"]}));
     events.push(json!({"type": "message_stop"}));
-    events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).collect()
+    events
+        .iter()
+        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+        .collect()
 }

@@ -25,7 +25,10 @@ impl Forge {
     pub fn serving(marketplace: &Marketplace) -> Self {
         let releases = Arc::<Mutex<Releases>>::default();
         let (shared, repository) = (Arc::clone(&releases), marketplace.path.clone());
-        Self { releases, server: Server::start(move |request| answer(&request, &repository, &shared)) }
+        Self {
+            releases,
+            server: Server::start(move |request| answer(&request, &repository, &shared)),
+        }
     }
 
     /// Commits the marketplace as it stands, and returns the URL to install from.
@@ -39,9 +42,15 @@ impl Forge {
     /// Serves a plugin's archive and pins it in the marketplace.
     pub fn release(&self, sandbox: &Sandbox, marketplace: &Marketplace, name: &str) {
         let folder = archives(sandbox, name);
-        let pins = workspace::release_lock(&folder, name, &format!("{}/releases", self.server.url())).unwrap();
-        let files = pins.lines().skip(2).map(|pin| format!("{name}-{}.tar.gz", pin.split(' ').next().unwrap()));
-        let files = files.map(|file| (format!("/releases/{file}"), fs::read(folder.join(file)).unwrap()));
+        let pins =
+            workspace::release_lock(&folder, name, &format!("{}/releases", self.server.url()))
+                .unwrap();
+        let files = pins
+            .lines()
+            .skip(2)
+            .map(|pin| format!("{name}-{}.tar.gz", pin.split(' ').next().unwrap()));
+        let files =
+            files.map(|file| (format!("/releases/{file}"), fs::read(folder.join(file)).unwrap()));
         self.releases.lock().unwrap().files.extend(files);
         fs::write(marketplace.plugin(name).join("release.lock"), &pins).unwrap();
     }
@@ -76,23 +85,30 @@ fn answer(request: &Request, repository: &Path, releases: &Mutex<Releases>) -> A
     let upload_pack = |flags: &[&str]| {
         let mut command = Command::new("git");
         command.args(["upload-pack", "--stateless-rpc"]).args(flags).arg(repository);
-        let mut git = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut git = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         git.stdin.take().unwrap().write_all(&request.body).unwrap();
         git.wait_with_output().unwrap().stdout
     };
     match request.path.as_str() {
         "/keel.git/info/refs" => Answer::new(
             "application/x-git-upload-pack-advertisement",
-            [&b"001e# service=git-upload-pack\n0000"[..], &upload_pack(&["--advertise-refs"])].concat(),
+            [&b"001e# service=git-upload-pack\n0000"[..], &upload_pack(&["--advertise-refs"])]
+                .concat(),
         ),
-        "/keel.git/git-upload-pack" => Answer::new("application/x-git-upload-pack-result", upload_pack(&[])),
+        "/keel.git/git-upload-pack" => {
+            Answer::new("application/x-git-upload-pack-result", upload_pack(&[]))
+        }
         path => {
             let mut releases = releases.lock().unwrap();
             releases.downloads += 1;
-            releases
-                .files
-                .get(path)
-                .map_or_else(Answer::not_found, |file| Answer::new("application/gzip", file.clone()))
+            releases.files.get(path).map_or_else(Answer::not_found, |file| {
+                Answer::new("application/gzip", file.clone())
+            })
         }
     }
 }

@@ -10,18 +10,20 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-const FIELDS: [&str; 6] = ["requests", "input", "output", "cache_read", "cache_write_5m", "cache_write_1h"];
+const FIELDS: [&str; 6] =
+    ["requests", "input", "output", "cache_read", "cache_write_5m", "cache_write_1h"];
 const MODELS: [&str; 3] = ["claude-opus-4-7", "claude-sonnet-4-6", "claude-haiku-4-5-20251001"];
-const PROJECTS: [&str; 4] = ["/home/dev/shop", "/home/dev/my.site", "/home/dev/work/mobile app", "/home/dev/日本語"];
-const CODE: &str =
-    "  let total = rows.get(\"id\").map(|row| row.sum()) ; // café → ✓ C:\\temp\n  return { ok: true }\n";
+const PROJECTS: [&str; 4] =
+    ["/home/dev/shop", "/home/dev/my.site", "/home/dev/work/mobile app", "/home/dev/日本語"];
+const CODE: &str = "  let total = rows.get(\"id\").map(|row| row.sum()) ; // café → ✓ C:\\temp\n  return { ok: true }\n";
 
 /// By UTC day and model.
 pub type Totals = BTreeMap<(String, String), [u64; 6]>;
 
 /// The totals in `report daily --json`.
 pub fn reported(report: &Value) -> Totals {
-    let key = |row: &Value| ["day", "model"].map(|field| row[field].as_str().unwrap().to_owned()).into();
+    let key =
+        |row: &Value| ["day", "model"].map(|field| row[field].as_str().unwrap().to_owned()).into();
     let rows = report["rows"].as_array().unwrap().iter();
     rows.map(|row| (key(row), FIELDS.map(|field| row[field].as_u64().unwrap()))).collect()
 }
@@ -41,7 +43,15 @@ impl History {
     pub fn new(config: &Path, seed: u64) -> Self {
         let (truth, files, copyable) = Default::default();
         let now_ms = Timestamp::now().as_millisecond() - 28 * 86_400_000;
-        Self { truth, files, folder: config.join("projects"), random: seed, now_ms, text: CODE.repeat(2_000), copyable }
+        Self {
+            truth,
+            files,
+            folder: config.join("projects"),
+            random: seed,
+            now_ms,
+            text: CODE.repeat(2_000),
+            copyable,
+        }
     }
 
     /// Starts so that this many requests end about now.
@@ -73,7 +83,8 @@ impl History {
         let mut written = 0;
         while written < bytes {
             let (session, cwd) = (self.id(), PROJECTS[self.below(4) as usize]);
-            let name: String = cwd.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+            let name: String =
+                cwd.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
             let path = self.folder.join(name).join(format!("{session}.jsonl"));
             let envelope = json!({"userType": "external", "cwd": cwd, "sessionId": session, "version": "2.1.358"});
             let mut own = String::new();
@@ -81,16 +92,23 @@ impl History {
             for _ in 0..=self.below(2 * requests) {
                 last = self.exchange(&mut own, &envelope, false);
             }
-            let copied = if self.below(8) == 0 { std::mem::take(&mut self.copyable) } else { String::new() };
+            let copied =
+                if self.below(8) == 0 { std::mem::take(&mut self.copyable) } else { String::new() };
             self.copyable = own.split_inclusive('\n').take(40).collect();
-            let torn = if self.below(5) == 0 { r#"{"message":{"id":"torn","usage":{"output_tokens":7"# } else { "" };
+            let torn = if self.below(5) == 0 {
+                r#"{"message":{"id":"torn","usage":{"output_tokens":7"#
+            } else {
+                ""
+            };
             written += self.write(path.clone(), &[&copied, &own, torn].concat());
 
             for _ in 0..self.below(2 + requests / 20) {
                 (last["isSidechain"], last["requestId"]) = (true.into(), self.id().into());
                 let mut aside = format!("{last}\n");
-                (0..=self.below(requests / 8 + 1)).for_each(|_| drop(self.exchange(&mut aside, &envelope, true)));
-                let path = path.with_extension("").join(format!("subagents/agent-{}.jsonl", self.id()));
+                (0..=self.below(requests / 8 + 1))
+                    .for_each(|_| drop(self.exchange(&mut aside, &envelope, true)));
+                let path =
+                    path.with_extension("").join(format!("subagents/agent-{}.jsonl", self.id()));
                 written += self.write(path.clone(), &aside);
                 fs::write(path.with_extension("meta.json"), r#"{"agentType": "Explore"}"#).unwrap();
             }
@@ -102,8 +120,11 @@ impl History {
         for path in self.files.clone().iter().step_by(5) {
             let mut text = "\n".to_owned();
             self.exchange(&mut text, &json!({}), false);
-            std::io::Write::write_all(&mut fs::File::options().append(true).open(path).unwrap(), text.as_bytes())
-                .unwrap();
+            std::io::Write::write_all(
+                &mut fs::File::options().append(true).open(path).unwrap(),
+                text.as_bytes(),
+            )
+            .unwrap();
         }
     }
 
@@ -119,9 +140,11 @@ impl History {
         self.now_ms += self.below(40_000) as i64;
         let time = Timestamp::from_millisecond(self.now_ms).unwrap();
         let model = MODELS[self.below(3) as usize];
-        let [input, output, read, short, long] = [9, 2_000, 150_000, 3_000, 3_000].map(|most| 1 + self.below(most));
+        let [input, output, read, short, long] =
+            [9, 2_000, 150_000, 3_000, 3_000].map(|most| 1 + self.below(most));
         let mut book = |model: &str, counts: [u64; 6]| {
-            let sums = self.truth.entry((time.strftime("%F").to_string(), model.to_owned())).or_default();
+            let sums =
+                self.truth.entry((time.strftime("%F").to_string(), model.to_owned())).or_default();
             sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
         };
         book(model, [1, input, output, read, short, long]);
@@ -137,7 +160,8 @@ impl History {
                 json!({"type": "advisor_message", "model": MODELS[0], "input_tokens": read, "output_tokens": 900}),
             );
         }
-        (usage["server_tool_use"], usage["service_tier"]) = (json!({"web_search_requests": 0}), "standard".into());
+        (usage["server_tool_use"], usage["service_tier"]) =
+            (json!({"web_search_requests": 0}), "standard".into());
 
         let (id, request) = (self.id(), (self.below(4) > 0).then(|| self.id()));
         let mut write = |history: &mut Self, body: Value| {
@@ -158,11 +182,17 @@ impl History {
                 "model": model, "id": id, "type": "message", "role": "assistant",
                 "content": [{"type": "text", "text": self.prose(6)}], "stop_reason": is_final.then_some("tool_use"), "usage": usage,
             });
-            last = write(self, json!({"message": message, "requestId": request, "type": "assistant"}));
+            last =
+                write(self, json!({"message": message, "requestId": request, "type": "assistant"}));
         }
-        let result = self.prose(11) + &if self.below(50) == 0 { last.to_string() } else { String::new() };
-        let message = json!({"role": "user", "content": [{"type": "tool_result", "content": result}]});
-        write(self, json!({"type": "user", "message": message, "toolUseResult": {"stdout": result, "usage": usage}}));
+        let result =
+            self.prose(11) + &if self.below(50) == 0 { last.to_string() } else { String::new() };
+        let message =
+            json!({"role": "user", "content": [{"type": "tool_result", "content": result}]});
+        write(
+            self,
+            json!({"type": "user", "message": message, "toolUseResult": {"stdout": result, "usage": usage}}),
+        );
         if is_sidechain {
             write(self, json!({"type": "progress", "data": {"message": last}}));
         }

@@ -15,7 +15,8 @@ pub struct Marketplace {
 impl Marketplace {
     /// What a fresh clone holds: sources, no binary and no release, in a path with a space.
     pub fn cloned(sandbox: &Sandbox) -> Self {
-        let path = tempfile::Builder::new().prefix("my keel").tempdir_in(&sandbox.root).unwrap().keep();
+        let path =
+            tempfile::Builder::new().prefix("my keel").tempdir_in(&sandbox.root).unwrap().keep();
         let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
         let files = Command::new("git").current_dir(workspace::root()).args(list).run().ok();
         for file in files.split('\0').filter(|file| workspace::root().join(file).is_file()) {
@@ -41,7 +42,11 @@ impl Marketplace {
     }
 
     pub fn pin(&self, name: &str, pins: &str) {
-        fs::write(self.plugin(name).join("release.lock"), format!("version {}\n{pins}", workspace::VERSION)).unwrap();
+        fs::write(
+            self.plugin(name).join("release.lock"),
+            format!("version {}\n{pins}", workspace::VERSION),
+        )
+        .unwrap();
     }
 
     /// A plugin's command hook, started as Claude Code starts it.
@@ -51,7 +56,8 @@ impl Marketplace {
 
     pub fn hook_in(&self, mut shell: Command, name: &str) -> Command {
         let hooks: Value =
-            serde_json::from_slice(&fs::read(self.plugin(name).join("hooks/hooks.json")).unwrap()).unwrap();
+            serde_json::from_slice(&fs::read(self.plugin(name).join("hooks/hooks.json")).unwrap())
+                .unwrap();
         let line = hooks["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
         shell.args(["-c", line]).env("CLAUDE_PLUGIN_ROOT", self.plugin(name));
         shell

@@ -22,8 +22,8 @@ impl OpenAi {
         let server = Server::start(move |request| {
             let body = String::from_utf8_lossy(&request.body);
             seen.lock().unwrap().push_str(&body);
-            let call =
-                (body.contains("\"tools\"") && !body.contains("call_keel")).then_some((tool, arguments.as_str()));
+            let call = (body.contains("\"tools\"") && !body.contains("call_keel"))
+                .then_some((tool, arguments.as_str()));
             let events = match request.path.as_str() {
                 "/v1/responses" => responses(call, served.fetch_add(1, Ordering::Relaxed) + 1),
                 "/v1/chat/completions" => chat(call),
@@ -43,9 +43,12 @@ impl OpenAi {
 
     /// Points the sandbox's Codex here.
     pub fn serve_codex(&self, sandbox: &crate::Sandbox) {
-        let provider =
-            format!("name = 'mock'\nbase_url = '{}'\nwire_api = 'responses'\nrequest_max_retries = 0", self.url());
-        let config = format!("model = 'mock'\nmodel_provider = 'mock'\n[model_providers.mock]\n{provider}");
+        let provider = format!(
+            "name = 'mock'\nbase_url = '{}'\nwire_api = 'responses'\nrequest_max_retries = 0",
+            self.url()
+        );
+        let config =
+            format!("model = 'mock'\nmodel_provider = 'mock'\n[model_providers.mock]\n{provider}");
         sandbox.write(".codex/config.toml", config);
     }
 
@@ -81,10 +84,16 @@ fn chat(call: Option<(&str, &str)>) -> Vec<Value> {
     let (delta, reason) = match call {
         Some((name, arguments)) => {
             let call = json!({"index": 0, "id": "call_keel", "type": "function", "function": {"name": name, "arguments": arguments}});
-            (json!({"role": "assistant", "content": "First, a tool.", "tool_calls": [call]}), "tool_calls")
+            (
+                json!({"role": "assistant", "content": "First, a tool.", "tool_calls": [call]}),
+                "tool_calls",
+            )
         }
         None => (json!({"role": "assistant", "content": OpenAi::ANSWER}), "stop"),
     };
     let chunk = |choice| json!({"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "mock", "choices": [choice]});
-    vec![chunk(json!({"index": 0, "delta": delta})), chunk(json!({"index": 0, "delta": {}, "finish_reason": reason}))]
+    vec![
+        chunk(json!({"index": 0, "delta": delta})),
+        chunk(json!({"index": 0, "delta": {}, "finish_reason": reason})),
+    ]
 }

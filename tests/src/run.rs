@@ -46,7 +46,9 @@ impl Run for Command {
         let [mut input, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
         input.write_all(stdin.as_ref()).and_then(|()| input.rewind()).unwrap();
         self.stdin(input).stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
-        let mut child = self.spawn().unwrap_or_else(|error| panic!("cannot start {:?}: {error}", self.get_program()));
+        let mut child = self
+            .spawn()
+            .unwrap_or_else(|error| panic!("cannot start {:?}: {error}", self.get_program()));
         let status = poll(2 * PATIENCE, || child.try_wait().unwrap());
         let status = status.unwrap_or_else(|| child.kill().and_then(|()| child.wait()).unwrap());
         let [stdout, stderr] = [stdout, stderr].map(|mut file| {
@@ -65,7 +67,9 @@ pub(crate) fn poll<T>(patience: Duration, mut probe: impl FnMut() -> Option<T>) 
         if found.is_some() || start.elapsed() > patience {
             return found;
         }
-        thread::sleep((start.elapsed() / 4).clamp(Duration::from_millis(1), Duration::from_millis(50)));
+        thread::sleep(
+            (start.elapsed() / 4).clamp(Duration::from_millis(1), Duration::from_millis(50)),
+        );
     }
 }
 

@@ -51,7 +51,9 @@ pub fn codex_limits(five_hour: f64, seven_day: f64) -> String {
 /// A transcript line for a reply that was answered over this many tokens.
 pub fn reply_line(tokens: u64) -> String {
     let usage = json!({"input_tokens": 10, "cache_creation_input_tokens": 200, "cache_read_input_tokens": tokens - 210, "output_tokens": 5});
-    let message =
-        json!({"id": "msg_1", "role": "assistant", "content": [{"type": "text", "text": "Done."}], "usage": usage});
-    format!("{}\n", json!({"parentUuid": null, "isSidechain": false, "message": message, "type": "assistant"}))
+    let message = json!({"id": "msg_1", "role": "assistant", "content": [{"type": "text", "text": "Done."}], "usage": usage});
+    format!(
+        "{}\n",
+        json!({"parentUuid": null, "isSidechain": false, "message": message, "type": "assistant"})
+    )
 }

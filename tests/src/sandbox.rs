@@ -75,7 +75,8 @@ impl Sandbox {
         });
         sandbox.trust(&sandbox.project);
         // Otherwise a session that a test ended abruptly changes the next one's layout.
-        sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = "fullscreen".into());
+        sandbox
+            .edit_json(".claude/settings.json", |settings| settings["tui"] = "fullscreen".into());
         sandbox
     }
 
@@ -115,7 +116,8 @@ impl Sandbox {
     }
 
     pub fn prepend_to_path(&mut self, folder: &Path) {
-        let folders = [folder.to_owned()].into_iter().chain(std::env::split_paths(&self.variables["PATH"]));
+        let folders =
+            [folder.to_owned()].into_iter().chain(std::env::split_paths(&self.variables["PATH"]));
         self.set("PATH", std::env::join_paths(folders.collect::<Vec<_>>()).unwrap());
     }
 
@@ -131,8 +133,13 @@ impl Sandbox {
     #[cfg(unix)]
     pub fn hide_programs(&mut self, hidden: &[&str]) {
         let links = tempfile::tempdir_in(&self.root).unwrap().keep();
-        let programs = std::env::split_paths(&self.variables["PATH"]).flat_map(fs::read_dir).flatten().flatten();
-        for program in programs.filter(|program| !hidden.iter().any(|name| program.file_name() == *name)) {
+        let programs = std::env::split_paths(&self.variables["PATH"])
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten();
+        for program in
+            programs.filter(|program| !hidden.iter().any(|name| program.file_name() == *name))
+        {
             // This fails for a name that an earlier folder had, which is how PATH works too.
             let _ = std::os::unix::fs::symlink(program.path(), links.join(program.file_name()));
         }
@@ -148,8 +155,8 @@ impl Sandbox {
     }
 
     pub fn edit_json(&self, path: &str, change: impl FnOnce(&mut Value)) {
-        let mut value =
-            fs::read(self.home.join(path)).map_or(Value::Null, |json| serde_json::from_slice(&json).unwrap());
+        let mut value = fs::read(self.home.join(path))
+            .map_or(Value::Null, |json| serde_json::from_slice(&json).unwrap());
         change(&mut value);
         self.write(path, serde_json::to_string_pretty(&value).unwrap());
     }
@@ -171,7 +178,10 @@ impl Sandbox {
     /// What a plugin's hook replies to a payload, or null for silence.
     #[track_caller]
     pub fn hook(&self, plugin: &str, event: &str, fields: Value) -> Value {
-        let reply = self.keel(plugin, &["hook"]).feed(crate::samples::hook(event, self, fields).to_string()).ok();
+        let reply = self
+            .keel(plugin, &["hook"])
+            .feed(crate::samples::hook(event, self, fields).to_string())
+            .ok();
         if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply).unwrap() }
     }
 

@@ -19,7 +19,11 @@ pub struct Answer {
 
 impl Answer {
     pub fn new(content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status: 200, headers: vec![("content-type".into(), content_type.into())], body: body.into() }
+        Self {
+            status: 200,
+            headers: vec![("content-type".into(), content_type.into())],
+            body: body.into(),
+        }
     }
 
     pub fn with_header(mut self, name: &str, value: &str) -> Self {
@@ -39,7 +43,9 @@ impl Server {
         let socket = socket2::Socket::from(std::net::TcpListener::bind("127.0.0.1:0").unwrap());
         // Otherwise a reply that takes two writes waits 40 ms.
         socket.set_tcp_nodelay(true).unwrap();
-        let server = Arc::new(tiny_http::Server::from_listener(std::net::TcpListener::from(socket), None).unwrap());
+        let server = Arc::new(
+            tiny_http::Server::from_listener(std::net::TcpListener::from(socket), None).unwrap(),
+        );
         let listener = Arc::clone(&server);
         thread::spawn(move || {
             for mut request in listener.incoming_requests() {
@@ -48,10 +54,13 @@ impl Server {
                     let mut body = Vec::new();
                     request.as_reader().read_to_end(&mut body)?;
                     let path = request.url().split('?').next().unwrap_or_default().to_owned();
-                    let header = request.headers().iter().find(|header| header.field.equiv("authorization"));
-                    let authorization = header.map(|header| header.value.to_string()).unwrap_or_default();
+                    let header =
+                        request.headers().iter().find(|header| header.field.equiv("authorization"));
+                    let authorization =
+                        header.map(|header| header.value.to_string()).unwrap_or_default();
                     let answer = handle(Request { path, authorization, body });
-                    let mut response = Response::from_data(answer.body).with_status_code(answer.status);
+                    let mut response =
+                        Response::from_data(answer.body).with_status_code(answer.status);
                     for (name, value) in answer.headers {
                         response.add_header(Header::from_bytes(name, value).unwrap());
                     }

@@ -48,8 +48,13 @@ impl Terminal {
                 screen.lock().unwrap().process(&bytes[..count]);
             }
         });
-        let terminal =
-            Self { child, keyboard: pair.master.take_writer().unwrap(), pty: pair.master, emulator, written };
+        let terminal = Self {
+            child,
+            keyboard: pair.master.take_writer().unwrap(),
+            pty: pair.master,
+            emulator,
+            written,
+        };
         terminal.wait_for("❯");
         terminal
     }
@@ -106,7 +111,8 @@ impl Terminal {
 
     #[track_caller]
     pub fn wait_for_within(&self, text: &str, patience: Duration) -> String {
-        let screen = self.wait_until(&format!("{text:?} shows"), patience, |screen| screen.contains(text));
+        let screen =
+            self.wait_until(&format!("{text:?} shows"), patience, |screen| screen.contains(text));
         screen.lines().rfind(|line| line.contains(text)).unwrap().to_owned()
     }
 
@@ -118,7 +124,9 @@ impl Terminal {
     #[track_caller]
     fn wait_until(&self, what: &str, patience: Duration, holds: impl Fn(&str) -> bool) -> String {
         let screen = poll(patience, || Some(self.screen()).filter(|screen| holds(screen)));
-        let Some(screen) = screen else { panic!("gave up waiting until {what}:\n{}", self.screen()) };
+        let Some(screen) = screen else {
+            panic!("gave up waiting until {what}:\n{}", self.screen())
+        };
         screen
     }
 

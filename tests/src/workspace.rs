@@ -26,8 +26,8 @@ pub fn cargo() -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(root());
     // `cargo run` and `cargo test` set these, and build scripts that watch them would run again.
-    for (name, _) in
-        std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    for (name, _) in std::env::vars()
+        .filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
     {
         command.env_remove(name);
     }
@@ -78,7 +78,8 @@ pub fn build_for_tests() -> Result<PathBuf> {
 }
 
 fn binaries_built_by(build: &mut Command) -> Result<PathBuf> {
-    let output = build.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()).output()?;
+    let output =
+        build.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the build failed");
     for message in serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>() {
         let message = message?;
@@ -128,7 +129,8 @@ pub fn npm_package(name: &str, version: &str) -> Result<PathBuf> {
     lock.lock()?;
     if !prefix.join("installed").exists() {
         let npm = which::which("npm").with_context(|| format!("npm is needed to fetch {name}"))?;
-        let flags = ["install", "--no-save", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix"];
+        let flags =
+            ["install", "--no-save", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix"];
         succeed(Command::new(npm).args(flags).arg(&prefix).arg(format!("{name}@{version}")))?;
         File::create(prefix.join("installed"))?;
     }
@@ -140,22 +142,34 @@ pub fn claude() -> Result<PathBuf> {
     #[expect(clippy::disallowed_methods, reason = "this configures the tests, not a plugin")]
     let version = std::env::var("KEEL_CLAUDE_VERSION").unwrap_or(CLAUDE_CODE.1.to_owned());
     let packages = npm_package(CLAUDE_CODE.0, &version)?.join("@anthropic-ai");
-    let mut candidates = fs::read_dir(packages)?.flatten().map(|package| package.path().join(executable("claude")));
-    candidates.find(|path| path.is_file()).context("npm installed no Claude Code binary for this platform")
+    let mut candidates =
+        fs::read_dir(packages)?.flatten().map(|package| package.path().join(executable("claude")));
+    candidates
+        .find(|path| path.is_file())
+        .context("npm installed no Claude Code binary for this platform")
 }
 
 pub fn codex() -> Result<PathBuf> {
-    let pattern = npm_package("@openai/codex", "0.177.4")?.join("@openai/codex-*/vendor/*/bin/codex");
-    glob::glob(&pattern.to_string_lossy())?.flatten().next().context("Codex's package has no program")
+    let pattern =
+        npm_package("@openai/codex", "0.177.4")?.join("@openai/codex-*/vendor/*/bin/codex");
+    glob::glob(&pattern.to_string_lossy())?
+        .flatten()
+        .next()
+        .context("Codex's package has no program")
 }
 
 /// A plugin's `release.lock` for the archives in a folder. The launcher takes the first line that
 /// fits, and musl runs on every Linux, so glibc comes last.
 pub fn release_lock(archives: &Path, name: &str, url: &str) -> Result<String> {
     let mut pins = Vec::new();
-    for archive in fs::read_dir(archives).with_context(|| format!("cannot read {}", archives.display()))?.flatten() {
+    for archive in fs::read_dir(archives)
+        .with_context(|| format!("cannot read {}", archives.display()))?
+        .flatten()
+    {
         let file = archive.file_name().to_string_lossy().into_owned();
-        if let Some(target) = file.strip_prefix(&format!("{name}-")).and_then(|rest| rest.strip_suffix(".tar.gz")) {
+        if let Some(target) =
+            file.strip_prefix(&format!("{name}-")).and_then(|rest| rest.strip_suffix(".tar.gz"))
+        {
             pins.push((
                 target.ends_with("-gnu"),
                 format!("{target} {:x}\n", Sha256::digest(fs::read(archive.path())?)),
@@ -164,5 +178,6 @@ pub fn release_lock(archives: &Path, name: &str, url: &str) -> Result<String> {
     }
     ensure!(!pins.is_empty(), "{} has no archive of {name}", archives.display());
     pins.sort();
-    Ok(format!("version {VERSION}\nurl {url}\n") + &String::from_iter(pins.into_iter().map(|(_, pin)| pin)))
+    Ok(format!("version {VERSION}\nurl {url}\n")
+        + &String::from_iter(pins.into_iter().map(|(_, pin)| pin)))
 }

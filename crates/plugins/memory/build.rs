@@ -13,7 +13,8 @@ const LANGUAGES: &str = "en:English de:German es:Spanish fr:French pt:Portuguese
 fn main() -> Result<(), Box<dyn Error>> {
     let mut table = String::from("&[");
     for (code, stemmer) in LANGUAGES.split(' ').filter_map(|language| language.split_once(':')) {
-        let words = stop_words::lookup(code).ok_or_else(|| format!("no common words for {code}"))?;
+        let words =
+            stop_words::lookup(code).ok_or_else(|| format!("no common words for {code}"))?;
         table += &format!("({:?}, Algorithm::{stemmer}),", words.join(" "));
     }
     Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("languages.rs"), table + "]")?)

@@ -6,7 +6,8 @@ import type { Row } from './protocol'
 const PANE = 'blast-radius'
 const SHELLS = /^(Bash|Monitor)$/
 /** All that can be told of a command while the binary does not answer. */
-const MAY_MATTER = /\brm\s+-\w*[rR]|-delete\b|\bgit\b.*\b(reset|checkout|restore|clean|stash|branch|push)\b|prod/
+const MAY_MATTER =
+  /\brm\s+-\w*[rR]|-delete\b|\bgit\b.*\b(reset|checkout|restore|clean|stash|branch|push)\b|prod/
 /** The binary follows no longer command, and cannot even take in a far longer one. */
 const TEXT_LIMIT = 1 << 20
 /** What a tall approval dialog and a frame take of the screen. */
@@ -42,7 +43,9 @@ async function dismiss($: EngineInterface, previews: Previews, call: string): Pr
 function fitted({ rows, headline }: Preview, room: number): Row[] {
   const banners = rows.filter(row => row.segments[0]?.tone === 'alarm')
   const fits = rows.length <= room || rows.length === banners.length
-  return fits ? rows : [...rows, rowOf(' ', 'text', false), rowOf(headline, 'warning', true), ...banners]
+  return fits
+    ? rows
+    : [...rows, rowOf(' ', 'text', false), rowOf(headline, 'warning', true), ...banners]
 }
 
 function withPreviews(
@@ -53,7 +56,9 @@ function withPreviews(
   row: RenderElement,
 ): RenderElement {
   const room = (e.viewport?.rows ?? Infinity) - TAKEN_ROWS
-  const rows = calls.flatMap(call => previews.waiting.get(call) ?? []).flatMap(preview => fitted(preview, room))
+  const rows = calls
+    .flatMap(call => previews.waiting.get(call) ?? [])
+    .flatMap(preview => fitted(preview, room))
   // A pane that loses its dock is not told. One that keeps it says so again when it is redrawn.
   if (rows.length > 0 && previews.columns !== e.viewport?.columns) {
     previews.columns = e.viewport?.columns
@@ -91,9 +96,11 @@ export const register: Register = (on, options) => {
       cwd: await $.session.cwd(),
       is_asked: isAsked,
     })
-    const isUnchecked = reply.is_stand_in && (command.length > TEXT_LIMIT || MAY_MATTER.test(command))
+    const isUnchecked =
+      reply.is_stand_in && (command.length > TEXT_LIMIT || MAY_MATTER.test(command))
     const wouldAsk = options.ask_on_loss === true || options.ask_on_production === true
-    const reason = isUnchecked && wouldAsk ? `This could not be checked. ${reply.result}` : reply.denial
+    const reason =
+      isUnchecked && wouldAsk ? `This could not be checked. ${reply.result}` : reply.denial
     const preview = isUnchecked ? reply.view : reply.pane
     if (preview !== null) {
       flagged.add(call)

@@ -1,7 +1,15 @@
 import type { On, ProcessRunResult } from 'claude-code'
 import { expect, test } from 'claude-code/testing'
 
-const QUIET = { version: 1, view: { rows: [] }, pane: null, effects: [], result: null, denial: null, memory: null }
+const QUIET = {
+  version: 1,
+  view: { rows: [] },
+  pane: null,
+  effects: [],
+  result: null,
+  denial: null,
+  memory: null,
+}
 
 function answerWith(on: On, exitCode: number, reply: object) {
   on('session.cwd', () => ({ value: '/app' }))
@@ -23,7 +31,10 @@ test('the verdict stands unless the binary gives a reason to ask', async ($, on)
 
 test('a reason to ask becomes a question', async ($, on) => {
   answerWith(on, 0, { ...QUIET, denial: 'Deletes 2 files.' })
-  expect(await $.tool.check(call('rm -rf src'))).toMatchObject({ decision: 'ask', reason: 'Deletes 2 files.' })
+  expect(await $.tool.check(call('rm -rf src'))).toMatchObject({
+    decision: 'ask',
+    reason: 'Deletes 2 files.',
+  })
 })
 
 test('a broken binary blocks nothing by default', async ($, on) => {

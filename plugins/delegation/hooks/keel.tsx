@@ -26,7 +26,14 @@ export type Link = {
 }
 
 export function createLink(options: PluginOptions, timeoutMs = 5_000): Link {
-  return { options, timeoutMs, view: { rows: [] }, memory: null, turn: Promise.resolve(), needsLauncher: false }
+  return {
+    options,
+    timeoutMs,
+    view: { rows: [] },
+    memory: null,
+    turn: Promise.resolve(),
+    needsLauncher: false,
+  }
 }
 
 /** Sends an event and applies the reply. A failure becomes a reply that shows its cause. */
@@ -46,7 +53,12 @@ async function call($: EngineInterface, link: Link, event: unknown): Promise<Rep
   link.needsLauncher = isDirect
   const program = isDirect ? [native] : ['sh', `${$.plugin.root}/bin/${NAME}`]
   const { exitCode, stdout, stderr } = await $.process.run([...program, 'mod'], {
-    stdin: JSON.stringify({ version: PROTOCOL_VERSION, options: link.options, memory: link.memory, event }),
+    stdin: JSON.stringify({
+      version: PROTOCOL_VERSION,
+      options: link.options,
+      memory: link.memory,
+      event,
+    }),
     env: await $.process.hookEnv(),
     timeoutMs: link.timeoutMs,
   })
@@ -111,7 +123,9 @@ export function draw(
   const rows = view.rows.flatMap(({ segments, wraps }) => {
     const shown = segments.filter(segment => segment.min_columns <= columns)
     if (shown.every(segment => segment.button === null)) {
-      return shown.length === 0 ? [] : [<Text wrap={wraps ? 'wrap' : 'truncate-end'}>{shown.map(styled)}</Text>]
+      return shown.length === 0
+        ? []
+        : [<Text wrap={wraps ? 'wrap' : 'truncate-end'}>{shown.map(styled)}</Text>]
     }
     const last = shown.at(-1)
     const cells = shown.map(segment => {

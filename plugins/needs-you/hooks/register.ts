@@ -31,7 +31,11 @@ const TOOLS: ToolSpec[] = [
 ]
 
 async function report($: EngineInterface, link: Link, event: object): Promise<Reply> {
-  const reply = await send($, link, { session: await $.session.id(), cwd: await $.session.cwd(), ...event })
+  const reply = await send($, link, {
+    session: await $.session.id(),
+    cwd: await $.session.cwd(),
+    ...event,
+  })
   for (const { kind, text } of reply.effects) {
     if (kind === 'tell') {
       await $.session.append({ message: { type: 'user', content: [{ type: 'text', text }] } })

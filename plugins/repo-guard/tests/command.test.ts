@@ -12,7 +12,12 @@ function binaryAnswers(on: On, exitCode: number, stdout: string, stderr = '') {
   return events
 }
 
-const REPLY = JSON.stringify({ version: 1, view: { rows: [] }, effects: [], result: 'Protected acme/app' })
+const REPLY = JSON.stringify({
+  version: 1,
+  view: { rows: [] },
+  effects: [],
+  result: 'Protected acme/app',
+})
 const RUN = { command: 'protect-repo', args: 'acme/app' } as never
 
 test('the command is registered, and the binary is started without holding up the session', async ($, on) => {

@@ -53,19 +53,32 @@ export const register: Register = (on, options) => {
   on('session.start', async ($, e, next) => {
     isInteractive = e.isInteractive
     refreshAfter($, band, 0)
-    await $.command.register({ name: WHY, description: 'Show what used up your limit', argumentHint: '[5h|7d]' })
+    await $.command.register({
+      name: WHY,
+      description: 'Show what used up your limit',
+      argumentHint: '[5h|7d]',
+    })
     return next(e)
   })
 
   on('command.run', { command: 'usage-why' }, async ($, e) => {
     const { result } = await send($, why, { why: e.args })
-    const pane = { id: WHY, title: 'Where the quota went', focus: true, closeOnEscape: true } as const
-    const isShown = isInteractive && (await $.ui.open({ ...pane, rows: why.view.rows.length + 3 })).isPlaced
+    const pane = {
+      id: WHY,
+      title: 'Where the quota went',
+      focus: true,
+      closeOnEscape: true,
+    } as const
+    const isShown =
+      isInteractive && (await $.ui.open({ ...pane, rows: why.view.rows.length + 3 })).isPlaced
     return { text: isShown ? 'Esc closes the pane.' : (result ?? ''), isTextDisplayOnly: true }
   })
 
   on('ui.render', { component: 'Pane', requestId: 'usage-why' }, ($, e, next) => {
-    return draw($, e, why.view, e.props.bodyColumns, pressed => send($, why, { why: pressed })) ?? next(e)
+    return (
+      draw($, e, why.view, e.props.bodyColumns, pressed => send($, why, { why: pressed })) ??
+      next(e)
+    )
   })
 
   // session.measure fires after neither /compact nor /clear, nor a change of model.

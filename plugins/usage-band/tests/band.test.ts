@@ -23,12 +23,17 @@ const USAGE = {
   context: { tokens: 82_210, window: 1_000_000, breakdown: { autoCompactThreshold: 367_000 } },
   rateLimits: [{ kind: 'five_hour', percentUsed: 23.5 }],
 } as SessionUsage
-const exited = (exitCode: number, stdout: string, stderr = '') => ({ exitCode, stdout, stderr }) as ProcessRunResult
+const exited = (exitCode: number, stdout: string, stderr = '') =>
+  ({ exitCode, stdout, stderr }) as ProcessRunResult
 const answered = (reply: object) => exited(0, JSON.stringify(reply))
 
 /** Starts a session whose binary gives these results in turn, then repeats the last. */
 async function start($: Engine, on: On, results: ProcessRunResult[], isInstalled = true) {
-  const world = { calls: [] as { program?: string; request: unknown }[], toasts: [] as string[], clock: mock.clock(on) }
+  const world = {
+    calls: [] as { program?: string; request: unknown }[],
+    toasts: [] as string[],
+    clock: mock.clock(on),
+  }
   on('session.start', (_, e) => ({ cwd: e.cwd }))
   on('session.measure', (_, e) => ({ changed: e.changed }))
   on('command.register', () => ({ value: { command: 'usage-why' } }))

@@ -7,14 +7,21 @@ use serde_json::{Value, json};
 use super::predictions::{explain, fixture};
 
 fn verdicts(sandbox: &Sandbox, command: &str) -> Vec<Value> {
-    explain(sandbox, command)["risks"].as_array().unwrap().iter().map(|risk| risk["verdict"].clone()).collect()
+    explain(sandbox, command)["risks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|risk| risk["verdict"].clone())
+        .collect()
 }
 
 #[test]
 fn every_risk_is_listed() {
     let sandbox = fixture();
     (0..40).for_each(|index| drop(sandbox.write(format!("app/build/cache/{index}"), "x")));
-    let ran = sandbox.keel("blast-radius", &["explain", "rm -rf build .env docs\ngit push -f && vercel --prod"]).run();
+    let ran = sandbox
+        .keel("blast-radius", &["explain", "rm -rf build .env docs\ngit push -f && vercel --prod"])
+        .run();
     assert_eq!(ran.code, Some(1));
     insta::with_settings!({filters => [(r"\b[0-9a-f]{7} ", "ID ")]}, {
         assert_snapshot!(ran.stdout, @r#"
@@ -67,9 +74,16 @@ fn what_cannot_be_measured_is_unknown() {
 fn losses_that_git_status_does_not_show() {
     let sandbox = fixture();
     let prepare = |script: &str| sandbox.command("sh").args(["-ec", script]).run().ok();
-    prepare("git worktree add -q --detach ../side && git -C ../side commit -q --allow-empty -m Detached");
-    assert_eq!(explain(&sandbox, "git worktree remove ../side")["risks"][0]["lost_commits"][0]["subject"], "Detached");
-    prepare("mkdir src/gone.rs && echo mine >src/gone.rs/notes && git update-index --assume-unchanged src/hidden.rs");
+    prepare(
+        "git worktree add -q --detach ../side && git -C ../side commit -q --allow-empty -m Detached",
+    );
+    assert_eq!(
+        explain(&sandbox, "git worktree remove ../side")["risks"][0]["lost_commits"][0]["subject"],
+        "Detached"
+    );
+    prepare(
+        "mkdir src/gone.rs && echo mine >src/gone.rs/notes && git update-index --assume-unchanged src/hidden.rs",
+    );
     assert_eq!(verdicts(&sandbox, "git restore src/gone.rs"), ["loss"]);
     assert_eq!(verdicts(&sandbox, "git restore src/hidden.rs"), ["unknown"]);
     assert_eq!(verdicts(&sandbox, "git stash drop && git stash drop").len(), 2);
@@ -91,7 +105,10 @@ fn lookalikes_are_no_risk() {
     ] {
         assert!(verdicts(&sandbox, command).is_empty(), "{command}");
     }
-    assert_eq!(verdicts(&sandbox, "git status && rm -rf src/clean.rs 2>/dev/null"), ["nothing_lost"]);
+    assert_eq!(
+        verdicts(&sandbox, "git status && rm -rf src/clean.rs 2>/dev/null"),
+        ["nothing_lost"]
+    );
 }
 
 #[test]
@@ -114,7 +131,10 @@ fn measuring_starts_nothing_of_the_commands_or_the_repositorys() {
 fn odd_input_is_refused_or_shown_as_plain_text() {
     let sandbox = Sandbox::new();
     let run = |command: &str| sandbox.keel("blast-radius", &["explain", "-"]).feed(command);
-    assert!(run(" \n").stderr.contains("blank") && run(&"x".repeat(2 << 20)).stderr.contains("limit of 1 MiB"));
+    assert!(
+        run(" \n").stderr.contains("blank")
+            && run(&"x".repeat(2 << 20)).stderr.contains("limit of 1 MiB")
+    );
     sandbox.write("app/\x1b[2Jx/\x07y", "");
     assert_eq!(
         run("rm -r *x").stdout,
@@ -126,10 +146,17 @@ fn odd_input_is_refused_or_shown_as_plain_text() {
 fn a_hook_that_is_wired_by_hand_informs_and_asks_by_option() {
     let mut sandbox = fixture();
     let call = |sandbox: &Sandbox, command: &str| {
-        sandbox.hook("blast-radius", "PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+        sandbox.hook(
+            "blast-radius",
+            "PreToolUse",
+            json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+        )
     };
     assert_eq!(call(&sandbox, "ls"), Value::Null);
-    assert_eq!(call(&sandbox, "gh pr merge"), json!({"systemMessage": "PRODUCTION: merges a pull request."}));
+    assert_eq!(
+        call(&sandbox, "gh pr merge"),
+        json!({"systemMessage": "PRODUCTION: merges a pull request."})
+    );
     sandbox.set("CLAUDE_PLUGIN_ROOT", "/plugin");
     sandbox.set("CLAUDE_PLUGIN_OPTION_ASK_ON_LOSS", "true");
     let decisions = ["rm -r src", "rm -r src/clean.rs"]

@@ -20,12 +20,18 @@ pub fn explain(sandbox: &Sandbox, command: &str) -> Value {
 
 /// Every file under `top`, with its contents.
 fn files(top: &Path) -> BTreeMap<String, Vec<u8>> {
-    let entries = walkdir::WalkDir::new(top).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
+    let entries = walkdir::WalkDir::new(top)
+        .into_iter()
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir());
     let contents = |path: &Path| {
-        fs::read_link(path).map_or_else(|_| fs::read(path).unwrap(), |to| to.into_os_string().into_encoded_bytes())
+        fs::read_link(path)
+            .map_or_else(|_| fs::read(path).unwrap(), |to| to.into_os_string().into_encoded_bytes())
     };
     entries
-        .map(|entry| (entry.path().strip_prefix(top).unwrap().display().to_string(), contents(entry.path())))
+        .map(|entry| {
+            (entry.path().strip_prefix(top).unwrap().display().to_string(), contents(entry.path()))
+        })
         .collect()
 }
 
@@ -52,25 +58,34 @@ fn check(command: &str) {
     assert!(files(&sandbox.project) == before, "measuring {command} changed something");
     let risks = analysis["risks"].as_array().unwrap();
     let predicted = |list: &str, field: &str| -> BTreeSet<String> {
-        let items = risks.iter().flat_map(|risk| risk[list].as_array().unwrap().iter().map(move |item| (risk, item)));
-        let name = |(risk, item): (&Value, &Value)| match Path::new(risk["directory"].as_str().unwrap())
-            .join(item[field].as_str()?)
-        {
-            _ if item["state"] == "stashed" => None,
-            path if field == "path" => Some(path.strip_prefix(&sandbox.project).unwrap().display().to_string()),
-            _ => item[field].as_str().map(str::to_owned),
-        };
+        let items = risks
+            .iter()
+            .flat_map(|risk| risk[list].as_array().unwrap().iter().map(move |item| (risk, item)));
+        let name =
+            |(risk, item): (&Value, &Value)| match Path::new(risk["directory"].as_str().unwrap())
+                .join(item[field].as_str()?)
+            {
+                _ if item["state"] == "stashed" => None,
+                path if field == "path" => {
+                    Some(path.strip_prefix(&sandbox.project).unwrap().display().to_string())
+                }
+                _ => item[field].as_str().map(str::to_owned),
+            };
         items.filter_map(name).collect()
     };
 
     sandbox.command("bash").args(["-c", command]).run().ok();
     let after = files(&sandbox.project);
     let ask_git = |script: &str| sandbox.command("sh").args(["-c", script]).run().stdout;
-    let in_git = ask_git("git show origin/main~1 HEAD HEAD@{1} | sed 's/^+//'; git grep --cached -h ''; echo ../docs");
-    let is_kept =
-        |text: &[u8]| String::from_utf8_lossy(text).lines().all(|line| in_git.lines().any(|kept| kept == line));
+    let in_git = ask_git(
+        "git show origin/main~1 HEAD HEAD@{1} | sed 's/^+//'; git grep --cached -h ''; echo ../docs",
+    );
+    let is_kept = |text: &[u8]| {
+        String::from_utf8_lossy(text).lines().all(|line| in_git.lines().any(|kept| kept == line))
+    };
     let is_own = |path: &&String| !path.starts_with(".git/");
-    let gone: Vec<_> = before.keys().filter(is_own).filter(|path| after.get(*path) != before.get(*path)).collect();
+    let gone: Vec<_> =
+        before.keys().filter(is_own).filter(|path| after.get(*path) != before.get(*path)).collect();
     let mut lost: BTreeSet<_> = gone
         .iter()
         .filter(|path| !is_kept(&before[**path]) || before[**path].is_empty())
@@ -78,15 +93,24 @@ fn check(command: &str) {
         .collect();
     lost.retain(|path| path != "local.txt" && path != "shared.txt");
     let is_on_disk = |line: &str| after.values().any(|text| text.trim_ascii() == line.as_bytes());
-    let unstaged = staged_before.lines().filter(|line| !is_kept(line.as_bytes()) && !is_on_disk(line));
+    let unstaged =
+        staged_before.lines().filter(|line| !is_kept(line.as_bytes()) && !is_on_disk(line));
     lost.extend(unstaged.map(|line| line.trim_end_matches(" staged").to_owned()));
 
     assert!(!risks.is_empty(), "{command}");
     assert_eq!(predicted("lost_files", "path"), lost, "{command}");
-    assert_eq!(predicted("lost_commits", "id"), &commits_before - &commits(&sandbox, command), "{command}");
+    assert_eq!(
+        predicted("lost_commits", "id"),
+        &commits_before - &commits(&sandbox, command),
+        "{command}"
+    );
     if risks.iter().all(|risk| risk["deleted"].is_object()) {
-        let sum =
-            |field: &str| risks.iter().map(|risk| risk["deleted"][field].as_u64().unwrap() as usize).sum::<usize>();
+        let sum = |field: &str| {
+            risks
+                .iter()
+                .map(|risk| risk["deleted"][field].as_u64().unwrap() as usize)
+                .sum::<usize>()
+        };
         assert_eq!(
             (sum("files"), sum("bytes")),
             (gone.len(), gone.iter().map(|path| before[*path].len()).sum()),

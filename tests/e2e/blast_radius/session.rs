@@ -28,7 +28,9 @@ fn the_preview_is_beside_the_dialog_or_above_it_and_goes_with_it() {
 
         terminal.press("\x1b");
         terminal.wait_until_gone("Git could not restore");
-        assert!(sandbox.project.join("src/tmp").exists() && !terminal.screen().contains("production,"));
+        assert!(
+            sandbox.project.join("src/tmp").exists() && !terminal.screen().contains("production,")
+        );
     }
 }
 
@@ -61,9 +63,12 @@ fn a_subagents_command_is_previewed_with_or_without_a_pane() {
 
 #[test]
 fn it_shows_once_in_either_layout_however_the_terminal_is_resized() {
-    for (layout, widths) in
-        [("default", [160, 80]), ("default", [100, 160]), ("fullscreen", [160, 80]), ("fullscreen", [80, 160])]
-    {
+    for (layout, widths) in [
+        ("default", [160, 80]),
+        ("default", [100, 160]),
+        ("fullscreen", [160, 80]),
+        ("fullscreen", [80, 160]),
+    ] {
         let sandbox = sandbox(&["blast-radius"]);
         sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = layout.into());
         sandbox.api.on("TIDY", [Reply::bash("rm -rf src/tmp")]);
@@ -75,7 +80,8 @@ fn it_shows_once_in_either_layout_however_the_terminal_is_resized() {
             let is_docked = layout == "fullscreen" && columns == 160;
             harness::eventually(&format!("it shows once in {layout} at {columns} columns"), || {
                 let screen = terminal.screen();
-                let places = Vec::from_iter(screen.lines().filter_map(|line| line.find("Deletes 2 files")));
+                let places =
+                    Vec::from_iter(screen.lines().filter_map(|line| line.find("Deletes 2 files")));
                 matches!(places[..], [place] if (place > 80) == is_docked)
             });
         }
@@ -87,9 +93,12 @@ fn a_short_terminal_keeps_the_gist_in_sight() {
     for layout in ["default", "fullscreen"] {
         let sandbox = sandbox(&["blast-radius"]);
         sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = layout.into());
-        sandbox
-            .api
-            .on("TIDY", [Reply::bash("rm -rf src/tmp build && git reset --hard && git clean -fd && vercel --prod")]);
+        sandbox.api.on(
+            "TIDY",
+            [Reply::bash(
+                "rm -rf src/tmp build && git reset --hard && git clean -fd && vercel --prod",
+            )],
+        );
         let mut terminal = sandbox.terminal(100);
         terminal.reshape(80, 24);
         terminal.say("TIDY");
@@ -109,19 +118,30 @@ fn it_asks_only_by_option() {
     };
     assert!(!survives("build"));
     sandbox.configure("blast-radius", &json!({"ask_on_loss": "true"}));
-    assert!(survives("src/tmp") && sandbox.api.model_saw().contains("Git could not restore 2 of them"));
+    assert!(
+        survives("src/tmp") && sandbox.api.model_saw().contains("Git could not restore 2 of them")
+    );
     assert!(!survives("src/clean.rs"));
 }
 
 #[test]
 fn three_bands_share_the_space_at_80_and_160_columns() {
     let sandbox = sandbox(&["usage-band", "blast-radius", "needs-you"]);
-    let pin = Reply::tool("mcp__needs-you__ask", json!({"text": "Which region?"})).limits(23.0, 41.0);
-    sandbox
-        .api
-        .on("SHIP", [pin, Reply::bash("vercel --prod --fail"), Reply::bash("vercel --prod"), Reply::text("Shipped.")]);
-    let mut terminal =
-        harness::Terminal::open(&sandbox.claude(&["--permission-mode", "manual", "--allowedTools", "Bash"]), 80);
+    let pin =
+        Reply::tool("mcp__needs-you__ask", json!({"text": "Which region?"})).limits(23.0, 41.0);
+    sandbox.api.on(
+        "SHIP",
+        [
+            pin,
+            Reply::bash("vercel --prod --fail"),
+            Reply::bash("vercel --prod"),
+            Reply::text("Shipped."),
+        ],
+    );
+    let mut terminal = harness::Terminal::open(
+        &sandbox.claude(&["--permission-mode", "manual", "--allowedTools", "Bash"]),
+        80,
+    );
     let hold = sandbox.write("hold", "");
     terminal.say("SHIP");
     terminal.wait_for("PRODUCTION  deploy flag: vercel --prod --fail");

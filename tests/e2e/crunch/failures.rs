@@ -43,20 +43,30 @@ fn each_failure_falls_through_to_the_next_provider() {
     let text = "word ".repeat(2_000);
     for (code, body, cause) in cases {
         let mut sandbox = Sandbox::new();
-        let first = Provider::answering(move |_| status(code, &body)).acting_as(&mut sandbox, "OPENROUTER");
+        let first =
+            Provider::answering(move |_| status(code, &body)).acting_as(&mut sandbox, "OPENROUTER");
         let second = Provider::saying("```json\n[1]\n```").acting_as(&mut sandbox, "GROQ");
         let ran = crunch(&sandbox, &["--json", "Count."]).feed(&text);
         assert!(
-            ran.stdout == "[\n  1\n]\n" && ran.stderr.contains(cause) && !ran.stderr.contains("dummy"),
+            ran.stdout == "[\n  1\n]\n"
+                && ran.stderr.contains(cause)
+                && !ran.stderr.contains("dummy"),
             "{cause}: {ran:?}"
         );
         for provider in [&first, &second] {
             assert_eq!(
-                provider.bodies().iter().map(|body| &body["messages"][1]["content"]).collect::<Vec<_>>(),
+                provider
+                    .bodies()
+                    .iter()
+                    .map(|body| &body["messages"][1]["content"])
+                    .collect::<Vec<_>>(),
                 [&text]
             );
         }
-        assert_eq!(first.bodies()[0]["plugins"], json!([{"id": "context-compression", "enabled": false}]));
+        assert_eq!(
+            first.bodies()[0]["plugins"],
+            json!([{"id": "context-compression", "enabled": false}])
+        );
         assert_eq!(second.received.lock().unwrap()[0].0, "Bearer dummy-GROQ");
     }
 }
@@ -65,11 +75,12 @@ fn each_failure_falls_through_to_the_next_provider() {
 fn a_timeout_falls_through_and_thoughts_are_left_out() {
     let mut sandbox = Sandbox::new();
     sandbox.set("CRUNCH_TIMEOUT_MS", "1500");
-    let _slow = Provider::answering(|_| (std::thread::sleep(Duration::from_secs(30)), said("late")).1)
-        .acting_as(&mut sandbox, "GROQ");
+    let _slow =
+        Provider::answering(|_| (std::thread::sleep(Duration::from_secs(30)), said("late")).1)
+            .acting_as(&mut sandbox, "GROQ");
     let parts = json!([{"type": "thinking", "text": "hm"}, {"type": "text", "text": "Paris"}]);
-    let _next =
-        Provider::answering(move |_| status(200, &choice(parts.clone(), "stop"))).acting_as(&mut sandbox, "MISTRAL");
+    let _next = Provider::answering(move |_| status(200, &choice(parts.clone(), "stop")))
+        .acting_as(&mut sandbox, "MISTRAL");
     assert_eq!(crunch(&sandbox, &["Capital?"]).run().ok(), "Paris\n");
 }
 
@@ -83,8 +94,9 @@ fn a_cooldown_outlives_the_process_and_is_waited_for_only_as_a_last_resort() {
         ("x-ratelimit-reset", &later),
     ] {
         let (mut sandbox, value) = (Sandbox::new(), value.to_owned());
-        let limited = Provider::answering(move |_| status(429, &error("slow")).with_header(name, &value))
-            .acting_as(&mut sandbox, "GROQ");
+        let limited =
+            Provider::answering(move |_| status(429, &error("slow")).with_header(name, &value))
+                .acting_as(&mut sandbox, "GROQ");
         let _next = Provider::saying("fine").acting_as(&mut sandbox, "LOCAL");
         crunch(&sandbox, &["one"]).run().ok();
         assert!(crunch(&sandbox, &["two"]).run().stderr.contains("groq: cooling down"));
@@ -107,7 +119,12 @@ fn answers_are_held_to_the_labels_or_the_schema() {
     let mut sandbox = Sandbox::new();
     let _wrong = Provider::saying(r#"{"age": "old"}"#).acting_as(&mut sandbox, "GROQ");
     let schema = r#"{"properties": {"age": {"type": "integer"}}}"#;
-    assert!(crunch(&sandbox, &["--schema", schema, "text"]).run().stderr.contains("does not fit the schema"));
+    assert!(
+        crunch(&sandbox, &["--schema", schema, "text"])
+            .run()
+            .stderr
+            .contains("does not fit the schema")
+    );
     let _right = Provider::saying("**Bug.**").acting_as(&mut sandbox, "ZAI");
     assert_eq!(crunch(&sandbox, &["--labels", "bug, idea", "text"]).run().ok(), "bug\n");
 }
@@ -116,19 +133,28 @@ fn answers_are_held_to_the_labels_or_the_schema() {
 fn users_add_and_reorder_providers_and_are_told_how_to_get_one() {
     let mut sandbox = Sandbox::new();
     assert!(crunch(&sandbox, &["text"]).run().stderr.contains("create a free key"));
-    let (_groq, team) = (Provider::saying("groq").acting_as(&mut sandbox, "GROQ"), Provider::saying("team"));
+    let (_groq, team) =
+        (Provider::saying("groq").acting_as(&mut sandbox, "GROQ"), Provider::saying("team"));
     sandbox.write(
         ".config/crunch/providers.toml",
         format!("[team]\nbase = '{}/v1'\nmodel = 'a'\nkeys = ['TEAM_KEY']", team.server.url()),
     );
-    sandbox.write(".config/claude-craft/crunch.env", "\u{feff}export TEAM_KEY='k'\r\nCRUNCH_TEAM_MODEL=b\r\n");
+    sandbox.write(
+        ".config/claude-craft/crunch.env",
+        "\u{feff}export TEAM_KEY='k'\r\nCRUNCH_TEAM_MODEL=b\r\n",
+    );
     sandbox.set("CRUNCH_PROVIDERS", "team,groq");
     assert_eq!(
-        crunch(&sandbox, &["--system", "Be brief.", "--task", "tldr", "In French."]).feed("text").ok(),
+        crunch(&sandbox, &["--system", "Be brief.", "--task", "tldr", "In French."])
+            .feed("text")
+            .ok(),
         "team\n"
     );
     let system = "Be brief.\n\nSum up the text in one sentence.\n\nIn French.";
-    assert_eq!([&team.bodies()[0]["model"], &team.bodies()[0]["messages"][0]["content"]], ["b", system]);
+    assert_eq!(
+        [&team.bodies()[0]["model"], &team.bodies()[0]["messages"][0]["content"]],
+        ["b", system]
+    );
     assert_eq!(crunch(&sandbox, &["--models", "team"]).run().ok(), "small\n");
     assert!(crunch(&sandbox, &["doctor"]).run().ok().contains("team (b) may train"));
 }

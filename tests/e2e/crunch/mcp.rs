@@ -19,12 +19,21 @@ fn claude_code_calls_the_tool_with_a_key_saved_as_an_option() {
     );
     sandbox.api.on(
         "GO",
-        [Reply::tool(tool, call).and_tool("Bash", json!({"command": "crunch --version"})), Reply::text("Done.")],
+        [
+            Reply::tool(tool, call).and_tool("Bash", json!({"command": "crunch --version"})),
+            Reply::text("Done."),
+        ],
     );
     sandbox.claude(&["-p", "GO", "--allowedTools", &format!("{tool},Bash")]).run().ok();
     let saw = sandbox.api.model_saw();
-    assert!(saw.contains("rows: 2, failed: 0") && saw.contains("crunch 0.") && !saw.contains("apple"), "{saw}");
-    assert_eq!(fs::read_to_string(sandbox.project.join("out/rows.tsv")).unwrap(), "apple\tAPPLE\npear\tPEAR\n");
+    assert!(
+        saw.contains("rows: 2, failed: 0") && saw.contains("crunch 0.") && !saw.contains("apple"),
+        "{saw}"
+    );
+    assert_eq!(
+        fs::read_to_string(sandbox.project.join("out/rows.tsv")).unwrap(),
+        "apple\tAPPLE\npear\tPEAR\n"
+    );
     assert_eq!(provider.received.lock().unwrap()[0].0, "Bearer dummy-saved");
 }
 
@@ -33,9 +42,12 @@ fn the_tool_keeps_to_the_project_and_keeps_ignored_files_from_the_cloud() {
     let mut sandbox = Sandbox::new();
     let cloud = shouting().acting_as(&mut sandbox, "GROQ");
     sandbox.init_repository(&sandbox.project);
-    for (file, text) in
-        [("app/.gitignore", "*.log"), ("app/a.log", "private"), ("app/a.txt", "kept"), ("outside", "private")]
-    {
+    for (file, text) in [
+        ("app/.gitignore", "*.log"),
+        ("app/a.log", "private"),
+        ("app/a.txt", "kept"),
+        ("outside", "private"),
+    ] {
         sandbox.write(file, text);
     }
     std::os::unix::fs::symlink("../outside", sandbox.project.join("link")).unwrap();

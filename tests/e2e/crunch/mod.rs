@@ -26,7 +26,9 @@ impl Provider {
         let kept = Arc::clone(&received);
         let server = Server::start(move |request| {
             let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
-            kept.lock().unwrap().extend((!request.body.is_empty()).then(|| (request.authorization, body.clone())));
+            kept.lock()
+                .unwrap()
+                .extend((!request.body.is_empty()).then(|| (request.authorization, body.clone())));
             reply(&request.path, &body)
         });
         Self { server, received }
@@ -36,9 +38,9 @@ impl Provider {
     fn answering(reply: impl Fn(&str) -> Answer + Send + Sync + 'static) -> Self {
         Self::serving(move |path, body| match path {
             "/v1/models" => status(200, &json!({"data": [{"id": "small"}]})),
-            "/v1/chat/completions" => {
-                reply(body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap())
-            }
+            "/v1/chat/completions" => reply(
+                body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap(),
+            ),
             _ => Answer::not_found(),
         })
     }

@@ -18,7 +18,10 @@ fn the_cloud_gets_no_credential_but_does_get_personal_data() {
     let (sandbox, cloud, local) = cloud_and_local();
     crunch(&sandbox, &["--system", TEXT, "--task", TEXT, TEXT]).feed(TEXT).ok();
     let clean = crunch(&sandbox, &["redact"]).feed(TEXT).ok();
-    assert_eq!(clean, "Ada Lovelace of 12 High Street has DB_PASS=[REDACTED:credential] and [REDACTED:key]");
+    assert_eq!(
+        clean,
+        "Ada Lovelace of 12 High Street has DB_PASS=[REDACTED:credential] and [REDACTED:key]"
+    );
     assert_eq!(cloud.saw().matches(&clean).count(), 4);
 
     for flag in ["--locl", "-local", "—local"] {
@@ -58,23 +61,32 @@ fn work_in_or_on_a_protected_repository_stays_local() {
 fn another_redactor_can_stand_in_and_its_failure_keeps_the_text_local() {
     let (mut sandbox, cloud, _local) = cloud_and_local();
     sandbox.prepend_to_path(which::which("node").unwrap().parent().unwrap());
-    let module = sandbox
-        .write("scrub.mjs", "export const scrub = text => ({ text: text.replace('Ada', 'Anon'), redactions: 1 })");
+    let module = sandbox.write(
+        "scrub.mjs",
+        "export const scrub = text => ({ text: text.replace('Ada', 'Anon'), redactions: 1 })",
+    );
     sandbox.set("CRUNCH_SCRUB_MODULE", module);
     assert_eq!(crunch(&sandbox, &[]).feed(TEXT).ok(), "cloud\n");
     for broken in ["cat; exit 1", "true"] {
         sandbox.set("CRUNCH_SCRUB_COMMAND", broken);
         assert_eq!(crunch(&sandbox, &[]).feed(TEXT).ok(), "local\n");
     }
-    assert!(cloud.bodies().len() == 1 && cloud.saw().contains("Anon Lovelace") && !cloud.saw().contains("dummy"));
+    assert!(
+        cloud.bodies().len() == 1
+            && cloud.saw().contains("Anon Lovelace")
+            && !cloud.saw().contains("dummy")
+    );
 }
 
 #[test]
 fn local_means_no_proxy_no_redirect_and_no_other_host() {
     let (mut sandbox, elsewhere) = (Sandbox::new(), Provider::saying("elsewhere"));
     let target = format!("{}/v1/chat/completions", elsewhere.server.url());
-    let redirect =
-        move |_: &str| Answer { status: 307, headers: vec![("location".into(), target.clone())], body: Vec::new() };
+    let redirect = move |_: &str| Answer {
+        status: 307,
+        headers: vec![("location".into(), target.clone())],
+        body: Vec::new(),
+    };
     let local = Provider::answering(redirect).acting_as(&mut sandbox, "LOCAL");
     sandbox.set("NO_PROXY", "");
     sandbox.set("ALL_PROXY", elsewhere.server.url());
@@ -96,12 +108,21 @@ fn a_server_is_found_and_identified_before_it_gets_text() {
         _ => Answer::not_found(),
     });
     let (mut sandbox, stranger) = (Sandbox::new(), Provider::saying("stranger"));
-    let ports = [&stranger, &ollama].map(|provider| provider.server.url().rsplit(':').next().unwrap().to_owned());
+    let ports = [&stranger, &ollama]
+        .map(|provider| provider.server.url().rsplit(':').next().unwrap().to_owned());
     sandbox.set("CRUNCH_LOCAL_BASE", "");
     sandbox.set("CRUNCH_LOCAL_PORTS", ports.join(","));
-    assert!(crunch(&sandbox, &["--local", "--model", "far", "text"]).run().stderr.contains("Ollama's cloud"));
+    assert!(
+        crunch(&sandbox, &["--local", "--model", "far", "text"])
+            .run()
+            .stderr
+            .contains("Ollama's cloud")
+    );
     assert_eq!(crunch(&sandbox, &["--local", "text"]).run().ok(), "here\n");
     let [body] = &ollama.bodies()[..] else { panic!("{}", ollama.saw()) };
-    assert_eq!(json!([body["model"], body["truncate"], body["shift"]]), json!(["near", false, false]));
+    assert_eq!(
+        json!([body["model"], body["truncate"], body["shift"]]),
+        json!(["near", false, false])
+    );
     assert!(stranger.bodies().is_empty());
 }

@@ -7,11 +7,24 @@ use super::crunch;
 fn llama_cpp_is_found_and_does_a_job_and_a_batch() {
     let mut sandbox = Sandbox::new();
     sandbox.set("CRUNCH_LOCAL_BASE", "");
-    sandbox.set("CRUNCH_LOCAL_PORTS", base::Machine::read().unwrap().variable("LLAMA_PORT").expect("set LLAMA_PORT"));
-    assert!(crunch(&sandbox, &["--local", "What is the capital of France?"]).run().ok().contains("Paris"));
+    sandbox.set(
+        "CRUNCH_LOCAL_PORTS",
+        base::Machine::read().unwrap().variable("LLAMA_PORT").expect("set LLAMA_PORT"),
+    );
+    assert!(
+        crunch(&sandbox, &["--local", "What is the capital of France?"])
+            .run()
+            .ok()
+            .contains("Paris")
+    );
     let rows = ["I love it", "It broke at once", "Best purchase ever"];
-    let output =
-        crunch(&sandbox, &["--task", "classify", "--labels", "good,bad", "--each", "-"]).feed(rows.join("\n")).ok();
-    let (texts, labels): (Vec<_>, Vec<_>) = output.lines().filter_map(|line| line.split_once('\t')).unzip();
-    assert!(texts == rows && labels.iter().all(|label| ["good", "bad"].contains(label)), "{output}");
+    let output = crunch(&sandbox, &["--task", "classify", "--labels", "good,bad", "--each", "-"])
+        .feed(rows.join("\n"))
+        .ok();
+    let (texts, labels): (Vec<_>, Vec<_>) =
+        output.lines().filter_map(|line| line.split_once('\t')).unzip();
+    assert!(
+        texts == rows && labels.iter().all(|label| ["good", "bad"].contains(label)),
+        "{output}"
+    );
 }

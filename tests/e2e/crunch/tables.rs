@@ -27,7 +27,8 @@ fn with_cloud() -> (Sandbox, Provider) {
 }
 
 fn call_tool(sandbox: &Sandbox, input: &Path, output: Option<&str>) {
-    let arguments = json!({"input": input, "task": "tldr", "each": output.is_some(), "output": output});
+    let arguments =
+        json!({"input": input, "task": "tldr", "each": output.is_some(), "output": output});
     let request = json!({"id": 1, "method": "tools/call", "params": {"arguments": arguments}});
     let reply = crunch(sandbox, &["mcp"]).feed(request.to_string()).json();
     assert_eq!(reply["result"]["isError"], false, "{reply}");
@@ -55,7 +56,8 @@ fn no_way_in_sends_a_password_column() {
 #[test]
 fn a_long_table_loses_every_password_in_parts_in_rows_and_in_a_stream() {
     let table = |rows: usize| {
-        let rows: String = (0..rows).map(|row| format!("user{row},someone{row}@example.com,Zq{row}\n")).collect();
+        let rows: String =
+            (0..rows).map(|row| format!("user{row},someone{row}@example.com,Zq{row}\n")).collect();
         format!("Users export\nname,email,password\n{rows}")
     };
     let mut sandbox = Sandbox::new();
@@ -88,5 +90,9 @@ fn utf16_is_redacted_with_or_without_its_mark() {
             call_tool(&sandbox, &sandbox.write("app/wide.txt", &bytes), None);
         }
     }
-    assert!(cloud.saw().contains("ann") && !cloud.saw().contains("Zq") && !cloud.saw().contains("u0000"));
+    assert!(
+        cloud.saw().contains("ann")
+            && !cloud.saw().contains("Zq")
+            && !cloud.saw().contains("u0000")
+    );
 }

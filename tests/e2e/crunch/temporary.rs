@@ -9,10 +9,14 @@ use super::{Provider, crunch, said};
 
 #[test]
 fn no_signal_leaves_the_input_or_a_draft_behind() {
-    let arguments = json!({"input": "rows.txt", "task": "tldr", "each": true, "output": "out/rows.txt"});
-    let request = json!({"id": 1, "method": "tools/call", "params": {"arguments": arguments}}).to_string();
+    let arguments =
+        json!({"input": "rows.txt", "task": "tldr", "each": true, "output": "out/rows.txt"});
+    let request =
+        json!({"id": 1, "method": "tools/call", "params": {"arguments": arguments}}).to_string();
     for signal in ["INT", "TERM", "HUP", "KILL"] {
-        for (arguments, input) in [(&["Shout.", "--each", "-"][..], "a private row\n"), (&["mcp"], &request)] {
+        for (arguments, input) in
+            [(&["Shout.", "--each", "-"][..], "a private row\n"), (&["mcp"], &request)]
+        {
             let mut sandbox = Sandbox::new();
             let stall = |_: &str| {
                 std::thread::sleep(Duration::from_secs(60));
@@ -23,9 +27,14 @@ fn no_signal_leaves_the_input_or_a_draft_behind() {
             let drafts = sandbox.project.join("out");
             fs::create_dir(&drafts).unwrap();
             let input = fs::File::open(sandbox.write("input", input)).unwrap();
-            let mut child = crunch(&sandbox, arguments).stdin(input).stderr(Stdio::null()).spawn().unwrap();
+            let mut child =
+                crunch(&sandbox, arguments).stdin(input).stderr(Stdio::null()).spawn().unwrap();
             eventually("the row is sent", || !provider.bodies().is_empty());
-            sandbox.command("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).run().ok();
+            sandbox
+                .command("sh")
+                .args(["-c", &format!("kill -{signal} {}", child.id())])
+                .run()
+                .ok();
             assert!(!child.wait().unwrap().success());
             for folder in [sandbox.root.join("tmp"), drafts] {
                 assert_eq!(fs::read_dir(folder).unwrap().count(), 0, "{signal} {arguments:?}");

@@ -24,7 +24,10 @@ fn every_built_in_adapter_loads() {
 #[test]
 fn stdout_is_only_the_answer_and_a_large_prompt_arrives_whole() {
     let sandbox = repository_with("codex", "echo trace >&2; wc -c | tr -d ' '");
-    assert_eq!(agentcall(&sandbox, &["codex", "two", "words"]).feed("x".repeat(5_000_000)).ok(), "5000011\n");
+    assert_eq!(
+        agentcall(&sandbox, &["codex", "two", "words"]).feed("x".repeat(5_000_000)).ok(),
+        "5000011\n"
+    );
 }
 
 #[test]
@@ -33,15 +36,33 @@ fn a_job_without_a_whole_answer_fails_with_its_cause() {
         ("codex", "echo partial; echo 401 Unauthorized >&2; exit 3", "401 Unauthorized"),
         ("codex", "echo", "empty answer"),
         ("grok", r#"echo '{"text":"half","stopReason":"Cancelled"}'"#, "did not finish: Cancelled"),
-        ("gemini", r#"echo '{"response":"half","error":{"message":"quota"}}'"#, "did not finish: quota"),
-        ("coderabbit", r#"echo '{"type":"error","message":"rate limit"}'"#, "did not finish: rate limit"),
+        (
+            "gemini",
+            r#"echo '{"response":"half","error":{"message":"quota"}}'"#,
+            "did not finish: quota",
+        ),
+        (
+            "coderabbit",
+            r#"echo '{"type":"error","message":"rate limit"}'"#,
+            "did not finish: rate limit",
+        ),
         ("other", "", "codex is not installed"),
     ];
     for (agent, script, cause) in cases {
-        let ran = agentcall(&repository_with(agent, script), &[&agent.replace("other", "codex"), "task"]).run();
-        assert!(ran.code == Some(1) && ran.stdout.is_empty() && ran.stderr.contains(cause), "{ran:?}");
+        let ran =
+            agentcall(&repository_with(agent, script), &[&agent.replace("other", "codex"), "task"])
+                .run();
+        assert!(
+            ran.code == Some(1) && ran.stdout.is_empty() && ran.stderr.contains(cause),
+            "{ran:?}"
+        );
     }
-    for arguments in [&["nobody", "task"][..], &["codex"], &["vibe", "-M", "x", "task"], &["coderabbit", "-m", "rw"]] {
+    for arguments in [
+        &["nobody", "task"][..],
+        &["codex"],
+        &["vibe", "-M", "x", "task"],
+        &["coderabbit", "-m", "rw"],
+    ] {
         assert_eq!(agentcall(&Sandbox::new(), arguments).run().code, Some(2), "{arguments:?}");
     }
 }
@@ -55,7 +76,10 @@ fn an_agent_that_cannot_promise_to_read_only_gets_a_copy() {
     std::os::unix::fs::symlink("app", sandbox.home.join("alias")).unwrap();
     sandbox.git(&sandbox.project, &["add", "draft.txt"]);
     let answer = agentcall(&sandbox, &["kimi"]).feed("~/alias/draft.txt\n").ok();
-    assert_eq!(answer, format!("uncommitted\nA  draft.txt\n?? link\n{}\n", sandbox.project.display()));
+    assert_eq!(
+        answer,
+        format!("uncommitted\nA  draft.txt\n?? link\n{}\n", sandbox.project.display())
+    );
     assert_eq!(fs::read_to_string(file).unwrap(), "uncommitted\n");
     assert_eq!(sandbox.git(&sandbox.project, &["rev-list", "--count", "HEAD"]).trim(), "1");
     assert_eq!(fs::read_dir(sandbox.root.join("tmp")).unwrap().count(), 0);
@@ -68,12 +92,18 @@ fn writing_cannot_push_and_is_refused_in_a_protected_repository() {
     let server = sandbox.home.join("server.git").display().to_string();
     sandbox.git(&sandbox.home, &["init", "--bare", "server.git"]);
     sandbox.git(&sandbox.project, &["remote", "add", "origin", &server]);
-    sandbox.git(&sandbox.project, &["config", "remote.mirror.pushurl", &format!("file://{server}")]);
-    assert_eq!(agentcall(&sandbox, &["codex", "-m", "rw", "task"]).run().ok(), "stopped\nstopped\nstopped\nfetched\n");
+    sandbox
+        .git(&sandbox.project, &["config", "remote.mirror.pushurl", &format!("file://{server}")]);
+    assert_eq!(
+        agentcall(&sandbox, &["codex", "-m", "rw", "task"]).run().ok(),
+        "stopped\nstopped\nstopped\nfetched\n"
+    );
 
     sandbox.write(".claude/protected-repos.json", r#"[{"dir": "~/app"}]"#);
     for flag in ["-mrw", "--worktree"] {
-        assert!(agentcall(&sandbox, &["codex", flag, "task"]).run().stderr.contains("is protected"));
+        assert!(
+            agentcall(&sandbox, &["codex", flag, "task"]).run().stderr.contains("is protected")
+        );
     }
     agentcall(&sandbox, &["codex", "task"]).run().ok();
 }
@@ -82,7 +112,12 @@ fn writing_cannot_push_and_is_refused_in_a_protected_repository() {
 fn a_worktree_keeps_the_work_apart_and_reports_the_diff() {
     let sandbox = repository_with("codex", "grep -q write && echo hello >new.txt; echo done");
     let report = agentcall(&sandbox, &["codex", "--worktree", "--json", "write"]).run().json();
-    assert!(report["worktree"]["diff"].as_str().unwrap().contains("+++ b/new.txt\n@@ -0,0 +1 @@\n+hello"));
+    assert!(
+        report["worktree"]["diff"]
+            .as_str()
+            .unwrap()
+            .contains("+++ b/new.txt\n@@ -0,0 +1 @@\n+hello")
+    );
     assert!(!sandbox.project.join("new.txt").exists());
     agentcall(&sandbox, &["codex", "--worktree", "look"]).run().ok();
     assert_eq!(sandbox.git(&sandbox.project, &["worktree", "list"]).lines().count(), 2);
@@ -99,7 +134,8 @@ fn a_timeout_or_an_interrupt_ends_the_whole_tree() {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let pid = || fs::read_to_string(sandbox.home.join("pid")).unwrap_or_default().trim().to_owned();
+        let pid =
+            || fs::read_to_string(sandbox.home.join("pid")).unwrap_or_default().trim().to_owned();
         eventually("the orphan starts", || !pid().is_empty());
         if code == 130 {
             sandbox.command("sh").args(["-c", &format!("kill -INT {}", child.id())]).run().ok();
@@ -115,13 +151,22 @@ fn a_users_file_adds_or_overrides_an_agent() {
     agentcall(&sandbox, &["--new", "mine"]).run().ok();
     assert!(agentcall(&sandbox, &["--new", "mine"]).run().stderr.contains("already exists"));
     assert_eq!(agentcall(&sandbox, &["mine", "-M", "{dir}", "task"]).run().ok(), "--model {dir}\n");
-    assert_eq!(agentcall(&sandbox, &["--print-command", "mine", "-M", "big"]).run().ok(), "'mine' '--model' 'big'\n");
+    assert_eq!(
+        agentcall(&sandbox, &["--print-command", "mine", "-M", "big"]).run().ok(),
+        "'mine' '--model' 'big'\n"
+    );
 
-    sandbox.write(".config/agentcall/agents.d/codex.sh", r#"run_codex() { _run echo "$mode" "$model" "$prompt"; }"#);
+    sandbox.write(
+        ".config/agentcall/agents.d/codex.sh",
+        r#"run_codex() { _run echo "$mode" "$model" "$prompt"; }"#,
+    );
     assert_eq!(agentcall(&sandbox, &["codex", "-M", "m", "$(it's)"]).run().ok(), "ro m $(it's)\n");
 
     sandbox.stand_in("vibe", "echo $MISTRAL_API_KEY");
-    sandbox.write(".config/claude-craft/crunch.env", "MISTRAL_API_KEY=\r\nexport VIBE_API_KEY=\"dummy\"\r\n");
+    sandbox.write(
+        ".config/claude-craft/crunch.env",
+        "MISTRAL_API_KEY=\r\nexport VIBE_API_KEY=\"dummy\"\r\n",
+    );
     assert_eq!(agentcall(&sandbox, &["vibe", "task"]).run().ok(), "dummy\n");
 }
 
@@ -131,7 +176,9 @@ fn a_probe_prefers_the_status_command() {
     sandbox.stand_in("kimi", "echo 'BAD TOKEN'");
     sandbox.stand_in("glm", "echo 'quota exceeded' >&2; exit 1");
     sandbox.stand_in("agy", "echo OK.");
-    let rows = agentcall(&sandbox, &["--json", "--probe", "codex", "kimi", "glm", "agy", "grok"]).run().json();
+    let rows = agentcall(&sandbox, &["--json", "--probe", "codex", "kimi", "glm", "agy", "grok"])
+        .run()
+        .json();
     let statuses: Vec<_> = rows.as_array().unwrap().iter().map(|row| &row["status"]).collect();
     assert_eq!(statuses, ["ok", "needs auth", "quota exhausted", "ok", "not installed"]);
 }

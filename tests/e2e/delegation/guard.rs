@@ -7,7 +7,8 @@ const OPUS: &str = "claude-opus-5";
 const SONNET: &str = "claude-sonnet-5";
 
 fn spawn(sandbox: &Sandbox, session: &str, parent: Option<&str>, input: &Value) -> Value {
-    let fields = json!({"session_id": session, "tool_name": "Agent", "model": parent, "tool_input": input});
+    let fields =
+        json!({"session_id": session, "tool_name": "Agent", "model": parent, "tool_input": input});
     sandbox.hook("delegation", "PreToolUse", fields)
 }
 
@@ -28,11 +29,20 @@ fn of_32_simultaneous_spawns_exactly_4_are_admitted_and_recorded() {
             let sandbox = &sandbox;
             scope.spawn(move || spawn(sandbox, &index.to_string(), Some(SONNET), &json!({})))
         };
-        (0..32).map(start).collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).collect()
+        (0..32)
+            .map(start)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
     });
     assert_eq!(replies.iter().filter(|reply| reply.is_null()).count(), 4);
     assert_eq!(
-        replies.iter().filter_map(refusal).filter(|reason| reason.contains("The next slot opens in")).count(),
+        replies
+            .iter()
+            .filter_map(refusal)
+            .filter(|reason| reason.contains("The next slot opens in"))
+            .count(),
         28
     );
     assert_eq!(used(&sandbox, "all"), 4);
@@ -40,7 +50,8 @@ fn of_32_simultaneous_spawns_exactly_4_are_admitted_and_recorded() {
 
 #[test]
 fn premium_follows_the_model_that_will_run() {
-    let force = [("CLAUDE_CODE_SUBAGENT_MODEL", "haiku"), ("CLAUDE_CODE_SUBAGENT_MODEL_FORCE", "1")];
+    let force =
+        [("CLAUDE_CODE_SUBAGENT_MODEL", "haiku"), ("CLAUDE_CODE_SUBAGENT_MODEL_FORCE", "1")];
     let (none, default) = (&force[..0], &force[..1]);
     let cases = [
         (Some(SONNET), json!({"model": "Opus"}), none, true),
@@ -64,7 +75,10 @@ fn premium_follows_the_model_that_will_run() {
         let mut sandbox = Sandbox::new();
         sandbox.set("CLAUDE_DELEGATION_PREMIUM_CAP", "0");
         variables.iter().for_each(|(name, value)| sandbox.set(name, value));
-        sandbox.write("app/.claude/agents/team/a.md", "\u{feff}---\r\nname: architect\r\nmodel: \"opus\"\r\n---\r\n");
+        sandbox.write(
+            "app/.claude/agents/team/a.md",
+            "\u{feff}---\r\nname: architect\r\nmodel: \"opus\"\r\n---\r\n",
+        );
         sandbox.write(".claude/agents/heir.md", "---\nname: heir\nmodel: inherit\n---\n");
         sandbox.write("kit/agents/deep.md", "---\nname: deep\nmodel: fable # slow\n---\n");
         let installed = json!({"plugins": {"kit@x": [{"installPath": sandbox.home.join("kit")}]}});
@@ -81,10 +95,14 @@ fn premium_follows_the_model_that_will_run() {
 fn slots_reopen_as_the_window_rolls_and_sessions_can_have_their_own() {
     let mut sandbox = Sandbox::new();
     sandbox.set("CLAUDE_DELEGATION_CAP", "1");
-    let is_refused = |sandbox: &Sandbox, session| refusal(&spawn(sandbox, session, Some(SONNET), &json!({}))).is_some();
+    let is_refused = |sandbox: &Sandbox, session| {
+        refusal(&spawn(sandbox, session, Some(SONNET), &json!({}))).is_some()
+    };
     assert_eq!([is_refused(&sandbox, "a"), is_refused(&sandbox, "b")], [false, true]);
     let past = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(11);
-    sandbox.edit_json(".claude/keel/delegation/ledger.json", |ledger| ledger["data"]["spawns"][0]["at"] = json!(past));
+    sandbox.edit_json(".claude/keel/delegation/ledger.json", |ledger| {
+        ledger["data"]["spawns"][0]["at"] = json!(past)
+    });
     assert!(!is_refused(&sandbox, "b"));
     sandbox.set("CLAUDE_DELEGATION_SCOPE", "session");
     assert_eq!([is_refused(&sandbox, "a"), is_refused(&sandbox, "a")], [false, true]);
@@ -94,17 +112,27 @@ fn slots_reopen_as_the_window_rolls_and_sessions_can_have_their_own() {
 fn a_spawn_that_cannot_be_counted_asks() {
     let sandbox = Sandbox::new();
     sandbox.write(".claude/keel/delegation", "a file in the way");
-    assert_eq!(spawn(&sandbox, "s", Some(SONNET), &json!({}))["hookSpecificOutput"]["permissionDecision"], "ask");
+    assert_eq!(
+        spawn(&sandbox, "s", Some(SONNET), &json!({}))["hookSpecificOutput"]["permissionDecision"],
+        "ask"
+    );
 }
 
 #[test]
 fn workflows_follow_their_policy() {
-    for (policy, decision) in
-        [("", json!("ask")), ("nonsense", json!("ask")), ("DENY", json!("deny")), ("allow", Value::Null)]
-    {
+    for (policy, decision) in [
+        ("", json!("ask")),
+        ("nonsense", json!("ask")),
+        ("DENY", json!("deny")),
+        ("allow", Value::Null),
+    ] {
         let mut sandbox = Sandbox::new();
         sandbox.set("CLAUDE_WORKFLOW_POLICY", policy);
-        let reply = sandbox.hook("delegation", "PreToolUse", json!({"tool_name": "Workflow", "tool_input": {}}));
+        let reply = sandbox.hook(
+            "delegation",
+            "PreToolUse",
+            json!({"tool_name": "Workflow", "tool_input": {}}),
+        );
         assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], decision);
         assert_eq!(used(&sandbox, "all"), 0);
     }
@@ -113,12 +141,18 @@ fn workflows_follow_their_policy() {
 #[test]
 fn a_nearly_spent_window_is_mentioned_at_a_premium_spawn() {
     let sandbox = Sandbox::new();
-    sandbox.keel("usage-band", &["statusline"]).feed(samples::status_line("s", 93.0).to_string()).ok();
+    sandbox
+        .keel("usage-band", &["statusline"])
+        .feed(samples::status_line("s", 93.0).to_string())
+        .ok();
     assert!(spawn(&sandbox, "s", Some(SONNET), &json!({})).is_null());
     let reply = spawn(&sandbox, "s", Some(OPUS), &json!({}));
     assert!(reply["systemMessage"].as_str().unwrap().contains("93% used"));
     assert_eq!(reply["hookSpecificOutput"]["additionalContext"], reply["systemMessage"]);
     let saved = json!({"delegation@keel": {"options": {"usage_asks": true}}});
     sandbox.edit_json(".claude/settings.json", |settings| settings["pluginConfigs"] = saved);
-    assert_eq!(spawn(&sandbox, "s", Some(OPUS), &json!({}))["hookSpecificOutput"]["permissionDecision"], "ask");
+    assert_eq!(
+        spawn(&sandbox, "s", Some(OPUS), &json!({}))["hookSpecificOutput"]["permissionDecision"],
+        "ask"
+    );
 }

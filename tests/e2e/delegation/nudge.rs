@@ -11,10 +11,19 @@ fn project() -> Sandbox {
     sandbox
 }
 
-fn edit(sandbox: &Sandbox, file: &str, (old, new): (&str, &str), agent: Option<&str>) -> Option<String> {
-    let input = json!({"file_path": sandbox.project.join(file), "old_string": old, "new_string": new});
-    let reply =
-        sandbox.hook("delegation", "PostToolUse", json!({"tool_name": "Edit", "tool_input": input, "agent_id": agent}));
+fn edit(
+    sandbox: &Sandbox,
+    file: &str,
+    (old, new): (&str, &str),
+    agent: Option<&str>,
+) -> Option<String> {
+    let input =
+        json!({"file_path": sandbox.project.join(file), "old_string": old, "new_string": new});
+    let reply = sandbox.hook(
+        "delegation",
+        "PostToolUse",
+        json!({"tool_name": "Edit", "tool_input": input, "agent_id": agent}),
+    );
     reply["hookSpecificOutput"]["additionalContext"].as_str().map(str::to_owned)
 }
 
@@ -36,9 +45,16 @@ fn the_command_runs_whatever_the_file_names_and_then_it_is_quiet() {
 fn ordinary_work_is_not_a_sweep() {
     assert!(sweep(&project(), ["src/cart.rs", "tests/cart.rs", "CHANGELOG.md"]).is_empty());
     assert!(sweep(&project(), ["a.rs"; 3]).is_empty());
-    let (sandbox, changes) =
-        (project(), [RENAME, ("retry(3)", "retry(5).with_backoff()"), ("", "impl Drop for Pool {}")]);
-    assert!(SOURCES.iter().zip(changes).all(|(file, change)| edit(&sandbox, file, change, None).is_none()));
+    let (sandbox, changes) = (
+        project(),
+        [RENAME, ("retry(3)", "retry(5).with_backoff()"), ("", "impl Drop for Pool {}")],
+    );
+    assert!(
+        SOURCES
+            .iter()
+            .zip(changes)
+            .all(|(file, change)| edit(&sandbox, file, change, None).is_none())
+    );
 }
 
 #[test]

@@ -46,18 +46,29 @@ fn codex() {
     let program = workspace::codex().unwrap();
     let calls = |_: &Path| vec![("exec_command", json!({"cmd": WRITE}))];
     against_openai("codex", &program, calls, |sandbox, model| model.serve_codex(sandbox));
-    assert!(agentcall(&sandbox_with("codex", &program), &["--probe", "codex"]).run().ok().contains("needs auth"));
+    assert!(
+        agentcall(&sandbox_with("codex", &program), &["--probe", "codex"])
+            .run()
+            .ok()
+            .contains("needs auth")
+    );
 }
 
 #[test]
 fn claude() {
     let sandbox = sandbox_with("claude", &workspace::claude().unwrap());
     // Read-only holds even where the user's settings allow writing.
-    sandbox.edit_json(".claude/settings.json", |settings| settings["permissions"] = json!({"allow": ["Bash"]}));
-    let write = Reply::tool("Write", json!({"file_path": sandbox.project.join("made.txt"), "content": "made"}));
-    sandbox
-        .api
-        .on("PLEASE WRITE", [write.and_tool("Bash", json!({"command": "touch ran"})), Reply::text(OpenAi::ANSWER)]);
+    sandbox.edit_json(".claude/settings.json", |settings| {
+        settings["permissions"] = json!({"allow": ["Bash"]})
+    });
+    let write = Reply::tool(
+        "Write",
+        json!({"file_path": sandbox.project.join("made.txt"), "content": "made"}),
+    );
+    sandbox.api.on(
+        "PLEASE WRITE",
+        [write.and_tool("Bash", json!({"command": "touch ran"})), Reply::text(OpenAi::ANSWER)],
+    );
     agentcall(&sandbox, &["claude", "PLEASE WRITE"]).run().ok();
     assert!(!sandbox.project.join("ran").exists());
     writes_only_in_rw(&sandbox, "claude");
@@ -67,8 +78,9 @@ fn claude() {
 #[test]
 #[ignore = "fetches another CLI: cargo test -p harness real_agents -- --ignored"]
 fn opencode() {
-    let program =
-        workspace::npm_package("opencode-linux-x64", "1.19.5").unwrap().join("opencode-linux-x64/bin/opencode");
+    let program = workspace::npm_package("opencode-linux-x64", "1.19.5")
+        .unwrap()
+        .join("opencode-linux-x64/bin/opencode");
     let calls = |file: &Path| {
         vec![
             ("bash", json!({"command": WRITE, "description": "write"})),
@@ -78,10 +90,18 @@ fn opencode() {
     against_openai("opencode", &program, calls, |sandbox, model| {
         let url = model.url();
         let mock = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "dummy"}, "models": {"mock": {}}});
-        sandbox.set("OPENCODE_CONFIG_CONTENT", json!({"model": "mock/mock", "provider": {"mock": mock}}).to_string());
+        sandbox.set(
+            "OPENCODE_CONFIG_CONTENT",
+            json!({"model": "mock/mock", "provider": {"mock": mock}}).to_string(),
+        );
         sandbox.set("OPENCODE_DISABLE_MODELS_FETCH", "1");
     });
-    assert!(agentcall(&sandbox_with("opencode", &program), &["--probe", "opencode"]).run().ok().contains("needs auth"));
+    assert!(
+        agentcall(&sandbox_with("opencode", &program), &["--probe", "opencode"])
+            .run()
+            .ok()
+            .contains("needs auth")
+    );
 }
 
 #[test]

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 fn agents(model: &str, count: usize) -> Reply {
     let call = |index| json!({"description": format!("job {index}"), "prompt": "SUBTASK", "model": model, "run_in_background": false});
-    (1..count).fold(Reply::tool("Agent", call(0)), |reply, index| reply.and_tool("Agent", call(index)))
+    (1..count)
+        .fold(Reply::tool("Agent", call(0)), |reply, index| reply.and_tool("Agent", call(index)))
 }
 
 fn converse(sandbox: &Sandbox, first: Reply) -> String {
@@ -17,7 +18,13 @@ fn converse(sandbox: &Sandbox, first: Reply) -> String {
 
 fn subagent_models(sandbox: &Sandbox) -> Vec<String> {
     let is_subagent = |request: &Value| request["messages"][0].to_string().contains("SUBTASK");
-    sandbox.api.requests().into_iter().filter(is_subagent).map(|request| request["model"].to_string()).collect()
+    sandbox
+        .api
+        .requests()
+        .into_iter()
+        .filter(is_subagent)
+        .map(|request| request["model"].to_string())
+        .collect()
 }
 
 fn status(sandbox: &Sandbox) -> Value {
@@ -26,7 +33,9 @@ fn status(sandbox: &Sandbox) -> Value {
 
 #[test]
 fn the_fifth_cheap_agent_and_the_third_premium_one_are_refused() {
-    for (model, calls, reason) in [("haiku", 5, "4 subagents started"), ("opus", 3, "2 premium subagents started")] {
+    for (model, calls, reason) in
+        [("haiku", 5, "4 subagents started"), ("opus", 3, "2 premium subagents started")]
+    {
         let sandbox = Sandbox::with_plugins(&["delegation"]);
         let saw = converse(&sandbox, agents(model, calls));
         assert_eq!(saw.matches(reason).count(), 1, "{saw}");
@@ -41,7 +50,11 @@ fn an_over_cap_premium_agent_can_move_to_a_cheaper_model() {
     sandbox.configure("delegation", &json!({"over_premium_cap": "haiku"}));
     assert!(converse(&sandbox, agents("opus", 3)).contains("moved this subagent to haiku"));
     let models = subagent_models(&sandbox);
-    assert_eq!(["opus", "haiku"].map(|family| models.iter().filter(|model| model.contains(family)).count()), [2, 1]);
+    assert_eq!(
+        ["opus", "haiku"]
+            .map(|family| models.iter().filter(|model| model.contains(family)).count()),
+        [2, 1]
+    );
 }
 
 #[test]
@@ -91,9 +104,16 @@ fn the_person_lifts_and_restores_the_caps() {
 fn the_nudge_reaches_the_model() {
     let mut sandbox = Sandbox::with_plugins(&["delegation"]);
     sandbox.stand_in("codex", "echo done");
-    let write =
-        |name: &str| Reply::tool("Write", json!({"file_path": sandbox.project.join(name), "content": "use log;\n"}));
-    sandbox.api.on("GO", [write("a.rs"), write("b.rs"), write("c.rs"), Reply::bash("sleep 2"), Reply::text("Done.")]);
+    let write = |name: &str| {
+        Reply::tool(
+            "Write",
+            json!({"file_path": sandbox.project.join(name), "content": "use log;\n"}),
+        )
+    };
+    sandbox.api.on(
+        "GO",
+        [write("a.rs"), write("b.rs"), write("c.rs"), Reply::bash("sleep 2"), Reply::text("Done.")],
+    );
     sandbox.claude(&["-p", "GO", "--allowedTools", "Write,Bash"]).run().ok();
     let saw = sandbox.api.model_saw();
     let command = saw.lines().find(|line| line.contains("/bin/agentcall' codex")).expect(&saw);

@@ -13,21 +13,27 @@ use super::agentcall;
 fn with_slow_agent() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.write("app/.env", "private");
-    sandbox.write(".config/agentcall/agents.d/slow.toml", "program = 'slow'\nprompt = ['{prompt_file}']");
+    sandbox.write(
+        ".config/agentcall/agents.d/slow.toml",
+        "program = 'slow'\nprompt = ['{prompt_file}']",
+    );
     sandbox.stand_in("slow", r#"name=$(cat "$1"); touch ~/"$name"; until [ -e ~/release ] || [ ! -e ~/"$name" ]; do sleep 0.05; done; cat .env "$1""#);
     sandbox
 }
 
 fn start(sandbox: &Sandbox, name: &str) -> Child {
     let mut command = agentcall(sandbox, &["slow", name]);
-    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let child =
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     eventually("the agent starts", || sandbox.home.join(name).exists());
     child
 }
 
 fn temporary(sandbox: &Sandbox) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(sandbox.root.join("tmp")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(sandbox.root.join("tmp"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
     paths
 }
@@ -37,8 +43,10 @@ fn temporary_data_is_private_and_goes_with_a_signal() {
     for (signal, code) in [("INT", 130), ("TERM", 143), ("HUP", 129)] {
         let sandbox = with_slow_agent();
         let mut child = start(&sandbox, "job");
-        let modes: Vec<_> =
-            temporary(&sandbox).iter().map(|path| path.metadata().unwrap().permissions().mode() & 0o777).collect();
+        let modes: Vec<_> = temporary(&sandbox)
+            .iter()
+            .map(|path| path.metadata().unwrap().permissions().mode() & 0o777)
+            .collect();
         assert_eq!(modes, [0o700, 0o700]);
         sandbox.command("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).run().ok();
         assert_eq!(child.wait().unwrap().code(), Some(code));
@@ -74,7 +82,9 @@ fn no_link_brings_an_outside_file_into_the_copy_or_leads_out_of_it() {
         let names = "file folder/key chain dangling moved/key up/outside/key inner";
         sandbox.stand_in(
             "kimi",
-            &format!("for name in {names}; do cat $name; echo changed >$name; done 2>/dev/null; true"),
+            &format!(
+                "for name in {names}; do cat $name; echo changed >$name; done 2>/dev/null; true"
+            ),
         );
         let key = sandbox.write("outside/key", "outside\n");
         let own = sandbox.write("app/own", "inside\n");
@@ -97,7 +107,10 @@ fn no_link_brings_an_outside_file_into_the_copy_or_leads_out_of_it() {
             symlink(target, sandbox.project.join(name)).unwrap();
         }
         assert_eq!(agentcall(&sandbox, &["kimi", "task"]).run().ok(), "inside\n");
-        assert_eq!([key, own].map(|file| fs::read_to_string(file).unwrap()), ["outside\n", "inside\n"]);
+        assert_eq!(
+            [key, own].map(|file| fs::read_to_string(file).unwrap()),
+            ["outside\n", "inside\n"]
+        );
         assert!(!sandbox.home.join("outside/new").exists());
     }
 }

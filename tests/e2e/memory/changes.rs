@@ -37,7 +37,13 @@ fn contents(notes: &Notes) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
 }
 
 fn start(notes: &Notes, arguments: &[&str]) -> Child {
-    notes.sandbox.keel("memory", arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    notes
+        .sandbox
+        .keel("memory", arguments)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap()
 }
 
 /// Returns once the rename has rewritten its first link, or has ended.
@@ -91,7 +97,11 @@ fn a_file_that_is_held_open_for_writing_is_not_replaced() {
     let mut index = open_index(&notes);
     let refused = notes.run(RENAME);
     assert_eq!(refused.code, Some(1));
-    assert!(refused.stderr.contains("nothing was changed: a program has STORE/MEMORY.md open"), "{}", refused.stderr);
+    assert!(
+        refused.stderr.contains("nothing was changed: a program has STORE/MEMORY.md open"),
+        "{}",
+        refused.stderr
+    );
     assert_eq!(contents(&notes), before);
     index.write_all(b"- late\n").unwrap();
     assert!(notes.read("MEMORY.md").ends_with("- late\n"));
@@ -104,7 +114,9 @@ fn a_write_past_the_file_size_limit_leaves_the_store_as_it_was() {
     let before = contents(&notes);
     let memory = notes.sandbox.keel("memory", &[]);
     let mut limited = notes.sandbox.command("sh");
-    limited.args(["-c", r#"ulimit -f 32; exec "$0" rename hub deep/er/core"#]).arg(memory.get_program());
+    limited
+        .args(["-c", r#"ulimit -f 32; exec "$0" rename hub deep/er/core"#])
+        .arg(memory.get_program());
     let failed = limited.run();
     assert_eq!(failed.code, Some(1));
     assert!(failed.stderr.contains("nothing was changed: cannot write"), "{}", failed.stderr);
@@ -118,11 +130,18 @@ fn a_signal_leaves_the_store_whole_and_a_kill_is_put_right_by_the_next_run() {
     renamed.run(RENAME).ok();
     let after = contents(&renamed);
 
-    for (signal, next_run) in [("TERM", "none"), ("HUP", "none"), ("KILL", "command"), ("KILL", "session")] {
+    for (signal, next_run) in
+        [("TERM", "none"), ("HUP", "none"), ("KILL", "command"), ("KILL", "session")]
+    {
         let notes = linked(300);
         let mut child = rename_until_first_link(&notes);
         if child.try_wait().unwrap().is_none() {
-            notes.sandbox.command("sh").args(["-c", &format!("kill -s {signal} {}", child.id())]).run().ok();
+            notes
+                .sandbox
+                .command("sh")
+                .args(["-c", &format!("kill -s {signal} {}", child.id())])
+                .run()
+                .ok();
         }
         child.wait().unwrap();
         if next_run == "command" {

@@ -69,10 +69,18 @@ fn fix_shows_a_diff_backs_up_and_keeps_line_ends() {
 
     let output = notes.run(&["lint", "--fix"]).ok();
     let backup = output.split("The originals are in ~/").nth(1).unwrap().lines().next().unwrap();
-    let copy = notes.sandbox.home.join(backup).join(notes.dir.strip_prefix("/").unwrap()).join("MEMORY.md");
+    let copy = notes
+        .sandbox
+        .home
+        .join(backup)
+        .join(notes.dir.strip_prefix("/").unwrap())
+        .join("MEMORY.md");
     assert_eq!(fs::read_to_string(copy).unwrap(), before);
     let after = notes.read("MEMORY.md");
-    assert!(after.starts_with('\u{feff}') && after.matches('\n').count() == after.matches("\r\n").count());
+    assert!(
+        after.starts_with('\u{feff}')
+            && after.matches('\n').count() == after.matches("\r\n").count()
+    );
     assert!(notes.run(&["lint", "--fix"]).ok().starts_with("Nothing needs changing."));
 }
 
@@ -82,7 +90,8 @@ fn orphans_that_would_not_be_loaded_go_to_the_cold_index() {
     notes.write("MEMORY.md", "- line\n".repeat(199));
     notes.run(&["lint", "--fix"]).ok();
     assert_eq!(
-        [notes.read("MEMORY.md"), notes.read("MEMORY-cold-index.md")].map(|text| text.lines().count()),
+        [notes.read("MEMORY.md"), notes.read("MEMORY-cold-index.md")]
+            .map(|text| text.lines().count()),
         [200, 1]
     );
 }
@@ -92,9 +101,13 @@ fn rename_keeps_links_and_indexes_whole() {
     let notes = Notes::new();
     notes.write("feedback_deploy_slots.md", format!("{DEPLOYS}[hooks](api/webhooks.md)\n"));
     notes.write("api/webhooks.md", "[[Deploy_Slots|alias]] [[feedback_deploy_slots.md]] [t](../feedback_deploy_slots.md#top) `docs/feedback_deploy_slots.md`\n");
-    for (new_name, cause) in [("webhooks", "already lead to"), ("../out", "inside the store"), ("MEMORY", "cannot be")]
+    for (new_name, cause) in
+        [("webhooks", "already lead to"), ("../out", "inside the store"), ("MEMORY", "cannot be")]
     {
-        assert!(notes.run(&["rename", "deploy-slots", new_name]).stderr.contains(cause), "{new_name}");
+        assert!(
+            notes.run(&["rename", "deploy-slots", new_name]).stderr.contains(cause),
+            "{new_name}"
+        );
     }
     notes.run(&["rename", "deploy-slots", "ops/shipping"]).ok();
     assert_snapshot!(["MEMORY.md", "api/webhooks.md", "ops/shipping.md"].map(|id| notes.read(id)).concat(), @"
@@ -128,7 +141,10 @@ fn links_follow_a_note_that_has_no_name_but_not_one_that_keeps_its_title() {
 fn a_bound_file_makes_its_note_stale_until_it_is_rebound() {
     let notes = Notes::new();
     let file = notes.sandbox.write("app/ops/my @deploy.sh", "abc");
-    assert_eq!(notes.run(&["bind", file.to_str().unwrap()]).ok(), "  - \"~/app/ops/my @deploy.sh@ba7816bf8f01\"\n");
+    assert_eq!(
+        notes.run(&["bind", file.to_str().unwrap()]).ok(),
+        "  - \"~/app/ops/my @deploy.sh@ba7816bf8f01\"\n"
+    );
     for _ in 0..2 {
         notes.run(&["bind", "ops/my @deploy.sh", "--to", "deploy-slots"]).ok();
     }
@@ -144,12 +160,17 @@ fn a_bound_file_makes_its_note_stale_until_it_is_rebound() {
         (stale.code, stale.stdout.as_str()),
         (Some(1), "STORE/feedback_deploy_slots.md: ops/my @deploy.sh has changed\n")
     );
-    assert!(notes.recall("deploy to production").ends_with("[STALE: ops/my @deploy.sh has changed]"));
+    assert!(
+        notes.recall("deploy to production").ends_with("[STALE: ops/my @deploy.sh has changed]")
+    );
     notes.run(&["rebind", "feedback_deploy_slots.md"]).ok();
     notes.run(&["stale", "--json"]).ok();
 
     fs::remove_file(&file).unwrap();
-    assert_eq!([notes.run(&["rebind", "deploy-slots"]).code, notes.run(&["bind", "ops/gone"]).code], [Some(1); 2]);
+    assert_eq!(
+        [notes.run(&["rebind", "deploy-slots"]).code, notes.run(&["bind", "ops/gone"]).code],
+        [Some(1); 2]
+    );
 }
 
 #[test]
@@ -164,8 +185,15 @@ fn check_casts_a_wider_net_and_is_also_memcheck() {
     ");
     assert_eq!(notes.run(&["check"]).code, Some(2));
 
-    let memcheck = Marketplace::built(&notes.sandbox, &["memory"]).plugin("memory").join("bin/memcheck");
-    let found = notes.sandbox.command("sh").arg(memcheck).args(["ship", "the", "release", "--json"]).run().json();
+    let memcheck =
+        Marketplace::built(&notes.sandbox, &["memory"]).plugin("memory").join("bin/memcheck");
+    let found = notes
+        .sandbox
+        .command("sh")
+        .arg(memcheck)
+        .args(["ship", "the", "release", "--json"])
+        .run()
+        .json();
     assert_eq!(found["matches"][0]["name"], "deploy-slots");
 }
 
@@ -179,7 +207,10 @@ fn changes_leave_alone_what_is_not_theirs() {
     for id in ["architecture.md", "a/twin.md", "b/twin.md"] {
         notes.write(id, "A fact.\n");
     }
-    notes.write("n.md", format!("---\ntags: [a, b] # c\nbinds: [a.rs, \"x, y.rs\"] # why\n---\n{prose}"));
+    notes.write(
+        "n.md",
+        format!("---\ntags: [a, b] # c\nbinds: [a.rs, \"x, y.rs\"] # why\n---\n{prose}"),
+    );
     notes.write("MEMORY.md", "- [c](c/twin.md) — about c\n");
     notes.run(&["lint", "--fix"]);
     notes.run(&["rename", "architecture", "layers"]).ok();
@@ -199,12 +230,17 @@ fn any_file_name_can_be_listed_and_renamed() {
     for id in ["café.md", "nai\u{308}ve.md", "foo (1).md", "c#-style.md", "50%20.md"] {
         notes.write(id, format!("On {id}\n"));
     }
-    notes.write("MEMORY.md", "- [a](caf%C3%A9.md) — one\n- [b](naïve.md) — two\n- [c](foo (1).md) — three\n");
+    notes.write(
+        "MEMORY.md",
+        "- [a](caf%C3%A9.md) — one\n- [b](naïve.md) — two\n- [c](foo (1).md) — three\n",
+    );
     notes.run(&["rename", "foo (1)", "bar"]).ok();
     notes.run(&["lint", "--fix"]).ok();
     let index = notes.read("MEMORY.md");
     assert!(
-        index.starts_with("- [a](caf%C3%A9.md) — one\n- [b](nai\u{308}ve.md) — two\n- [c](bar.md) — three\n"),
+        index.starts_with(
+            "- [a](caf%C3%A9.md) — one\n- [b](nai\u{308}ve.md) — two\n- [c](bar.md) — three\n"
+        ),
         "{index}"
     );
     assert_eq!(index.lines().count(), 5);

@@ -26,7 +26,8 @@ fn score(has_cues: fn(usize) -> bool, paste: &str) -> Score {
         let (notes, mut index) = (Notes::empty(Sandbox::new()), String::new());
         for (position, note) in store["notes"].as_array().unwrap().iter().enumerate() {
             let [file, name, kind, description, cues, body] =
-                ["file", "name", "type", "description", "cues", "body"].map(|key| note[key].as_str().unwrap());
+                ["file", "name", "type", "description", "cues", "body"]
+                    .map(|key| note[key].as_str().unwrap());
             let cues = if has_cues(position) { cues } else { "" };
             notes.write(
                 file,
@@ -54,9 +55,13 @@ fn score(has_cues: fn(usize) -> bool, paste: &str) -> Score {
 
 #[test]
 fn recall_holds_its_floors_with_all_some_or_no_cues() {
-    let [none, half, all] = [|_| false, |position| position % 2 == 0, |_| true].map(|has_cues| score(has_cues, ""));
+    let [none, half, all] =
+        [|_| false, |position| position % 2 == 0, |_| true].map(|has_cues| score(has_cues, ""));
     assert!(none.direct == 23 && none.indirect >= 4, "{none:?}");
-    assert!(none.indirect <= half.indirect && half.indirect <= all.indirect && all.indirect >= 6, "{half:?} {all:?}");
+    assert!(
+        none.indirect <= half.indirect && half.indirect <= all.indirect && all.indirect >= 6,
+        "{half:?} {all:?}"
+    );
     assert!(
         [&none, &half, &all].iter().all(|score| score.direct == 23 && score.false_fires <= 1),
         "{none:?} {half:?} {all:?}"

@@ -20,7 +20,8 @@ struct Notes {
 
 impl Notes {
     fn empty(sandbox: Sandbox) -> Self {
-        let name = sandbox.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let name =
+            sandbox.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         Self { dir: sandbox.home.join(".claude/projects").join(name).join("memory"), sandbox }
     }
 
@@ -48,7 +49,8 @@ impl Notes {
     }
 
     fn tidy(&self, text: &str) -> String {
-        text.replace(self.dir.to_str().unwrap(), "STORE").replace(self.sandbox.home.to_str().unwrap(), "~")
+        text.replace(self.dir.to_str().unwrap(), "STORE")
+            .replace(self.sandbox.home.to_str().unwrap(), "~")
     }
 
     /// What the model is told.

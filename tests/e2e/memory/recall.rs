@@ -27,8 +27,11 @@ fn a_note_is_shown_once_a_session_and_again_after_compaction() {
 #[test]
 fn other_prompts_and_task_notifications_get_silence() {
     let notes = Notes::new();
-    let long_paste = format!("what does this do?\n{}", "    deploy(staging_slot, production)\n".repeat(30_000));
-    for prompt in ["thanks", "center the login form", &format!("<task-notification>{ON_TOPIC}"), &long_paste] {
+    let long_paste =
+        format!("what does this do?\n{}", "    deploy(staging_slot, production)\n".repeat(30_000));
+    for prompt in
+        ["thanks", "center the login form", &format!("<task-notification>{ON_TOPIC}"), &long_paste]
+    {
         assert_eq!(notes.recall(prompt), "");
     }
     assert!(notes.recall(&format!("{long_paste}\nNow {ON_TOPIC}")).contains("deploy_slots"));
@@ -39,7 +42,11 @@ fn added_changed_and_removed_notes_are_noticed_at_once() {
     let notes = Notes::new();
     assert_eq!(notes.recall("rotate the kafka certificates"), "");
     let path = notes.write("deep/er/note.md", "# Rotate kafka certificates by hand\r\n");
-    assert!(notes.recall("rotate the kafka certificates").contains(".md: Rotate kafka certificates by hand"));
+    assert!(
+        notes
+            .recall("rotate the kafka certificates")
+            .contains(".md: Rotate kafka certificates by hand")
+    );
     notes.write("deep/er/note.md", "# Refill mango trebuchets by hand\r\n");
     assert!(notes.recall("refill the mango trebuchets").contains("note.md"));
     fs::remove_file(path).unwrap();
@@ -62,9 +69,11 @@ fn unreadable_notes_and_a_damaged_or_unwritable_index_cost_nothing_else() {
         .max_by_key(|path| path.metadata().unwrap().len())
         .unwrap();
     let whole = fs::read(&index).unwrap();
-    for damaged in
-        [whole[..whole.len() / 2].to_vec(), [&whole[..40], &vec![0xff; whole.len() - 40]].concat(), Vec::new()]
-    {
+    for damaged in [
+        whole[..whole.len() / 2].to_vec(),
+        [&whole[..40], &vec![0xff; whole.len() - 40]].concat(),
+        Vec::new(),
+    ] {
         fs::write(&index, damaged).unwrap();
         assert_eq!(notes.recall(ON_TOPIC).lines().count(), 2);
     }
@@ -107,18 +116,28 @@ fn a_saved_note_is_told_once_of_missing_cues_and_of_its_twin() {
     let notes = Notes::new();
     notes.recall("hello");
     let save = |id: &str, text: &str| {
-        notes.hook("PostToolUse", json!({"tool_name": "Write", "tool_input": {"file_path": notes.write(id, text)}}))
+        notes.hook(
+            "PostToolUse",
+            json!({"tool_name": "Write", "tool_input": {"file_path": notes.write(id, text)}}),
+        )
     };
-    let twin = "---\ndescription: Never deploy straight to production, swap the staging slot\n---\n";
+    let twin =
+        "---\ndescription: Never deploy straight to production, swap the staging slot\n---\n";
     assert_snapshot!(save("again.md", twin), @"[memory] again.md nearly duplicates STORE/feedback_deploy_slots.md. If they are one fact, merge them. again.md has no cues. Add one frontmatter line, `cues: a, b, c`, with a dozen everyday words that someone would type when it matters and that its name and description lack: symptoms, synonyms, task verbs.");
     assert_eq!(
-        [save("again.md", twin), save("MEMORY.md", ""), save("cued.md", "---\nmetadata:\n  cues: a, b\n---\n")],
+        [
+            save("again.md", twin),
+            save("MEMORY.md", ""),
+            save("cued.md", "---\nmetadata:\n  cues: a, b\n---\n")
+        ],
         ["", "", ""]
     );
 
     // A bind that the model writes itself is known to the very next edits.
     save("bound.md", "---\ncues: a\nbinds:\n  - src/app.rs@0123456789ab\n---\nKeep it small.");
-    let edit = |path: &str| notes.hook("PostToolUse", json!({"tool_name": "Edit", "tool_input": {"file_path": path}}));
+    let edit = |path: &str| {
+        notes.hook("PostToolUse", json!({"tool_name": "Edit", "tool_input": {"file_path": path}}))
+    };
     assert_eq!(edit("lib/app.rs"), "");
     eventually("the bound note is surfaced", || edit("src/app.rs").contains("STORE/bound.md"));
     assert_eq!(edit("src/app.rs"), "");
@@ -129,12 +148,18 @@ fn session_start_reports_stale_binds_and_a_cut_index_in_a_few_lines() {
     let notes = Notes::new();
     notes.hook("SessionStart", json!({"source": "startup"}));
     notes.sandbox.write("app/f0", "new");
-    notes.write("many.md", (0..8).map(|n| format!("- ~/app/f{n}@0123456789ab\n")).collect::<String>());
+    notes.write(
+        "many.md",
+        (0..8).map(|n| format!("- ~/app/f{n}@0123456789ab\n")).collect::<String>(),
+    );
     notes.write("MEMORY.md", "- line\n".repeat(201));
     let reply = notes.sandbox.hook("memory", "SessionStart", json!({"source": "startup"}));
     assert_snapshot!(reply["systemMessage"].as_str().unwrap(), @"
     [memory] Some notes may be out of date: ~/app/f0 has changed, ~/app/f1 is missing, ~/app/f2 is missing, and more. /memory:tidy reviews them.
     [memory] MEMORY.md is being cut off: Claude Code loads only the first 200 of its 201 lines (the limit is 200 lines or 25,000 characters). /memory:tidy shortens it.
     ");
-    assert_eq!(reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap().lines().count(), 7);
+    assert_eq!(
+        reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap().lines().count(),
+        7
+    );
 }

@@ -19,7 +19,8 @@ fn from_a_worktrees_subdirectory_the_note_and_the_changed_file_reach_the_model()
     [&start, &sandbox.home.join("side")].iter().for_each(|folder| sandbox.trust(folder));
 
     sandbox.api.on("production", [Reply::text("Noted.")]);
-    let mut terminal = Terminal::open(sandbox.claude(&["--permission-mode", "manual"]).current_dir(&start), 160);
+    let mut terminal =
+        Terminal::open(sandbox.claude(&["--permission-mode", "manual"]).current_dir(&start), 160);
     terminal.wait_for("Some notes may be out of date: ops/deploy.sh has changed");
     terminal.say("deploy this straight to production");
     terminal.wait_for("Noted.");
@@ -31,8 +32,10 @@ fn from_a_worktrees_subdirectory_the_note_and_the_changed_file_reach_the_model()
 /// Claude Code names its memory directory in what it sends the model.
 #[track_caller]
 fn assert_same_directory(sandbox: &Sandbox, start: &Path) {
-    let ours =
-        sandbox.keel("memory", &["lint", "--json"]).current_dir(start).run().json()["dir"].as_str().unwrap().to_owned();
+    let ours = sandbox.keel("memory", &["lint", "--json"]).current_dir(start).run().json()["dir"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     sandbox.claude(&["-p", "Hello"]).current_dir(start).run().ok();
     let request = sandbox.api.requests().pop().unwrap().to_string();
     assert!(
@@ -51,9 +54,16 @@ fn the_directory_is_the_one_that_claude_code_uses() {
     sandbox.git(&app, &["worktree", "add", "../side"]);
     sandbox.git(&home, &["clone", "--bare", "app", "bare.git"]);
     sandbox.git(&home.join("bare.git"), &["worktree", "add", "../from-bare"]);
-    sandbox.git(&app, &["-c", "protocol.file.allow=always", "submodule", "add", "../bare.git", "module"]);
-    let long = sandbox.write(format!("{}/{}/file", "d.é😀".repeat(20), "x".repeat(120)), "").with_file_name("");
-    for start in [app.join("sub"), home.join("side/sub"), home.join("from-bare"), app.join("module"), long] {
+    sandbox.git(
+        &app,
+        &["-c", "protocol.file.allow=always", "submodule", "add", "../bare.git", "module"],
+    );
+    let long = sandbox
+        .write(format!("{}/{}/file", "d.é😀".repeat(20), "x".repeat(120)), "")
+        .with_file_name("");
+    for start in
+        [app.join("sub"), home.join("side/sub"), home.join("from-bare"), app.join("module"), long]
+    {
         assert_same_directory(&sandbox, &start);
     }
 
@@ -66,7 +76,9 @@ fn the_directory_is_the_one_that_claude_code_uses() {
         "app/sub/.claude/settings.local.json",
     ];
     for (number, file) in files.into_iter().enumerate() {
-        sandbox.edit_json(file, |settings| settings["autoMemoryDirectory"] = format!("~/notes-{number}").into());
+        sandbox.edit_json(file, |settings| {
+            settings["autoMemoryDirectory"] = format!("~/notes-{number}").into()
+        });
         for start in [app.join("sub"), home.join("side"), home.join("side/sub")] {
             assert_same_directory(&sandbox, &start);
         }
@@ -82,14 +94,20 @@ fn a_plan_is_checked_when_it_is_presented() {
     let notes = Notes::in_sandbox(Sandbox::with_plugins(&["memory"]));
     let plan = "# Plan\n\n1. Rename the billing helpers and update their tests.\n2. Deploy straight to production.\n";
     notes.sandbox.api.on("Think it over", [Reply::text("Thinking.")]);
-    notes.sandbox.api.on("Present it", [Reply::tool("ExitPlanMode", json!({})), Reply::text("Going ahead.")]);
+    notes
+        .sandbox
+        .api
+        .on("Present it", [Reply::tool("ExitPlanMode", json!({})), Reply::text("Going ahead.")]);
     let mut terminal = Terminal::open(&notes.sandbox.claude(&["--permission-mode", "plan"]), 160);
     terminal.say("Think it over");
     terminal.wait_for("Thinking.");
     // Claude Code chooses the plan's file, and names it to the model.
     let seen = notes.sandbox.api.model_saw();
     notes.sandbox.write(
-        seen.split_whitespace().find(|word| word.contains("/.claude/plans/")).unwrap().trim_end_matches('.'),
+        seen.split_whitespace()
+            .find(|word| word.contains("/.claude/plans/"))
+            .unwrap()
+            .trim_end_matches('.'),
         plan,
     );
     terminal.say("Present it");
@@ -110,15 +128,22 @@ fn the_model_hears_of_missing_cues_and_of_a_bound_file_and_can_run_the_skills() 
         "Write",
         json!({"file_path": notes.dir.join("new.md"), "content": "---\nname: new\ndescription: Use tabs\n---\nTabs."}),
     );
-    let edit = Reply::tool("Edit", json!({"file_path": file, "old_string": "old", "new_string": "new"}));
+    let edit =
+        Reply::tool("Edit", json!({"file_path": file, "old_string": "old", "new_string": "new"}));
     sandbox.api.on("WORK", [save, Reply::tool("Read", json!({"file_path": file})), edit]);
     sandbox.claude(&["-p", "WORK", "--permission-mode", "acceptEdits"]).run().ok();
     let seen = sandbox.api.model_saw();
-    assert!(seen.contains("new.md has no cues") && seen.contains("the file that you just edited"), "{seen}");
+    assert!(
+        seen.contains("new.md has no cues") && seen.contains("the file that you just edited"),
+        "{seen}"
+    );
 
     for skill in ["/memory:check", "/memory:tidy"] {
         sandbox.claude(&["-p", skill]).run().ok();
         let seen = sandbox.api.model_saw();
-        assert!(seen.contains("/plugins/memory/bin/memory\"") && !seen.contains("CLAUDE_PLUGIN_ROOT"), "{seen}");
+        assert!(
+            seen.contains("/plugins/memory/bin/memory\"") && !seen.contains("CLAUDE_PLUGIN_ROOT"),
+            "{seen}"
+        );
     }
 }

@@ -11,7 +11,8 @@ use super::{Fixture, verdict};
 
 fn score(cases: &str) {
     let fixture = Fixture::new();
-    let in_fixture = |text: &Value| text.as_str().unwrap().replace("{ROOT}", fixture.root.to_str().unwrap());
+    let in_fixture =
+        |text: &Value| text.as_str().unwrap().replace("{ROOT}", fixture.root.to_str().unwrap());
     let is_wrong = |case: &Value| {
         let reply = fixture.bash(&in_fixture(&case["cwd"]), &in_fixture(&case["command"]));
         !matches!(
@@ -19,7 +20,8 @@ fn score(cases: &str) {
             ("deny" | "ask", "deny") | ("ask", "ask") | ("allow", "pass")
         )
     };
-    let wrong: Vec<Value> = cases.lines().map(|line| serde_json::from_str(line).unwrap()).filter(is_wrong).collect();
+    let wrong: Vec<Value> =
+        cases.lines().map(|line| serde_json::from_str(line).unwrap()).filter(is_wrong).collect();
     assert!(wrong.is_empty() && !cases.is_empty(), "{wrong:#?}");
 }
 
@@ -96,8 +98,13 @@ fn judging_runs_no_part_of_the_command() {
     let touch = format!("touch {}", canary.display());
     for command in [
         format!("git push $({touch}) `{touch}`"),
-        format!("git -c core.pager='{touch}' -c core.fsmonitor='{touch}' -c alias.x='!{touch}; git push' x"),
-        format!("GIT_TRACE={0} GIT_TRACE2={0} GIT_SSH_COMMAND='{touch}' git push work:infra", canary.display()),
+        format!(
+            "git -c core.pager='{touch}' -c core.fsmonitor='{touch}' -c alias.x='!{touch}; git push' x"
+        ),
+        format!(
+            "GIT_TRACE={0} GIT_TRACE2={0} GIT_SSH_COMMAND='{touch}' git push work:infra",
+            canary.display()
+        ),
         format!("printf 'a:\\n\\tgit push $(shell {touch})\\n' | make -f -"),
     ] {
         fixture.bash("work/infra", &command);
@@ -114,7 +121,10 @@ const WRAPPINGS: [fn(&str, usize) -> String; 16] = [
     |inner, _| format!("sh -c {}", quote(inner)),
     |inner, _| format!("sudo -u me env A=1 nice timeout 5 bash -ec {}", quote(inner)),
     |inner, _| {
-        format!("eval \"{}\"", inner.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace('`', r"\`"))
+        format!(
+            "eval \"{}\"",
+            inner.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace('`', r"\`")
+        )
     },
     |inner, _| format!("echo {} | bash", quote(inner)),
     |inner, _| format!("echo x | xargs -n1 sh -c {}", quote(inner)),
@@ -145,15 +155,29 @@ fn no_wrapping_or_quoting_hides_a_push_or_invents_one() {
             format!("{start}\\\n{end}"),
         ])
     };
-    let commands = (spelling("git"), spelling("push"), prop::collection::vec(0..WRAPPINGS.len(), 0..5));
-    let config =
-        ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 300, failure_persistence: None, ..Default::default() };
+    let commands =
+        (spelling("git"), spelling("push"), prop::collection::vec(0..WRAPPINGS.len(), 0..5));
+    let config = ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 300,
+        failure_persistence: None,
+        ..Default::default()
+    };
     let outcome = TestRunner::new(config).run(&commands, |(git, push, wrappings)| {
         let wrapped = |inner: String| {
-            wrappings.iter().enumerate().fold(inner, |inner, (level, &way)| WRAPPINGS[way](&inner, level))
+            wrappings
+                .iter()
+                .enumerate()
+                .fold(inner, |inner, (level, &way)| WRAPPINGS[way](&inner, level))
         };
-        let (pushing, mentioning) = (wrapped(format!("{git} {push}")), wrapped(format!(": {git} {push}")));
-        prop_assert_eq!(verdict(&fixture.bash("work/infra", &pushing)).to_owned(), "deny", "{}", pushing);
+        let (pushing, mentioning) =
+            (wrapped(format!("{git} {push}")), wrapped(format!(": {git} {push}")));
+        prop_assert_eq!(
+            verdict(&fixture.bash("work/infra", &pushing)).to_owned(),
+            "deny",
+            "{}",
+            pushing
+        );
         prop_assert!(fixture.bash("work/infra", &mentioning).is_null(), "{}", mentioning);
         Ok(())
     });
@@ -163,11 +187,18 @@ fn no_wrapping_or_quoting_hides_a_push_or_invents_one() {
 #[test]
 fn no_mangled_case_causes_a_fault() {
     let fixture = Fixture::new();
-    let cases = include_str!("data/blind-cases.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let commands: Vec<Vec<char>> = cases.map(|case| case["command"].as_str().unwrap().chars().collect()).collect();
+    let cases = include_str!("data/blind-cases.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let commands: Vec<Vec<char>> =
+        cases.map(|case| case["command"].as_str().unwrap().chars().collect()).collect();
     let piece = || (prop::sample::select(commands.clone()), any::<prop::sample::Index>());
-    let config =
-        ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1_000, failure_persistence: None, ..Default::default() };
+    let config = ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 1_000,
+        failure_persistence: None,
+        ..Default::default()
+    };
     let outcome = TestRunner::new(config).run(
         &(piece(), "[é😀\\\\'\"$/=@ -]{0,2}", piece()),
         |((head, cut), joint, (tail, resume))| {
@@ -178,7 +209,9 @@ fn no_mangled_case_causes_a_fault() {
                 .chain(tail[resume.index(tail.len())..].iter().copied())
                 .collect();
             fixture.bash("work/infra", &command);
-            let faults = fs::read_to_string(fixture.sandbox.home.join(".claude/keel/repo-guard/faults.json"));
+            let faults = fs::read_to_string(
+                fixture.sandbox.home.join(".claude/keel/repo-guard/faults.json"),
+            );
             prop_assert!(faults.is_err(), "{:?} {:?}", command, faults);
             Ok(())
         },

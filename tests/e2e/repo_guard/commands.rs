@@ -10,7 +10,8 @@ use super::Fixture;
 
 fn run(fixture: &Fixture, arguments: &[&str]) -> Ran {
     let ran = fixture.sandbox.keel("repo-guard", arguments).run();
-    let [stdout, stderr] = [ran.stdout, ran.stderr].map(|text| text.replace(fixture.root.to_str().unwrap(), ""));
+    let [stdout, stderr] =
+        [ran.stdout, ran.stderr].map(|text| text.replace(fixture.root.to_str().unwrap(), ""));
     Ran { code: ran.code, stdout, stderr }
 }
 
@@ -71,12 +72,17 @@ fn the_list_keeps_its_link_permissions_and_layout() {
     fs::remove_file(&link).and_then(|()| symlink(&real, &link)).unwrap();
 
     run(&fixture, &["add", "a/two"]).ok();
-    assert_eq!(fs::read_to_string(&real).unwrap(), original.replace("null", "null,\r\n\t{ \"slug\": \"a/two\" }"));
+    assert_eq!(
+        fs::read_to_string(&real).unwrap(),
+        original.replace("null", "null,\r\n\t{ \"slug\": \"a/two\" }")
+    );
     run(&fixture, &["remove", "A/Two"]).ok();
     assert_eq!(fs::read_to_string(&real).unwrap(), original);
     run(&fixture, &["remove", "a/one"]).ok();
     assert_eq!(fs::read_to_string(&real).unwrap(), "\u{feff}[\r\n\tnull\r\n]\r\n");
-    assert!(link.is_symlink() && fs::metadata(&real).unwrap().permissions().mode() & 0o777 == 0o664);
+    assert!(
+        link.is_symlink() && fs::metadata(&real).unwrap().permissions().mode() & 0o777 == 0o664
+    );
 
     fs::write(&real, "[{").unwrap();
     assert!(run(&fixture, &["add", "a/two"]).stderr.contains("left as it is"));
@@ -89,7 +95,11 @@ fn removing_one_clone_keeps_another_and_an_ambiguous_name_is_refused() {
     for verb in ["add", "remove"] {
         run(&fixture, &[verb, "../../scratch/second"]).ok();
     }
-    assert!(run(&fixture, &["list"]).ok().starts_with("acme/payments and the clone at /work/payments\n"));
+    assert!(
+        run(&fixture, &["list"])
+            .ok()
+            .starts_with("acme/payments and the clone at /work/payments\n")
+    );
     fixture.sandbox.write("../work/blog/team/clones/file", "");
     assert!(run(&fixture, &["add", "team/clones"]).stderr.contains("both a folder and a slug"));
 }
@@ -97,7 +107,8 @@ fn removing_one_clone_keeps_another_and_an_ambiguous_name_is_refused() {
 #[test]
 fn explain_gives_the_verdict_and_why() {
     let fixture = Fixture::new();
-    let denied = run(&fixture, &["explain", "for r in blog infra $OTHER; do git -C ../$r push; done"]);
+    let denied =
+        run(&fixture, &["explain", "for r in blog infra $OTHER; do git -C ../$r push; done"]);
     assert_eq!(denied.code, Some(1));
     assert_snapshot!(denied.stdout, @"
     deny
@@ -105,7 +116,10 @@ fn explain_gives_the_verdict_and_why() {
       git push may reach a protected repository: its directory is known only when it runs.
       git push reaches dev/blog, which is not protected.
     ");
-    assert_eq!(run(&fixture, &["explain", "-C", "../infra", "git fetch"]).ok(), "pass\n  Nothing in it publishes.\n");
+    assert_eq!(
+        run(&fixture, &["explain", "-C", "../infra", "git fetch"]).ok(),
+        "pass\n  Nothing in it publishes.\n"
+    );
     assert_eq!(run(&fixture, &["explain", "--json", "git push"]).json()["verdict"], "pass");
 }
 

@@ -84,19 +84,26 @@ fn a_clone_that_fetches_protected_content_holds_it_wherever_it_pushes() {
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app"}]"#);
     sandbox.init_repository(&sandbox.project);
     sandbox.git(&sandbox.project, &["remote", "add", "origin", "https://example.com/acme/app.git"]);
-    sandbox.git(&sandbox.project, &["remote", "set-url", "--push", "origin", "https://example.com/me/app.git"]);
+    sandbox.git(
+        &sandbox.project,
+        &["remote", "set-url", "--push", "origin", "https://example.com/me/app.git"],
+    );
     sandbox.git(&sandbox.home, &["clone", "app", "copy"]);
     sandbox.init_repository(&sandbox.home.join("other"));
 
     let is_protected = |dir: &Path| {
         let mut crunch = sandbox.keel("crunch", &["--task", "tldr"]);
-        let stays_local = crunch.current_dir(dir).feed("text").stderr.contains("stays on this machine");
+        let stays_local =
+            crunch.current_dir(dir).feed("text").stderr.contains("stays on this machine");
         let mut agentcall = sandbox.keel("agentcall", &["-m", "rw", "gemini", "hi"]);
         let is_refused = agentcall.current_dir(dir).run().stderr.contains("is protected");
         assert_eq!(stays_local, is_refused, "{dir:?}");
         stays_local
     };
-    assert_eq!(["app", "copy", "other"].map(|name| is_protected(&sandbox.home.join(name))), [true, true, false]);
+    assert_eq!(
+        ["app", "copy", "other"].map(|name| is_protected(&sandbox.home.join(name))),
+        [true, true, false]
+    );
 
     let push = json!({"tool_name": "Bash", "tool_input": {"command": "git push"}});
     assert!(sandbox.hook("repo-guard", "PreToolUse", push).is_null());

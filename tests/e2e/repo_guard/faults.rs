@@ -24,16 +24,24 @@ fn every_form_of_entry_protects() {
             .check("Bash", "deny work/hotfix-tree git push\ndeny scratch/sshalias git push\npass work/blog git push");
     }
     fixture.sandbox.write(LIST, r#"[{"slug": "gitlab.com/acme/payments"}]"#);
-    fixture.check("Bash", "pass scratch/sshalias git push\ndeny work/blog git push git@gitlab.com:acme/payments");
+    fixture.check(
+        "Bash",
+        "pass scratch/sshalias git push\ndeny work/blog git push git@gitlab.com:acme/payments",
+    );
 }
 
 #[test]
 fn the_variable_moves_the_list_and_the_options_add_to_it() {
     let mut fixture = Fixture::new();
-    fixture.sandbox.set("PROTECTED_REPOS_FILE", fixture.sandbox.write("other.json", r#"[{"slug": "dev/blog"}]"#));
-    for (name, value) in
-        [("ROOT", "/plugin"), ("OPTION_PROTECT", "acme/infra, ~/code"), ("OPTION_WRAPPERS", "with-vpn")]
-    {
+    fixture.sandbox.set(
+        "PROTECTED_REPOS_FILE",
+        fixture.sandbox.write("other.json", r#"[{"slug": "dev/blog"}]"#),
+    );
+    for (name, value) in [
+        ("ROOT", "/plugin"),
+        ("OPTION_PROTECT", "acme/infra, ~/code"),
+        ("OPTION_WRAPPERS", "with-vpn"),
+    ] {
         fixture.sandbox.set(&format!("CLAUDE_PLUGIN_{name}"), value);
     }
     fixture.check("Bash", "deny work/blog with-vpn --eu git push\ndeny work/infra git push\npass work/payments git push\ndeny home git -C code/mob* push");
@@ -45,7 +53,8 @@ fn with_no_list_nothing_is_protected_and_the_person_is_told_once() {
     std::fs::remove_file(fixture.sandbox.home.join(LIST)).unwrap();
     let reply = fixture.bash("work/payments", "git push");
     assert!(
-        verdict(&reply) == "pass" && reply["systemMessage"].to_string().contains("nothing is protected"),
+        verdict(&reply) == "pass"
+            && reply["systemMessage"].to_string().contains("nothing is protected"),
         "{reply}"
     );
     assert!(fixture.bash("work/payments", "git push").is_null());
@@ -63,7 +72,10 @@ fn one_bad_entry_leaves_the_others_in_force_and_is_reported() {
     repo-guard: The entry on line 2 of /home/.claude/protected-repos.json is not in full force: it has neither a slug nor a dir.
     repo-guard: The entry on line 3 of /home/.claude/protected-repos.json is not in full force: "payments" is not owner/name, owner/* or a URL.
     "#);
-    assert_eq!([verdict(&reply), verdict(&fixture.bash("work/blog", "git push"))], ["deny", "deny"]);
+    assert_eq!(
+        [verdict(&reply), verdict(&fixture.bash("work/blog", "git push"))],
+        ["deny", "deny"]
+    );
     assert!(fixture.bash("work/infra", "ls").is_null());
     assert_eq!(fixture.sandbox.keel("repo-guard", &["doctor"]).run().code, Some(1));
 }
@@ -73,7 +85,12 @@ fn an_unreadable_list_makes_publishing_ask_and_nothing_else() {
     let fixture = Fixture::new();
     fixture.sandbox.write(LIST, "[\n{\"slug\": \"acme/infra\"}\n{\"slug\": \"acme/payments\"}]");
     let reply = fixture.bash("work/blog", "git push");
-    assert!(verdict(&reply) == "ask" && reason(&reply).contains(LIST) && reason(&reply).contains("line 3"), "{reply}");
+    assert!(
+        verdict(&reply) == "ask"
+            && reason(&reply).contains(LIST)
+            && reason(&reply).contains("line 3"),
+        "{reply}"
+    );
     fixture.check("Bash", "ask work/blog gh release create v1\npass work/infra git commit -am x && git push --dry-run");
 }
 
@@ -91,11 +108,14 @@ fn text_that_does_not_parse_asks_only_if_it_could_publish() {
 fn a_broken_payload_asks_only_if_it_could_publish() {
     let fixture = Fixture::new();
     let hook = |payload: String| fixture.sandbox.keel("repo-guard", &["hook"]).feed(payload).ok();
-    let start = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "#;
+    let start =
+        r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "#;
     assert_eq!(hook(format!("{start}\"ls")), "");
-    for rest in
-        ["\"git push".to_owned(), "[\"git\", \"push\"]}}".to_owned(), format!("\"{}\"}}}}", "x".repeat(65 << 20))]
-    {
+    for rest in [
+        "\"git push".to_owned(),
+        "[\"git\", \"push\"]}}".to_owned(),
+        format!("\"{}\"}}}}", "x".repeat(65 << 20)),
+    ] {
         assert!(hook(format!("{start}{rest}")).contains("\"ask\""));
     }
     assert!(hook(format!("{start}\"git -C ../infra push # \\ud83d\"}}}}")).contains("\"deny\""));
@@ -106,7 +126,10 @@ fn without_git_or_a_place_for_state_it_still_guards() {
     let mut fixture = Fixture::new();
     fixture.sandbox.write(".claude/keel", "");
     fixture.sandbox.hide_programs(&["git"]);
-    fixture.check("Bash", "deny work/payments git push\nask work/blog git push\npass work/blog git status");
+    fixture.check(
+        "Bash",
+        "deny work/payments git push\nask work/blog git push\npass work/blog git status",
+    );
 }
 
 #[test]

@@ -27,7 +27,11 @@ fn protected_clone() -> Sandbox {
 }
 
 fn guard(sandbox: &Sandbox, command: &str) -> Value {
-    sandbox.hook("repo-guard", "PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+    sandbox.hook(
+        "repo-guard",
+        "PreToolUse",
+        json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+    )
 }
 
 fn is_flagged_by_blast_radius(sandbox: &Sandbox, command: &str) -> bool {
@@ -40,17 +44,31 @@ const PADDINGS: [fn(usize) -> String; 16] = [
     |count| "true\n".repeat(count),
     |count| "touch a\n".repeat(count),
     |count| format!("for n in {{1..{count}}}; do touch $n; done\n"),
-    |count| format!("for a in {{1..{count}}}; do for f in docs/*; do gzip \"$f\" > \"${{f%.md}}.gz\"; done; done\n"),
+    |count| {
+        format!(
+            "for a in {{1..{count}}}; do for f in docs/*; do gzip \"$f\" > \"${{f%.md}}.gz\"; done; done\n"
+        )
+    },
     |count| "while read -r f; do gzip \"$f\"; done < list.txt\n".repeat(count.min(20)),
-    |count| (0..count).map(|number| format!("mkdir out{number}; echo x > out{number}/a\n")).collect(),
+    |count| {
+        (0..count).map(|number| format!("mkdir out{number}; echo x > out{number}/a\n")).collect()
+    },
     |count| (0..count).map(|number| format!("flaky && v{number}=1\n")).collect(),
     |count| format!("{}true{}\n", "( ".repeat(count), " )".repeat(count)),
     |count| format!("{}true\n", "env ".repeat(count)),
     |count| format!("echo {}\n", "word ".repeat(count)),
     |count| format!("cat > data <<'E'\n{}E\n", "a line of some length\n".repeat(count)),
     |count| format!("all=; for n in {{1..{count}}}; do all=\"$all $all x\"; done\n"),
-    |count| format!("again() {{ flaky && again \"$1 x\" && again; }}\n{}", "again\n".repeat(count.min(500))),
-    |count| (0..count).map(|number| format!("f{number}() {{ f{}; }}\n", number + 1)).collect::<String>() + "f0\n",
+    |count| {
+        format!(
+            "again() {{ flaky && again \"$1 x\" && again; }}\n{}",
+            "again\n".repeat(count.min(500))
+        )
+    },
+    |count| {
+        (0..count).map(|number| format!("f{number}() {{ f{}; }}\n", number + 1)).collect::<String>()
+            + "f0\n"
+    },
     |count| format!("printf '%s\\n' {{1..{count}}} | xargs -n1 touch\n"),
     |count| "for f in docs/*; do cat list.txt \"$f\" >> all.txt; done\n".repeat(count.min(20)),
 ];
@@ -74,19 +92,26 @@ fn no_amount_of_harmless_work_silences_a_guard() {
     let sandbox = protected_clone();
     let amount = (0..18_u32).prop_map(|power| 1_usize << power);
     let paddings = prop::collection::vec((0..PADDINGS.len(), amount), 1..3);
-    let config = ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 40, max_shrink_iters: 20, ..Default::default() };
-    let outcome = TestRunner::new(config).run(&(paddings, 0..SHAPES.len(), any::<bool>()), |case| {
-        let (paddings, shape, is_in_a_script) = case;
-        let padding: String = paddings.into_iter().map(|(kind, amount)| PADDINGS[kind](amount)).collect();
-        let mut command = SHAPES[shape].replace("PADDING", &padding);
-        if is_in_a_script {
-            sandbox.write("app/job.sh", &command);
-            command = "./job.sh".to_owned();
-        }
-        prop_assert_ne!(verdict(&guard(&sandbox, &command)).to_owned(), "pass");
-        prop_assert!(is_flagged_by_blast_radius(&sandbox, &command));
-        Ok(())
-    });
+    let config = ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 40,
+        max_shrink_iters: 20,
+        ..Default::default()
+    };
+    let outcome =
+        TestRunner::new(config).run(&(paddings, 0..SHAPES.len(), any::<bool>()), |case| {
+            let (paddings, shape, is_in_a_script) = case;
+            let padding: String =
+                paddings.into_iter().map(|(kind, amount)| PADDINGS[kind](amount)).collect();
+            let mut command = SHAPES[shape].replace("PADDING", &padding);
+            if is_in_a_script {
+                sandbox.write("app/job.sh", &command);
+                command = "./job.sh".to_owned();
+            }
+            prop_assert_ne!(verdict(&guard(&sandbox, &command)).to_owned(), "pass");
+            prop_assert!(is_flagged_by_blast_radius(&sandbox, &command));
+            Ok(())
+        });
     outcome.unwrap();
 }
 

@@ -23,7 +23,12 @@ fn github_mcp_tools_follow_the_same_policy() {
                 expected,
                 "{tool}"
             );
-            assert!(fixture.call("work/payments", &tool, json!({"owner": "dev", "repo": "blog"})).is_null(), "{tool}");
+            assert!(
+                fixture
+                    .call("work/payments", &tool, json!({"owner": "dev", "repo": "blog"}))
+                    .is_null(),
+                "{tool}"
+            );
         }
     }
     for (expected, tool, input) in [
@@ -50,9 +55,11 @@ fn changing_the_list_asks_and_reading_it_does_not() {
         fixture.root.join("work/link"),
     )
     .unwrap();
-    for (expected, path) in
-        [("ask", "../home/.claude/protected-repos.json"), ("ask", "link"), ("pass", "blog/protected-repos.json")]
-    {
+    for (expected, path) in [
+        ("ask", "../home/.claude/protected-repos.json"),
+        ("ask", "link"),
+        ("pass", "blog/protected-repos.json"),
+    ] {
         assert_eq!(
             verdict(&fixture.call("work", "Write", json!({"file_path": path, "content": "[]"}))),
             expected,
@@ -96,7 +103,9 @@ fn powershell_is_followed_while_it_is_plain() {
 fn a_monitor_and_a_skills_shell_command_are_judged() {
     let fixture = Fixture::new();
     fixture.check("Monitor", "deny work/infra until git push; do sleep 5; done");
-    assert!(fixture.call("work/infra", "Monitor", json!({"ws": {"url": "ws://localhost"}})).is_null());
+    assert!(
+        fixture.call("work/infra", "Monitor", json!({"ws": {"url": "ws://localhost"}})).is_null()
+    );
     let fields = json!({"tool_name": "Bash", "tool_input": {"command": "git -C ../infra push"}});
     let reply = fixture.sandbox.hook("repo-guard", "PreSkillShellCommand", fields);
     assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "PreSkillShellCommand");

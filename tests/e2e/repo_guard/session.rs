@@ -15,7 +15,10 @@ fn with_remote(sandbox: &Sandbox) -> PathBuf {
 }
 
 fn protect(sandbox: &Sandbox) {
-    sandbox.write(".claude/protected-repos.json", json!([{"slug": "acme/app", "dir": sandbox.project}]).to_string());
+    sandbox.write(
+        ".claude/protected-repos.json",
+        json!([{"slug": "acme/app", "dir": sandbox.project}]).to_string(),
+    );
 }
 
 fn commits(sandbox: &Sandbox, repository: &std::path::Path) -> usize {
@@ -70,8 +73,10 @@ fn the_person_is_asked_before_the_agent_edits_the_list() {
     sandbox.write("app/list.json", r#"["acme/app"]"#);
     sandbox.configure("repo-guard", &json!({"list_file": "~/app/list.json"}));
     sandbox.api.on("WORK", [Reply::bash("echo [] > list.json")]);
-    let mut terminal =
-        harness::Terminal::open(&sandbox.claude(&["--permission-mode", "manual", "--allowedTools", "Bash"]), 200);
+    let mut terminal = harness::Terminal::open(
+        &sandbox.claude(&["--permission-mode", "manual", "--allowedTools", "Bash"]),
+        200,
+    );
     terminal.say("WORK");
     terminal.wait_for("would change what repo-guard protects");
 }
@@ -87,7 +92,10 @@ fn with_the_binary_missing_ls_runs_and_a_push_does_not() {
     sandbox.write("app/listed-by-ls", "");
     work(&sandbox, &["ls -1", "git push origin main"]);
     let seen = sandbox.api.model_saw();
-    assert!(seen.contains("README.md\nlisted-by-ls") && seen.contains("This could not be checked"), "{seen}");
+    assert!(
+        seen.contains("README.md\nlisted-by-ls") && seen.contains("This could not be checked"),
+        "{seen}"
+    );
     assert_eq!(commits(&sandbox, &remote), 1);
 }
 
@@ -104,5 +112,11 @@ fn the_first_push_waits_for_the_download() {
         &sandbox,
         json!({"tool_name": "Bash", "tool_input": {"command": "git push"}}),
     );
-    assert!(marketplace.hook(&sandbox, "repo-guard").feed(payload.to_string()).ok().contains("\"deny\""));
+    assert!(
+        marketplace
+            .hook(&sandbox, "repo-guard")
+            .feed(payload.to_string())
+            .ok()
+            .contains("\"deny\"")
+    );
 }

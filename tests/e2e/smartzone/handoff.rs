@@ -35,7 +35,10 @@ fn end(sandbox: &mut Sandbox, session: &str, process: &str) {
 
 /// `(mentions the handoff, holds its text)`.
 fn knows(reply: &Value) -> (bool, bool) {
-    (reply["systemMessage"].to_string().contains("Retry work"), reply.to_string().contains("marmalade"))
+    (
+        reply["systemMessage"].to_string().contains("Retry work"),
+        reply.to_string().contains("marmalade"),
+    )
 }
 
 #[test]
@@ -44,7 +47,8 @@ fn the_binary_adds_the_git_facts() {
     sandbox.write("app/README.md", "changed");
     let subfolder = sandbox.write("app/src/日本 語\n.rs", "").with_file_name("");
     sandbox.git(&subfolder, &["add", "."]);
-    let saved = fs::read_to_string(save(&sandbox, &subfolder, &format!("\u{feff}{NOTES}\r\n"))).unwrap();
+    let saved =
+        fs::read_to_string(save(&sandbox, &subfolder, &format!("\u{feff}{NOTES}\r\n"))).unwrap();
     let commit = sandbox.git(&sandbox.project, &["rev-parse", "HEAD"]);
     let saved = saved.replace(commit.trim(), "HEAD").replace(sandbox.home.to_str().unwrap(), "~");
     insta::with_settings!({filters => vec![("Time: .*", "Time: now")]}, { assert_snapshot!(saved, @r#"
@@ -69,7 +73,8 @@ fn the_binary_adds_the_git_facts() {
 #[test]
 fn handoffs_never_overwrite_each_other_and_the_latest_is_loaded() {
     let mut sandbox = sandbox();
-    let paths = ["one", "two", "three"].map(|word| save(&sandbox, &sandbox.project, &format!("{NOTES} Draft {word}.")));
+    let paths = ["one", "two", "three"]
+        .map(|word| save(&sandbox, &sandbox.project, &format!("{NOTES} Draft {word}.")));
     let listed = sandbox.keel("smartzone", &["handoff", "list"]).run().ok();
     assert!(listed.lines().eq(paths.iter().rev()), "{listed}");
     end(&mut sandbox, "writer", "1");
@@ -102,7 +107,10 @@ fn it_never_reaches_another_worktree_or_project() {
     }
     end(&mut sandbox, "writer", "1");
     let reply = start(&sandbox, "clear", &elsewhere[0]);
-    assert!(reply["hookSpecificOutput"].is_null() && reply.to_string().contains("was not loaded here"), "{reply}");
+    assert!(
+        reply["hookSpecificOutput"].is_null() && reply.to_string().contains("was not loaded here"),
+        "{reply}"
+    );
 }
 
 #[test]
@@ -110,8 +118,9 @@ fn after_a_day_only_the_writer_still_gets_it() {
     let mut sandbox = sandbox();
     save(&sandbox, &sandbox.project, NOTES);
     let yesterday = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(25);
-    sandbox
-        .edit_json(".claude/keel/smartzone/offers.json", |offers| offers["data"][0]["written_at"] = json!(yesterday));
+    sandbox.edit_json(".claude/keel/smartzone/offers.json", |offers| {
+        offers["data"][0]["written_at"] = json!(yesterday)
+    });
     assert!(start(&sandbox, "startup", &sandbox.project).is_null());
     end(&mut sandbox, "writer", "1");
     assert_eq!(knows(&start(&sandbox, "clear", &sandbox.project)), (true, true));
@@ -128,7 +137,11 @@ fn a_long_one_outside_git_arrives_within_claude_codes_limit() {
     end(&mut sandbox, "writer", "1");
     let reply = start(&sandbox, "clear", &sandbox.project);
     let text = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
-    assert!(text.encode_utf16().count() <= 10_000 && text.contains("marmalade") && text.contains("Read the rest"));
+    assert!(
+        text.encode_utf16().count() <= 10_000
+            && text.contains("marmalade")
+            && text.contains("Read the rest")
+    );
 }
 
 #[test]

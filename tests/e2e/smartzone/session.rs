@@ -19,7 +19,13 @@ fn the_warning_reaches_the_model_and_the_screen_once_and_stops_after_compact() {
     for cue in ["FIRST", "SECOND", "THIRD"] {
         ask(&sandbox, &mut terminal, cue, 82_210);
     }
-    assert_eq!(terminal.words().matches("[smart-zone] Context is about 82k tokens, past the 80k threshold").count(), 1);
+    assert_eq!(
+        terminal
+            .words()
+            .matches("[smart-zone] Context is about 82k tokens, past the 80k threshold")
+            .count(),
+        1
+    );
     assert_eq!(sandbox.api.model_saw().matches(WARNING).count(), 1);
 
     terminal.say("/compact");
@@ -52,14 +58,25 @@ fn wired_by_hand_it_takes_its_options_and_names_no_skill() {
 fn a_long_turn_is_warned_and_goes_on_but_its_subagent_is_not() {
     let sandbox = Sandbox::with_plugins(&["smartzone"]);
     let work = || Reply::bash("sleep 0.5").context(104_000);
-    let agent = Reply::tool("Agent", json!({"description": "Look", "prompt": "ERRAND", "run_in_background": false}))
-        .context(104_000);
+    let agent = Reply::tool(
+        "Agent",
+        json!({"description": "Look", "prompt": "ERRAND", "run_in_background": false}),
+    )
+    .context(104_000);
     sandbox.api.on("LONG", [work(), agent, work(), Reply::text("Finished.").context(104_000)]);
     sandbox.api.on("ERRAND", [Reply::bash("sleep 0.5").context(200_000), Reply::text("Back.")]);
-    let mut terminal = Terminal::open(&sandbox.claude(&["--permission-mode", "manual", "--allowedTools", "Bash"]), 160);
+    let mut terminal = Terminal::open(
+        &sandbox.claude(&["--permission-mode", "manual", "--allowedTools", "Bash"]),
+        160,
+    );
     terminal.say("LONG");
     terminal.wait_for("Finished.");
-    assert_eq!(terminal.words().matches("about 104k tokens, well past").count(), 1, "{}", terminal.screen());
+    assert_eq!(
+        terminal.words().matches("about 104k tokens, well past").count(),
+        1,
+        "{}",
+        terminal.screen()
+    );
     let conversations = |is_main| {
         let all = sandbox.api.requests().into_iter().map(|request| request["messages"].to_string());
         all.filter(|text| text.contains("LONG") == is_main).collect::<Vec<_>>()
@@ -75,9 +92,13 @@ fn a_handoff_written_by_the_skill_arrives_after_clear() {
     let marketplace = Marketplace::built(&sandbox, &["smartzone"]);
     sandbox.install("smartzone", &marketplace.path);
     sandbox.init_repository(&sandbox.project);
-    let command = format!("\"{}/bin/smartzone\" handoff save <<'HANDOFF'", marketplace.plugin("smartzone").display());
-    let save =
-        Reply::bash(&format!("{command}\n# Retry work\n\n## Goal\nThe secret word is `marmalade`, for $5.\nHANDOFF"));
+    let command = format!(
+        "\"{}/bin/smartzone\" handoff save <<'HANDOFF'",
+        marketplace.plugin("smartzone").display()
+    );
+    let save = Reply::bash(&format!(
+        "{command}\n# Retry work\n\n## Goal\nThe secret word is `marmalade`, for $5.\nHANDOFF"
+    ));
     sandbox.api.on("Write a handoff for a session", [save, Reply::text("Handed off.")]);
 
     // Nothing is approved here, so the skill's own permission must cover its command.
@@ -94,7 +115,9 @@ fn a_handoff_written_by_the_skill_arrives_after_clear() {
     ask(&sandbox, &mut terminal, "CONTINUE", 5_000);
     let seen = sandbox.api.model_saw();
     assert!(
-        seen.contains("`marmalade`, for $5") && seen.contains("Branch: main") && !seen.contains("Handed off"),
+        seen.contains("`marmalade`, for $5")
+            && seen.contains("Branch: main")
+            && !seen.contains("Handed off"),
         "{seen}"
     );
 
@@ -108,5 +131,8 @@ fn the_divide_skill_is_invoked_as_the_warning_names_it() {
     let sandbox = Sandbox::with_plugins(&["smartzone"]);
     sandbox.claude(&["-p", "/smartzone:divide the parser"]).run().ok();
     let seen = sandbox.api.model_saw();
-    assert!(seen.contains("if nothing is named: the parser") && seen.contains("about 75000 tokens"), "{seen}");
+    assert!(
+        seen.contains("if nothing is named: the parser") && seen.contains("about 75000 tokens"),
+        "{seen}"
+    );
 }

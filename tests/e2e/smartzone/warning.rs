@@ -18,8 +18,8 @@ fn prompt_at(sandbox: &Sandbox, tokens: u64) -> Value {
 #[test]
 fn each_level_is_told_once_and_more_firmly() {
     let sandbox = Sandbox::new();
-    let replies =
-        [74_999, 75_000, 90_000, 100_000, 80_000, 110_000, 130_000, 400_000].map(|tokens| prompt_at(&sandbox, tokens));
+    let replies = [74_999, 75_000, 90_000, 100_000, 80_000, 110_000, 130_000, 400_000]
+        .map(|tokens| prompt_at(&sandbox, tokens));
     assert_snapshot!(replies.iter().map(|reply| format!("{}\n", reply["systemMessage"].as_str().unwrap_or("-"))).collect::<String>(), @"
     -
     [smart-zone] Context is about 75k tokens, past the 75k threshold. Answers tend to worsen from about 100-120k; /context is the precise check. At the next natural break: /smartzone:session-handoff, then /clear. If much is left, /smartzone:divide first.
@@ -31,7 +31,10 @@ fn each_level_is_told_once_and_more_firmly() {
     -
     ");
     let for_model = replies[1]["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
-    assert!(for_model.starts_with(replies[1]["systemMessage"].as_str().unwrap()) && !for_model.contains('\n'));
+    assert!(
+        for_model.starts_with(replies[1]["systemMessage"].as_str().unwrap())
+            && !for_model.contains('\n')
+    );
 }
 
 #[test]
@@ -39,7 +42,8 @@ fn a_long_turn_shares_the_levels_and_a_subagent_has_none() {
     let sandbox = Sandbox::new();
     assert!(at(&sandbox, 80_000, "PostToolBatch", json!({"agent_id": "a1"})).is_null());
     assert_eq!(
-        at(&sandbox, 80_000, "PostToolBatch", json!({"agent_type": "main"}))["hookSpecificOutput"]["hookEventName"],
+        at(&sandbox, 80_000, "PostToolBatch", json!({"agent_type": "main"}))["hookSpecificOutput"]
+            ["hookEventName"],
         "PostToolBatch"
     );
     assert!(prompt_at(&sandbox, 80_000).is_null());
@@ -50,7 +54,9 @@ fn parallel_hooks_warn_once() {
     let sandbox = Sandbox::new();
     sandbox.write("transcript.jsonl", samples::reply_line(80_000));
     let warns = || !sandbox.hook("smartzone", "PostToolBatch", json!({})).is_null();
-    let warned = thread::scope(|scope| [(); 16].map(|()| scope.spawn(warns)).map(|hook| hook.join().unwrap()));
+    let warned = thread::scope(|scope| {
+        [(); 16].map(|()| scope.spawn(warns)).map(|hook| hook.join().unwrap())
+    });
     assert_eq!(warned.iter().filter(|&&warned| warned).count(), 1);
 }
 
@@ -61,7 +67,9 @@ fn compaction_rearms_without_seeing_the_old_usage() {
     sandbox.hook("smartzone", "SessionStart", json!({"source": "compact"}));
     assert!(sandbox.hook("smartzone", "PostToolBatch", json!({})).is_null());
     sandbox.write("transcript.jsonl", samples::reply_line(130_000) + &samples::reply_line(80_000));
-    assert!(sandbox.hook("smartzone", "PostToolBatch", json!({})).to_string().contains("about 80k"));
+    assert!(
+        sandbox.hook("smartzone", "PostToolBatch", json!({})).to_string().contains("about 80k")
+    );
 }
 
 #[test]
@@ -72,17 +80,28 @@ fn options_repeat_it_on_typed_prompts_and_keep_it_from_the_model() {
         sandbox.set(&format!("CLAUDE_PLUGIN_OPTION_{name}"), value);
     }
     for _ in 0..2 {
-        assert_eq!(prompt_at(&sandbox, 90_000).as_object().unwrap().keys().collect::<Vec<_>>(), ["systemMessage"]);
+        assert_eq!(
+            prompt_at(&sandbox, 90_000).as_object().unwrap().keys().collect::<Vec<_>>(),
+            ["systemMessage"]
+        );
     }
     assert!(at(&sandbox, 90_000, "PostToolBatch", json!({})).is_null());
-    assert!(at(&sandbox, 90_000, "UserPromptSubmit", json!({"prompt": "<task-notification>done"})).is_null());
+    assert!(
+        at(&sandbox, 90_000, "UserPromptSubmit", json!({"prompt": "<task-notification>done"}))
+            .is_null()
+    );
 }
 
 #[test]
 fn the_variable_sets_the_threshold_and_a_bad_one_takes_the_default() {
-    for (value, warns) in
-        [("1e5", false), ("100_000", false), ("90k", false), ("80000", true), ("lots", true), ("0", true)]
-    {
+    for (value, warns) in [
+        ("1e5", false),
+        ("100_000", false),
+        ("90k", false),
+        ("80000", true),
+        ("lots", true),
+        ("0", true),
+    ] {
         let mut sandbox = Sandbox::new();
         sandbox.set("SMARTZONE_TOKENS", value);
         assert!(prompt_at(&sandbox, 74_000).is_null(), "{value}");
@@ -96,7 +115,10 @@ fn a_missing_or_malformed_transcript_is_silent_in_a_hook_and_an_error_for_measur
     for cause in ["cannot read", "has no line of a Claude Code transcript"] {
         assert!(sandbox.hook("smartzone", "UserPromptSubmit", json!({})).is_null());
         let ran = sandbox.keel("smartzone", &["measure", "../transcript.jsonl"]).run();
-        assert!(ran.code == Some(1) && ran.stdout.is_empty() && ran.stderr.contains(cause), "{ran:?}");
+        assert!(
+            ran.code == Some(1) && ran.stdout.is_empty() && ran.stderr.contains(cause),
+            "{ran:?}"
+        );
         sandbox.write("transcript.jsonl", b"\xff\0garbage\n".repeat(300_000));
     }
 }
@@ -112,10 +134,15 @@ fn measure_says_how_the_figure_was_found() {
 #[test]
 fn self_test_is_doctor() {
     let sandbox = Sandbox::new();
-    let report = sandbox.keel("smartzone", &["--self-test"]).env("SMARTZONE_TOKENS", "90k").run().ok();
+    let report =
+        sandbox.keel("smartzone", &["--self-test"]).env("SMARTZONE_TOKENS", "90k").run().ok();
     assert!(
-        report.contains("90000 (SMARTZONE_TOKENS)") && report.contains("right on 6 sample transcripts"),
+        report.contains("90000 (SMARTZONE_TOKENS)")
+            && report.contains("right on 6 sample transcripts"),
         "{report}"
     );
-    assert_eq!(sandbox.keel("smartzone", &["--self-test"]).env("SMARTZONE_TOKENS", "lots").run().code, Some(1));
+    assert_eq!(
+        sandbox.keel("smartzone", &["--self-test"]).env("SMARTZONE_TOKENS", "lots").run().code,
+        Some(1)
+    );
 }

@@ -26,8 +26,13 @@ fn shows_every_figure_and_stays_one_row_from_200_columns_to_40() {
     let sandbox = sandbox();
     sandbox.write(".codex/sessions/2027/01/01/rollout-a.jsonl", samples::codex_limits(12.0, 40.0));
     let mut terminal = after_hello(&sandbox, 200);
-    let parts =
-        ["5h ■■■■□ 76% left (resets 1h5", "7d ■■■□□ 59% (resets 3d11h)", "Codex 5h ■■■■□ 88%", "cache 59m", "~$0.01"];
+    let parts = [
+        "5h ■■■■□ 76% left (resets 1h5",
+        "7d ■■■□□ 59% (resets 3d11h)",
+        "Codex 5h ■■■■□ 88%",
+        "cache 59m",
+        "~$0.01",
+    ];
     assert_has(&terminal.wait_for("ctx 82k/367k 78% left"), &parts);
     assert_eq!(terminal.words().matches("your limits, context and cache").count(), 1);
     assert!(!sandbox.api.model_saw().contains("your limits, context and cache"));
@@ -80,7 +85,9 @@ fn a_new_session_shows_its_own_accounts_limits_before_its_first_reply() {
     sandbox.claude(&["-p", "HELLO"]).run().ok();
     assert_has(&sandbox.terminal(120).wait_for("ctx ~"), &["76% left", "59%"]);
 
-    sandbox.edit_json(".claude.json", |state| state["oauthAccount"]["accountUuid"] = "another account".into());
+    sandbox.edit_json(".claude.json", |state| {
+        state["oauthAccount"]["accountUuid"] = "another account".into()
+    });
     assert!(sandbox.terminal(120).wait_for("ctx ~").starts_with("ctx"));
 }
 
@@ -126,7 +133,10 @@ fn a_mistyped_segment_takes_the_default_and_is_told_once() {
     let sandbox = sandbox();
     sandbox.configure("usage-band", &json!({"segments": "5h,contxt"}));
     for times_told in [1, 0] {
-        assert_eq!(after_hello(&sandbox, 200).words().matches("The option segments is").count(), times_told);
+        assert_eq!(
+            after_hello(&sandbox, 200).words().matches("The option segments is").count(),
+            times_told
+        );
     }
 }
 
@@ -141,15 +151,18 @@ fn it_shares_the_space_with_another_band_and_a_status_line() {
     });
     sandbox.write("other/.claude-plugin/plugin.json", r#"{"name": "other"}"#);
     sandbox.write("other/hooks/hooks.json", r#"{"modules": ["./register.tsx"]}"#);
-    let module = "export const register = on => on('ui.render', { component: 'AbovePrompt' }, ($, e) => {
+    let module =
+        "export const register = on => on('ui.render', { component: 'AbovePrompt' }, ($, e) => {
         const { Text } = $.ui.resolve(e)
         return <Text>Another band</Text>
     })";
     sandbox.write("other/hooks/register.tsx", module);
     sandbox.api.on("HELLO", [Reply::text("Hi.").limits(23.5, 41.0).context(82_210)]);
 
-    let mut terminal =
-        Terminal::open(&sandbox.claude(&["--plugin-dir", "../other", "--permission-mode", "manual"]), 160);
+    let mut terminal = Terminal::open(
+        &sandbox.claude(&["--plugin-dir", "../other", "--permission-mode", "manual"]),
+        160,
+    );
     terminal.say("HELLO");
     terminal.wait_for("Another band");
     assert_has(&terminal.wait_for("ctx 82k/367k 78% left"), &["76% left"]);
@@ -174,9 +187,12 @@ fn installed_in_mid_session_it_shows_at_once() {
 fn a_resumed_session_counts_to_the_real_compaction_point_at_once() {
     let sandbox = sandbox();
     sandbox.claude(&["-p", "HELLO"]).run().ok();
-    let id = sandbox.claude(&["-p", "HELLO", "--output-format", "json"]).run().json()["session_id"].clone();
-    let terminal =
-        Terminal::open(&sandbox.claude(&["--resume", id.as_str().unwrap(), "--permission-mode", "manual"]), 160);
+    let id = sandbox.claude(&["-p", "HELLO", "--output-format", "json"]).run().json()["session_id"]
+        .clone();
+    let terminal = Terminal::open(
+        &sandbox.claude(&["--resume", id.as_str().unwrap(), "--permission-mode", "manual"]),
+        160,
+    );
     assert_has(&terminal.wait_for("ctx 82k"), &["82k/367k 78% left"]);
 }
 

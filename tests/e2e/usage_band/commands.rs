@@ -10,11 +10,13 @@ use serde_json::{Value, json};
 fn sandbox() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.set("NO_COLOR", "1");
-    let options = json!({"segments": "5h,7d,codex,context,cache,cost,next", "next_file": "~/next.json"});
+    let options =
+        json!({"segments": "5h,7d,codex,context,cache,cost,next", "next_file": "~/next.json"});
     sandbox.edit_json(".claude/settings.json", |settings| {
         settings["pluginConfigs"]["usage-band@keel"]["options"] = options
     });
-    sandbox.write("next.json", "\u{feff}{\"next_date\": \"Friday\",\r\n\"next_text\": \"Demo\"}\r\n");
+    sandbox
+        .write("next.json", "\u{feff}{\"next_date\": \"Friday\",\r\n\"next_text\": \"Demo\"}\r\n");
     sandbox
 }
 
@@ -31,7 +33,10 @@ fn the_status_line_uses_the_payloads_own_context_percentage() {
 fn the_status_line_fits_the_terminal_and_has_colour() {
     let mut sandbox = sandbox();
     sandbox.set("COLUMNS", "40");
-    assert_eq!(status_line(&sandbox, &samples::status_line("s", 23.5)), "5h 76% left · 7d 59% │ ctx 82k 79%\n");
+    assert_eq!(
+        status_line(&sandbox, &samples::status_line("s", 23.5)),
+        "5h 76% left · 7d 59% │ ctx 82k 79%\n"
+    );
     sandbox.set("NO_COLOR", "");
     assert!(status_line(&sandbox, &samples::status_line("s", 23.5)).contains("\x1b[32m 76%"));
 }
@@ -102,7 +107,13 @@ fn with_nowhere_to_keep_state_the_row_is_whole() {
     sandbox.write(".codex/sessions/rollout-a.jsonl", samples::codex_limits(12.0, 40.0));
     let row = status_line(&sandbox, &samples::status_line("s", 23.5));
     assert!(row.contains("76% left") && row.contains("88% left"), "{row}");
-    assert!(sandbox.keel("usage-band", &["doctor"]).run().stdout.contains("PROBLEM  state: cannot write"));
+    assert!(
+        sandbox
+            .keel("usage-band", &["doctor"])
+            .run()
+            .stdout
+            .contains("PROBLEM  state: cannot write")
+    );
 }
 
 #[test]
@@ -111,7 +122,8 @@ fn the_background_sweep_finds_a_resumed_log_in_a_long_history() {
     sandbox.set("CODEX_HOME", sandbox.home.join("elsewhere"));
     let log = |index: u64| format!("elsewhere/sessions/2026/01/01/rollout-{index}.jsonl");
     for index in 0..50 {
-        let file = File::open(sandbox.write(log(index), samples::codex_limits(12.0, 40.0))).unwrap();
+        let file =
+            File::open(sandbox.write(log(index), samples::codex_limits(12.0, 40.0))).unwrap();
         file.set_modified(SystemTime::now() - Duration::from_secs(60 * index)).unwrap();
     }
     assert!(status_line(&sandbox, &json!({})).contains("88% left"));

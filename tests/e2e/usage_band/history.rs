@@ -29,7 +29,9 @@ fn remove_transcripts(sandbox: &Sandbox) {
 }
 
 fn set_option(sandbox: &Sandbox, name: &str, value: Value) {
-    sandbox.edit_json(".claude/settings.json", |all| all["pluginConfigs"]["usage-band@keel"]["options"][name] = value);
+    sandbox.edit_json(".claude/settings.json", |all| {
+        all["pluginConfigs"]["usage-band@keel"]["options"][name] = value
+    });
 }
 
 #[test]
@@ -42,14 +44,18 @@ fn totals_are_true_at_first_after_appends_and_once_the_transcripts_are_gone() {
         assert_eq!(totals(&sandbox), history.truth);
         remove_transcripts(&sandbox);
         assert_eq!(totals(&sandbox), history.truth);
-        assert!(!String::from_utf8_lossy(&fs::read(sandbox.home.join(LEDGER)).unwrap()).contains("let total"));
+        assert!(
+            !String::from_utf8_lossy(&fs::read(sandbox.home.join(LEDGER)).unwrap())
+                .contains("let total")
+        );
     }
 }
 
 #[test]
 fn kills_and_crowds_lose_and_repeat_nothing() {
     let (sandbox, mut history) = invented(4, 8_000_000);
-    let start = |arguments| sandbox.keel("usage-band", arguments).stdout(Stdio::piped()).spawn().unwrap();
+    let start =
+        |arguments| sandbox.keel("usage-band", arguments).stdout(Stdio::piped()).spawn().unwrap();
     for round in 0..40 {
         history.grow(1, 20);
         let mut indexer = start(&["index"]);
@@ -90,13 +96,23 @@ fn a_damaged_ledger_is_set_aside_and_forget_removes_both() {
     assert_eq!(reported(&report), history.truth);
     assert!(report["notes"].to_string().contains("A damaged ledger was set aside"));
     let ledgers = || {
-        Vec::from_iter(glob::glob(&format!("{}/.claude/keel/*/*.sqlite*", sandbox.home.display())).unwrap().flatten())
+        Vec::from_iter(
+            glob::glob(&format!("{}/.claude/keel/*/*.sqlite*", sandbox.home.display()))
+                .unwrap()
+                .flatten(),
+        )
     };
     assert_eq!(fs::read(&ledgers()[0]).unwrap(), bytes);
     assert_eq!(sandbox.keel("usage-band", &["doctor"]).run().code, Some(1));
 
     remove_transcripts(&sandbox);
-    assert!(sandbox.keel("usage-band", &["forget", "--yes"]).run().ok().starts_with("Deleted the history."));
+    assert!(
+        sandbox
+            .keel("usage-band", &["forget", "--yes"])
+            .run()
+            .ok()
+            .starts_with("Deleted the history.")
+    );
     assert!(ledgers().is_empty() && totals(&sandbox).is_empty());
 }
 
@@ -123,18 +139,42 @@ fn with_history_off_reports_work_and_nothing_is_stored() {
 }
 
 /// One request with 10 input tokens and these cache figures.
-fn request(sandbox: &Sandbox, log: &str, project: &str, time: &str, model: &str, [read, written, output]: [u64; 3]) {
+fn request(
+    sandbox: &Sandbox,
+    log: &str,
+    project: &str,
+    time: &str,
+    model: &str,
+    [read, written, output]: [u64; 3],
+) {
     let usage = json!({"input_tokens": 10, "cache_read_input_tokens": read, "cache_creation_input_tokens": written, "output_tokens": output});
     let message = json!({"id": format!("{log}{time}"), "model": model, "usage": usage, "stop_reason": (output > 1).then_some("end_turn")});
     let line = json!({"isSidechain": log.contains('/'), "type": "assistant", "message": message, "timestamp": time, "cwd": project});
     let path = format!(".claude/projects/p/{log}.jsonl");
-    sandbox.write(&path, fs::read_to_string(sandbox.home.join(&path)).unwrap_or_default() + &format!("{line}\n"));
+    sandbox.write(
+        &path,
+        fs::read_to_string(sandbox.home.join(&path)).unwrap_or_default() + &format!("{line}\n"),
+    );
 }
 
 fn small_history() -> Sandbox {
     let sandbox = Sandbox::new();
-    request(&sandbox, "aaaaaaaa-1", "/w/shop", "2026-11-01T03:30:00Z", "claude-opus-5", [0, 80_000, 4_000]);
-    request(&sandbox, "aaaaaaaa-1", "/w/shop", "2026-11-02T04:30:00Z", "claude-opus-5", [80_000, 500, 1]);
+    request(
+        &sandbox,
+        "aaaaaaaa-1",
+        "/w/shop",
+        "2026-11-01T03:30:00Z",
+        "claude-opus-5",
+        [0, 80_000, 4_000],
+    );
+    request(
+        &sandbox,
+        "aaaaaaaa-1",
+        "/w/shop",
+        "2026-11-02T04:30:00Z",
+        "claude-opus-5",
+        [80_000, 500, 1],
+    );
     request(
         &sandbox,
         "bbbbbbbb-2",
@@ -143,7 +183,14 @@ fn small_history() -> Sandbox {
         "claude-haiku-4-5",
         [0, 90_000, 300],
     );
-    request(&sandbox, "cccccccc-3", "=cmd()\x1b[2J", "2026-12-01T12:00:00Z", "claude-next", [0, 1_000, 200]);
+    request(
+        &sandbox,
+        "cccccccc-3",
+        "=cmd()\x1b[2J",
+        "2026-12-01T12:00:00Z",
+        "claude-next",
+        [0, 1_000, 200],
+    );
     sandbox
 }
 
@@ -155,7 +202,8 @@ fn report(sandbox: &Sandbox, arguments: &str) -> String {
 fn tables_fit_the_terminal_and_say_what_is_missing() {
     let mut sandbox = small_history();
     sandbox.write(".codex/sessions/broken.jsonl.zst", "not compressed");
-    let table = report(&sandbox, "daily --timezone UTC").replace(sandbox.home.to_str().unwrap(), "~");
+    let table =
+        report(&sandbox, "daily --timezone UTC").replace(sandbox.home.to_str().unwrap(), "~");
     assert_snapshot!(table, @"
     Day         Requests  Input  Output  Cache read  Cache write  Tokens      Cost
     2026-11-01         1     10      4k           0          80k     84k     $0.60  ████████████
@@ -210,12 +258,20 @@ fn days_follow_the_time_zone_and_filters_combine() {
     /w/shop,claude,claude-opus-5,2,20,4001,80000,80500,0,0.64325
     '=cmd() [2J,claude,claude-next,1,10,200,0,1000,0,
     ");
-    let count = |filter: &str| report(&sandbox, &format!("session --csv {filter}")).lines().count() - 1;
-    let filters = ["--project SHOP", "--project /w", "--project hop", "--agent codex", "--agent claude"];
+    let count =
+        |filter: &str| report(&sandbox, &format!("session --csv {filter}")).lines().count() - 1;
+    let filters =
+        ["--project SHOP", "--project /w", "--project hop", "--agent codex", "--agent claude"];
     assert_eq!(filters.map(count), [2, 2, 0, 0, 3]);
-    for (mistake, code) in [("--timezone Mars", 2), ("--since 1/2/27", 2), ("--since 2027-02-01 --until 2027-01-01", 1)]
-    {
-        assert_eq!(sandbox.keel("usage-band", &["report"]).args(mistake.split(' ')).run().code, Some(code));
+    for (mistake, code) in [
+        ("--timezone Mars", 2),
+        ("--since 1/2/27", 2),
+        ("--since 2027-02-01 --until 2027-01-01", 1),
+    ] {
+        assert_eq!(
+            sandbox.keel("usage-band", &["report"]).args(mistake.split(' ')).run().code,
+            Some(code)
+        );
     }
 }
 
@@ -235,15 +291,29 @@ fn why_splits_the_window_that_the_limit_names() {
     let ago = |minutes| (Timestamp::now() - SignedDuration::from_mins(minutes)).to_string();
     request(&sandbox, "aaaaaaaa-1", "/w/shop", &ago(200), "claude-opus-5", [0, 100_000, 1_000]);
     request(&sandbox, "aaaaaaaa-1", "/w/shop", &ago(95), "claude-opus-5", [0, 101_000, 1_000]);
-    request(&sandbox, "aaaaaaaa-1/subagents/agent-1", "/w/shop", &ago(85), "claude-haiku-4-5", [0, 50_000, 9_000]);
-    sandbox.write(".claude/projects/p/aaaaaaaa-1/subagents/agent-1.meta.json", r#"{"agentType": "Explore"}"#);
+    request(
+        &sandbox,
+        "aaaaaaaa-1/subagents/agent-1",
+        "/w/shop",
+        &ago(85),
+        "claude-haiku-4-5",
+        [0, 50_000, 9_000],
+    );
+    sandbox.write(
+        ".claude/projects/p/aaaaaaaa-1/subagents/agent-1.meta.json",
+        r#"{"agentType": "Explore"}"#,
+    );
     request(&sandbox, "bbbbbbbb-2", "/w/api", &ago(5), "claude-opus-5", [0, 30_000, 2_000]);
     assert_eq!(sandbox.keel("usage-band", &["why", "--json"]).run().json()["total"]["requests"], 4);
 
     // This window began three hours ago.
-    sandbox.keel("usage-band", &["statusline"]).feed(samples::status_line("s", 42.0).to_string()).ok();
+    sandbox
+        .keel("usage-band", &["statusline"])
+        .feed(samples::status_line("s", 42.0).to_string())
+        .ok();
     let page = sandbox.keel("usage-band", &["why"]).run().ok();
-    let without_clock: Vec<_> = page.lines().filter(|line| !line.ends_with("am") && !line.ends_with("pm")).collect();
+    let without_clock: Vec<_> =
+        page.lines().filter(|line| !line.ends_with("am") && !line.ends_with("pm")).collect();
     assert_snapshot!(without_clock.join("\n"), @"
     Claude 5h window 42% used, resets in 1h59m
     3 requests, 193k tokens, $1.00

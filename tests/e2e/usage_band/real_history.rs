@@ -14,23 +14,33 @@ fn counted(sandbox: &Sandbox) -> [u64; 6] {
 #[test]
 fn claude_code_with_a_subagent_a_resume_and_a_fork() {
     let sandbox = Sandbox::new();
-    let agent =
-        json!({"description": "Look", "prompt": "LOOK", "subagent_type": "Explore", "run_in_background": false});
+    let agent = json!({"description": "Look", "prompt": "LOOK", "subagent_type": "Explore", "run_in_background": false});
     let calls = Reply::tool("Agent", agent).and_tool("Bash", json!({"command": "echo 1"}));
     sandbox.api.on("START", [calls.context(20_000), Reply::text("Done.").context(21_000)]);
     sandbox.api.on("LOOK", [Reply::bash("ls").context(7_000), Reply::text("Seen.").context(8_000)]);
-    for arguments in [&["START"][..], &["--continue", "Again"], &["--continue", "--fork-session", "Fork"]] {
+    for arguments in
+        [&["START"][..], &["--continue", "Again"], &["--continue", "--fork-session", "Fork"]]
+    {
         sandbox.claude(&["-p"]).args(arguments).run().ok();
     }
     let usages = sandbox.api.usages();
     let sent = |field: &str| usages.iter().map(|usage| usage[field].as_u64().unwrap()).sum();
     let [input, output, read, written] =
-        ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"].map(sent);
+        ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]
+            .map(sent);
     assert_eq!(usages.len(), 6);
     assert_eq!(counted(&sandbox), [6, input, output, read, written, 0]);
     let why = sandbox.keel("usage-band", &["why", "--json"]).run().json();
-    assert_eq!((&why["subagents"][1]["name"], &why["subagents"][1]["requests"]), (&json!("Explore"), &json!(2)));
-    assert_eq!(Vec::from_iter(why["sessions"].as_array().unwrap().iter().map(|session| &session["requests"])), [5, 1]);
+    assert_eq!(
+        (&why["subagents"][1]["name"], &why["subagents"][1]["requests"]),
+        (&json!("Explore"), &json!(2))
+    );
+    assert_eq!(
+        Vec::from_iter(
+            why["sessions"].as_array().unwrap().iter().map(|session| &session["requests"])
+        ),
+        [5, 1]
+    );
 }
 
 #[test]
@@ -39,7 +49,12 @@ fn codex_with_a_resume_a_fork_and_an_archive() {
     let model = OpenAi::calling("exec_command", &json!({"cmd": "echo 1"}));
     model.serve_codex(&sandbox);
     let codex = |arguments: &[&str]| {
-        sandbox.command(workspace::codex().unwrap()).args(["exec", "--skip-git-repo-check"]).args(arguments).run().ok()
+        sandbox
+            .command(workspace::codex().unwrap())
+            .args(["exec", "--skip-git-repo-check"])
+            .args(arguments)
+            .run()
+            .ok()
     };
     codex(&["Start"]);
     assert_eq!(counted(&sandbox), [2, 700 * 3, 50 * 3, 300 * 3, 0, 0]);
@@ -50,7 +65,8 @@ fn codex_with_a_resume_a_fork_and_an_archive() {
     let all = [4, 700 * 10, 50 * 10, 300 * 10, 0, 0];
     assert_eq!(counted(&sandbox), all);
 
-    fs::rename(sandbox.home.join(".codex/sessions"), sandbox.home.join(".codex/archived_sessions")).unwrap();
+    fs::rename(sandbox.home.join(".codex/sessions"), sandbox.home.join(".codex/archived_sessions"))
+        .unwrap();
     assert_eq!(counted(&sandbox), all);
 }
 

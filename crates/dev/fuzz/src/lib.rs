@@ -24,7 +24,8 @@ pub struct World {
 impl Default for World {
     fn default() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let machine = Machine::new(&base::path::resolve(scratch.path()), jiff::Timestamp::now(), &[]);
+        let machine =
+            Machine::new(&base::path::resolve(scratch.path()), jiff::Timestamp::now(), &[]);
         let world = Self { machine, redactor: redact::Redactor::new([]), _scratch: scratch };
         world.write("app/.git/HEAD", b"ref: refs/heads/main");
         world.write(".claude/protected-repos.json", br#"["acme/app"]"#);
@@ -44,18 +45,26 @@ impl World {
             b'r' => drop(self.redactor.redact(&text)),
             b'j' => {
                 let Ok(input) = host::hook::Input::parse(bytes) else { return };
-                let expected =
-                    serde_json::from_slice::<Value>(bytes).ok().map(|payload| payload["tool_input"]["command"].clone());
-                assert!(expected.is_none_or(|expected| input.argument("command").as_deref() == expected.as_str()));
+                let expected = serde_json::from_slice::<Value>(bytes)
+                    .ok()
+                    .map(|payload| payload["tool_input"]["command"].clone());
+                assert!(expected.is_none_or(
+                    |expected| input.argument("command").as_deref() == expected.as_str()
+                ));
                 drop(input.typed_prompt());
             }
             b'n' => {
                 let file_path = self.write("notes/note.md", bytes);
                 self.write("notes/MEMORY.md", bytes);
-                self.hook::<memory::Memory>(json!({"hook_event_name": "UserPromptSubmit", "prompt": text}));
+                self.hook::<memory::Memory>(
+                    json!({"hook_event_name": "UserPromptSubmit", "prompt": text}),
+                );
                 self.hook::<memory::Memory>(json!({"hook_event_name": "SessionStart"}));
                 let fields = base::frontmatter::Frontmatter::parse(&text).fields;
-                assert!(file_path.exists() && fields.iter().all(|field| text.get(field.span.clone()).is_some()));
+                assert!(
+                    file_path.exists()
+                        && fields.iter().all(|field| text.get(field.span.clone()).is_some())
+                );
             }
             b't' => {
                 let path = self.write("log.jsonl", bytes);
@@ -63,7 +72,10 @@ impl World {
                 for agent in Agent::BOTH {
                     Scan::default().read(agent, Path::new("/"), &log, &mut Vec::new()).unwrap();
                 }
-                drop((transcript::live_context(&log.path, 0), transcript::codex::latest_limits(&log, 0)));
+                drop((
+                    transcript::live_context(&log.path, 0),
+                    transcript::codex::latest_limits(&log, 0),
+                ));
             }
             _ => {}
         }
@@ -78,7 +90,10 @@ impl World {
     fn hook<P: Plugin>(&self, mut payload: Value) {
         payload["cwd"] = json!(self.machine.home.join("app"));
         let context = Context::<P>::new(self.machine.clone(), Ok(Saved::default()));
-        drop(P::on_hook(&context, &host::hook::Input::parse(payload.to_string().as_bytes()).unwrap()));
+        drop(P::on_hook(
+            &context,
+            &host::hook::Input::parse(payload.to_string().as_bytes()).unwrap(),
+        ));
     }
 }
 
@@ -87,8 +102,10 @@ mod tests {
     #[test]
     fn no_seed_or_finding_panics() {
         let world = super::World::default();
-        let cases: Vec<_> =
-            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/cases")).unwrap().flatten().collect();
+        let cases: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/cases"))
+            .unwrap()
+            .flatten()
+            .collect();
         assert!(cases.len() >= 6);
         cases.iter().for_each(|case| world.feed(&std::fs::read(case.path()).unwrap()));
     }

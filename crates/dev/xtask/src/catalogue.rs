@@ -16,7 +16,12 @@ pub struct Entry {
 
 impl Entry {
     fn of<P: Plugin>() -> Self {
-        Self { manifest: P::MANIFEST, options: specs::<P::Options>(), mcp_keys: P::MCP_KEYS, is_core: P::IS_CORE }
+        Self {
+            manifest: P::MANIFEST,
+            options: specs::<P::Options>(),
+            mcp_keys: P::MCP_KEYS,
+            is_core: P::IS_CORE,
+        }
     }
 
     pub fn name(&self) -> &'static str {
@@ -49,5 +54,8 @@ pub fn select(names: &[String]) -> Result<Vec<Entry>> {
     if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
         bail!("there is no plugin named {unknown:?}; choose from {}", known.join(", "));
     }
-    Ok(all.into_iter().filter(|entry| names.is_empty() || names.iter().any(|name| name == entry.name())).collect())
+    Ok(all
+        .into_iter()
+        .filter(|entry| names.is_empty() || names.iter().any(|name| name == entry.name()))
+        .collect())
 }

@@ -22,7 +22,8 @@ pub fn test(filter: Option<&str>, with_dist: bool) -> Result<()> {
     let mut tests = cargo();
     if with_dist {
         let target = format!("--target={}", workspace::host_target());
-        succeed(in_root("dist").args(["build", "--artifacts=local", &target])).context("this needs cargo-dist")?;
+        succeed(in_root("dist").args(["build", "--artifacts=local", &target]))
+            .context("this needs cargo-dist")?;
         tests.env("KEEL_DIST_ARCHIVES", workspace::root().join("target/distrib"));
     }
     succeed(tests.args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(filter))
@@ -41,7 +42,11 @@ pub fn lint(fix: bool) -> Result<()> {
         "warnings",
     ]))?;
     succeed(in_root("shellcheck").arg("--external-sources").args(shell_scripts()))?;
-    succeed(npm_tool(BIOME, "biome")?.args(["check", "--error-on-warnings"]).args(fix.then_some("--write")))?;
+    succeed(
+        npm_tool(BIOME, "biome")?
+            .args(["check", "--error-on-warnings"])
+            .args(fix.then_some("--write")),
+    )?;
     write_mod_api_types()?;
     succeed(&mut npm_tool(TYPESCRIPT, "tsc")?)
 }
@@ -54,7 +59,14 @@ const COVERAGE: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-l
 pub fn fuzz(seconds: u32) -> Result<()> {
     let (target, folder) = (workspace::host_target(), workspace::root().join("target/fuzz"));
     let mut build = cargo();
-    build.args(["build", "--locked", "--package=fuzz", "--features=libfuzzer", "--target", &target]);
+    build.args([
+        "build",
+        "--locked",
+        "--package=fuzz",
+        "--features=libfuzzer",
+        "--target",
+        &target,
+    ]);
     succeed(build.arg("--target-dir").arg(&folder).env("RUSTFLAGS", COVERAGE))?;
 
     let (mut sandbox, corpus) = (Sandbox::new(), folder.join("corpus"));
@@ -69,7 +81,9 @@ pub fn fuzz(seconds: u32) -> Result<()> {
         "-entropic_scale_per_exec_time=1".into(),
         format!("-artifact_prefix={}", cases.display()),
     ];
-    succeed(sandbox.command(folder.join(target).join("debug/fuzz")).args(limits).arg(corpus).arg(cases))
+    succeed(
+        sandbox.command(folder.join(target).join("debug/fuzz")).args(limits).arg(corpus).arg(cases),
+    )
 }
 
 fn in_root(program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -83,8 +97,9 @@ fn npm_tool((package, version): (&str, &str), program: &str) -> Result<Command> 
 }
 
 fn shell_scripts() -> Vec<PathBuf> {
-    let folders =
-        catalogue::all().into_iter().flat_map(|plugin| ["bin", "scripts"].map(|folder| plugin.dir().join(folder)));
+    let folders = catalogue::all()
+        .into_iter()
+        .flat_map(|plugin| ["bin", "scripts"].map(|folder| plugin.dir().join(folder)));
     let scripts = folders.flat_map(fs::read_dir).flatten().flatten().map(|script| script.path());
     scripts
         .chain(
@@ -105,8 +120,9 @@ fn write_mod_api_types() -> Result<()> {
     sandbox.set("CLAUDE_CODE_TMPDIR", sandbox.root.join("tmp"));
     sandbox.claude(&["-p", "/plugin-authoring"]).run().ok();
     let mut files = WalkDir::new(sandbox.root.join("tmp")).into_iter().flatten();
-    let types =
-        files.find(|file| file.file_name() == "claude-code.d.ts").context("Claude Code wrote no declarations")?;
+    let types = files
+        .find(|file| file.file_name() == "claude-code.d.ts")
+        .context("Claude Code wrote no declarations")?;
     fs::copy(types.path(), workspace::tools_dir().join("claude-code.d.ts"))?;
     Ok(())
 }

@@ -12,7 +12,8 @@ const NOTE: &str = "---\nname: stripe-webhook-secret\ndescription: The Stripe we
 
 /// `(what to type, what it shows, the scripted replies)`.
 fn scenes() -> Vec<(&'static str, &'static str, Vec<Reply>)> {
-    let say = |text: &str, context, five_hour| Reply::text(text).context(context).limits(five_hour, 41.0);
+    let say =
+        |text: &str, context, five_hour| Reply::text(text).context(context).limits(five_hour, 41.0);
     vec![
         ("demo amber", "a limit turns amber", vec![say("That used a good part of the 5-hour window.", 52_000, 74.0)]),
         ("demo red", "a limit turns red", vec![say("The 5-hour window is nearly spent.", 61_000, 93.0)]),
@@ -60,7 +61,8 @@ fn scenes() -> Vec<(&'static str, &'static str, Vec<Reply>)> {
 pub fn run() -> Result<()> {
     workspace::claude()?;
     // rotate would need saved logins.
-    let names = Vec::from_iter(workspace::plugin_names().into_iter().filter(|name| name != "rotate"));
+    let names =
+        Vec::from_iter(workspace::plugin_names().into_iter().filter(|name| name != "rotate"));
     workspace::use_release_binaries()?;
     let mut sandbox = Sandbox::with_plugins(&names.iter().map(String::as_str).collect::<Vec<_>>());
     let machine = Machine::read()?;
@@ -69,7 +71,8 @@ pub fn run() -> Result<()> {
             sandbox.set(name, value);
         }
     }
-    sandbox.write(".codex/sessions/2027/01/01/rollout-demo.jsonl", samples::codex_limits(12.0, 40.0));
+    sandbox
+        .write(".codex/sessions/2027/01/01/rollout-demo.jsonl", samples::codex_limits(12.0, 40.0));
 
     sandbox.init_repository(&sandbox.project);
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/app"}]"#);
@@ -77,11 +80,17 @@ pub fn run() -> Result<()> {
     sandbox.write("app/.gitignore", ".env\nbuild/\n");
     sandbox.write("app/README.md", "# App\n\nAn edit that was never committed.\n");
     sandbox.write("app/.env", "PORT=3000\n");
-    (0..240).for_each(|chunk| drop(sandbox.write(format!("app/build/chunk-{chunk}.js"), "0".repeat(9_000))));
+    (0..240).for_each(|chunk| {
+        drop(sandbox.write(format!("app/build/chunk-{chunk}.js"), "0".repeat(9_000)))
+    });
     sandbox.stand_in("vercel", "echo Nothing was deployed.");
-    let folder = format!(".claude/projects/{}/memory", base::projects::folder_name(&sandbox.project));
+    let folder =
+        format!(".claude/projects/{}/memory", base::projects::folder_name(&sandbox.project));
     sandbox.write(format!("{folder}/stripe-webhook-secret.md"), NOTE);
-    sandbox.write(format!("{folder}/MEMORY.md"), "- [Stripe webhook](stripe-webhook-secret.md) — rotate the secret\n");
+    sandbox.write(
+        format!("{folder}/MEMORY.md"),
+        "- [Stripe webhook](stripe-webhook-secret.md) — rotate the secret\n",
+    );
     sandbox.configure("memory", &json!({"show_recalls": "true"}));
     History::new(&sandbox.home.join(".claude"), 1).ending_now(600).grow(9_000_000, 40);
 
@@ -90,8 +99,7 @@ pub fn run() -> Result<()> {
         menu += &format!("- `{cue}`: {shows}\n");
         sandbox.api.on(cue, replies);
     }
-    menu +=
-        "- `/usage-why`: where the quota went\n- `/compact` and `/clear`\n- `/exit`, which deletes this scratch home";
+    menu += "- `/usage-why`: where the quota went\n- `/compact` and `/clear`\n- `/exit`, which deletes this scratch home";
     sandbox.api.otherwise(Reply::text(&menu).context(38_000).limits(23.0, 41.0));
     succeed(&mut sandbox.claude(&["--permission-mode", "manual", "What can I try here?"]))
 }

@@ -44,7 +44,9 @@ struct Installer {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut plugins = catalogue::select(&arguments.plugins)?;
     if arguments.list {
-        plugins.iter().for_each(|plugin| println!("{:14}{}", plugin.name(), plugin.manifest.description));
+        plugins
+            .iter()
+            .for_each(|plugin| println!("{:14}{}", plugin.name(), plugin.manifest.description));
         return Ok(());
     }
     plugins.retain(|plugin| plugin.is_core || arguments.uninstall || !arguments.plugins.is_empty());
@@ -57,13 +59,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         )?,
         dry_run: arguments.dry_run,
     };
-    if arguments.uninstall { installer.uninstall(&plugins) } else { installer.install(&plugins, &machine) }
+    if arguments.uninstall {
+        installer.uninstall(&plugins)
+    } else {
+        installer.install(&plugins, &machine)
+    }
 }
 
 pub fn build(plugins: &[Entry]) -> Result<()> {
-    let binaries = workspace::build(&plugins.iter().map(|plugin| plugin.name().to_owned()).collect::<Vec<_>>())?;
+    let binaries = workspace::build(
+        &plugins.iter().map(|plugin| plugin.name().to_owned()).collect::<Vec<_>>(),
+    )?;
     for plugin in plugins {
-        workspace::stage(&binaries.join(workspace::executable(plugin.name())), &plugin.dir(), plugin.name())?;
+        workspace::stage(
+            &binaries.join(workspace::executable(plugin.name())),
+            &plugin.dir(),
+            plugin.name(),
+        )?;
     }
     Ok(())
 }
@@ -73,16 +85,29 @@ impl Installer {
         let commands: Vec<_> = plugins.iter().flat_map(|plugin| self.commands(plugin)).collect();
         for (path, _) in &commands {
             let is_free = path.symlink_metadata().is_err() || is_ours(path);
-            ensure!(is_free, "{} is another program; move it, or choose another --bin-dir", path.display());
+            ensure!(
+                is_free,
+                "{} is another program; move it, or choose another --bin-dir",
+                path.display()
+            );
         }
 
         let names: Vec<_> = plugins.iter().map(Entry::name).collect();
         self.step(&format!("build {}", names.join(", ")), || build(plugins))?;
         for name in names {
-            self.claude(&["plugin", "install", name, "--marketplace", &workspace::root().to_string_lossy()])?;
+            self.claude(&[
+                "plugin",
+                "install",
+                name,
+                "--marketplace",
+                &workspace::root().to_string_lossy(),
+            ])?;
         }
         for (path, launcher) in &commands {
-            let script = format!("{SIGNATURE}exec {} \"$@\"\n", shlex::try_quote(&launcher.to_string_lossy())?);
+            let script = format!(
+                "{SIGNATURE}exec {} \"$@\"\n",
+                shlex::try_quote(&launcher.to_string_lossy())?
+            );
             self.step(&format!("write {}", path.display()), || {
                 fs::create_dir_all(&self.bin_dir)?;
                 fs::write(path, script)?;
@@ -90,7 +115,9 @@ impl Installer {
             })?;
         }
 
-        if !std::env::split_paths(machine.variable("PATH").unwrap_or_default()).any(|folder| folder == self.bin_dir) {
+        if !std::env::split_paths(machine.variable("PATH").unwrap_or_default())
+            .any(|folder| folder == self.bin_dir)
+        {
             let folder = shlex::try_quote(&self.bin_dir.to_string_lossy())?.into_owned();
             println!(
                 "\nTo use the commands in a terminal, add this to your shell's profile:\n  export PATH={folder}:\"$PATH\""
@@ -129,7 +156,9 @@ impl Installer {
     /// Each of a plugin's commands, as `(its place on PATH, its launcher)`.
     fn commands(&self, plugin: &Entry) -> Vec<(PathBuf, PathBuf)> {
         let launchers = fs::read_dir(plugin.dir().join("bin")).into_iter().flatten().flatten();
-        launchers.map(|launcher| (self.bin_dir.join(launcher.file_name()), launcher.path())).collect()
+        launchers
+            .map(|launcher| (self.bin_dir.join(launcher.file_name()), launcher.path()))
+            .collect()
     }
 
     fn installed_plugins(&self) -> Result<Vec<String>> {
@@ -142,7 +171,9 @@ impl Installer {
 
     fn claude(&self, arguments: &[&str]) -> Result<()> {
         let line = shlex::try_join(arguments.iter().copied())?;
-        self.step(&format!("run claude {line}"), || succeed(Command::new(&self.claude).args(arguments)))
+        self.step(&format!("run claude {line}"), || {
+            succeed(Command::new(&self.claude).args(arguments))
+        })
     }
 
     fn step(&self, what: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {

@@ -29,7 +29,10 @@ fn crates() -> BTreeMap<String, Crate> {
                 dependencies.push(dependency["name"].as_str().unwrap().to_owned());
             }
         }
-        crates.insert(package["name"].as_str().unwrap().to_owned(), Crate { group: group.to_owned(), dependencies });
+        crates.insert(
+            package["name"].as_str().unwrap().to_owned(),
+            Crate { group: group.to_owned(), dependencies },
+        );
     }
     crates
 }
@@ -55,7 +58,9 @@ fn base_depends_on_nothing_of_ours_and_shell_only_on_base() {
 fn no_library_knows_of_plugins_but_the_one_that_reads_repo_guards_options() {
     let mut users = Vec::new();
     for (name, library) in crates() {
-        if library.group == "libs" && library.dependencies.iter().any(|dependency| dependency == "host") {
+        if library.group == "libs"
+            && library.dependencies.iter().any(|dependency| dependency == "host")
+        {
             users.push(name);
         }
     }

@@ -26,7 +26,11 @@ fn installs_twice_and_uninstalls() {
     // Built first, so that the installer's own build has nothing to wait for.
     workspace::build(&["usage-band".to_owned()]).unwrap();
     let sandbox = sandbox();
-    assert!(install(&sandbox, &["--dry-run"]).ok().contains("Would run claude plugin install usage-band"));
+    assert!(
+        install(&sandbox, &["--dry-run"])
+            .ok()
+            .contains("Would run claude plugin install usage-band")
+    );
     assert_eq!(is_installed(&sandbox), [false, false]);
 
     for _ in 0..2 {

@@ -26,8 +26,7 @@ const BUILT_IN: [(&str, &str); 11] = [
 ];
 
 /// Gives a `NAME.sh` the variables and the `_run` function that it expects.
-const DROP_IN_SHELL: &str =
-    r#"dir=$3 mode=$4 model=$5 prompt=$(cat "$6"); _run() ( "$@" ); _agent=$2; . "$1"; "run_$_agent""#;
+const DROP_IN_SHELL: &str = r#"dir=$3 mode=$4 model=$5 prompt=$(cat "$6"); _run() ( "$@" ); _agent=$2; . "$1"; "run_$_agent""#;
 const FILE_LIMIT: u64 = 1 << 20;
 
 #[derive(Debug, Default, Deserialize)]
@@ -74,23 +73,35 @@ pub struct Status {
 impl Adapter {
     pub fn load(machine: &Machine, name: &str) -> Result<Self> {
         let own = |ending| {
-            Some(user_dir(machine).join(format!("{name}.{ending}"))).filter(|file| is_name(name) && file.exists())
+            Some(user_dir(machine).join(format!("{name}.{ending}")))
+                .filter(|file| is_name(name) && file.exists())
         };
         if let Some(file) = own("toml") {
-            let parse = || Ok::<_, anyhow::Error>(toml::from_str(&file::read_text(&file, FILE_LIMIT)?)?);
+            let parse =
+                || Ok::<_, anyhow::Error>(toml::from_str(&file::read_text(&file, FILE_LIMIT)?)?);
             return parse().with_context(|| format!("cannot read {}", file.display()));
         }
         if let Some(file) = own("sh") {
             return Ok(Self::drop_in(name, &file));
         }
         let built_in = BUILT_IN.iter().find(|(known, _)| *known == name);
-        let (_, file) = built_in
-            .with_context(|| format!("there is no agent named {name:?}; choose from {}", names(machine).join(", ")))?;
+        let (_, file) = built_in.with_context(|| {
+            format!("there is no agent named {name:?}; choose from {}", names(machine).join(", "))
+        })?;
         Ok(toml::from_str(file)?)
     }
 
     fn drop_in(name: &str, file: &Path) -> Self {
-        let args = ["-c", DROP_IN_SHELL, "agentcall", &file.to_string_lossy(), name, "{dir}", "{mode}", "{model}"];
+        let args = [
+            "-c",
+            DROP_IN_SHELL,
+            "agentcall",
+            &file.to_string_lossy(),
+            name,
+            "{dir}",
+            "{mode}",
+            "{model}",
+        ];
         Self {
             about: format!("The drop-in {}", file.display()),
             program: "bash".into(),
@@ -116,7 +127,9 @@ impl Adapter {
         if let Some(key) = self.keys.iter().find_map(|name| machine.variable(name)) {
             return Ok(Some((variable.clone(), key.to_owned())));
         }
-        let file = machine.path_variable("AGENTCALL_ENV").unwrap_or_else(|| base::keys::usual_file(machine));
+        let file = machine
+            .path_variable("AGENTCALL_ENV")
+            .unwrap_or_else(|| base::keys::usual_file(machine));
         for (name, key) in base::keys::read(&file)? {
             if self.keys.contains(&name) && !key.is_empty() {
                 return Ok(Some((variable.clone(), key)));
@@ -127,13 +140,15 @@ impl Adapter {
 }
 
 fn user_dir(machine: &Machine) -> PathBuf {
-    let dir =
-        machine.path_variable("AGENTCALL_AGENTS_D").unwrap_or_else(|| machine.home.join(".config/agentcall/agents.d"));
+    let dir = machine
+        .path_variable("AGENTCALL_AGENTS_D")
+        .unwrap_or_else(|| machine.home.join(".config/agentcall/agents.d"));
     base::path::resolve(&dir)
 }
 
 fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| c != '-') && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-'))
+    name.starts_with(|c: char| c != '-')
+        && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-'))
 }
 
 pub fn names(machine: &Machine) -> Vec<String> {
@@ -143,8 +158,12 @@ pub fn names(machine: &Machine) -> Vec<String> {
         let name = file.strip_suffix(".toml").or(file.strip_suffix(".sh"))?.to_owned();
         (is_name(&name) && !names.contains(&name)).then_some(name)
     };
-    let own: BTreeSet<_> =
-        fs::read_dir(user_dir(machine)).into_iter().flatten().flatten().filter_map(name_of).collect();
+    let own: BTreeSet<_> = fs::read_dir(user_dir(machine))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(name_of)
+        .collect();
     names.extend(own);
     names
 }

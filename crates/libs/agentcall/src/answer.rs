@@ -37,16 +37,24 @@ impl JsonAnswer {
         records.iter().find(|record| meets(record, &self.finished))?;
         let text_of = |record: &Value| {
             let part = self.parts.iter().find(|part| meets(record, &part.when))?;
-            Some(fill(&part.text, |pointer| pointer.starts_with('/').then(|| field(record, pointer))))
+            Some(fill(&part.text, |pointer| {
+                pointer.starts_with('/').then(|| field(record, pointer))
+            }))
         };
         let mut parts = records.iter().filter_map(text_of);
-        Some(if self.keep_all { parts.collect::<Vec<_>>().join("\n") } else { parts.next_back().unwrap_or_default() })
+        Some(if self.keep_all {
+            parts.collect::<Vec<_>>().join("\n")
+        } else {
+            parts.next_back().unwrap_or_default()
+        })
     }
 
     pub fn error(&self, stdout: &str) -> Option<String> {
         let records = records(stdout);
-        let mut fields =
-            records.iter().rev().flat_map(|record| self.errors.iter().map(|pointer| field(record, pointer)));
+        let mut fields = records
+            .iter()
+            .rev()
+            .flat_map(|record| self.errors.iter().map(|pointer| field(record, pointer)));
         fields.find(|text| !text.is_empty())
     }
 }
@@ -56,7 +64,11 @@ fn records(stdout: &str) -> Vec<Value> {
     match serde_json::from_str(stdout) {
         Ok(Value::Array(records)) => records,
         Ok(record) => vec![record],
-        Err(_) => stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).filter(Value::is_object).collect(),
+        Err(_) => stdout
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .filter(Value::is_object)
+            .collect(),
     }
 }
 

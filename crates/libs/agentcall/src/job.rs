@@ -67,8 +67,14 @@ impl Job<'_> {
     pub fn check(&self) -> Result<()> {
         let (name, adapter) = (self.name, &self.adapter);
         ensure!(self.mode == Mode::Ro || adapter.rw.is_some(), "{name} cannot write: use -m ro");
-        ensure!(self.model.is_none() || adapter.model.is_some(), "{name} has no way to choose a model: leave out -M");
-        ensure!(!self.prompt.trim().is_empty() || !self.needs_prompt(), "give a prompt, as an argument or on stdin");
+        ensure!(
+            self.model.is_none() || adapter.model.is_some(),
+            "{name} has no way to choose a model: leave out -M"
+        );
+        ensure!(
+            !self.prompt.trim().is_empty() || !self.needs_prompt(),
+            "give a prompt, as an argument or on stdin"
+        );
         ensure!(
             self.prompt.len() <= ARGUMENT_LIMIT || !self.uses("{prompt}"),
             "{name} takes its prompt as an argument, so at most {} KiB",
@@ -120,16 +126,18 @@ impl Job<'_> {
             .flat_map(|access| &access.env)
             .map(|(name, value)| format!("{name}={}", shell::quote(value)));
         let arguments = self.arguments(&self.dir, &self.prompt, "PROMPT_FILE".as_ref());
-        let words = [&self.adapter.program].into_iter().chain(&arguments).map(|word| shell::quote(word));
+        let words =
+            [&self.adapter.program].into_iter().chain(&arguments).map(|word| shell::quote(word));
         variables.chain(words).collect::<Vec<_>>().join(" ")
     }
 
     pub fn run(&self) -> Report {
         let start = Instant::now();
-        let report = self.run_in_its_place().unwrap_or_else(|error| match supervise::cancelling_signal() {
-            Some(signal) => Report::cancelled(self.name, signal),
-            None => Report::failure(self.name, 1, format!("{error:#}")),
-        });
+        let report =
+            self.run_in_its_place().unwrap_or_else(|error| match supervise::cancelling_signal() {
+                Some(signal) => Report::cancelled(self.name, signal),
+                None => Report::failure(self.name, 1, format!("{error:#}")),
+            });
         Report { duration_ms: start.elapsed().as_millis(), ..report }
     }
 
@@ -137,10 +145,14 @@ impl Job<'_> {
         let (name, dir) = (self.name, &self.dir);
         if self.mode == Mode::Rw {
             let list = List::of_repo_guard(self.machine);
-            if let Some(entry) =
-                list.entry_for(dir, self.machine).context("cannot tell whether the folder is protected")?
+            if let Some(entry) = list
+                .entry_for(dir, self.machine)
+                .context("cannot tell whether the folder is protected")?
             {
-                bail!("{} is protected, so no other agent may write in it: use -m ro", entry.name());
+                bail!(
+                    "{} is protected, so no other agent may write in it: use -m ro",
+                    entry.name()
+                );
             }
         }
         let program = self
@@ -157,10 +169,14 @@ impl Job<'_> {
             let report = self.run_moved(&program, &worktree.original, &worktree.path);
             let place = format!("the work is in {}", worktree.path.display());
             let worktree = worktree.finish().context(place)?;
-            Ok(Report { worktree, ..report.unwrap_or_else(|error| Report::failure(name, 1, format!("{error:#}"))) })
+            Ok(Report {
+                worktree,
+                ..report.unwrap_or_else(|error| Report::failure(name, 1, format!("{error:#}")))
+            })
         } else if self.mode == Mode::Ro && self.adapter.reads_in_a_copy() {
-            let copy = Copy::of(dir)
-                .with_context(|| format!("{name} reads in a copy, and {} cannot be copied", dir.display()))?;
+            let copy = Copy::of(dir).with_context(|| {
+                format!("{name} reads in a copy, and {} cannot be copied", dir.display())
+            })?;
             let mut report = self.run_moved(&program, &copy.original, &copy.top)?;
             report.answer = report.answer.map(|answer| repoint(&answer, &copy.top, &copy.original));
             Ok(report)
@@ -172,7 +188,11 @@ impl Job<'_> {
     /// Runs with `to` standing in for `from`, in the prompt's paths too.
     fn run_moved(&self, program: &Path, from: &Path, to: &Path) -> Result<Report> {
         let dir: PathBuf = to.join(self.dir.strip_prefix(from)?).components().collect();
-        let prompt = if from == to { self.prompt.clone() } else { repoint(&self.with_real_paths(from), from, to) };
+        let prompt = if from == to {
+            self.prompt.clone()
+        } else {
+            repoint(&self.with_real_paths(from), from, to)
+        };
         let in_file = self.uses("{prompt_file}");
         let scratch = if in_file { Some(Scratch::new()?) } else { None };
         let prompt_file = match &scratch {
@@ -181,9 +201,14 @@ impl Job<'_> {
         };
 
         let mut command = Command::new(program);
-        command.args(self.arguments(&dir, &prompt, &prompt_file)).current_dir(&dir).env("PWD", &dir);
+        command
+            .args(self.arguments(&dir, &prompt, &prompt_file))
+            .current_dir(&dir)
+            .env("PWD", &dir);
         command.envs(self.access().into_iter().flat_map(|access| &access.env));
-        command.envs(self.adapter.key(self.machine)?).envs([pushes::turned_off(self.machine, &dir)]);
+        command
+            .envs(self.adapter.key(self.machine)?)
+            .envs([pushes::turned_off(self.machine, &dir)]);
         let input = if in_file || self.uses("{prompt}") { "" } else { &prompt };
         Ok(self.judge(&supervise::run(&mut command, input, self.timeout)?))
     }
@@ -195,8 +220,10 @@ impl Job<'_> {
             let word = piece.trim_end_matches(ends_path).trim_end_matches(['.', ':', '?']);
             let real = (word.starts_with('/') || word.starts_with("~/"))
                 .then(|| base::path::resolve(&self.machine.expand_home(word.as_ref())));
-            real.filter(|real| real.starts_with(top))
-                .map_or_else(|| piece.to_owned(), |real| format!("{}{}", real.display(), &piece[word.len()..]))
+            real.filter(|real| real.starts_with(top)).map_or_else(
+                || piece.to_owned(),
+                |real| format!("{}{}", real.display(), &piece[word.len()..]),
+            )
         };
         self.prompt.split_inclusive(ends_path).map(respell).collect()
     }
@@ -205,7 +232,9 @@ impl Job<'_> {
         let (name, format) = (self.name, self.adapter.answer.as_ref());
         let answer = format.map_or_else(|| Some(stdout.clone()), |format| format.text(stdout));
         let (exit_code, what) = match (*ending, answer) {
-            (Ending::TimedOut, _) => (TIMEOUT_EXIT, format!("timed out after {} s", self.timeout.as_secs())),
+            (Ending::TimedOut, _) => {
+                (TIMEOUT_EXIT, format!("timed out after {} s", self.timeout.as_secs()))
+            }
             (Ending::Cancelled { signal }, _) => return Report::cancelled(name, signal),
             (Ending::Exited(status), _) if !status.success() => (1, format!("failed ({status})")),
             (_, None) => (1, "did not finish".to_owned()),
@@ -224,14 +253,18 @@ impl Job<'_> {
         Report::failure(
             name,
             exit_code,
-            format!("{name} {what}{}", said.map(|text| format!(": {}", last_words(text))).unwrap_or_default()),
+            format!(
+                "{name} {what}{}",
+                said.map(|text| format!(": {}", last_words(text))).unwrap_or_default()
+            ),
         )
     }
 }
 
 /// The end of a trace, where the cause is.
 pub fn last_words(output: &str) -> String {
-    let mut lines: Vec<_> = output.lines().rev().map(str::trim).filter(|line| !line.is_empty()).take(4).collect();
+    let mut lines: Vec<_> =
+        output.lines().rev().map(str::trim).filter(|line| !line.is_empty()).take(4).collect();
     lines.reverse();
     lines.dedup();
     lines.iter().map(|line| text::excerpt(line, 400)).collect::<Vec<_>>().join(" | ")
@@ -244,7 +277,9 @@ fn repoint(text: &str, from: &Path, to: &Path) -> String {
     let (mut result, mut done) = (String::new(), 0);
     for (start, found) in text.match_indices(&*from) {
         let after = &text[start + found.len()..];
-        if !text[..start].ends_with(in_name) && !after.strip_prefix('.').unwrap_or(after).starts_with(in_name) {
+        if !text[..start].ends_with(in_name)
+            && !after.strip_prefix('.').unwrap_or(after).starts_with(in_name)
+        {
             result.extend([&text[done..start], &to]);
             done = start + found.len();
         }
@@ -256,8 +291,11 @@ fn repoint(text: &str, from: &Path, to: &Path) -> String {
 mod tests {
     #[test]
     fn only_whole_paths_move() {
-        let moved =
-            super::repoint("/app/a.rs, /app. Not /app-2, /app.old or /my/app", "/app".as_ref(), "/copy".as_ref());
+        let moved = super::repoint(
+            "/app/a.rs, /app. Not /app-2, /app.old or /my/app",
+            "/app".as_ref(),
+            "/copy".as_ref(),
+        );
         assert_eq!(moved, "/copy/a.rs, /copy. Not /app-2, /app.old or /my/app");
     }
 }

@@ -72,10 +72,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> ExitCode {
     scratch::sweep();
-    let exit_code = Machine::read().and_then(|machine| dispatch(&machine, arguments)).or_else(|error| {
-        let agent = arguments.agent.as_deref().unwrap_or_default();
-        show(&Report::failure(agent, USAGE_EXIT, format!("{error:#}")), arguments.json)
-    });
+    let exit_code =
+        Machine::read().and_then(|machine| dispatch(&machine, arguments)).or_else(|error| {
+            let agent = arguments.agent.as_deref().unwrap_or_default();
+            show(&Report::failure(agent, USAGE_EXIT, format!("{error:#}")), arguments.json)
+        });
     ExitCode::from(exit_code.unwrap_or(1))
 }
 
@@ -88,7 +89,11 @@ fn dispatch(machine: &Machine, arguments: &Arguments) -> Result<u8> {
         named.iter().flatten().try_for_each(|name| Adapter::load(machine, name).map(drop))?;
         let names = named.unwrap_or_else(|| adapter::names(machine));
         supervise::catch_signals()?;
-        let rows = if arguments.list { survey::list(machine, &names) } else { survey::probe(machine, &names, timeout) };
+        let rows = if arguments.list {
+            survey::list(machine, &names)
+        } else {
+            survey::probe(machine, &names, timeout)
+        };
         if arguments.json {
             json!(rows).to_string()
         } else {
@@ -111,14 +116,14 @@ fn dispatch(machine: &Machine, arguments: &Arguments) -> Result<u8> {
 }
 
 fn timeout(machine: &Machine, arguments: &Arguments) -> Result<Duration> {
-    let from_variable = machine.variable("AGENTCALL_TIMEOUT").map(|seconds| {
-        seconds
-            .trim()
-            .trim_end_matches('s')
-            .parse()
-            .with_context(|| format!("AGENTCALL_TIMEOUT is {seconds:?}, but must be whole seconds"))
-    });
-    let seconds = arguments.timeout.map(Ok).or(from_variable).unwrap_or(Ok(DEFAULT_TIMEOUT_SECONDS))?;
+    let from_variable =
+        machine.variable("AGENTCALL_TIMEOUT").map(|seconds| {
+            seconds.trim().trim_end_matches('s').parse().with_context(|| {
+                format!("AGENTCALL_TIMEOUT is {seconds:?}, but must be whole seconds")
+            })
+        });
+    let seconds =
+        arguments.timeout.map(Ok).or(from_variable).unwrap_or(Ok(DEFAULT_TIMEOUT_SECONDS))?;
     Ok(if seconds == 0 { Duration::MAX } else { Duration::from_secs(seconds) })
 }
 
@@ -154,7 +159,11 @@ fn show(report: &Report, as_json: bool) -> Result<u8> {
         }
         if let Some(worktree) = &report.worktree {
             let diff = text::for_screen(&worktree.diff, &io::stderr());
-            writeln!(io::stderr(), "{diff}agentcall: these changes are in the worktree {}", worktree.path.display())?;
+            writeln!(
+                io::stderr(),
+                "{diff}agentcall: these changes are in the worktree {}",
+                worktree.path.display()
+            )?;
         }
     }
     if let Some(error) = &report.error {

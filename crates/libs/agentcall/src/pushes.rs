@@ -13,14 +13,18 @@ const VARIABLE: &str = "GIT_CONFIG_PARAMETERS";
 
 pub fn turned_off(machine: &Machine, dir: &Path) -> (String, String) {
     // The longest matching rule wins, and a pushurl obeys only insteadOf, so known URLs get their own.
-    let known = git(dir, &["config", "-z", "--get-regexp", r"^(remote\..*\.(push)?url|url\..*\.pushinsteadof)$"])
-        .unwrap_or_default();
-    let remote_rules = known
-        .split('\0')
-        .filter_map(|entry| entry.split_once('\n'))
-        .map(|(key, url)| (if key.ends_with(".pushurl") { "insteadOf" } else { "pushInsteadOf" }, url));
+    let known = git(
+        dir,
+        &["config", "-z", "--get-regexp", r"^(remote\..*\.(push)?url|url\..*\.pushinsteadof)$"],
+    )
+    .unwrap_or_default();
+    let remote_rules =
+        known.split('\0').filter_map(|entry| entry.split_once('\n')).map(|(key, url)| {
+            (if key.ends_with(".pushurl") { "insteadOf" } else { "pushInsteadOf" }, url)
+        });
     let rules = remote_rules.chain([("pushInsteadOf", "")]);
-    let rules = rules.map(|(rule, url)| format!("'{NOWHERE}.{rule}={}'", url.replace('\'', r"'\''")));
+    let rules =
+        rules.map(|(rule, url)| format!("'{NOWHERE}.{rule}={}'", url.replace('\'', r"'\''")));
     let inherited = machine.variable(VARIABLE).map(str::to_owned);
     (VARIABLE.to_owned(), inherited.into_iter().chain(rules).collect::<Vec<_>>().join(" "))
 }

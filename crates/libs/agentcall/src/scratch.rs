@@ -79,7 +79,8 @@ fn remove_if_abandoned(folder: &Path) -> io::Result<()> {
 
 #[cfg(unix)]
 fn is_own_folder(found: &fs::Metadata) -> bool {
-    found.is_dir() && std::os::unix::fs::MetadataExt::uid(found) == rustix::process::geteuid().as_raw()
+    found.is_dir()
+        && std::os::unix::fs::MetadataExt::uid(found) == rustix::process::geteuid().as_raw()
 }
 
 /// Each user has a temporary folder of their own here.

@@ -10,7 +10,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind};
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind,
+};
 
 const POLL: Duration = Duration::from_millis(10);
 const GRACE: Duration = Duration::from_secs(2);
@@ -57,13 +59,17 @@ pub fn cancelling_signal() -> Option<u8> {
 
 /// Uses files, not pipes: a server that the agent leaves running would hold a pipe open for ever.
 pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Finished> {
-    let (mut stdin, mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    let (mut stdin, mut stdout, mut stderr) =
+        (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     // In the name, so that a job inside a job carries both marks.
-    let mark = format!("AGENTCALL_JOB_{}_{}", std::process::id(), JOBS.fetch_add(1, Ordering::Relaxed));
+    let mark =
+        format!("AGENTCALL_JOB_{}_{}", std::process::id(), JOBS.fetch_add(1, Ordering::Relaxed));
     command.env(&mark, "1").stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let mut child = command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let mut child = command
+        .spawn()
+        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
 
     let start = Instant::now();
     let ending = loop {
@@ -95,17 +101,21 @@ pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Fini
 /// every descendant, and every orphan that still has the job's mark in its environment.
 fn end_tree(child: &mut Child, mark: &OsString) {
     let root = matches!(child.try_wait(), Ok(None)).then(|| Pid::from_u32(child.id()));
-    let (mut system, mut tree, mut warned) = (System::new(), HashSet::<Pid>::from_iter(root), HashSet::new());
+    let (mut system, mut tree, mut warned) =
+        (System::new(), HashSet::<Pid>::from_iter(root), HashSet::new());
     let start = Instant::now();
     while start.elapsed() < 2 * GRACE {
-        let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::OnlyIfNotSet);
+        let details =
+            ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::OnlyIfNotSet);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
         tree.retain(|pid| system.process(*pid).is_some());
         let joins = |process: &Process, tree: &HashSet<Pid>| {
             !tree.contains(&process.pid())
-                && (process.environ().contains(mark) || process.parent().is_some_and(|parent| tree.contains(&parent)))
+                && (process.environ().contains(mark)
+                    || process.parent().is_some_and(|parent| tree.contains(&parent)))
         };
-        while let Some(process) = system.processes().values().find(|process| joins(process, &tree)) {
+        while let Some(process) = system.processes().values().find(|process| joins(process, &tree))
+        {
             tree.insert(process.pid());
         }
         let living = tree
@@ -117,7 +127,9 @@ fn end_tree(child: &mut Child, mark: &OsString) {
             break;
         }
         for process in living {
-            if start.elapsed() > GRACE || warned.insert(process.pid()) && process.kill_with(Signal::Term).is_none() {
+            if start.elapsed() > GRACE
+                || warned.insert(process.pid()) && process.kill_with(Signal::Term).is_none()
+            {
                 process.kill();
             }
         }

@@ -15,7 +15,8 @@ use crate::supervise::{self, Ending};
 
 const PROBE_DEADLINE: Duration = Duration::from_secs(60);
 const QUOTA_WORDS: [&str; 6] = ["quota", "rate limit", "usage limit", "429", "402", "credit"];
-const AUTH_WORDS: [&str; 9] = ["auth", "login", "log in", "logged", "sign in", "api key", "api_key", "token", "401"];
+const AUTH_WORDS: [&str; 9] =
+    ["auth", "login", "log in", "logged", "sign in", "api key", "api_key", "token", "401"];
 
 #[derive(Serialize)]
 pub struct Row {
@@ -39,7 +40,8 @@ pub fn list(machine: &Machine, names: &[String]) -> Vec<Row> {
     let describe = |adapter: Adapter| {
         let ro = if adapter.reads_in_a_copy() { "ro in a copy" } else { "ro in place" };
         let rw = if adapter.rw.is_some() { "rw" } else { "no rw" };
-        let status = if adapter.find_program(machine).is_some() { "installed" } else { "not installed" };
+        let status =
+            if adapter.find_program(machine).is_some() { "installed" } else { "not installed" };
         (status, format!("{ro}, {rw}. {}", adapter.about))
     };
     names.iter().map(|name| Row::of(name, Adapter::load(machine, name).map(describe))).collect()
@@ -56,27 +58,49 @@ pub fn probe(machine: &Machine, names: &[String], timeout: Duration) -> Vec<Row>
 
 fn probe_one(machine: &Machine, name: &str, timeout: Duration) -> Result<(&'static str, String)> {
     let adapter = Adapter::load(machine, name)?;
-    let Some(program) = adapter.find_program(machine) else { return Ok(("not installed", String::new())) };
+    let Some(program) = adapter.find_program(machine) else {
+        return Ok(("not installed", String::new()));
+    };
     let scratch = Scratch::new()?;
     let dir = scratch.path().join("empty");
     std::fs::create_dir(&dir)?;
     if let Some(status) = &adapter.status {
-        let finished = supervise::run(Command::new(program).args(&status.args).current_dir(&dir), "", timeout)?;
+        let finished = supervise::run(
+            Command::new(program).args(&status.args).current_dir(&dir),
+            "",
+            timeout,
+        )?;
         let said = finished.stdout + &finished.stderr;
         let is_signed_out = status.signed_out.as_ref().is_some_and(|words| said.contains(words));
         return Ok(match finished.ending {
-            Ending::Exited(code) if code.success() && !is_signed_out => ("ok", "signed in; quota not checked".into()),
-            Ending::Exited(_) => ("needs auth", format!("see {} {}", adapter.program, status.args.join(" "))),
+            Ending::Exited(code) if code.success() && !is_signed_out => {
+                ("ok", "signed in; quota not checked".into())
+            }
+            Ending::Exited(_) => {
+                ("needs auth", format!("see {} {}", adapter.program, status.args.join(" ")))
+            }
             _ => ("unclear", "its status command did not finish".into()),
         });
     }
     let prompt = "Reply with the single word OK.".to_owned();
-    let report =
-        Job { machine, name, adapter, dir, mode: Mode::Ro, model: None, prompt, in_worktree: false, timeout }.run();
+    let report = Job {
+        machine,
+        name,
+        adapter,
+        dir,
+        mode: Mode::Ro,
+        model: None,
+        prompt,
+        in_worktree: false,
+        timeout,
+    }
+    .run();
     let said = report.answer.or(report.error).unwrap_or_default();
     let mentions = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
     let status = match () {
-        () if report.ok && said.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("ok") => {
+        () if report.ok
+            && said.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("ok") =>
+        {
             return Ok(("ok", "answered".into()));
         }
         () if mentions(&QUOTA_WORDS) => "quota exhausted",

@@ -39,7 +39,11 @@ impl Copy {
         let original = repository.as_ref().map_or(dir, |repository| &repository.top).to_owned();
         let mut files = Vec::new();
         list_files(&original, repository.is_some(), &mut files)?;
-        let bytes: u64 = files.iter().filter_map(|file| file.symlink_metadata().ok()).map(|found| found.len()).sum();
+        let bytes: u64 = files
+            .iter()
+            .filter_map(|file| file.symlink_metadata().ok())
+            .map(|found| found.len())
+            .sum();
         ensure!(bytes <= MAX_BYTES, "it holds more than {} GiB", MAX_BYTES >> 30);
 
         let scratch = Scratch::new()?;
@@ -47,7 +51,10 @@ impl Copy {
         fs::create_dir_all(top.join(dir.strip_prefix(&original)?))?;
         if let Some(repository) = &repository {
             // A mirror has every branch under its own name, and shares objects without writing any.
-            git(&top, &["clone", "-q", "--mirror", "--shared", &original.to_string_lossy(), ".git"])?;
+            git(
+                &top,
+                &["clone", "-q", "--mirror", "--shared", &original.to_string_lossy(), ".git"],
+            )?;
             git(&top, &["config", "core.bare", "false"])?;
             git(&top, &["config", "--remove-section", "remote.origin"])?;
             if let Ok(origin) = git(&original, &["config", "remote.origin.url"]) {
@@ -103,7 +110,10 @@ fn is_behind_link(path: &Path, top: &Path) -> bool {
 
 fn list_files(top: &Path, is_repository: bool, files: &mut Vec<PathBuf>) -> Result<()> {
     if is_repository {
-        let listing = git(top, &["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
+        let listing = git(
+            top,
+            &["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"],
+        )?;
         for path in listing.split_terminator('\0').map(|name| top.join(name)) {
             if is_behind_link(&path, top) {
                 continue;
@@ -115,9 +125,15 @@ fn list_files(top: &Path, is_repository: bool, files: &mut Vec<PathBuf>) -> Resu
             }
         }
     } else {
-        let entries = WalkDir::new(top).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
+        let entries = WalkDir::new(top)
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".git")
+            .flatten();
         files.extend(
-            entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path()).take(MAX_FILES + 1),
+            entries
+                .filter(|entry| !entry.file_type().is_dir())
+                .map(|entry| entry.into_path())
+                .take(MAX_FILES + 1),
         );
     }
     ensure!(files.len() <= MAX_FILES, "it holds more than {MAX_FILES} files");
@@ -136,16 +152,23 @@ pub struct Worktree {
 
 impl Worktree {
     pub fn add(machine: &Machine, dir: &Path) -> Result<Self> {
-        let original =
-            Repository::find(dir).with_context(|| format!("{} is not in a git repository", dir.display()))?.top;
-        let base =
-            git(dir, &["rev-parse", "--verify", "HEAD"]).context("the repository has no commit")?.trim().to_owned();
+        let original = Repository::find(dir)
+            .with_context(|| format!("{} is not in a git repository", dir.display()))?
+            .top;
+        let base = git(dir, &["rev-parse", "--verify", "HEAD"])
+            .context("the repository has no commit")?
+            .trim()
+            .to_owned();
         // Not under Claude Code's own folder, where it would refuse to edit.
         let folder = resolve(&machine.home).join(".local/state/agentcall/worktrees");
         fs::create_dir_all(&folder)?;
         scratch::make_private(&folder)?;
         let name = original.file_name().unwrap_or_default().display();
-        let path = folder.join(format!("{name}-{}-{}", machine.now.strftime("%Y%m%d-%H%M%S"), std::process::id()));
+        let path = folder.join(format!(
+            "{name}-{}-{}",
+            machine.now.strftime("%Y%m%d-%H%M%S"),
+            std::process::id()
+        ));
         git(dir, &["worktree", "add", "-q", "--detach", &path.to_string_lossy(), &base])?;
         fs::create_dir_all(path.join(dir.strip_prefix(&original)?))?;
         Ok(Self { original, path, base, diff: String::new() })
@@ -156,7 +179,9 @@ impl Worktree {
         git(&self.path, &["add", "--all", "--intent-to-add"])?;
         let plain = ["--no-color", "--no-ext-diff", "--src-prefix=a/", "--dst-prefix=b/"];
         self.diff = git(&self.path, &[&["diff", "--binary"], &plain[..], &[&self.base]].concat())?;
-        if !self.diff.is_empty() || !git(&self.path, &["status", "--porcelain", "--ignored"])?.is_empty() {
+        if !self.diff.is_empty()
+            || !git(&self.path, &["status", "--porcelain", "--ignored"])?.is_empty()
+        {
             return Ok(Some(self));
         }
         git(&self.original, &["worktree", "remove", "--force", &self.path.to_string_lossy()])?;

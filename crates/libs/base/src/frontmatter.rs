@@ -36,7 +36,8 @@ fn indent_of(line: &str) -> usize {
 
 fn split_key(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.trim_start().split_once(':')?;
-    let is_key = key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    let is_key = key.starts_with(char::is_alphabetic)
+        && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
     (is_key && !value.starts_with("//")).then_some((key, value))
 }
 
@@ -49,9 +50,14 @@ impl Frontmatter {
         let closing = all.clone().find(|(_, line)| matches!(line.trim_end(), "---" | "..."));
         // Left unclosed, it ends at the first empty line.
         let inside: Vec<_> = all
-            .take_while(|&(offset, line)| closing.map_or(!line.trim().is_empty(), |(end, _)| offset < end))
+            .take_while(|&(offset, line)| {
+                closing.map_or(!line.trim().is_empty(), |(end, _)| offset < end)
+            })
             .collect();
-        let end = closing.map_or(inside.last().map_or(0, |(offset, line)| offset + line.len()), |(offset, _)| offset);
+        let end = closing.map_or(
+            inside.last().map_or(0, |(offset, line)| offset + line.len()),
+            |(offset, _)| offset,
+        );
 
         let (mut fields, mut rest) = (Vec::new(), &inside[..]);
         while let Some((&(offset, line), after)) = rest.split_first() {
@@ -64,11 +70,21 @@ impl Frontmatter {
                     || indent_of(next) > indent
                     || first.is_empty() && next[indent_of(next)..].starts_with("- ")
             };
-            let (more, after) = rest.split_at(if is_map { 0 } else { rest.iter().take_while(continues).count() });
+            let (more, after) =
+                rest.split_at(if is_map { 0 } else { rest.iter().take_while(continues).count() });
             rest = after;
-            let last = more.iter().rfind(|(_, line)| !line.trim().is_empty()).copied().unwrap_or((offset, line));
+            let last = more
+                .iter()
+                .rfind(|(_, line)| !line.trim().is_empty())
+                .copied()
+                .unwrap_or((offset, line));
             let span = offset + line.len() - first.len()..last.0 + last.1.len();
-            fields.push(Field { key: key.to_lowercase(), value: meaning(&text[span.clone()]), indent, span });
+            fields.push(Field {
+                key: key.to_lowercase(),
+                value: meaning(&text[span.clone()]),
+                indent,
+                span,
+            });
         }
         if fields.is_empty() && inside.iter().any(|(_, line)| !line.trim().is_empty())
             || closing.is_none() && fields.is_empty()
@@ -87,7 +103,10 @@ impl Frontmatter {
 
     /// The outermost field of this name. Claude Code moves fields under `metadata` when it saves.
     pub fn field(&self, key: &str) -> Option<&Field> {
-        self.fields.iter().filter(|field| field.key == key).min_by_key(|field| (field.value.is_empty(), field.indent))
+        self.fields
+            .iter()
+            .filter(|field| field.key == key)
+            .min_by_key(|field| (field.value.is_empty(), field.indent))
     }
 
     pub fn get(&self, key: &str) -> &str {
@@ -96,11 +115,13 @@ impl Frontmatter {
 }
 
 fn is_block_marker(line: &str) -> bool {
-    line.starts_with(['|', '>']) && line[1..].trim_end().chars().all(|c| c.is_ascii_digit() || "+-".contains(c))
+    line.starts_with(['|', '>'])
+        && line[1..].trim_end().chars().all(|c| c.is_ascii_digit() || "+-".contains(c))
 }
 
 fn meaning(written: &str) -> String {
-    let mut parts: Vec<_> = written.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let mut parts: Vec<_> =
+        written.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     if parts.first().is_some_and(|first| is_block_marker(first)) {
         return parts.split_off(1).join(" ");
     }
@@ -124,7 +145,9 @@ pub fn unquoted(value: &str) -> Option<String> {
             '\\' if quote == '"' => match chars.next()? {
                 'n' | 't' | 'r' => text.push(' '),
                 'u' => text.extend(
-                    u32::from_str_radix(&chars.by_ref().take(4).collect::<String>(), 16).ok().and_then(char::from_u32),
+                    u32::from_str_radix(&chars.by_ref().take(4).collect::<String>(), 16)
+                        .ok()
+                        .and_then(char::from_u32),
                 ),
                 escaped @ ('"' | '\\' | '/' | ' ') => text.push(escaped),
                 _ => return None,
@@ -143,7 +166,8 @@ impl Field {
     pub fn misreading(&self, text: &str) -> Option<&'static str> {
         let written = &text[self.span.clone()];
         let is_prose = matches!(self.key.as_str(), "name" | "description" | "cues" | "title");
-        let (value, first_line) = (written.split_whitespace().collect::<Vec<_>>().join(" "), written.lines().next()?);
+        let (value, first_line) =
+            (written.split_whitespace().collect::<Vec<_>>().join(" "), written.lines().next()?);
         let is_collection = value.starts_with(['[', '{'])
             && (value.ends_with([']', '}']) || value.contains("] #") || value.contains("} #"))
             && !matches!(self.key.as_str(), "name" | "description");
@@ -154,11 +178,16 @@ impl Field {
             || !is_prose && value.starts_with('#')
         {
             None
-        } else if value.starts_with(['"', '\'', '[', '{', '*', '&', '!', '|', '>', '%', '@', '`', '#'])
+        } else if value
+            .starts_with(['"', '\'', '[', '{', '*', '&', '!', '|', '>', '%', '@', '`', '#'])
             || value.starts_with("- ")
         {
             Some("starts with a character that YAML takes as syntax")
-        } else if value.split(" #").next().is_some_and(|start| start.contains(": ") || start.ends_with(':')) {
+        } else if value
+            .split(" #")
+            .next()
+            .is_some_and(|start| start.contains(": ") || start.ends_with(':'))
+        {
             Some("has an unquoted colon, which is invalid YAML")
         } else {
             (is_prose && value.contains(" #")).then_some("is cut short by YAML at its unquoted #")
@@ -195,9 +224,13 @@ mod tests {
 
     #[test]
     fn fields_count_at_either_level() {
-        let front =
-            Frontmatter::parse("---\nName: a\nmetadata:\n  cues:\n    - one\n    - \"two\"\n  type: project\n---\n");
-        assert_eq!(["name", "cues", "type"].map(|key| front.get(key)), ["a", "one, two", "project"]);
+        let front = Frontmatter::parse(
+            "---\nName: a\nmetadata:\n  cues:\n    - one\n    - \"two\"\n  type: project\n---\n",
+        );
+        assert_eq!(
+            ["name", "cues", "type"].map(|key| front.get(key)),
+            ["a", "one, two", "project"]
+        );
     }
 
     #[test]

@@ -27,7 +27,9 @@ pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timesta
 }
 
 /// For `deserialize_with`: a time as JavaScript's epoch milliseconds.
-pub fn time_in_ms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+pub fn time_in_ms<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Timestamp>, D::Error> {
     let milliseconds: Option<f64> = or_default(deserializer)?;
     Ok(milliseconds.and_then(|ms| Timestamp::from_millisecond(ms as i64).ok()))
 }
@@ -40,7 +42,11 @@ impl<'a> Fields<'a> {
     pub fn parse(json: &'a [u8]) -> anyhow::Result<Self> {
         let (mut skim, mut fields) = (Skim::new(json), Vec::new());
         let is_whole = skim.peek() == Some(b'{')
-            && skim.object(|key, value| value.value().map(|value| fields.push((Raw(key).decode(), value)))).is_some();
+            && skim
+                .object(|key, value| {
+                    value.value().map(|value| fields.push((Raw(key).decode(), value)))
+                })
+                .is_some();
         anyhow::ensure!(is_whole && skim.peek().is_none(), "it is not one whole JSON object");
         Ok(Self(fields))
     }
@@ -70,7 +76,9 @@ impl<'a> Fields<'a> {
         let head = || escaped[..bytes].iter().rposition(|&byte| byte == b' ');
         let tail = || (escaped.len() - bytes..escaped.len()).find(|&at| escaped[at] == b' ');
         Some(match (escaped.len() > 2 * bytes).then(|| head().zip(tail())).flatten() {
-            Some((head, tail)) => Raw(&[&escaped[..head], b"\\n", &escaped[tail..]].concat()).decode(),
+            Some((head, tail)) => {
+                Raw(&[&escaped[..head], b"\\n", &escaped[tail..]].concat()).decode()
+            }
             None => Raw(escaped).decode(),
         })
     }

@@ -35,16 +35,21 @@ impl Machine {
     }
 
     fn raw_variable(&self, name: &str) -> Option<&OsStr> {
-        let (_, value) =
-            self.variables.iter().find(|(key, _)| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name))?;
+        let (_, value) = self
+            .variables
+            .iter()
+            .find(|(key, _)| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name))?;
         (!value.is_empty()).then_some(value)
     }
 
     /// The variables that start with `prefix`, named without it.
-    pub fn variables_after<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.variables
-            .iter()
-            .filter_map(move |(name, value)| Some((name.to_str()?.strip_prefix(prefix)?, value.to_str()?)))
+    pub fn variables_after<'a>(
+        &'a self,
+        prefix: &'a str,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.variables.iter().filter_map(move |(name, value)| {
+            Some((name.to_str()?.strip_prefix(prefix)?, value.to_str()?))
+        })
     }
 
     pub fn expand_home(&self, path: &Path) -> PathBuf {
@@ -58,7 +63,9 @@ impl Machine {
     /// Claude Code's `.claude.json`, which sits beside the default config directory but inside a
     /// chosen one.
     pub fn claude_json(&self) -> PathBuf {
-        self.path_variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| self.home.clone()).join(".claude.json")
+        self.path_variable("CLAUDE_CONFIG_DIR")
+            .unwrap_or_else(|| self.home.clone())
+            .join(".claude.json")
     }
 
     pub fn session_id(&self) -> Option<&str> {
@@ -67,9 +74,13 @@ impl Machine {
 
     /// `TimeZone::system` first lists every zone on the machine, which costs a third of the floor.
     pub fn time_zone(&self) -> TimeZone {
-        let file =
-            self.variable("TZ").map_or("/etc/localtime".into(), |name| Path::new("/usr/share/zoneinfo").join(name));
-        std::fs::read(file).ok().and_then(|data| TimeZone::tzif("Local", &data).ok()).unwrap_or_else(TimeZone::system)
+        let file = self
+            .variable("TZ")
+            .map_or("/etc/localtime".into(), |name| Path::new("/usr/share/zoneinfo").join(name));
+        std::fs::read(file)
+            .ok()
+            .and_then(|data| TimeZone::tzif("Local", &data).ok())
+            .unwrap_or_else(TimeZone::system)
     }
 
     /// False under `claude -p`, where nobody would read a notice.

@@ -9,8 +9,10 @@ pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
 
 /// Resolves symlinks and `..` in as much of a path as exists.
 pub fn resolve(path: &Path) -> PathBuf {
-    let existing =
-        path.ancestors().take(256).find_map(|start| Some((real_path(start).ok()?, path.strip_prefix(start).ok()?)));
+    let existing = path
+        .ancestors()
+        .take(256)
+        .find_map(|start| Some((real_path(start).ok()?, path.strip_prefix(start).ok()?)));
     let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), path));
     for component in rest.components() {
         match component {

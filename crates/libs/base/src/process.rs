@@ -42,7 +42,8 @@ pub fn output_given(command: &mut Command, input: Stdio, deadline: Duration) -> 
     let program = command.get_program().to_string_lossy().into_owned();
     let child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let child = child.with_context(|| format!("cannot start {program}"))?;
-    let output = child.controlled_with_output().time_limit(deadline).terminate_for_timeout().wait()?;
+    let output =
+        child.controlled_with_output().time_limit(deadline).terminate_for_timeout().wait()?;
     output.with_context(|| format!("{program} did not finish within {deadline:?}"))
 }
 
@@ -72,9 +73,13 @@ pub fn continue_in_background(arguments: &[&str]) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(&mut command, NO_WINDOW | BELOW_NORMAL_PRIORITY);
+    std::os::windows::process::CommandExt::creation_flags(
+        &mut command,
+        NO_WINDOW | BELOW_NORMAL_PRIORITY,
+    );
     let _child = command.spawn()?;
     #[cfg(unix)]
-    let _ = rustix::process::setpriority_process(Some(rustix::process::Pid::from_child(&_child)), 10);
+    let _ =
+        rustix::process::setpriority_process(Some(rustix::process::Pid::from_child(&_child)), 10);
     Ok(())
 }

@@ -30,16 +30,22 @@ impl Repository {
     pub fn at(dir: &Path) -> Option<Self> {
         let dot_git = dir.join(".git");
         let (top, git_dir) = match fs::metadata(&dot_git) {
-            Ok(found) if found.is_dir() && dot_git.join("HEAD").exists() => (dir, resolve(&dot_git)),
-            Ok(found) if found.is_file() => (dir, resolve(&dir.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?))),
+            Ok(found) if found.is_dir() && dot_git.join("HEAD").exists() => {
+                (dir, resolve(&dot_git))
+            }
+            Ok(found) if found.is_file() => {
+                (dir, resolve(&dir.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?)))
+            }
             _ if dir.ends_with(".git") && dir.exists() => return Self::at(dir.parent()?),
-            _ if dir.join("HEAD").is_file() && (dir.join("objects").is_dir() || dir.join("commondir").is_file()) => {
+            _ if dir.join("HEAD").is_file()
+                && (dir.join("objects").is_dir() || dir.join("commondir").is_file()) =>
+            {
                 (dir, dir.to_owned())
             }
             _ => return None,
         };
-        let common_dir =
-            first_line(&git_dir.join("commondir")).map_or_else(|| git_dir.clone(), |path| resolve(&git_dir.join(path)));
+        let common_dir = first_line(&git_dir.join("commondir"))
+            .map_or_else(|| git_dir.clone(), |path| resolve(&git_dir.join(path)));
         Some(Self { top: top.to_owned(), git_dir, common_dir })
     }
 
@@ -60,12 +66,15 @@ fn first_line(path: &Path) -> Option<String> {
 /// A git command that only looks: it takes no lock and starts no monitor of the repository's.
 pub fn git_command(dir: &Path) -> Command {
     let mut command = Command::new("git");
-    command.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]).current_dir(dir);
+    command
+        .args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"])
+        .current_dir(dir);
     command
 }
 
 /// What `git --version` prints, for `doctor`.
 pub fn git_version() -> Result<String> {
-    let version = process::stdout_within(Command::new("git").arg("--version"), Duration::from_secs(5))?;
+    let version =
+        process::stdout_within(Command::new("git").arg("--version"), Duration::from_secs(5))?;
     Ok(version.trim().to_owned())
 }

@@ -22,7 +22,8 @@ impl Raw<'_> {
     /// JavaScript may have cut it in the middle of an emoji, so what is not Unicode is replaced.
     pub fn decode(self) -> String {
         let bytes = self.without_short_escapes().or_else(|| {
-            let bytes: serde_bytes::ByteBuf = serde_json::from_slice(&[b"\"", self.0, b"\""].concat()).ok()?;
+            let bytes: serde_bytes::ByteBuf =
+                serde_json::from_slice(&[b"\"", self.0, b"\""].concat()).ok()?;
             Some(bytes.into_vec())
         });
         String::from_utf8(bytes.unwrap_or_else(|| self.0.to_vec()))
@@ -92,7 +93,10 @@ impl<'a> Skim<'a> {
 
     /// Calls `field` with each key. It must read or skip the value.
     #[inline]
-    pub fn object(&mut self, mut field: impl FnMut(&'a [u8], &mut Self) -> Option<()>) -> Option<()> {
+    pub fn object(
+        &mut self,
+        mut field: impl FnMut(&'a [u8], &mut Self) -> Option<()>,
+    ) -> Option<()> {
         self.sequence(b'{', b'}', |skim| {
             (skim.take()? == b'"').then_some(())?;
             let key = skim.string_body()?;
@@ -106,7 +110,12 @@ impl<'a> Skim<'a> {
     }
 
     #[inline]
-    fn sequence(&mut self, open: u8, close: u8, mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+    fn sequence(
+        &mut self,
+        open: u8,
+        close: u8,
+        mut item: impl FnMut(&mut Self) -> Option<()>,
+    ) -> Option<()> {
         if self.peek()? != open {
             return self.skip();
         }
@@ -167,7 +176,8 @@ impl<'a> Skim<'a> {
             b'"' => self.string_body().map(drop),
             b'{' | b'[' => self.skip_nested(),
             _ => {
-                let end = self.rest.iter().position(|byte| matches!(byte, b',' | b'}' | b']' | b' '))?;
+                let end =
+                    self.rest.iter().position(|byte| matches!(byte, b',' | b'}' | b']' | b' '))?;
                 self.rest = &self.rest[end..];
                 Some(())
             }
@@ -208,7 +218,9 @@ impl<'a> Skim<'a> {
 fn position_in(block: &[u8; BLOCK], byte: u8) -> usize {
     const ONES: u128 = u128::MAX / 0xff;
     let zero_where_equal = u128::from_le_bytes(*block) ^ (ONES * u128::from(byte));
-    (zero_where_equal.wrapping_sub(ONES) & !zero_where_equal & (ONES << 7)).trailing_zeros() as usize / 8
+    (zero_where_equal.wrapping_sub(ONES) & !zero_where_equal & (ONES << 7)).trailing_zeros()
+        as usize
+        / 8
 }
 
 /// The next quote from `at` on that may end the string.
@@ -225,9 +237,12 @@ fn find_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
         }
     }
     // This passes plainly escaped quotes too. It has no branch, so that it is vectorised.
-    while let Some(window) = at.checked_sub(2).and_then(|start| bytes[start..].first_chunk::<{ STRIDE + 2 }>()) {
-        let may_end =
-            |index: usize| (window[index + 2] == b'"') & ((window[index + 1] != b'\\') | (window[index] == b'\\'));
+    while let Some(window) =
+        at.checked_sub(2).and_then(|start| bytes[start..].first_chunk::<{ STRIDE + 2 }>())
+    {
+        let may_end = |index: usize| {
+            (window[index + 2] == b'"') & ((window[index + 1] != b'\\') | (window[index] == b'\\'))
+        };
         if (0..STRIDE).fold(false, |found, index| found | may_end(index)) {
             break;
         }
@@ -246,7 +261,11 @@ mod tests {
 
     fn any_json() -> impl Strategy<Value = Value> {
         let text = r#"[a"\\{}\[\],: é\n\x01]{0,300}"#;
-        let leaf = prop_oneof![Just(Value::Null), any::<i32>().prop_map(Value::from), text.prop_map(Value::from)];
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<i32>().prop_map(Value::from),
+            text.prop_map(Value::from)
+        ];
         leaf.prop_recursive(3, 20, 4, move |inner| {
             prop_oneof![
                 prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),

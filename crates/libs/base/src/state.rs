@@ -120,9 +120,17 @@ impl StateDir {
         if !self.claim(&format!("sweep on day {}", now.as_second() / 86_400)) {
             return;
         }
-        let is_old =
-            |path: &PathBuf| FileStamp::of(path).is_some_and(|stamp| now.duration_since(stamp.modified) > SWEEP_AFTER);
-        for path in fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_old) {
+        let is_old = |path: &PathBuf| {
+            FileStamp::of(path)
+                .is_some_and(|stamp| now.duration_since(stamp.modified) > SWEEP_AFTER)
+        };
+        for path in fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(is_old)
+        {
             let _ = fs::remove_file(path);
         }
     }
@@ -133,7 +141,9 @@ impl StateDir {
         std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
         let path = self.0.join(name);
         match options.write(true).open(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => self.create().and_then(|()| options.open(&path)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                self.create().and_then(|()| options.open(&path))
+            }
             opened => opened,
         }
     }
@@ -146,7 +156,9 @@ pub fn file_name_for(key: &str) -> String {
 
 /// FNV-1a, because the standard hasher may change between releases of Rust.
 pub fn stable_hash(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }
 
 fn decode<T: StateFile>(bytes: &[u8]) -> Option<T> {
@@ -155,7 +167,12 @@ fn decode<T: StateFile>(bytes: &[u8]) -> Option<T> {
 }
 
 fn version_of(bytes: &[u8]) -> Option<u32> {
-    serde_json::from_slice::<serde_json::Value>(bytes).ok()?.get("version")?.as_u64()?.try_into().ok()
+    serde_json::from_slice::<serde_json::Value>(bytes)
+        .ok()?
+        .get("version")?
+        .as_u64()?
+        .try_into()
+        .ok()
 }
 
 /// A state file, locked until this is saved or dropped.
@@ -221,7 +238,9 @@ mod tests {
     fn parallel_edits_all_land() {
         let scratch = tempfile::tempdir().unwrap();
         let state = StateDir(scratch.path().join("keel/new"));
-        thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| increment(&state).unwrap()))));
+        thread::scope(|scope| {
+            (0..8).for_each(|_| drop(scope.spawn(|| increment(&state).unwrap())))
+        });
         assert_eq!(state.read::<Count>("count.json").0, 8);
     }
 

@@ -13,7 +13,8 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// One line that cannot move the cursor, restyle the terminal or reorder its neighbours.
 pub fn plain(text: &str) -> String {
-    let is_direction_override = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_direction_override =
+        |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars()
         .map(|c| if c.is_whitespace() { ' ' } else { c })
         .filter(|&c| !c.is_control() && !is_direction_override(c))
@@ -48,8 +49,8 @@ pub fn excerpt(text: &str, columns: usize) -> String {
 /// Text that a spreadsheet will not run as a formula, and that cannot drive a terminal.
 pub fn inert_cell(text: &str) -> String {
     let text = text.replace(|c: char| c.is_control() && c != '\n', " ");
-    let is_formula =
-        text.trim_start().starts_with(['=', '+', '-', '@']) && !text.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@'])
+        && !text.parse::<f64>().is_ok_and(f64::is_finite);
     if is_formula { format!("'{text}") } else { text }
 }
 
@@ -59,7 +60,11 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 pub fn thousands(count: u64) -> String {
-    if count < 1_000 { count.to_string() } else { format!("{},{:03}", thousands(count / 1_000), count % 1_000) }
+    if count < 1_000 {
+        count.to_string()
+    } else {
+        format!("{},{:03}", thousands(count / 1_000), count % 1_000)
+    }
 }
 
 /// `950`, `82k`, `1.2M`, `7.74B`.
@@ -108,7 +113,10 @@ mod tests {
 
     #[test]
     fn figures_are_short() {
-        assert_eq!([950, 82_210, 999_499, 999_500, 1_250_000].map(tokens), ["950", "82k", "999k", "1M", "1.3M"]);
+        assert_eq!(
+            [950, 82_210, 999_499, 999_500, 1_250_000].map(tokens),
+            ["950", "82k", "999k", "1M", "1.3M"]
+        );
         let spans = [-5, 59, 2_520, 3_900, 7_200, 86_400, 300_000].map(SignedDuration::from_secs);
         assert_eq!(spans.map(duration), ["<1m", "<1m", "42m", "1h05m", "2h", "1d", "3d11h"]);
     }

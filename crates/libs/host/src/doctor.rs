@@ -34,8 +34,11 @@ impl Check {
 
     fn print(&self, out: &mut impl Write) -> io::Result<()> {
         let Self { name, detail, fix } = self;
-        let (style, verdict) =
-            if fix.is_some() { (Tone::Error.style(), "PROBLEM") } else { (Tone::Success.style(), "ok") };
+        let (style, verdict) = if fix.is_some() {
+            (Tone::Error.style(), "PROBLEM")
+        } else {
+            (Tone::Success.style(), "ok")
+        };
         writeln!(out, "  {style}{verdict:7}{style:#}  {name}: {}", text::plain(detail))?;
         if let Some(fix) = fix {
             writeln!(out, "           {fix}")?;
@@ -61,7 +64,11 @@ struct Report {
     faults: Vec<Fault>,
 }
 
-pub(crate) fn run<P: Plugin>(context: &Context<P>, as_json: bool, is_brief: bool) -> Result<ExitCode> {
+pub(crate) fn run<P: Plugin>(
+    context: &Context<P>,
+    as_json: bool,
+    is_brief: bool,
+) -> Result<ExitCode> {
     let mut checks = common_checks(context);
     checks.extend(P::checks(context));
     let report = Report {
@@ -83,23 +90,35 @@ pub(crate) fn run<P: Plugin>(context: &Context<P>, as_json: bool, is_brief: bool
 }
 
 fn settings<P: Plugin>(context: &Context<P>) -> Result<Vec<Setting>> {
-    let own: serde_json::Map<_, _> = serde_json::from_value(serde_json::to_value(&context.options)?)?;
+    let own: serde_json::Map<_, _> =
+        serde_json::from_value(serde_json::to_value(&context.options)?)?;
     let setting = |(name, value): (String, Value)| {
-        let source =
-            context.sources.iter().find(|(key, _)| *key == name).map_or(Source::Default, |(_, source)| *source);
+        let source = context
+            .sources
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map_or(Source::Default, |(_, source)| *source);
         Setting { name, value, source: source.to_string() }
     };
-    Ok([("enabled".to_owned(), context.enabled.into())].into_iter().chain(own).map(setting).collect())
+    Ok([("enabled".to_owned(), context.enabled.into())]
+        .into_iter()
+        .chain(own)
+        .map(setting)
+        .collect())
 }
 
 fn common_checks<P: Plugin>(context: &Context<P>) -> Vec<Check> {
     let directory = context.state.path();
-    let writable = context.state.create().and_then(|()| tempfile::tempfile_in(directory)?.write_all(b"test"));
+    let writable =
+        context.state.create().and_then(|()| tempfile::tempfile_in(directory)?.write_all(b"test"));
     let state = writable
         .map(|()| directory.display().to_string())
         .with_context(|| format!("cannot write to {}", directory.display()));
 
-    let fix = format!("Correct it where it is set; /plugin configure {} edits the options.", P::MANIFEST.name);
+    let fix = format!(
+        "Correct it where it is set; /plugin configure {} edits the options.",
+        P::MANIFEST.name
+    );
     let bad_settings = context.complaints.iter().map(|complaint| Check {
         name: "setting",
         detail: complaint.clone(),
@@ -144,15 +163,28 @@ impl Report {
 
     fn print_briefly(&self, out: &mut impl Write, now: Timestamp) -> io::Result<()> {
         let faults = if self.faults.is_empty() { "" } else { ", with recent faults" };
-        writeln!(out, "{}: {}{faults}", self.plugin, if self.healthy { "ok" } else { "needs attention" })?;
-        self.checks.iter().filter(|check| check.fix.is_some()).try_for_each(|check| check.print(out))?;
+        writeln!(
+            out,
+            "{}: {}{faults}",
+            self.plugin,
+            if self.healthy { "ok" } else { "needs attention" }
+        )?;
+        self.checks
+            .iter()
+            .filter(|check| check.fix.is_some())
+            .try_for_each(|check| check.print(out))?;
         self.print_faults(out, now)
     }
 
     fn print_faults(&self, out: &mut impl Write, now: Timestamp) -> io::Result<()> {
         let dim = Tone::Inactive.style();
         for Fault { at, message } in &self.faults {
-            writeln!(out, "  {dim}{} ago{dim:#}  {}", text::duration(now.duration_since(*at)), text::plain(message))?;
+            writeln!(
+                out,
+                "  {dim}{} ago{dim:#}  {}",
+                text::duration(now.duration_since(*at)),
+                text::plain(message)
+            )?;
         }
         Ok(())
     }

@@ -63,7 +63,10 @@ pub fn exit_code<P: Plugin>(outcome: Result<ExitCode>) -> ExitCode {
 /// The same as a number, for [`watchdog::watch`].
 pub fn exit_status<P: Plugin>(outcome: Result<u8>) -> u8 {
     outcome.unwrap_or_else(|error| {
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
             return 0;
         }
         eprintln!("{}: {}", P::MANIFEST.name, text::plain(&format!("{error:#}")));
@@ -74,13 +77,19 @@ pub fn exit_status<P: Plugin>(outcome: Result<u8>) -> u8 {
 fn command_line<P: Plugin>() -> clap::Command {
     // The file's own name carries the version.
     let name = P::MANIFEST.name;
-    Cli::<P::Command>::command().name(name).bin_name(name).version(VERSION).about(P::MANIFEST.description)
+    Cli::<P::Command>::command()
+        .name(name)
+        .bin_name(name)
+        .version(VERSION)
+        .about(P::MANIFEST.description)
 }
 
 fn run<P: Plugin>(entry: Entry<P::Command>) -> Result<ExitCode> {
     match entry {
         Entry::Own(command) => return P::run(&Context::<P>::for_command()?, command),
-        Entry::Doctor { json, brief } => return doctor::run(&Context::<P>::for_command()?, json, brief),
+        Entry::Doctor { json, brief } => {
+            return doctor::run(&Context::<P>::for_command()?, json, brief);
+        }
         Entry::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut command_line::<P>(), P::MANIFEST.name, &mut script);
@@ -129,7 +138,11 @@ fn reply_to_hook<P: Plugin>(context: &Context<P>, input: &hook::Input) -> Result
     Ok(reply.encode(input.event))
 }
 
-fn reply_to_fault<P: Plugin>(context: &Context<P>, payload: &[u8], fault: anyhow::Error) -> Option<String> {
+fn reply_to_fault<P: Plugin>(
+    context: &Context<P>,
+    payload: &[u8],
+    fault: anyhow::Error,
+) -> Option<String> {
     let cause = format!("{fault:#}");
     context.tolerate::<()>(Err(fault));
     let payload = String::from_utf8_lossy(payload);
@@ -157,7 +170,9 @@ fn answer_mod<P: Plugin>() -> Result<()> {
     let work = || reply_to_mod(&context, &request);
     if P::IS_GUARD {
         let stand_in = |overrun| P::on_mod_overrun(&context, &request, overrun);
-        watchdog::watch(context.deadline, work, stand_in, |reply| exit_status::<P>(print_mod_reply(reply).map(|()| 0)));
+        watchdog::watch(context.deadline, work, stand_in, |reply| {
+            exit_status::<P>(print_mod_reply(reply).map(|()| 0))
+        });
     }
     print_mod_reply(work())
 }
@@ -167,7 +182,8 @@ fn reply_to_mod<P: Plugin>(context: &Context<P>, request: &mods::Request) -> Res
         return Ok(mods::Reply::default());
     }
     let answer = context.tolerate(catching_panics(|| P::on_mod(context, request)));
-    let mut reply = answer.with_context(|| format!("stopped by a fault; run {} doctor", P::MANIFEST.name))?;
+    let mut reply =
+        answer.with_context(|| format!("stopped by a fault; run {} doctor", P::MANIFEST.name))?;
     reply.effects.extend(context.take_notices().into_iter().map(mods::Effect::Log));
     for effect in &mut reply.effects {
         effect.drop_name(P::MANIFEST.name);
@@ -181,7 +197,10 @@ fn print_mod_reply(reply: Result<mods::Reply>) -> Result<()> {
 
 fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let cause = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
         Err(anyhow!("a bug in Keel, please report it: {}", cause.unwrap_or("panic")))
     })
 }

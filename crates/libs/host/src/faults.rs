@@ -27,7 +27,11 @@ impl LogEntry for Fault {
 pub fn record(state: &StateDir, now: Timestamp, message: &str) {
     let message = text::excerpt(message, MAX_COLUMNS);
     let mut log = state.edit::<Log<Fault>>(FILE);
-    if log.entries.iter().any(|fault| fault.message == message && now.duration_since(fault.at) < REPEAT_AFTER) {
+    if log
+        .entries
+        .iter()
+        .any(|fault| fault.message == message && now.duration_since(fault.at) < REPEAT_AFTER)
+    {
         return;
     }
     log.entries.retain(|fault| fault.message != message);

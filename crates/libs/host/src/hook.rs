@@ -108,7 +108,9 @@ impl<'a> Input<'a> {
     /// What the person typed, less the middle of a very long paste. Claude Code also submits
     /// notices of finished tasks as prompts.
     pub fn typed_prompt(&self) -> Option<String> {
-        self.fields.text_ends("prompt", TEXT_END_BYTES).filter(|prompt| !prompt.starts_with("<task-notification>"))
+        self.fields
+            .text_ends("prompt", TEXT_END_BYTES)
+            .filter(|prompt| !prompt.starts_with("<task-notification>"))
     }
 }
 
@@ -148,7 +150,8 @@ impl Reply {
             specific["additionalContext"] = json!(context);
         }
         if let Some((decision, reason)) = &self.decision {
-            (specific["permissionDecision"], specific["permissionDecisionReason"]) = (json!(decision), json!(reason));
+            (specific["permissionDecision"], specific["permissionDecisionReason"]) =
+                (json!(decision), json!(reason));
         }
         if let Some(arguments) = &self.new_arguments {
             specific["updatedInput"] = arguments.clone();

@@ -22,7 +22,12 @@ impl<'a> Request<'a> {
     pub fn parse(json: &'a [u8]) -> anyhow::Result<Self> {
         let fields = Fields::parse(json)?;
         let event = str::from_utf8(fields.raw("event").unwrap_or_default())?;
-        Ok(Self { version: fields.get("version"), options: fields.get("options"), memory: fields.get("memory"), event })
+        Ok(Self {
+            version: fields.get("version"),
+            options: fields.get("options"),
+            memory: fields.get("memory"),
+            event,
+        })
     }
 }
 
@@ -79,8 +84,9 @@ impl Effect {
     /// Claude Code puts the plugin's name before a logged line itself.
     pub(crate) fn drop_name(&mut self, name: &str) {
         if let Self::Log(line) = self
-            && let Some(rest) =
-                line.strip_prefix(name).and_then(|rest| rest.strip_prefix(": ").or(rest.strip_prefix(" is on: ")))
+            && let Some(rest) = line
+                .strip_prefix(name)
+                .and_then(|rest| rest.strip_prefix(": ").or(rest.strip_prefix(" is on: ")))
         {
             *line = rest.to_owned();
         }

@@ -72,12 +72,20 @@ pub trait Plugin: Sized {
     }
 
     /// A guard's answer when `on_hook` overruns. It runs on another thread, and must touch no disk.
-    fn on_hook_overrun(_context: &Context<Self>, _input: &hook::Input, _overrun: Overrun) -> hook::Reply {
+    fn on_hook_overrun(
+        _context: &Context<Self>,
+        _input: &hook::Input,
+        _overrun: Overrun,
+    ) -> hook::Reply {
         hook::Reply::default()
     }
 
     /// The same for `on_mod`.
-    fn on_mod_overrun(_context: &Context<Self>, _request: &mods::Request, overrun: Overrun) -> Result<mods::Reply> {
+    fn on_mod_overrun(
+        _context: &Context<Self>,
+        _request: &mods::Request,
+        overrun: Overrun,
+    ) -> Result<mods::Reply> {
         bail!("{overrun}")
     }
 
@@ -132,7 +140,11 @@ impl<P: Plugin> Context<P> {
 
     /// Logs a failure for `doctor`, so that it costs only the part of the work that needed it.
     pub fn tolerate<T>(&self, result: Result<T>) -> Option<T> {
-        result.inspect_err(|error| faults::record(&self.state, self.machine.now, &format!("{error:#}"))).ok()
+        result
+            .inspect_err(|error| {
+                faults::record(&self.state, self.machine.now, &format!("{error:#}"))
+            })
+            .ok()
     }
 
     /// True the first time that a person is there to be told this.
@@ -146,14 +158,22 @@ impl<P: Plugin> Context<P> {
             return Vec::new();
         }
         let name = P::MANIFEST.name;
-        let greeting = self
-            .is_news("first run")
-            .then(|| format!("{name} is on: {}. Change it with /plugin configure {name}.", P::what_is_active(self)));
+        let greeting = self.is_news("first run").then(|| {
+            format!(
+                "{name} is on: {}. Change it with /plugin configure {name}.",
+                P::what_is_active(self)
+            )
+        });
         // A mod that stays off is worth saying in every session.
-        let complaints = self.complaints.iter().filter(|complaint| self.stops_mod || self.is_news(complaint));
+        let complaints =
+            self.complaints.iter().filter(|complaint| self.stops_mod || self.is_news(complaint));
         let stopped = self.stops_mod.then(|| {
             format!("Claude Code will not load {name}'s mod until you correct that: /plugin configure {name}")
         });
-        greeting.into_iter().chain(complaints.map(|complaint| format!("{name}: {complaint}"))).chain(stopped).collect()
+        greeting
+            .into_iter()
+            .chain(complaints.map(|complaint| format!("{name}: {complaint}")))
+            .chain(stopped)
+            .collect()
     }
 }

@@ -17,7 +17,11 @@ const MANAGED: &str = if cfg!(target_os = "macos") {
 };
 
 /// The files that apply to a session started in `start`, strongest first, as far as each parses.
-pub fn layers<T: DeserializeOwned>(machine: &Machine, start: &Path, repository: Option<&Repository>) -> Vec<T> {
+pub fn layers<T: DeserializeOwned>(
+    machine: &Machine,
+    start: &Path,
+    repository: Option<&Repository>,
+) -> Vec<T> {
     // From a subdirectory, the repository's local file applies and its shared one does not.
     let repository_local = repository
         .map(Repository::main_top)
@@ -29,5 +33,7 @@ pub fn layers<T: DeserializeOwned>(machine: &Machine, start: &Path, repository: 
         machine.config_dir().join("settings.json"),
     ];
     let files = [PathBuf::from(MANAGED)].into_iter().chain(repository_local).chain(own);
-    files.filter_map(|file| serde_json::from_str(&file::read_text(&file, FILE_LIMIT).ok()?).ok()).collect()
+    files
+        .filter_map(|file| serde_json::from_str(&file::read_text(&file, FILE_LIMIT).ok()?).ok())
+        .collect()
 }

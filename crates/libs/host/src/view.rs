@@ -84,7 +84,10 @@ impl Ranked {
 impl View {
     /// For a terminal. Buttons have no place there.
     pub fn draw(&self, columns: usize, with_colour: bool) -> String {
-        let rows = self.rows.iter().filter(|row| row.segments.iter().all(|segment| segment.button.is_none()));
+        let rows = self
+            .rows
+            .iter()
+            .filter(|row| row.segments.iter().all(|segment| segment.button.is_none()));
         rows.map(|row| format!("{}\n", row.draw(columns, with_colour).trim_end())).collect()
     }
 }
@@ -102,7 +105,12 @@ impl Group {
     }
 
     pub fn button(priority: u8, label: &str, name: String) -> Self {
-        Self(vec![Ranked { priority, tone: Tone::Text, text: label.to_owned(), button: Some(name) }])
+        Self(vec![Ranked {
+            priority,
+            tone: Tone::Text,
+            text: label.to_owned(),
+            button: Some(name),
+        }])
     }
 }
 
@@ -111,7 +119,9 @@ impl Row {
         let mut ranked = Vec::new();
         let mut highest_so_far = None;
         for Group(segments) in groups {
-            let Some(highest) = segments.iter().map(|segment| segment.priority).max() else { continue };
+            let Some(highest) = segments.iter().map(|segment| segment.priority).max() else {
+                continue;
+            };
             if let Some(earlier) = highest_so_far {
                 // A separator lasts while there is something on both sides of it.
                 ranked.push(Ranked {
@@ -125,7 +135,8 @@ impl Row {
             ranked.extend(segments);
         }
 
-        let sizes: Vec<_> = ranked.iter().map(|segment| (segment.priority, segment.width())).collect();
+        let sizes: Vec<_> =
+            ranked.iter().map(|segment| (segment.priority, segment.width())).collect();
         let min_columns = |priority: u8| match highest_so_far {
             // The last survivors are cut at the edge rather than hidden.
             Some(highest) if highest == priority => 0,
@@ -156,7 +167,9 @@ impl Row {
     /// The row as a terminal line.
     pub fn draw(&self, columns: usize, with_colour: bool) -> String {
         let mut line = String::new();
-        for Segment { text, tone, .. } in self.segments.iter().filter(|segment| segment.min_columns <= columns) {
+        for Segment { text, tone, .. } in
+            self.segments.iter().filter(|segment| segment.min_columns <= columns)
+        {
             // Padding stays outside the style, where a line's end can be trimmed.
             let (words, padding) = text.split_at(text.trim_end().len());
             let style = if with_colour && !words.is_empty() { tone.style() } else { Style::new() };
@@ -184,7 +197,11 @@ mod tests {
 
     #[test]
     fn low_priorities_go_first_by_display_width() {
-        let row = row(&[vec![(1, "会議".into())], vec![(9, "5h".into()), (2, " 1h".into())], vec![(5, "ctx".into())]]);
+        let row = row(&[
+            vec![(1, "会議".into())],
+            vec![(9, "5h".into()), (2, " 1h".into())],
+            vec![(5, "ctx".into())],
+        ]);
         let drawn = [14, 13, 8, 5, 0].map(|columns| row.draw(columns, false));
         assert_eq!(drawn, ["会議|5h 1h|ctx", "5h 1h|ctx", "5h|ctx", "5h", "5h"]);
     }

@@ -31,7 +31,9 @@ pub enum Overrun {
 impl fmt::Display for Overrun {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
-            Self::Time => "checking it took too long, perhaps because a disk or a mount does not answer",
+            Self::Time => {
+                "checking it took too long, perhaps because a disk or a mount does not answer"
+            }
             Self::Memory => "checking it needs too much memory",
         })
     }

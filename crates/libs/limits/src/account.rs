@@ -43,9 +43,9 @@ pub fn signed_in_account<T: DeserializeOwned>(machine: &Machine) -> Result<Optio
     let unreadable = || format!("cannot read the account in {}", path.display());
     match file::read_text(&path, CLAUDE_JSON_LIMIT) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        json => {
-            Ok(serde_json::from_str::<ClaudeJson<T>>(&json.with_context(unreadable)?).with_context(unreadable)?.account)
-        }
+        json => Ok(serde_json::from_str::<ClaudeJson<T>>(&json.with_context(unreadable)?)
+            .with_context(unreadable)?
+            .account),
     }
 }
 
@@ -69,6 +69,7 @@ fn has_key_helper(machine: &Machine) -> bool {
     struct Settings {
         api_key_helper: String,
     }
-    let json = file::read_text(&machine.config_dir().join("settings.json"), CLAUDE_JSON_LIMIT).unwrap_or_default();
+    let json = file::read_text(&machine.config_dir().join("settings.json"), CLAUDE_JSON_LIMIT)
+        .unwrap_or_default();
     serde_json::from_str(&json).is_ok_and(|Settings { api_key_helper }| !api_key_helper.is_empty())
 }

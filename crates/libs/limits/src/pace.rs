@@ -27,12 +27,16 @@ impl Reading {
         match window.length().map(lookback) {
             Some(lookback) if !has_reset => {
                 let spacing = lookback / SAMPLES_PER_LOOKBACK;
-                let is_far_from = |one: Timestamp, other: Timestamp| one.duration_since(other).abs() >= spacing;
+                let is_far_from =
+                    |one: Timestamp, other: Timestamp| one.duration_since(other).abs() >= spacing;
                 // The reading before a pause matters too: it shows that nothing was used meanwhile.
-                if is_far_from(at, self.at) || samples.last().is_none_or(|&(last, _)| is_far_from(self.at, last)) {
+                if is_far_from(at, self.at)
+                    || samples.last().is_none_or(|&(last, _)| is_far_from(self.at, last))
+                {
                     samples.push((self.at, self.window.used_percent));
                 }
-                let outdated = samples.iter().filter(|(time, _)| at.duration_since(*time) > lookback).count();
+                let outdated =
+                    samples.iter().filter(|(time, _)| at.duration_since(*time) > lookback).count();
                 samples.drain(..outdated.saturating_sub(1));
             }
             _ => samples.clear(),
@@ -44,12 +48,15 @@ impl Reading {
     pub fn runs_out_in(&self, now: Timestamp) -> Option<SignedDuration> {
         let (length, reset) = (self.window.length()?, self.window.resets_at?);
         let lookback = lookback(length);
-        let used_before = self.used_at(now.checked_sub(lookback).ok()?, reset.checked_sub(length).ok()?);
-        let (burnt, left) = (self.window.used_percent - used_before, 100.0 - self.window.used_percent);
+        let used_before =
+            self.used_at(now.checked_sub(lookback).ok()?, reset.checked_sub(length).ok()?);
+        let (burnt, left) =
+            (self.window.used_percent - used_before, 100.0 - self.window.used_percent);
         if burnt <= 0.0 || left <= 0.0 {
             return None;
         }
-        let lasts = SignedDuration::try_from_secs_f64(lookback.as_secs_f64() * left / burnt).ok()?;
+        let lasts =
+            SignedDuration::try_from_secs_f64(lookback.as_secs_f64() * left / burnt).ok()?;
         (lasts < reset.duration_since(now)).then_some(lasts)
     }
 
@@ -61,7 +68,9 @@ impl Reading {
                 break;
             }
             if time < after.0 {
-                let share = time.duration_since(before.0).div_duration_f64(after.0.duration_since(before.0));
+                let share = time
+                    .duration_since(before.0)
+                    .div_duration_f64(after.0.duration_since(before.0));
                 return before.1 + share * (after.1 - before.1);
             }
             before = after;
@@ -80,8 +89,11 @@ mod tests {
 
     /// A window that opened at minute zero, read at each `(minute, percent)`.
     fn read(minutes: u32, samples: &[(i64, f64)]) -> Reading {
-        let window =
-            |used_percent| Window { used_percent, resets_at: Some(minute(minutes.into())), minutes: Some(minutes) };
+        let window = |used_percent| Window {
+            used_percent,
+            resets_at: Some(minute(minutes.into())),
+            minutes: Some(minutes),
+        };
         let mut reading = Reading::new(window(samples[0].1), minute(samples[0].0));
         samples[1..].iter().for_each(|&(at, used)| reading.advance(window(used), minute(at)));
         reading
@@ -99,13 +111,19 @@ mod tests {
 
     #[test]
     fn a_burst_counts_though_the_average_is_low() {
-        assert_eq!(minutes_left(&read(300, &[(170, 10.0), (185, 25.0), (200, 40.0)]), 200), Some(60));
+        assert_eq!(
+            minutes_left(&read(300, &[(170, 10.0), (185, 25.0), (200, 40.0)]), 200),
+            Some(60)
+        );
     }
 
     #[test]
     fn a_pause_ends_the_warning() {
         assert_eq!(minutes_left(&read(300, &[(60, 60.0)]), 95), None);
-        assert_eq!(minutes_left(&read(300, &[(58, 30.0), (59, 45.0), (60, 60.0), (150, 61.0)]), 150), None);
+        assert_eq!(
+            minutes_left(&read(300, &[(58, 30.0), (59, 45.0), (60, 60.0), (150, 61.0)]), 150),
+            None
+        );
     }
 
     #[test]

@@ -38,7 +38,11 @@ pub struct PromptCache {
     from_status_line: Option<Timestamp>,
     #[serde(deserialize_with = "or_default")]
     pub ttl: Option<Ttl>,
-    #[serde(rename = "recacheTokens", alias = "recache_tokens_if_cold", deserialize_with = "or_default")]
+    #[serde(
+        rename = "recacheTokens",
+        alias = "recache_tokens_if_cold",
+        deserialize_with = "or_default"
+    )]
     pub rebuild_tokens: Option<u64>,
 }
 
@@ -92,7 +96,9 @@ pub struct StatusLineLimits {
 
 impl Report {
     pub fn from_mod(session: String, usage: &ModUsage, is_fresh: bool) -> Self {
-        let named = |kind: &str| usage.rate_limits.iter().find(|limit| limit.kind == kind).cloned().unwrap_or_default();
+        let named = |kind: &str| {
+            usage.rate_limits.iter().find(|limit| limit.kind == kind).cloned().unwrap_or_default()
+        };
         let limits = StatusLineLimits {
             five_hour: named("five_hour"),
             seven_day: named("seven_day"),
@@ -101,15 +107,28 @@ impl Report {
         Self { is_fresh, ..Self::from_status_line(session, &limits, usage.prompt_cache) }
     }
 
-    pub fn from_status_line(session: String, limits: &StatusLineLimits, cache: Option<PromptCache>) -> Self {
+    pub fn from_status_line(
+        session: String,
+        limits: &StatusLineLimits,
+        cache: Option<PromptCache>,
+    ) -> Self {
         let window = |limit: &RawLimit, minutes| {
             let used_percent = limit.used_percent.filter(|&percent| percent >= 0.0)?;
             Some(Window { used_percent, resets_at: limit.resets_at, minutes })
         };
-        let windows = [(ClaudeWindow::FiveHour, &limits.five_hour), (ClaudeWindow::SevenDay, &limits.seven_day)]
-            .into_iter()
-            .filter_map(|(kind, limit)| Some((kind, window(limit, Some(kind.minutes()))?)))
-            .collect();
-        Self { session, windows, spend_limit: window(&limits.spend_limit, None), cache, is_fresh: false }
+        let windows = [
+            (ClaudeWindow::FiveHour, &limits.five_hour),
+            (ClaudeWindow::SevenDay, &limits.seven_day),
+        ]
+        .into_iter()
+        .filter_map(|(kind, limit)| Some((kind, window(limit, Some(kind.minutes()))?)))
+        .collect();
+        Self {
+            session,
+            windows,
+            spend_limit: window(&limits.spend_limit, None),
+            cache,
+            is_fresh: false,
+        }
     }
 }

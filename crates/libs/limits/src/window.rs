@@ -38,7 +38,9 @@ pub struct Window {
 
 impl Window {
     pub fn length(&self) -> Option<SignedDuration> {
-        self.minutes.filter(|&minutes| minutes > 0).map(|minutes| SignedDuration::from_mins(minutes.into()))
+        self.minutes
+            .filter(|&minutes| minutes > 0)
+            .map(|minutes| SignedDuration::from_mins(minutes.into()))
     }
 }
 

@@ -40,8 +40,9 @@ impl Address {
         let host = host.map(|host| {
             let host = host.rsplit('@').next().unwrap_or(host);
             let host = host.split(':').next().unwrap_or(host).trim_end_matches('.').to_lowercase();
-            let service =
-                ["www.", "api.", "uploads.", "ssh.", "altssh."].iter().find_map(|prefix| host.strip_prefix(prefix));
+            let service = ["www.", "api.", "uploads.", "ssh.", "altssh."]
+                .iter()
+                .find_map(|prefix| host.strip_prefix(prefix));
             service.filter(|rest| rest.contains('.')).unwrap_or(&host).to_owned()
         });
         let mut parts = Vec::new();
@@ -71,7 +72,9 @@ impl Address {
             Some(("file", _)) => return None,
             Some((_, rest)) => rest.split_once('/')?,
             // One letter before the colon is a Windows drive.
-            None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'))?,
+            None => {
+                url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'))?
+            }
         };
         Some(Self::new(Some(host), path))
     }
@@ -79,12 +82,15 @@ impl Address {
     /// A URL, `owner/name` or `host/owner/name`, as people and gh write them.
     pub fn parse(name: &str) -> Option<Self> {
         let address = Self::from_url(name).unwrap_or_else(|| match name.split_once('/') {
-            Some((host, path)) if host.contains('.') && path.trim_end_matches('/').contains('/') => {
+            Some((host, path))
+                if host.contains('.') && path.trim_end_matches('/').contains('/') =>
+            {
                 Self::new(Some(host), path)
             }
             _ => Self::new(None, name),
         });
-        (address.path.contains('/') && !address.path.contains(char::is_whitespace)).then_some(address)
+        (address.path.contains('/') && !address.path.contains(char::is_whitespace))
+            .then_some(address)
     }
 
     /// Whether `other` is, or is among, the repositories that this names.
@@ -104,26 +110,35 @@ impl Address {
             return Coverage::Yes;
         }
         if !shell::is_known(&theirs) {
-            let may_match = fixed_start.starts_with(known_start) || known_start.starts_with(fixed_start);
+            let may_match =
+                fixed_start.starts_with(known_start) || known_start.starts_with(fixed_start);
             return if may_match { Coverage::Unknown } else { Coverage::No };
         }
         // Some servers put a prefix such as /scm before the owner.
-        if theirs == mine || theirs.ends_with(&format!("/{mine}")) { Coverage::Yes } else { Coverage::No }
+        if theirs == mine || theirs.ends_with(&format!("/{mine}")) {
+            Coverage::Yes
+        } else {
+            Coverage::No
+        }
     }
 
     /// Replaces an alias from `~/.ssh/config` with the host that it stands for.
     pub fn through_ssh_config(mut self, home: &Path) -> Self {
         let config = file::read_text(&home.join(".ssh/config"), 1 << 20).unwrap_or_default();
         let mut is_for_us = false;
-        for (keyword, value) in config.lines().filter_map(|line| line.trim().split_once([' ', '\t', '='])) {
+        for (keyword, value) in
+            config.lines().filter_map(|line| line.trim().split_once([' ', '\t', '=']))
+        {
             let value = value.trim_matches([' ', '\t', '=', '"']).to_lowercase();
             if keyword.eq_ignore_ascii_case("host") {
                 let matches = |pattern| {
-                    glob::Pattern::new(pattern)
-                        .is_ok_and(|pattern| self.host.as_ref().is_some_and(|host| pattern.matches(host)))
+                    glob::Pattern::new(pattern).is_ok_and(|pattern| {
+                        self.host.as_ref().is_some_and(|host| pattern.matches(host))
+                    })
                 };
                 is_for_us = value.split_whitespace().any(matches);
-            } else if is_for_us && keyword.eq_ignore_ascii_case("hostname") && !value.contains('%') {
+            } else if is_for_us && keyword.eq_ignore_ascii_case("hostname") && !value.contains('%')
+            {
                 self.host = Self::new(Some(&value), "").host;
                 break;
             }
@@ -134,8 +149,11 @@ impl Address {
 
 impl fmt::Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let host = self.host.as_ref().filter(|host| *host != "github.com").map(|host| format!("{host}/"));
-        formatter.write_str(&text::plain(&(host.unwrap_or_default() + &self.path).replace(shell::UNKNOWN, "…")))
+        let host =
+            self.host.as_ref().filter(|host| *host != "github.com").map(|host| format!("{host}/"));
+        formatter.write_str(&text::plain(
+            &(host.unwrap_or_default() + &self.path).replace(shell::UNKNOWN, "…"),
+        ))
     }
 }
 
@@ -150,11 +168,17 @@ impl Target {
         }
         let path = match url.strip_prefix("file://") {
             // Git ignores a host here, as in `file://localhost/srv/app`.
-            Some(rest) => percent_decode_str(&rest[rest.find('/').unwrap_or(0)..]).decode_utf8_lossy().into_owned(),
+            Some(rest) => percent_decode_str(&rest[rest.find('/').unwrap_or(0)..])
+                .decode_utf8_lossy()
+                .into_owned(),
             None => url.to_owned(),
         };
         // Git expands a leading `~` itself, and only the caller knows the home directory.
-        if path.starts_with("~/") { Self::Folder(path.into()) } else { Self::Folder(resolve(&top.join(path))) }
+        if path.starts_with("~/") {
+            Self::Folder(path.into())
+        } else {
+            Self::Folder(resolve(&top.join(path)))
+        }
     }
 
     /// Whether `other` is the same place.
@@ -200,7 +224,9 @@ mod tests {
             "ssh://git@ssh.github.com:443/acme/pay.git/",
             "https://user:token@www.github.com/acme/other/../pay/pull/7?x=1",
         ];
-        for (listed, other) in spellings.iter().flat_map(|listed| spellings.map(|other| (listed, other))) {
+        for (listed, other) in
+            spellings.iter().flat_map(|listed| spellings.map(|other| (listed, other)))
+        {
             assert_eq!(covers(listed, other), Coverage::Yes, "{listed} {other}");
         }
         assert_eq!(Address::parse(spellings[4]).unwrap().to_string(), "acme/pay");
@@ -212,7 +238,10 @@ mod tests {
             assert_eq!(covers("https://github.com/acme/pay", other), Coverage::No, "{other}");
         }
         assert_eq!(covers("acme/pay", "https://git.example.com/scm/acme/pay.git"), Coverage::Yes);
-        assert_eq!(covers("gitlab.com/acme/*", "https://gitlab.com/acme/team/app/-/merge_requests/1"), Coverage::Yes);
+        assert_eq!(
+            covers("gitlab.com/acme/*", "https://gitlab.com/acme/team/app/-/merge_requests/1"),
+            Coverage::Yes
+        );
         assert_eq!(covers("acme/*", "acme-labs/app"), Coverage::No);
     }
 

@@ -24,9 +24,15 @@ impl Checkout {
     /// The working trees of its checked-out submodules.
     pub fn submodules(&self) -> Vec<PathBuf> {
         let modules = file::read_text(&self.top.join(".gitmodules"), 1 << 20).unwrap_or_default();
-        let paths = modules.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
+        let paths = modules
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .filter(|(key, _)| key.trim() == "path");
         let dirs = paths.map(|(_, path)| resolve(&self.top.join(path.trim().trim_matches('"'))));
-        dirs.filter(|dir| dir.starts_with(&self.top) && *dir != self.top && Repository::at(dir).is_some()).collect()
+        dirs.filter(|dir| {
+            dir.starts_with(&self.top) && *dir != self.top && Repository::at(dir).is_some()
+        })
+        .collect()
     }
 }
 
@@ -44,7 +50,13 @@ pub struct Clones {
 impl Clones {
     /// Git is given until `deadline` for all the questions that are put to it.
     pub fn new(deadline: Deadline) -> Self {
-        Self { coming: Vec::new(), edits: Vec::new(), branches: HashMap::new(), loaded: HashMap::new(), deadline }
+        Self {
+            coming: Vec::new(),
+            edits: Vec::new(),
+            branches: HashMap::new(),
+            loaded: HashMap::new(),
+            deadline,
+        }
     }
 
     pub fn find(&self, dir: &Path) -> Option<Checkout> {
@@ -109,26 +121,33 @@ impl Clones {
         settings: &[(String, String)],
     ) -> Result<Config> {
         // Nothing else is passed on: other variables and settings can make git run or write things.
-        let variables =
-            variables.filter(|(name, _)| name.starts_with("GIT_CONFIG") || matches!(*name, "HOME" | "XDG_CONFIG_HOME"));
+        let variables = variables.filter(|(name, _)| {
+            name.starts_with("GIT_CONFIG") || matches!(*name, "HOME" | "XDG_CONFIG_HOME")
+        });
         let includes = settings
             .iter()
             .filter(|(key, _)| key.to_lowercase().starts_with("include"))
             .map(|(key, path)| format!("{key}={path}"));
-        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        let key: ConfigKey = (clone.and_then(|clone| clone.git_dir.clone()), variables, includes.collect());
+        let variables =
+            variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let key: ConfigKey =
+            (clone.and_then(|clone| clone.git_dir.clone()), variables, includes.collect());
         if !self.loaded.contains_key(&key) {
-            self.loaded.insert(key.clone(), Config::load(key.0.as_deref(), &key.1, &key.2, self.deadline)?);
+            self.loaded.insert(
+                key.clone(),
+                Config::load(key.0.as_deref(), &key.1, &key.2, self.deadline)?,
+            );
         }
 
         let mut config = self.loaded[&key].clone();
         config.top = clone.map(|clone| clone.top.clone()).unwrap_or_default();
-        let own_edits = self
-            .edits
-            .iter()
-            .filter(|(owner, _)| owner.is_none() || owner.as_ref() == clone.map(|clone| &clone.common_dir));
+        let own_edits = self.edits.iter().filter(|(owner, _)| {
+            owner.is_none() || owner.as_ref() == clone.map(|clone| &clone.common_dir)
+        });
         own_edits.for_each(|(_, edit)| config.apply(edit));
-        settings.iter().for_each(|(key, value)| config.apply(&Edit::Add(key.clone(), value.clone())));
+        settings
+            .iter()
+            .for_each(|(key, value)| config.apply(&Edit::Add(key.clone(), value.clone())));
         Ok(config)
     }
 }

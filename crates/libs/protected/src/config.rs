@@ -67,10 +67,13 @@ impl Config {
         deadline: Deadline,
     ) -> Result<Self> {
         let mut command = Self::git(git_dir);
-        command.envs(variables.iter().cloned()).args(includes.iter().flat_map(|include| ["-c", include]));
+        command
+            .envs(variables.iter().cloned())
+            .args(includes.iter().flat_map(|include| ["-c", include]));
         let listing = ask_git(command.args(["config", "--null", "--list"]), deadline)?;
-        let settings =
-            listing.split_terminator('\0').map(|setting| setting.split_once('\n').unwrap_or((setting, "true")));
+        let settings = listing
+            .split_terminator('\0')
+            .map(|setting| setting.split_once('\n').unwrap_or((setting, "true")));
         Ok(Self {
             settings: settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
             top: PathBuf::new(),
@@ -107,12 +110,17 @@ impl Config {
             }
             // Git refuses to add a remote that exists.
             Edit::AddRemote { name, .. } if self.remotes().contains(&name.as_str()) => {}
-            Edit::AddRemote { name, url } => self.settings.push((format!("remote.{name}.url"), url.clone())),
+            Edit::AddRemote { name, url } => {
+                self.settings.push((format!("remote.{name}.url"), url.clone()))
+            }
             Edit::RenameRemote { name, new_name } => self.settings.retain_mut(|(key, value)| {
                 let own_setting = key.strip_prefix(&format!("remote.{name}.")).map(str::to_owned);
-                let refers_to_it = value == name && (key.ends_with("remote") || key == "remote.pushdefault");
+                let refers_to_it =
+                    value == name && (key.ends_with("remote") || key == "remote.pushdefault");
                 match (new_name, own_setting) {
-                    (Some(new_name), Some(setting)) => *key = format!("remote.{new_name}.{setting}"),
+                    (Some(new_name), Some(setting)) => {
+                        *key = format!("remote.{new_name}.{setting}")
+                    }
                     (Some(new_name), None) if refers_to_it => value.clone_from(new_name),
                     (None, own_setting) => return own_setting.is_none() && !refers_to_it,
                     _ => {}
@@ -124,7 +132,10 @@ impl Config {
 
     fn all(&self, key: &str) -> impl Iterator<Item = &str> {
         let key = normal(key);
-        self.settings.iter().filter(move |(known, _)| *known == key).map(|(_, value)| value.as_str())
+        self.settings
+            .iter()
+            .filter(move |(known, _)| *known == key)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -137,7 +148,10 @@ impl Config {
     }
 
     pub fn remotes(&self) -> Vec<&str> {
-        let names = self.settings.iter().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
+        let names = self
+            .settings
+            .iter()
+            .filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
         names.fold(Vec::new(), |mut names, name| {
             names.extend((!names.contains(&name)).then_some(name));
             names
@@ -152,13 +166,19 @@ impl Config {
                 "remote.pushdefault".to_owned(),
                 format!("branch.{branch}.remote"),
             ];
-            let only = Some(self.remotes()).filter(|remotes| remotes.len() == 1).map(|remotes| remotes[0]);
+            let only =
+                Some(self.remotes()).filter(|remotes| remotes.len() == 1).map(|remotes| remotes[0]);
             keys.iter().find_map(|key| self.get(key)).or(only).unwrap_or("origin")
         };
-        let configured =
-            self.settings.iter().filter_map(|(key, _)| Some(key.strip_prefix("branch.")?.rsplit_once('.')?.0));
-        let mut remotes: Vec<_> =
-            configured.filter(|_| !shell::is_known(branch)).chain([branch]).map(for_branch).collect();
+        let configured = self
+            .settings
+            .iter()
+            .filter_map(|(key, _)| Some(key.strip_prefix("branch.")?.rsplit_once('.')?.0));
+        let mut remotes: Vec<_> = configured
+            .filter(|_| !shell::is_known(branch))
+            .chain([branch])
+            .map(for_branch)
+            .collect();
         remotes.sort_unstable();
         remotes.dedup();
         remotes
@@ -166,10 +186,15 @@ impl Config {
 
     /// Where a push to a remote, or to a URL, would go.
     pub fn push_targets(&self, remote: &str) -> Result<Vec<Target>> {
-        let mut targets: Vec<_> = self.urls(remote, true)?.iter().map(|url| Target::of_url(url, &self.top)).collect();
+        let mut targets: Vec<_> =
+            self.urls(remote, true)?.iter().map(|url| Target::of_url(url, &self.top)).collect();
         // A rewrite to a local mirror still stands for the repository that was named.
         if targets.iter().any(|target| matches!(target, Target::Folder(_))) {
-            targets.extend(self.configured_urls(remote).into_iter().map(|(_, url)| Target::of_url(url, &self.top)));
+            targets.extend(
+                self.configured_urls(remote)
+                    .into_iter()
+                    .map(|(_, url)| Target::of_url(url, &self.top)),
+            );
         }
         targets.extend(self.is_uncertain().then_some(Target::Unknown));
         Ok(targets)
@@ -196,18 +221,27 @@ impl Config {
         let mut urls = self.configured_urls(remote);
         let is_rewrite = |key: &str| key.starts_with("url.") && key.ends_with("insteadof");
         let rewrites: Vec<_> = self.settings.iter().filter(|(key, _)| is_rewrite(key)).collect();
-        let is_rewritten = |(_, url): &(_, &str)| rewrites.iter().any(|(_, prefix)| url.starts_with(prefix.as_str()));
+        let is_rewritten = |(_, url): &(_, &str)| {
+            rewrites.iter().any(|(_, prefix)| url.starts_with(prefix.as_str()))
+        };
         if !urls.iter().any(is_rewritten) {
-            let wanted = if for_push && urls.iter().any(|(kind, _)| *kind == "pushurl") { "pushurl" } else { "url" };
+            let wanted = if for_push && urls.iter().any(|(kind, _)| *kind == "pushurl") {
+                "pushurl"
+            } else {
+                "url"
+            };
             urls.retain(|(kind, _)| *kind == wanted);
             return Ok(urls.into_iter().map(|(_, url)| url.to_owned()).collect());
         }
 
         // Git is shown only these settings, so the command's own earlier edits count too.
-        let urls = urls.into_iter().map(|(kind, url)| (format!("remote.judged.{kind}"), url.to_owned()));
+        let urls =
+            urls.into_iter().map(|(kind, url)| (format!("remote.judged.{kind}"), url.to_owned()));
         let settings: Vec<_> = urls.chain(rewrites.into_iter().cloned()).collect();
         let empty_repository = tempfile::tempdir()?;
-        ["objects", "refs"].iter().try_for_each(|folder| std::fs::create_dir(empty_repository.path().join(folder)))?;
+        ["objects", "refs"]
+            .iter()
+            .try_for_each(|folder| std::fs::create_dir(empty_repository.path().join(folder)))?;
         std::fs::write(empty_repository.path().join("HEAD"), "ref: refs/heads/main\n")?;
         let mut command = Self::git(Some(empty_repository.path()));
         command
@@ -215,13 +249,17 @@ impl Config {
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_COUNT", settings.len().to_string());
         for (index, (key, value)) in settings.iter().enumerate() {
-            command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
+            command
+                .env(format!("GIT_CONFIG_KEY_{index}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
         let listing = ask_git(command.args(["remote", "--verbose"]), self.deadline)?;
         let ending = if for_push { " (push)" } else { " (fetch)" };
         Ok(listing
             .lines()
-            .filter_map(|line| Some(line.strip_prefix("judged\t")?.strip_suffix(ending)?.to_owned()))
+            .filter_map(|line| {
+                Some(line.strip_prefix("judged\t")?.strip_suffix(ending)?.to_owned())
+            })
             .collect())
     }
 
@@ -229,9 +267,14 @@ impl Config {
     pub fn base_repository(&self) -> Result<Option<Target>> {
         let mut remotes = self.remotes();
         remotes.sort_by_key(|name| {
-            ["upstream", "github", "origin"].iter().position(|preferred| preferred == name).unwrap_or(usize::MAX)
+            ["upstream", "github", "origin"]
+                .iter()
+                .position(|preferred| preferred == name)
+                .unwrap_or(usize::MAX)
         });
-        let chosen = remotes.iter().find_map(|name| Some((*name, self.get(&format!("remote.{name}.gh-resolved"))?)));
+        let chosen = remotes
+            .iter()
+            .find_map(|name| Some((*name, self.get(&format!("remote.{name}.gh-resolved"))?)));
         match chosen.or(remotes.first().map(|name| (*name, "base"))) {
             _ if self.is_uncertain() => Ok(Some(Target::Unknown)),
             Some((name, "base")) => Ok(self.fetch_targets(name)?.into_iter().next()),
@@ -241,7 +284,8 @@ impl Config {
 
     /// Where a remote fetches from, with servers first.
     pub fn fetch_targets(&self, remote: &str) -> Result<Vec<Target>> {
-        let mut targets: Vec<_> = self.urls(remote, false)?.iter().map(|url| Target::of_url(url, &self.top)).collect();
+        let mut targets: Vec<_> =
+            self.urls(remote, false)?.iter().map(|url| Target::of_url(url, &self.top)).collect();
         // A rewrite to a local mirror still stands for the repository that was named.
         let is_server = |target: &Target| matches!(target, Target::Server(_));
         if !targets.iter().any(is_server) {

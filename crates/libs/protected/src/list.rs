@@ -45,29 +45,34 @@ impl Entry {
     pub(crate) fn of_json(json: &str, machine: &Machine) -> (Self, Option<anyhow::Error>) {
         let value: Value = serde_json::from_str(json).unwrap_or_default();
         let field = |name: &str| {
-            let (_, value) = value.as_object()?.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?;
-            (!value.is_null() && value != "")
-                .then(|| value.as_str().map(str::trim).with_context(|| format!("its {name} is not text")))
+            let (_, value) =
+                value.as_object()?.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?;
+            (!value.is_null() && value != "").then(|| {
+                value.as_str().map(str::trim).with_context(|| format!("its {name} is not text"))
+            })
         };
         let mut complaint = None;
-        let address =
-            field("slug").and_then(|slug| slug.and_then(address).map_err(|error| complaint = Some(error)).ok());
-        let dir = field("dir")
-            .and_then(|path| path.and_then(|path| dir(path, machine)).map_err(|error| complaint = Some(error)).ok());
+        let address = field("slug")
+            .and_then(|slug| slug.and_then(address).map_err(|error| complaint = Some(error)).ok());
+        let dir = field("dir").and_then(|path| {
+            path.and_then(|path| dir(path, machine)).map_err(|error| complaint = Some(error)).ok()
+        });
         match value.as_str().map(|text| Self::of_text(text.trim(), machine)) {
             Some(Ok(entry)) => (entry, None),
             Some(Err(error)) => (Self::default(), Some(error)),
-            None if address.is_none() && dir.is_none() => {
-                (Self::default(), complaint.or(Some(anyhow::anyhow!("it has neither a slug nor a dir"))))
-            }
+            None if address.is_none() && dir.is_none() => (
+                Self::default(),
+                complaint.or(Some(anyhow::anyhow!("it has neither a slug nor a dir"))),
+            ),
             None => (Self { address, dir }, complaint),
         }
     }
 
     pub fn name(&self) -> String {
-        self.address
-            .as_ref()
-            .map_or_else(|| text::plain(&self.dir.clone().unwrap_or_default().to_string_lossy()), Address::to_string)
+        self.address.as_ref().map_or_else(
+            || text::plain(&self.dir.clone().unwrap_or_default().to_string_lossy()),
+            Address::to_string,
+        )
     }
 }
 
@@ -76,14 +81,24 @@ fn address(slug: &str) -> Result<Address> {
     let Some(address) = Address::parse(slug).filter(|_| shell::is_known(slug)) else {
         bail!("\"{shown}\" is not owner/name, owner/* or a URL")
     };
-    ensure!(!address.path.trim_end_matches('*').contains('*'), "\"{shown}\" may have * only at its end");
+    ensure!(
+        !address.path.trim_end_matches('*').contains('*'),
+        "\"{shown}\" may have * only at its end"
+    );
     Ok(address)
 }
 
 fn dir(path: &str, machine: &Machine) -> Result<PathBuf> {
-    let in_home = ["$HOME", "${HOME}"].iter().find_map(|home| path.strip_prefix(home)).map(|rest| format!("~{rest}"));
+    let in_home = ["$HOME", "${HOME}"]
+        .iter()
+        .find_map(|home| path.strip_prefix(home))
+        .map(|rest| format!("~{rest}"));
     let dir = machine.expand_home(in_home.as_deref().unwrap_or(path).as_ref());
-    ensure!(dir.is_absolute(), "the dir \"{}\" must be absolute or start with ~/", text::excerpt(path, 60));
+    ensure!(
+        dir.is_absolute(),
+        "the dir \"{}\" must be absolute or start with ~/",
+        text::excerpt(path, 60)
+    );
     Ok(dir)
 }
 
@@ -97,7 +112,9 @@ pub(crate) fn split_entries(json: &str) -> serde_json::Result<Vec<&str>> {
 
 pub(crate) fn read(file: &Path) -> Result<String> {
     match file::read_text(file, FILE_LIMIT) {
-        Err(error) if error.kind() == ErrorKind::NotFound && !file.is_symlink() => Ok(String::new()),
+        Err(error) if error.kind() == ErrorKind::NotFound && !file.is_symlink() => {
+            Ok(String::new())
+        }
         read => Ok(read?),
     }
 }
@@ -111,8 +128,10 @@ impl List {
             machine.expand_home(file.as_ref())
         };
         let mut list = Self { file, ..Self::default() };
-        list.failure =
-            list.read_entries(machine).err().map(|error| format!("{} cannot be read: {error:#}", list.file.display()));
+        list.failure = list
+            .read_entries(machine)
+            .err()
+            .map(|error| format!("{} cannot be read: {error:#}", list.file.display()));
         for text in more {
             match Entry::of_text(text, machine) {
                 Ok(entry) => list.entries.push(entry),
@@ -125,8 +144,14 @@ impl List {
     /// The list as repo-guard has it, for the plugins that respect it.
     pub fn of_repo_guard(machine: &Machine) -> Self {
         let saved = Saved::from_settings(machine, "repo-guard").unwrap_or_default();
-        let file = machine.variable("PROTECTED_REPOS_FILE").or(saved.get("list_file")).unwrap_or_default();
-        let more = saved.get("protect").unwrap_or_default().split(',').map(str::trim).filter(|text| !text.is_empty());
+        let file =
+            machine.variable("PROTECTED_REPOS_FILE").or(saved.get("list_file")).unwrap_or_default();
+        let more = saved
+            .get("protect")
+            .unwrap_or_default()
+            .split(',')
+            .map(str::trim)
+            .filter(|text| !text.is_empty());
         Self::load(machine, file, &more.map(str::to_owned).collect::<Vec<_>>())
     }
 

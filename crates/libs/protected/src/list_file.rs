@@ -10,20 +10,28 @@ use crate::Entry;
 use crate::list::{offset_of, read, split_entries};
 
 pub fn add(file: &Path, entry: &Entry) -> Result<()> {
-    let slug = entry.address.as_ref().map(|address| format!("\"slug\": {}", json!(address.to_string())));
+    let slug =
+        entry.address.as_ref().map(|address| format!("\"slug\": {}", json!(address.to_string())));
     let dir = entry.dir.as_ref().map(|dir| format!("\"dir\": {}", json!(dir.to_string_lossy())));
     let new = format!("{{ {} }}", slug.into_iter().chain(dir).collect::<Vec<_>>().join(", "));
     change(file, |json, entries| {
         let line_end = if json.contains("\r\n") { "\r\n" } else { "\n" };
-        let Some(last) = entries.last() else { return format!("[{line_end}  {new}{line_end}]{line_end}") };
-        let (before, after) = (&json[..offset_of(last, json)], &json[offset_of(last, json) + last.len()..]);
+        let Some(last) = entries.last() else {
+            return format!("[{line_end}  {new}{line_end}]{line_end}");
+        };
+        let (before, after) =
+            (&json[..offset_of(last, json)], &json[offset_of(last, json) + last.len()..]);
         let spacing = &before[before.trim_end().len()..];
         format!("{before}{last},{spacing}{new}{after}")
     })
 }
 
 /// Returns the entries that were removed.
-pub fn remove(file: &Path, machine: &Machine, is_unwanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
+pub fn remove(
+    file: &Path,
+    machine: &Machine,
+    is_unwanted: impl Fn(&Entry) -> bool,
+) -> Result<Vec<Entry>> {
     let mut removed = Vec::new();
     change(file, |json, entries| {
         let (mut kept, mut previous_end, mut has_kept_any) = (String::new(), None, false);
@@ -39,7 +47,8 @@ pub fn remove(file: &Path, machine: &Machine, is_unwanted: impl Fn(&Entry) -> bo
                 has_kept_any = true;
             }
         }
-        (if has_kept_any { &kept } else { kept.trim_end() }).to_owned() + &json[previous_end.unwrap_or(0)..]
+        (if has_kept_any { &kept } else { kept.trim_end() }).to_owned()
+            + &json[previous_end.unwrap_or(0)..]
     })?;
     Ok(removed)
 }

@@ -101,9 +101,13 @@ impl<'a> Lookup<'a> {
 
         // A folder that is listed with no slug stands for its origin too.
         for folder in self.folders().to_vec() {
-            let Some(clone) = folder.clone.filter(|_| folder.entry.address.is_none()) else { continue };
+            let Some(clone) = folder.clone.filter(|_| folder.entry.address.is_none()) else {
+                continue;
+            };
             let origins = self.clones.origins(&clone);
-            for origin in origins.with_context(|| format!("cannot read the origin of {}", folder.entry.name()))? {
+            for origin in origins
+                .with_context(|| format!("cannot read the origin of {}", folder.entry.name()))?
+            {
                 match self.in_one_spelling(origin).covers(&target) {
                     Coverage::Yes => return Ok(Protection::By(folder.entry)),
                     Coverage::Unknown => is_unknown = true,
@@ -139,7 +143,8 @@ impl<'a> Lookup<'a> {
             }
             let config = self.clones.config(Some(&clone), std::iter::empty(), &[])?;
             for remote in config.remotes() {
-                for target in [config.fetch_targets(remote)?, config.push_targets(remote)?].concat() {
+                for target in [config.fetch_targets(remote)?, config.push_targets(remote)?].concat()
+                {
                     if let Protection::By(entry) = self.protection_of(&target)? {
                         return Ok(Some(entry));
                     }
@@ -157,10 +162,14 @@ impl<'a> Lookup<'a> {
     /// Resolves an ssh alias to its host, and a local repository to its shared git directory.
     fn in_one_spelling(&self, target: Target) -> Target {
         match target {
-            Target::Server(address) => Target::Server(address.through_ssh_config(&self.machine.home)),
+            Target::Server(address) => {
+                Target::Server(address.through_ssh_config(&self.machine.home))
+            }
             Target::Folder(path) => {
                 let path = self.machine.expand_home(&path);
-                Target::Folder(local_repository(&path).map_or(path, |repository| repository.common_dir))
+                Target::Folder(
+                    local_repository(&path).map_or(path, |repository| repository.common_dir),
+                )
             }
             Target::Unknown => Target::Unknown,
         }

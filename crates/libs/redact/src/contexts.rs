@@ -26,7 +26,12 @@ const RULES: &[(&[&str], Rule)] = &[
 
 /// Each cue with its place in `RULES`.
 static CUES: LazyLock<Searcher<usize>> = LazyLock::new(|| {
-    Searcher::new(RULES.iter().enumerate().flat_map(|(rule, (cues, _))| cues.iter().map(move |cue| (*cue, rule))))
+    Searcher::new(
+        RULES
+            .iter()
+            .enumerate()
+            .flat_map(|(rule, (cues, _))| cues.iter().map(move |cue| (*cue, rule))),
+    )
 });
 
 pub fn find(text: &[u8], found: &mut Vec<Found>) {
@@ -56,8 +61,13 @@ fn in_word(byte: u8) -> bool {
 }
 
 fn named(text: &[u8], cue: Range<usize>) -> Option<Found> {
-    let start =
-        cue.start - text[..cue.start].iter().rev().take(LONGEST_NAME).take_while(|&&byte| in_name(byte)).count();
+    let start = cue.start
+        - text[..cue.start]
+            .iter()
+            .rev()
+            .take(LONGEST_NAME)
+            .take_while(|&&byte| in_name(byte))
+            .count();
     let start = start + usize::from(start > 0 && start < cue.start && text[start - 1] == b'\\');
     let name = start..cue.end + span(&text[cue.end..], in_name);
     let is_candidate = name.len() <= 2 * LONGEST_NAME
@@ -69,7 +79,8 @@ fn named(text: &[u8], cue: Range<usize>) -> Option<Found> {
 
 fn password(text: &[u8], range: Range<usize>) -> Option<Found> {
     let value = &text[range.clone()];
-    (!is_placeholder(value) && ![&b"password"[..], b"pass"].contains(&value)).then_some((range, "password"))
+    (!is_placeholder(value) && ![&b"password"[..], b"pass"].contains(&value))
+        .then_some((range, "password"))
 }
 
 fn url_password(text: &[u8], cue: Range<usize>) -> Option<Found> {
@@ -116,10 +127,14 @@ fn private_key(text: &[u8], cue: Range<usize>) -> Option<Found> {
 }
 
 fn authorization(text: &[u8], cue: Range<usize>) -> Option<Found> {
-    let range = cue.end..cue.end + span(&text[cue.end..], |byte| in_name(byte) || b"+/=~|:%".contains(&byte));
-    let (value, is_header) =
-        (&text[range.clone()], contains(&text[cue.start.saturating_sub(24)..cue.end], "authorization"));
-    let is_secret = value.len() >= 8 && (is_random(value) || is_header && (switches(value) >= 1 || value.len() >= 20));
+    let range = cue.end
+        ..cue.end + span(&text[cue.end..], |byte| in_name(byte) || b"+/=~|:%".contains(&byte));
+    let (value, is_header) = (
+        &text[range.clone()],
+        contains(&text[cue.start.saturating_sub(24)..cue.end], "authorization"),
+    );
+    let is_secret = value.len() >= 8
+        && (is_random(value) || is_header && (switches(value) >= 1 || value.len() >= 20));
     (is_secret && !is_placeholder(value)).then_some((range, "token"))
 }
 
@@ -130,7 +145,9 @@ fn cookies(text: &[u8], cue: Range<usize>) -> Option<Found> {
     let (mut end, mut is_quoted) = (name + 1, false);
     while let Some(&byte) = text.get(end).filter(|_| end - name < 4_096) {
         if byte == b'"'
-            && (is_quoted || text[end - 1] == b'=' && text.get(end + 1).is_some_and(u8::is_ascii_alphanumeric))
+            && (is_quoted
+                || text[end - 1] == b'='
+                    && text.get(end + 1).is_some_and(u8::is_ascii_alphanumeric))
         {
             is_quoted = !is_quoted;
         } else if !in_word(byte) && (byte != b' ' || text[end - 1] != b';') {
@@ -139,13 +156,18 @@ fn cookies(text: &[u8], cue: Range<usize>) -> Option<Found> {
         end += 1;
     }
     let is_secret = |part: &[u8]| part.len() >= 16 && is_random(part);
-    text[name + 1..end].split(|byte| b"; ".contains(byte)).any(is_secret).then_some((name + 1..end, "cookie"))
+    text[name + 1..end]
+        .split(|byte| b"; ".contains(byte))
+        .any(is_secret)
+        .then_some((name + 1..end, "cookie"))
 }
 
 /// The argument at `at`, without its quotes.
 fn argument(text: &[u8], at: usize) -> Range<usize> {
     match text.get(at) {
-        Some(&quote @ (b'"' | b'\'')) => at + 1..at + 1 + span(&text[at + 1..], |byte| byte != quote && byte != b'\n'),
+        Some(&quote @ (b'"' | b'\'')) => {
+            at + 1..at + 1 + span(&text[at + 1..], |byte| byte != quote && byte != b'\n')
+        }
         _ => at..at + span(&text[at..], in_word),
     }
 }
@@ -155,28 +177,43 @@ fn user_and_password(text: &[u8], cue: Range<usize>) -> Option<Found> {
     let start = both.start + text[both.clone()].iter().position(|&byte| byte == b':')? + 1;
     // Not `docker run -u 1000:1000`, `date -u +%H:%M` or a URL.
     let (user, value) = (&text[both.start..start - 1], &text[start..both.end]);
-    let is_other =
-        user == value || user.starts_with(b"+") || value.starts_with(b"//") || value.iter().all(u8::is_ascii_digit);
+    let is_other = user == value
+        || user.starts_with(b"+")
+        || value.starts_with(b"//")
+        || value.iter().all(u8::is_ascii_digit);
     password(text, start..both.end).filter(|_| !is_other)
 }
 
 fn password_flag(text: &[u8], cue: Range<usize>) -> Option<Found> {
-    let before = text[cue.start.saturating_sub(120)..cue.start].rsplit(|byte| b"\n|;&".contains(byte)).next()?;
+    let before = text[cue.start.saturating_sub(120)..cue.start]
+        .rsplit(|byte| b"\n|;&".contains(byte))
+        .next()?;
     let is_apart = text.get(cue.end) == Some(&b' ');
-    let programs: &[&str] = if is_apart { &["sshpass", " login", "mongo"] } else { &["mysql", "mariadb"] };
-    (text[cue.end - 1] == b'p' && programs.iter().any(|program| contains(before, program))).then_some(())?;
-    password(text, argument(text, cue.end + usize::from(is_apart)))
-        .filter(|(range, _)| !text[range.clone()].iter().all(|&byte| byte.is_ascii_digit() || byte == b':'))
+    let programs: &[&str] =
+        if is_apart { &["sshpass", " login", "mongo"] } else { &["mysql", "mariadb"] };
+    (text[cue.end - 1] == b'p' && programs.iter().any(|program| contains(before, program)))
+        .then_some(())?;
+    password(text, argument(text, cue.end + usize::from(is_apart))).filter(|(range, _)| {
+        !text[range.clone()].iter().all(|&byte| byte.is_ascii_digit() || byte == b':')
+    })
 }
 
 fn redis_password(text: &[u8], cue: Range<usize>) -> Option<Found> {
-    let line = text[cue.start..text.len().min(cue.end + 120)].split(|&byte| byte == b'\n').next()?;
-    password(text, argument(text, cue.start + line.windows(4).position(|flag| flag == b" -a ")? + 4))
+    let line =
+        text[cue.start..text.len().min(cue.end + 120)].split(|&byte| byte == b'\n').next()?;
+    password(
+        text,
+        argument(text, cue.start + line.windows(4).position(|flag| flag == b" -a ")? + 4),
+    )
 }
 
 fn dsn_password(text: &[u8], cue: Range<usize>) -> Option<Found> {
-    let length =
-        text[..cue.start].iter().rev().take(128).take_while(|&&byte| in_word(byte)).position(|&byte| byte == b':')?;
+    let length = text[..cue.start]
+        .iter()
+        .rev()
+        .take(128)
+        .take_while(|&&byte| in_word(byte))
+        .position(|&byte| byte == b':')?;
     password(text, cue.start - length..cue.start)
 }
 
@@ -185,6 +222,7 @@ fn quoted_password(text: &[u8], cue: Range<usize>) -> Option<Found> {
 }
 
 fn webhook(text: &[u8], cue: Range<usize>) -> Option<Found> {
-    let range = cue.end..cue.end + span(&text[cue.end..], |byte| in_name(byte) || b"/@".contains(&byte));
+    let range =
+        cue.end..cue.end + span(&text[cue.end..], |byte| in_name(byte) || b"/@".contains(&byte));
     (range.len() >= 40 && is_random(&text[range.clone()])).then_some((range, "webhook"))
 }

@@ -40,8 +40,11 @@ pub struct Redactor {
 impl Redactor {
     /// `known_keys` are removed wherever they appear, whatever they look like.
     pub fn new<'a>(known_keys: impl IntoIterator<Item = &'a str>) -> Self {
-        let keys: Vec<_> = known_keys.into_iter().filter(|key| key.len() >= SHORTEST_KNOWN_KEY).collect();
-        Self { known_keys: keys.chunks(64).filter_map(|keys| AhoCorasick::new(keys).ok()).collect() }
+        let keys: Vec<_> =
+            known_keys.into_iter().filter(|key| key.len() >= SHORTEST_KNOWN_KEY).collect();
+        Self {
+            known_keys: keys.chunks(64).filter_map(|keys| AhoCorasick::new(keys).ok()).collect(),
+        }
     }
 
     /// The text without its credentials, and how many there were.
@@ -108,8 +111,12 @@ fn merge(found: &mut Vec<Found>) {
 /// Copies `part` less what was found.
 fn replace(text: &[u8], part: Range<usize>, found: &[Found], output: &mut Vec<u8>) {
     let mut done = part.start;
-    for (range, class) in found.iter().filter(|(range, _)| range.end > part.start && range.start < part.end) {
-        output.extend([&text[done..range.start.max(done)], b"[REDACTED:", class.as_bytes(), b"]"].concat());
+    for (range, class) in
+        found.iter().filter(|(range, _)| range.end > part.start && range.start < part.end)
+    {
+        output.extend(
+            [&text[done..range.start.max(done)], b"[REDACTED:", class.as_bytes(), b"]"].concat(),
+        );
         done = range.end;
     }
     output.extend(&text[done..part.end.max(done)]);

@@ -30,7 +30,8 @@ pub fn longest_run(text: &[u8]) -> usize {
 pub fn is_random(text: &[u8]) -> bool {
     let (switches, has_digit) = (switches(text), text.iter().any(u8::is_ascii_digit));
     // camelCase switches too, but never has two capitals in a row so often.
-    let capital_pairs = text.windows(2).filter(|pair| pair.iter().all(u8::is_ascii_uppercase)).count();
+    let capital_pairs =
+        text.windows(2).filter(|pair| pair.iter().all(u8::is_ascii_uppercase)).count();
     switches >= 3
         && (has_digit && (switches >= 6 || switches * 8 >= text.len())
             || capital_pairs >= 3 && switches * 7 >= text.len())
@@ -38,10 +39,31 @@ pub fn is_random(text: &[u8]) -> bool {
 
 /// It stands for a credential without being one.
 pub fn is_placeholder(text: &[u8]) -> bool {
-    const HINTS: [&str; 11] =
-        ["your", "example", "xxxxx", "***", "...", "…", "redacted", "placeholder", "changeme", "change-me", "replace"];
-    const NOTHING: [&str; 10] =
-        ["null", "none", "true", "false", "undefined", "required", "optional", "string", "empty", "todo"];
+    const HINTS: [&str; 11] = [
+        "your",
+        "example",
+        "xxxxx",
+        "***",
+        "...",
+        "…",
+        "redacted",
+        "placeholder",
+        "changeme",
+        "change-me",
+        "replace",
+    ];
+    const NOTHING: [&str; 10] = [
+        "null",
+        "none",
+        "true",
+        "false",
+        "undefined",
+        "required",
+        "optional",
+        "string",
+        "empty",
+        "todo",
+    ];
     let is_variable = match text {
         [b'$' | b'#', b'{' | b'(', ..]
         | [b'{', b'{', ..]
@@ -50,7 +72,8 @@ pub fn is_placeholder(text: &[u8]) -> bool {
         | [b'%', .., b'%']
         | [b'%', b'(', ..] => true,
         [b'$', name @ ..] => {
-            name.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"_:.".contains(&byte)) && switches(name) < 3
+            name.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"_:.".contains(&byte))
+                && switches(name) < 3
         }
         _ => false,
     };

@@ -8,7 +8,8 @@ pub enum Kind {
     Generated,
 }
 
-const PASSWORDS: [&str; 7] = ["password", "passwd", "passphrase", "secret", "pwd", "apikey", "passcode"];
+const PASSWORDS: [&str; 7] =
+    ["password", "passwd", "passphrase", "secret", "pwd", "apikey", "passcode"];
 const GENERATED: [&str; 9] =
     ["token", "key", "auth", "authorization", "credential", "credentials", "creds", "pat", "sig"];
 /// What may follow the telling word, as in `SECRET_KEY_BASE`.
@@ -63,7 +64,11 @@ pub fn kind_of(name: &[u8]) -> Option<Kind> {
         if byte.is_ascii_uppercase() && at > 0 && name[at - 1].is_ascii_lowercase() {
             spaced.push(' ');
         }
-        spaced.push(if byte.is_ascii_alphabetic() { byte.to_ascii_lowercase().into() } else { ' ' });
+        spaced.push(if byte.is_ascii_alphabetic() {
+            byte.to_ascii_lowercase().into()
+        } else {
+            ' '
+        });
     }
     let mut words = spaced.split_ascii_whitespace().rev().skip_while(|word| TAILS.contains(word));
     let (last, before) = (words.next()?, words.next().unwrap_or_default());
@@ -71,12 +76,16 @@ pub fn kind_of(name: &[u8]) -> Option<Kind> {
         "pass" | "pw" => Some(if before.is_empty() { Kind::Generated } else { Kind::Password }),
         "key" if ["secret", "api"].contains(&before) => Some(Kind::Password),
         "token" if before == "key" => None,
-        "storepass" | "keypass" | "requirepass" | "masterauth" | "rootpw" | "bindpw" => Some(Kind::Password),
+        "storepass" | "keypass" | "requirepass" | "masterauth" | "rootpw" | "bindpw" => {
+            Some(Kind::Password)
+        }
         "signature" if before == "amz" => Some(Kind::Generated),
         _ if PASSWORDS.iter().any(|word| last.ends_with(word)) => Some(Kind::Password),
         _ if HARMLESS.contains(&before) => None,
         _ => (GENERATED.contains(&last)
-            || ["token", "secretkey", "accesskey", "privatekey"].iter().any(|word| last.ends_with(word)))
+            || ["token", "secretkey", "accesskey", "privatekey"]
+                .iter()
+                .any(|word| last.ends_with(word)))
         .then_some(Kind::Generated),
     }
 }

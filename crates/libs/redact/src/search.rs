@@ -17,11 +17,13 @@ enum Engine {
 
 impl Engine {
     fn new(words: &[&str]) -> Self {
-        let vector = packed::Config::new().heuristic_pattern_limits(false).builder().extend(words).build();
+        let vector =
+            packed::Config::new().heuristic_pattern_limits(false).builder().extend(words).build();
         match vector {
             Some(searcher) => Self::Vector(searcher),
             None => {
-                let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
+                let automaton =
+                    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
                 Self::Automaton(automaton.expect("the words are few and fixed"))
             }
         }
@@ -60,7 +62,8 @@ impl<T: Copy> Searcher<T> {
 
     fn find_in_piece(&self, text: &[u8], start: usize) -> Vec<(Range<usize>, T)> {
         // A search that ignores case cannot use vector instructions, and a copy costs less than that.
-        let lowered = text[start..text.len().min(start + PIECE_BYTES + self.longest)].to_ascii_lowercase();
+        let lowered =
+            text[start..text.len().min(start + PIECE_BYTES + self.longest)].to_ascii_lowercase();
         let mut found = Vec::new();
         for word in self.engine.find_all(&lowered) {
             found.push((start + word.start()..start + word.end(), self.meanings[word.pattern()]));

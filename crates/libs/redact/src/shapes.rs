@@ -9,11 +9,13 @@ const VENDOR_PREFIXES: &str = "sk- sk_ rk_live_ rk_test_ csk- gsk_ xai- pplx- nv
     doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ hvs. hvb. hvr. dp.pt. dp.st. dckr_pat_ lin_api_ ntn_ sq0atp- sq0csp- PMAK- ATATT ATBB \
     AGE-SECRET-KEY-1 sntrys_ sntryu_ sbp_ nfp_ figd_ pul- tskey- xkeysib- NRAK- pscale_ fm2_ sk.eyJ ops_eyJ dapi CCIPAT_ AKCp";
 /// A prefix with one of these parts marks a credential, whoever issued it.
-const SECRET_PARTS: [&str; 10] = ["sk", "key", "pat", "api", "secret", "token", "tok", "live", "prod", "apikey"];
+const SECRET_PARTS: [&str; 10] =
+    ["sk", "key", "pat", "api", "secret", "token", "tok", "live", "prod", "apikey"];
 /// And these mark an id or a hash.
 const PUBLIC_PARTS: [&str; 28] = [
-    "msg", "toolu", "srvtoolu", "req", "call", "chatcmpl", "resp", "run", "file", "user", "org", "cus", "evt", "sub",
-    "price", "pk", "pi", "cs", "id", "dpl", "sha256", "sha384", "sha512", "sha1", "sha", "git", "rev", "hash",
+    "msg", "toolu", "srvtoolu", "req", "call", "chatcmpl", "resp", "run", "file", "user", "org",
+    "cus", "evt", "sub", "price", "pk", "pi", "cs", "id", "dpl", "sha256", "sha384", "sha512",
+    "sha1", "sha", "git", "rev", "hash",
 ];
 
 const IN_TOKEN: [bool; 256] = {
@@ -50,39 +52,70 @@ fn secret_in(text: &[u8], start: usize, end: usize) -> Option<std::ops::Range<us
         (Some(b'%'), _) => 2,
         (Some(b'[' | b';'), [b'0'..=b'9', b'm', ..]) => 2,
         (Some(b'[' | b';'), [b'0'..=b'9', b'0'..=b'9', b'm', ..]) => 3,
-        (Some(b':'), word @ [b'A', b'A', ..]) if word.len() >= 34 && start > 1 && text[start - 2].is_ascii_digit() => {
+        (Some(b':'), word @ [b'A', b'A', ..])
+            if word.len() >= 34 && start > 1 && text[start - 2].is_ascii_digit() =>
+        {
             return Some(
-                start - 1 - text[..start - 1].iter().rev().take_while(|byte| byte.is_ascii_digit()).count()..end,
+                start
+                    - 1
+                    - text[..start - 1]
+                        .iter()
+                        .rev()
+                        .take_while(|byte| byte.is_ascii_digit())
+                        .count()..end,
             );
         }
         _ => 0,
     };
-    let after_marks = (start + 1..end.min(start + 64)).filter(|&at| !text[at - 1].is_ascii_alphanumeric());
-    let mut starts = [start, start + escape].into_iter().chain(after_marks).filter(|at| at + SHORTEST <= end);
-    let is_in_base64 = start > 0 && text[start - 1] == b'+' && start > 1 && text[start - 2].is_ascii_alphanumeric();
+    let after_marks =
+        (start + 1..end.min(start + 64)).filter(|&at| !text[at - 1].is_ascii_alphanumeric());
+    let mut starts =
+        [start, start + escape].into_iter().chain(after_marks).filter(|at| at + SHORTEST <= end);
+    let is_in_base64 = start > 0
+        && text[start - 1] == b'+'
+        && start > 1
+        && text[start - 2].is_ascii_alphanumeric();
     let is_secret = |&at: &usize| {
-        has_known_shape(&text[at..end]) || at == start + escape && !is_in_base64 && has_general_shape(&text[at..end])
+        has_known_shape(&text[at..end])
+            || at == start + escape && !is_in_base64 && has_general_shape(&text[at..end])
     };
-    let at = starts.find(is_secret).or_else(|| stands_alone(text, start + escape, end).then_some(start + escape))?;
+    let at = starts
+        .find(is_secret)
+        .or_else(|| stands_alone(text, start + escape, end).then_some(start + escape))?;
     let has_base64_tail = text.get(end).is_some_and(|byte| b"=+".contains(byte));
     Some(
         at..end
-            + span(&text[end..], |byte| has_base64_tail && (byte.is_ascii_alphanumeric() || b"=+/".contains(&byte))),
+            + span(&text[end..], |byte| {
+                has_base64_tail && (byte.is_ascii_alphanumeric() || b"=+/".contains(&byte))
+            }),
     )
 }
 
 /// A long run of mixed case and digits that is no piece of base64, a path or an id.
 fn stands_alone(text: &[u8], start: usize, end: usize) -> bool {
-    let Some(word) = text.get(start..end).filter(|word| word.len() >= 40 && longest_run(word) >= 40) else {
+    let Some(word) =
+        text.get(start..end).filter(|word| word.len() >= 40 && longest_run(word) >= 40)
+    else {
         return false;
     };
     let (before, after) = (text[..start].last().unwrap_or(&b' '), text.get(end).unwrap_or(&b'\n'));
     let is_whole_line = b"\nn".contains(before) && b"\r\n\\".contains(after);
-    let is_base64 = b"+/,:".contains(before) || b"+/=".contains(after) || is_whole_line && !word.contains(&b'.');
-    let is_mixed = word.iter().any(u8::is_ascii_uppercase) && word.iter().any(u8::is_ascii_lowercase);
-    let is_public = ["AAAA", "0x", "Qm"].iter().chain(&PUBLIC_PARTS).any(|start| word.starts_with(start.as_bytes()))
+    let is_base64 = b"+/,:".contains(before)
+        || b"+/=".contains(after)
+        || is_whole_line && !word.contains(&b'.');
+    let is_mixed =
+        word.iter().any(u8::is_ascii_uppercase) && word.iter().any(u8::is_ascii_lowercase);
+    let is_public = ["AAAA", "0x", "Qm"]
+        .iter()
+        .chain(&PUBLIC_PARTS)
+        .any(|start| word.starts_with(start.as_bytes()))
         || contains(&text[start.saturating_sub(16)..start], "ssh-");
-    word.len() <= 200 && is_mixed && !is_base64 && !is_public && is_random(word) && switches(word) * 4 >= word.len()
+    word.len() <= 200
+        && is_mixed
+        && !is_base64
+        && !is_public
+        && is_random(word)
+        && switches(word) * 4 >= word.len()
 }
 
 fn has_known_shape(word: &[u8]) -> bool {
@@ -93,9 +126,13 @@ fn has_known_shape(word: &[u8]) -> bool {
             .for_each(|prefix| by_first_byte[usize::from(prefix.as_bytes()[0])].push(prefix));
         by_first_byte
     });
-    let body = PREFIXES[usize::from(word[0])].iter().find_map(|prefix| word.strip_prefix(prefix.as_bytes()));
+    let body = PREFIXES[usize::from(word[0])]
+        .iter()
+        .find_map(|prefix| word.strip_prefix(prefix.as_bytes()));
     if body.is_some_and(|body| {
-        body.len() >= 16 && (longest_run(body) >= 16 || switches(body) >= 3) && !is_placeholder(body)
+        body.len() >= 16
+            && (longest_run(body) >= 16 || switches(body) >= 3)
+            && !is_placeholder(body)
     }) {
         return true;
     }
@@ -103,12 +140,21 @@ fn has_known_shape(word: &[u8]) -> bool {
     match word {
         [b'e', b'y', b'J', ..] => lengths().len() >= 3,
         [b'A', b'K' | b'S', b'I', b'A', rest @ ..] => {
-            rest.len() == 16 && rest.iter().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
+            rest.len() == 16
+                && rest.iter().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
         }
         // Mailchimp, Discord and Z.ai.
-        _ if word.len() <= 37 && word.get(32..35) == Some(b"-us") => word[..32].iter().all(u8::is_ascii_hexdigit),
-        [b'M' | b'N' | b'O', ..] if word.len() >= 59 => matches!(lengths()[..], [23..=28, 6, 27..=64]),
-        _ => word.len() == 49 && lengths() == [32, 16] && word[..32].iter().all(u8::is_ascii_hexdigit),
+        _ if word.len() <= 37 && word.get(32..35) == Some(b"-us") => {
+            word[..32].iter().all(u8::is_ascii_hexdigit)
+        }
+        [b'M' | b'N' | b'O', ..] if word.len() >= 59 => {
+            matches!(lengths()[..], [23..=28, 6, 27..=64])
+        }
+        _ => {
+            word.len() == 49
+                && lengths() == [32, 16]
+                && word[..32].iter().all(u8::is_ascii_hexdigit)
+        }
     }
 }
 
@@ -122,13 +168,18 @@ fn has_general_shape(word: &[u8]) -> bool {
             && switches(part) <= 1
     };
     let labels: Vec<_> = word.split(is_mark).take(4).take_while(is_label).collect();
-    let Some(body) = word.get(labels.iter().map(|label| label.len() + 1).sum()..).filter(|_| !labels.is_empty()) else {
+    let Some(body) =
+        word.get(labels.iter().map(|label| label.len() + 1).sum()..).filter(|_| !labels.is_empty())
+    else {
         return false;
     };
-    let has_any = |parts: &[&str]| labels.iter().any(|label| parts.iter().any(|part| part.as_bytes() == *label));
-    let is_mixed = body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
-    let is_tagged_hex =
-        matches!(labels[..], [label] if label.len() <= 4 && word[label.len()] == b'_') && longest_run(body) >= 40;
+    let has_any = |parts: &[&str]| {
+        labels.iter().any(|label| parts.iter().any(|part| part.as_bytes() == *label))
+    };
+    let is_mixed =
+        body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
+    let is_tagged_hex = matches!(labels[..], [label] if label.len() <= 4 && word[label.len()] == b'_')
+        && longest_run(body) >= 40;
     let is_telling = is_mixed && body.len() >= 30
         || is_tagged_hex
         || has_any(&SECRET_PARTS) && labels.len() <= 3 && longest_run(body) >= 24;

@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::looks::{contains, is_placeholder, is_random, longest_run, span, starts_with, switches};
 use crate::names::Kind;
 
-const TYPES: [&str; 8] = ["str", "text", "varchar", "bytes", "number", "boolean", "unknown", "password"];
+const TYPES: [&str; 8] =
+    ["str", "text", "varchar", "bytes", "number", "boolean", "unknown", "password"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Syntax {
@@ -35,21 +36,29 @@ pub fn after(text: &[u8], name: Range<usize>, kind: Kind) -> Option<Range<usize>
     };
     let (value, written_name) = (&text[range.clone()], &text[name.clone()]);
     let is_link = contains(value, "://")
-        || (value.starts_with(b"/") || value.starts_with(b"./") || value.starts_with(b"~/")) && !is_random(value);
-    if value.len() < 4 || is_placeholder(value) || is_link || value.eq_ignore_ascii_case(written_name) {
+        || (value.starts_with(b"/") || value.starts_with(b"./") || value.starts_with(b"~/"))
+            && !is_random(value);
+    if value.len() < 4
+        || is_placeholder(value)
+        || is_link
+        || value.eq_ignore_ascii_case(written_name)
+    {
         return None;
     }
     let head = span(value, |byte| byte.is_ascii_alphanumeric() || b"_.:&*@?".contains(&byte));
     let is_call = value.get(head).is_some_and(|byte| b"([<{".contains(byte))
         && (!is_random(&value[..head]) && switches(value) < 5 || head == 0);
     let is_words =
-        value.iter().all(|&byte| byte.is_ascii_alphabetic() || b"_.-: &?".contains(&byte)) && !is_random(value);
+        value.iter().all(|&byte| byte.is_ascii_alphabetic() || b"_.-: &?".contains(&byte))
+            && !is_random(value);
     let is_chosen = value.last().is_some_and(u8::is_ascii_digit) || value.contains(&b'@');
     let is_member = value.contains(&b'.') && head == value.len() && !is_random(value) && !is_chosen;
     let is_variable = !written_name.iter().any(u8::is_ascii_lowercase);
-    let is_call = is_call && !(syntax == Syntax::Literal && is_variable && value[0].is_ascii_uppercase());
-    let is_generated =
-        value.len() >= 12 && !value.contains(&b' ') && (is_random(value) || longest_run(value) >= 20 && !is_words);
+    let is_call =
+        is_call && !(syntax == Syntax::Literal && is_variable && value[0].is_ascii_uppercase());
+    let is_generated = value.len() >= 12
+        && !value.contains(&b' ')
+        && (is_random(value) || longest_run(value) >= 20 && !is_words);
     let is_secret = match (kind, syntax) {
         _ if quote.is_none() && (is_call || is_member)
             || quote == Some(b'`') && value.contains(&b'_') && !is_random(value) =>
@@ -71,11 +80,14 @@ pub fn after(text: &[u8], name: Range<usize>, kind: Kind) -> Option<Range<usize>
         // Labels and messages are quoted too, and so are the names of variables.
         _ if quote.is_some() => {
             !(is_words
-                && (value.contains(&b' ') && (value[0].is_ascii_uppercase() || contains(value, "password"))
+                && (value.contains(&b' ')
+                    && (value[0].is_ascii_uppercase() || contains(value, "password"))
                     || value.contains(&b'_') && !value.iter().any(u8::is_ascii_lowercase)))
         }
         (_, Syntax::Literal) => !is_words || !value.contains(&b'_') || is_variable,
-        _ if is_words => is_setting(text, &name, &range) && !TYPES.iter().any(|word| word.as_bytes() == value),
+        _ if is_words => {
+            is_setting(text, &name, &range) && !TYPES.iter().any(|word| word.as_bytes() == value)
+        }
         _ => value.iter().any(u8::is_ascii_alphanumeric),
     };
     is_secret.then_some(range)
@@ -86,7 +98,12 @@ fn follows(text: &[u8], name: &Range<usize>, bytes: &[u8]) -> bool {
 }
 
 fn starts_line(text: &[u8], name: &Range<usize>) -> bool {
-    text[..name.start].iter().rev().take(80).find(|byte| !b" \t".contains(byte)).is_none_or(|&byte| byte == b'\n')
+    text[..name.start]
+        .iter()
+        .rev()
+        .take(80)
+        .find(|byte| !b" \t".contains(byte))
+        .is_none_or(|&byte| byte == b'\n')
 }
 
 /// A whole line of YAML. Under a lower-case name, a capital means a type.
@@ -109,9 +126,15 @@ fn value_start(text: &[u8], name: &Range<usize>) -> Option<(usize, Syntax)> {
     // A literal after the name: a default, a fallback, or a setter's argument.
     let default = skip(text, at, b"{ \t\r\n");
     let literal = match &text[at..] {
-        [b'{', ..] if starts_with(&text[default..], "default") => Some(skip(text, default + 7, b" =")),
+        [b'{', ..] if starts_with(&text[default..], "default") => {
+            Some(skip(text, default + 7, b" ="))
+        }
         [b'|', b'|', ..] | [b'?', b'?', ..] => Some(past(2)),
-        [b'(', ..] if starts_with(text[name.clone()].rsplit(|&byte| byte == b'.').next()?, "set") => Some(past(1)),
+        [b'(', ..]
+            if starts_with(text[name.clone()].rsplit(|&byte| byte == b'.').next()?, "set") =>
+        {
+            Some(past(1))
+        }
         _ => None,
     };
     if let Some(start) = literal {
@@ -129,7 +152,9 @@ fn value_start(text: &[u8], name: &Range<usize>) -> Option<(usize, Syntax)> {
     Some(match &text[at..] {
         [b'=', b'=', ..] | [b':', b':', ..] => return None,
         [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => (past(2), Syntax::Loose),
-        [b'=', ..] if at == name.end => (past(1), if past(1) == at + 1 { Syntax::Literal } else { Syntax::Adjacent }),
+        [b'=', ..] if at == name.end => {
+            (past(1), if past(1) == at + 1 { Syntax::Literal } else { Syntax::Adjacent })
+        }
         [b'=', ..] => (past(1), Syntax::Loose),
         [b'>', ..] if at == name.end && follows(text, name, b"<") => (at + 1, Syntax::Literal),
         [b':', ..] => {
@@ -139,15 +164,24 @@ fn value_start(text: &[u8], name: &Range<usize>) -> Option<(usize, Syntax)> {
                     byte.is_ascii_alphabetic() || b"& '[]<>".contains(&byte)
                 });
             match &text[start..] {
-                _ if typed > start && text[typed..].starts_with(b"= ") && text[typed - 1] == b' ' => {
+                _ if typed > start
+                    && text[typed..].starts_with(b"= ")
+                    && text[typed - 1] == b' ' =>
+                {
                     (typed + 2, Syntax::Loose)
                 }
                 [b'|' | b'>', ..] => (skip(text, start, b"|>-+ \t\r\n"), Syntax::Literal),
                 _ => (start, Syntax::Loose),
             }
         }
-        [b',', ..] if is_quoted && text[..name.start].ends_with(b"(\"") | text[..name.start].ends_with(b"('") => {
-            (Some(past(1)).filter(|&start| text.get(start).copied().is_some_and(is_quote))?, Syntax::Loose)
+        [b',', ..]
+            if is_quoted
+                && text[..name.start].ends_with(b"(\"") | text[..name.start].ends_with(b"('") =>
+        {
+            (
+                Some(past(1)).filter(|&start| text.get(start).copied().is_some_and(is_quote))?,
+                Syntax::Loose,
+            )
         }
         _ if at == closed || is_quoted => return None,
         [b'i', b's', b' ' | b':', ..] => (past(3), Syntax::Adjacent),
@@ -176,7 +210,13 @@ fn quoted(text: &[u8], start: usize, quote: u8, escapes: usize) -> Range<usize> 
     start..start + span(&text[start..end], |byte| !byte.is_ascii_whitespace())
 }
 
-fn bare(text: &[u8], name: &Range<usize>, start: usize, kind: Kind, syntax: Syntax) -> Range<usize> {
+fn bare(
+    text: &[u8],
+    name: &Range<usize>,
+    start: usize,
+    kind: Kind,
+    syntax: Syntax,
+) -> Range<usize> {
     let stops: &[u8] = match name.start.checked_sub(1).map(|before| text[before]) {
         Some(b'?' | b'&') => b"&#",
         Some(b';') => b";",
@@ -184,8 +224,9 @@ fn bare(text: &[u8], name: &Range<usize>, start: usize, kind: Kind, syntax: Synt
         _ => b"",
     };
     let rest = &text[start..];
-    let mut length =
-        span(rest, |byte| !byte.is_ascii_whitespace() && !is_quote(byte) && byte != b'\\' && !stops.contains(&byte));
+    let mut length = span(rest, |byte| {
+        !byte.is_ascii_whitespace() && !is_quote(byte) && byte != b'\\' && !stops.contains(&byte)
+    });
     // A passphrase that has the line to itself.
     let phrase = span(rest, |byte| byte.is_ascii_alphanumeric() || byte == b' ');
     if kind == Kind::Password
@@ -200,5 +241,9 @@ fn bare(text: &[u8], name: &Range<usize>, start: usize, kind: Kind, syntax: Synt
     let is_bracketed = rest.first().is_some_and(|byte| b"${%".contains(byte));
     start
         ..start + length
-            - rest[..length].iter().rev().take_while(|byte| !is_bracketed && b",;)}".contains(byte)).count()
+            - rest[..length]
+                .iter()
+                .rev()
+                .take_while(|byte| !is_bracketed && b",;)}".contains(byte))
+                .count()
 }

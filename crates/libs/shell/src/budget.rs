@@ -37,7 +37,9 @@ impl fmt::Display for Limit {
             Self::Calls => "its scripts, functions or aliases go too deep",
             Self::Steps => "it has too many steps to follow",
             Self::Time => "following it took too long",
-            Self::SkippedCode => "what it runs comes from a file over 1 MiB, or from a list too long to follow",
+            Self::SkippedCode => {
+                "what it runs comes from a file over 1 MiB, or from a list too long to follow"
+            }
         })
     }
 }

@@ -287,13 +287,20 @@ mod tests {
         assert!(has("--del", push::DELETE) && has("--force-w=main", push::LEASE));
         assert!(has("--force", push::FORCE) && !has("--force", push::LEASE));
         assert!(!has("--d", push::DELETE) && !has("--d", push::DRY_RUN));
-        assert!(!Syntax { style: Style::Exact, ..push::SYNTAX }.parse(&words("--del")).has(push::DELETE));
+        assert!(
+            !Syntax { style: Style::Exact, ..push::SYNTAX }
+                .parse(&words("--del"))
+                .has(push::DELETE)
+        );
     }
 
     #[test]
     fn the_last_mention_counts() {
         let setting = |line| push::SYNTAX.parse(&words(line)).setting(push::DRY_RUN);
-        assert_eq!(["-n --no-dry", "--no-dry-run -fn", "-f"].map(setting), [Some(false), Some(true), None]);
+        assert_eq!(
+            ["-n --no-dry", "--no-dry-run -fn", "-f"].map(setting),
+            [Some(false), Some(true), None]
+        );
     }
 
     #[test]

@@ -7,8 +7,10 @@ use base::repository::Repository;
 use crate::flags::Flags;
 use crate::{Call, Directory, Nested, UNKNOWN, files, quote};
 
-pub const PUSH_WITH_VALUE: &str = "-o --push-option --repo --receive-pack --exec --recurse-submodules";
-const GLOBAL_WITH_VALUE: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
+pub const PUSH_WITH_VALUE: &str =
+    "-o --push-option --repo --receive-pack --exec --recurse-submodules";
+const GLOBAL_WITH_VALUE: &str =
+    "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
 
 /// An alias cannot take one of these names, so they need no look-up.
 const BUILT_IN: &str = "add am annotate apply archive bisect blame branch bundle cat-file check-attr check-ignore \
@@ -21,7 +23,9 @@ const BUILT_IN: &str = "add am annotate apply archive bisect blame branch bundle
 
 /// A path as git prints it, which is in quotes if it has odd characters.
 pub fn unquote(path: &str) -> String {
-    path.strip_prefix('"').and_then(|path| path.strip_suffix('"')).map_or(path.to_owned(), crate::unescape)
+    path.strip_prefix('"')
+        .and_then(|path| path.strip_suffix('"'))
+        .map_or(path.to_owned(), crate::unescape)
 }
 
 pub struct Git<'a> {
@@ -35,7 +39,8 @@ impl<'a> Git<'a> {
     pub fn of(call: &'a Call<'a>) -> Option<Self> {
         let (global, rest) = Flags::leading(call.arguments(), GLOBAL_WITH_VALUE);
         let (subcommand, arguments) = rest.split_first()?;
-        let is_git = matches!(call.program(), "git" | "hub") && !global.has("-h --help -v --version");
+        let is_git =
+            matches!(call.program(), "git" | "hub") && !global.has("-h --help -v --version");
         is_git.then_some(Self { call, subcommand, arguments, global })
     }
 
@@ -56,7 +61,8 @@ impl<'a> Git<'a> {
 
     /// Where the search for the repository starts: the directory, or a git directory that was named.
     pub fn search_start(&self) -> Directory {
-        let (dir, named) = (self.dir(), self.global.value("--git-dir").or(self.call.variable("GIT_DIR")));
+        let (dir, named) =
+            (self.dir(), self.global.value("--git-dir").or(self.call.variable("GIT_DIR")));
         let from = match &dir {
             Directory::Known(dir) => Some(dir.as_path()),
             _ => None,
@@ -78,9 +84,14 @@ impl<'a> Git<'a> {
 
     /// The settings from `-c` and `--config-env`, in order.
     pub fn settings(&self) -> Vec<(String, String)> {
-        let direct = self.global.values("-c").map(|setting| setting.split_once('=').unwrap_or((setting, "true")));
-        let named = self.global.values("--config-env").filter_map(|setting| setting.split_once('='));
-        let named = named.map(|(key, variable)| (key, self.call.variable(variable).unwrap_or(UNKNOWN)));
+        let direct = self
+            .global
+            .values("-c")
+            .map(|setting| setting.split_once('=').unwrap_or((setting, "true")));
+        let named =
+            self.global.values("--config-env").filter_map(|setting| setting.split_once('='));
+        let named =
+            named.map(|(key, variable)| (key, self.call.variable(variable).unwrap_or(UNKNOWN)));
         direct.chain(named).map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
     }
 
@@ -90,10 +101,15 @@ impl<'a> Git<'a> {
             let before = &self.call.words[..self.call.words.len() - self.arguments.len() - 1];
             let before: Vec<_> = before.iter().map(|word| quote(word)).collect();
             // Git splits the definition on quotes and spaces, but expands nothing in it.
-            let definition = definition.replace(['$', '`', ';', '|', '&', '<', '>', '(', ')', '#', '*'], "_");
-            return Nested::with_arguments(format!("command {} {definition} \"$@\"", before.join(" ")), self.arguments);
+            let definition =
+                definition.replace(['$', '`', ';', '|', '&', '<', '>', '(', ')', '#', '*'], "_");
+            return Nested::with_arguments(
+                format!("command {} {definition} \"$@\"", before.join(" ")),
+                self.arguments,
+            );
         };
-        let text = if self.arguments.is_empty() { text.to_owned() } else { format!("{text} \"$@\"") };
+        let text =
+            if self.arguments.is_empty() { text.to_owned() } else { format!("{text} \"$@\"") };
         self.at_top(Nested::with_arguments(text, self.arguments))
     }
 
@@ -101,7 +117,9 @@ impl<'a> Git<'a> {
     pub fn at_top(&self, mut nested: Nested) -> Nested {
         let settings = self.settings();
         if !settings.is_empty() {
-            nested.variables.push(("GIT_CONFIG_COUNT".to_owned(), Some(settings.len().to_string())));
+            nested
+                .variables
+                .push(("GIT_CONFIG_COUNT".to_owned(), Some(settings.len().to_string())));
         }
         for (index, (key, value)) in settings.into_iter().enumerate() {
             nested.variables.extend([
@@ -110,9 +128,9 @@ impl<'a> Git<'a> {
             ]);
         }
         nested.in_dir(match self.search_start() {
-            Directory::Known(start) => {
-                Directory::Known(Repository::find(&start).map_or(start, |repository| repository.top))
-            }
+            Directory::Known(start) => Directory::Known(
+                Repository::find(&start).map_or(start, |repository| repository.top),
+            ),
             other => other,
         })
     }

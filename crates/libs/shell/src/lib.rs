@@ -59,9 +59,11 @@ fn mark_for<T: AsRef<str>>(inputs: &[T]) -> &'static str {
 /// Words as a person would type them, with `…` for what is unknown.
 pub fn display(words: &[String]) -> String {
     let is_plain = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "\0\u{1}-_./:=@+,%~{}".contains(c))
+        !word.is_empty()
+            && word.chars().all(|c| c.is_alphanumeric() || "\0\u{1}-_./:=@+,%~{}".contains(c))
     };
-    let shown: Vec<_> = words.iter().map(|word| if is_plain(word) { word.clone() } else { quote(word) }).collect();
+    let shown: Vec<_> =
+        words.iter().map(|word| if is_plain(word) { word.clone() } else { quote(word) }).collect();
     base::text::plain(&shown.join(" ").replace(UNKNOWN, "…"))
 }
 
@@ -81,7 +83,8 @@ pub fn unescape(text: &str) -> String {
             _ => (8, 0, 3),
         };
         let digits = after[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
-        let code = u32::from_str_radix(&after[skip..skip + digits], radix).ok().and_then(char::from_u32);
+        let code =
+            u32::from_str_radix(&after[skip..skip + digits], radix).ok().and_then(char::from_u32);
         let (character, length) = match (code, after.chars().next()) {
             // A NUL separates items, and must not pass for the mark of the unknown.
             (Some('\0'), _) => ('\n', skip + digits),

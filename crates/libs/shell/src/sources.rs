@@ -59,8 +59,13 @@ impl Sources {
     }
 
     pub fn add(&mut self, program: &str, arguments: &[String], dir: Option<&Rc<Path>>) {
-        let arguments = arguments.iter().filter(|word| word.len() <= MAX_PATH_BYTES).cloned().collect();
-        self.log.push(Entry::Source(Source { program: program.to_owned(), arguments, dir: dir.cloned() }));
+        let arguments =
+            arguments.iter().filter(|word| word.len() <= MAX_PATH_BYTES).cloned().collect();
+        self.log.push(Entry::Source(Source {
+            program: program.to_owned(),
+            arguments,
+            dir: dir.cloned(),
+        }));
     }
 
     /// Until [`Self::stop_feeding`], all that was added from `start` on reaches every program.
@@ -107,7 +112,10 @@ impl Sources {
                 match &self.log[position] {
                     Entry::Reuse(earlier) => waiting.push(earlier.clone()),
                     Entry::Source(source) => {
-                        let paths = source.arguments.iter().filter_map(|word| files::join(source.dir.as_deref(), word));
+                        let paths = source
+                            .arguments
+                            .iter()
+                            .filter_map(|word| files::join(source.dir.as_deref(), word));
                         waiting.extend(paths.filter_map(|path| files.sources_of(&path)));
                         found.push(source);
                     }

@@ -13,7 +13,10 @@ pub struct Text {
 
 impl Text {
     pub(crate) fn part(&self, range: Range<usize>) -> Self {
-        Self { whole: Rc::clone(&self.whole), range: self.range.start + range.start..self.range.start + range.end }
+        Self {
+            whole: Rc::clone(&self.whole),
+            range: self.range.start + range.start..self.range.start + range.end,
+        }
     }
 }
 

@@ -71,7 +71,11 @@ impl<R: Read + Seek> Backwards<R> {
     }
 }
 
-fn read_range(source: &mut (impl Read + Seek), range: Range<u64>, into: &mut Vec<u8>) -> io::Result<()> {
+fn read_range(
+    source: &mut (impl Read + Seek),
+    range: Range<u64>,
+    into: &mut Vec<u8>,
+) -> io::Result<()> {
     into.resize((range.end - range.start) as usize, 0);
     source.seek(SeekFrom::Start(range.start))?;
     source.read_exact(into)

@@ -49,8 +49,10 @@ pub fn live_context(path: &Path, start: u64) -> io::Result<Option<LiveContext>> 
 
     while let Some(line) = lines.previous()? {
         let mut header = Header::of(line.head);
-        let is_settled =
-            matches!((header.kind, header.is_sidechain), (Some(Kind::Bookkeeping), _) | (Some(Kind::User), Some(_)));
+        let is_settled = matches!(
+            (header.kind, header.is_sidechain),
+            (Some(Kind::Bookkeeping), _) | (Some(Kind::User), Some(_))
+        );
         let needs_all = !line.is_whole() && !is_settled;
         let long_line = if needs_all { read(&file, &line.range)? } else { Vec::new() };
         let bytes = if needs_all { &long_line } else { line.head };
@@ -70,7 +72,9 @@ pub fn live_context(path: &Path, start: u64) -> io::Result<Option<LiveContext>> 
             },
             (Kind::System, Some(Ok(record))) if record.subtype == "compact_boundary" => {
                 match record.compact_metadata.post_tokens {
-                    Some(tokens @ 1..) => return Ok(Some(LiveContext { tokens, basis: Basis::Compaction })),
+                    Some(tokens @ 1..) => {
+                        return Ok(Some(LiveContext { tokens, basis: Basis::Compaction }));
+                    }
                     _ => break,
                 }
             }
@@ -78,7 +82,8 @@ pub fn live_context(path: &Path, start: u64) -> io::Result<Option<LiveContext>> 
             _ => {}
         }
     }
-    Ok(conversation_bytes.map(|bytes| LiveContext { tokens: bytes / BYTES_PER_TOKEN, basis: Basis::Estimate }))
+    Ok(conversation_bytes
+        .map(|bytes| LiveContext { tokens: bytes / BYTES_PER_TOKEN, basis: Basis::Estimate }))
 }
 
 fn read(mut file: &File, range: &Range<u64>) -> io::Result<Vec<u8>> {
@@ -113,7 +118,8 @@ impl Header {
     fn of(line: &[u8]) -> Self {
         let mut header = Self::default();
         // The visitor stops early, which the parser can only report as an error.
-        let _ = serde_json::Deserializer::from_slice(without_bom(line)).deserialize_map(&mut header);
+        let _ =
+            serde_json::Deserializer::from_slice(without_bom(line)).deserialize_map(&mut header);
         header
     }
 }
@@ -132,7 +138,10 @@ impl<'de> Visitor<'de> for &mut Header {
                 "isSidechain" => self.is_sidechain = fields.next_value()?,
                 _ => drop(fields.next_value::<IgnoredAny>()?),
             }
-            if self.kind.is_some_and(|kind| self.is_sidechain.is_some() || !matches!(kind, Kind::User)) {
+            if self
+                .kind
+                .is_some_and(|kind| self.is_sidechain.is_some() || !matches!(kind, Kind::User))
+            {
                 return Err(A::Error::custom(""));
             }
         }
@@ -179,7 +188,8 @@ struct Usage {
 impl Usage {
     /// The top level adds up every pass of a reply. Only the last pass is the context.
     fn context_tokens(&self) -> u64 {
-        let passes = self.iterations.iter().rev().filter(|pass| pass.kind.as_deref() == Some("message"));
+        let passes =
+            self.iterations.iter().rev().filter(|pass| pass.kind.as_deref() == Some("message"));
         passes.chain([self]).map(Self::input_side).find(|&tokens| tokens > 0).unwrap_or(0)
     }
 
@@ -255,8 +265,14 @@ mod tests {
 
     #[test]
     fn a_compaction_voids_earlier_usage_until_the_next_reply() {
-        assert_eq!(measure(&[reply(90_000), boundary(Some(3_136))]), Some((3_136, Basis::Compaction)));
-        assert_eq!(measure(&[reply(90_000), boundary(Some(3_136)), reply(20_000)]), Some((20_000, Basis::Usage)));
+        assert_eq!(
+            measure(&[reply(90_000), boundary(Some(3_136))]),
+            Some((3_136, Basis::Compaction))
+        );
+        assert_eq!(
+            measure(&[reply(90_000), boundary(Some(3_136)), reply(20_000)]),
+            Some((20_000, Basis::Usage))
+        );
     }
 
     #[test]
@@ -283,7 +299,10 @@ mod tests {
     #[test]
     fn a_bom_crlf_and_spacing_change_nothing() {
         let spaced = reply(80_000).to_string().replace(':', ": ").replace(',', ", ");
-        assert_eq!(measure_text(&format!("\u{feff}{spaced}\r\n\r\n")), Some((80_000, Basis::Usage)));
+        assert_eq!(
+            measure_text(&format!("\u{feff}{spaced}\r\n\r\n")),
+            Some((80_000, Basis::Usage))
+        );
     }
 
     #[test]

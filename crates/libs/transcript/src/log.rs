@@ -67,19 +67,26 @@ pub fn visit_logs(folder: &Path, visit: &mut impl FnMut(io::Result<(Log, SystemT
     while let Some(folder) = folders.pop() {
         let fail = |path: &Path, error: io::Error| {
             // Logs are moved and cleaned up all the time.
-            (error.kind() != io::ErrorKind::NotFound).then(|| io::Error::other(format!("{}: {error}", path.display())))
+            (error.kind() != io::ErrorKind::NotFound)
+                .then(|| io::Error::other(format!("{}: {error}", path.display())))
         };
-        let entries = fs::read_dir(&folder).map_err(|error| fail(&folder, error).map(|error| visit(Err(error))));
+        let entries = fs::read_dir(&folder)
+            .map_err(|error| fail(&folder, error).map(|error| visit(Err(error))));
         for entry in entries.into_iter().flatten().flatten() {
             match look_at(&entry, &mut followed) {
                 Ok(Found::Folder) => folders.push(entry.path()),
                 Ok(Found::Log(metadata)) => {
                     let log = Log { path: entry.path(), stamp: FileStamp::from(&metadata) };
                     let modified = SystemTime::from(log.stamp.modified);
-                    visit(Ok((log, metadata.created().map_or(modified, |created| created.min(modified)))));
+                    visit(Ok((
+                        log,
+                        metadata.created().map_or(modified, |created| created.min(modified)),
+                    )));
                 }
                 Ok(Found::Other) => {}
-                Err(error) => fail(&entry.path(), error).into_iter().for_each(|error| visit(Err(error))),
+                Err(error) => {
+                    fail(&entry.path(), error).into_iter().for_each(|error| visit(Err(error)))
+                }
             }
         }
     }
@@ -94,11 +101,17 @@ enum Found {
 /// An entry's own metadata spares the kernel the walk down its path, which is most of a repeated report.
 fn look_at(entry: &DirEntry, followed: &mut HashSet<PathBuf>) -> io::Result<Found> {
     let (kind, name) = (entry.file_type()?, entry.file_name());
-    if kind.is_dir() || kind.is_symlink() && entry.path().is_dir() && followed.insert(entry.path().canonicalize()?) {
+    if kind.is_dir()
+        || kind.is_symlink()
+            && entry.path().is_dir()
+            && followed.insert(entry.path().canonicalize()?)
+    {
         return Ok(Found::Folder);
     }
     let has_ending = |ending: &str| name.as_encoded_bytes().ends_with(ending.as_bytes());
-    if !(has_ending(".jsonl") || has_ending(".jsonl.zst") && !entry.path().with_extension("").exists()) {
+    if !(has_ending(".jsonl")
+        || has_ending(".jsonl.zst") && !entry.path().with_extension("").exists())
+    {
         return Ok(Found::Other);
     }
     let metadata = if kind.is_symlink() { fs::metadata(entry.path()) } else { entry.metadata() }?;

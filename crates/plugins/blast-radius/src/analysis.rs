@@ -21,7 +21,8 @@ use crate::risk::{Impact, Risk, Verdict};
 const MAX_RISKS: usize = 30;
 const COMMAND_COLUMNS: usize = 200;
 const ONLY_WHEN_IT_RUNS: &str = "its arguments are known only when it runs";
-const GIT_READS: [&str; 9] = ["status", "diff", "log", "show", "rev-parse", "ls-files", "grep", "blame", "describe"];
+const GIT_READS: [&str; 9] =
+    ["status", "diff", "log", "show", "rev-parse", "ls-files", "grep", "blame", "describe"];
 
 #[derive(Debug, Default, Serialize)]
 pub struct Analysis {
@@ -102,37 +103,56 @@ fn shown(words: &[String]) -> String {
 }
 
 impl Inspector<'_> {
-    fn add(&mut self, call: &Call, dir: Option<&Path>, measure: impl FnOnce(&mut Self) -> Result<Vec<Impact>>) {
+    fn add(
+        &mut self,
+        call: &Call,
+        dir: Option<&Path>,
+        measure: impl FnOnce(&mut Self) -> Result<Vec<Impact>>,
+    ) {
         let step = (call.words.to_vec(), dir.map(Path::to_owned), call.follows_changes());
         if self.seen.contains(&step) || self.seen.len() > MAX_RISKS {
             return;
         }
         self.seen.push(step);
         let impacts = match () {
-            () if self.seen.len() > MAX_RISKS => Err(anyhow::anyhow!("this and any later step, as there are too many")),
-            () if call.is_remote() || call.is_guess() => Err(anyhow::anyhow!("it may not run on these files")),
+            () if self.seen.len() > MAX_RISKS => {
+                Err(anyhow::anyhow!("this and any later step, as there are too many"))
+            }
+            () if call.is_remote() || call.is_guess() => {
+                Err(anyhow::anyhow!("it may not run on these files"))
+            }
             () => measure(self),
         };
         let is_outdated = impacts.is_ok() && call.follows_changes();
-        for mut impact in impacts.unwrap_or_else(|error| vec![Impact::unknown(&format!("{error:#}"))]) {
+        for mut impact in
+            impacts.unwrap_or_else(|error| vec![Impact::unknown(&format!("{error:#}"))])
+        {
             if is_outdated {
                 impact.doubt("earlier steps may change this before it runs");
                 impact.summary.rotate_right(1);
             }
-            self.analysis.risks.push(Risk { command: shown(call.words), directory: dir.map(Path::to_owned), impact });
+            self.analysis.risks.push(Risk {
+                command: shown(call.words),
+                directory: dir.map(Path::to_owned),
+                impact,
+            });
         }
     }
 
     fn delete(&mut self, dir: Option<&Path>, targets: Vec<PathBuf>) -> Impact {
-        let impact = Deletion { budget: &self.budget, dir, earlier: &self.deleted }.measure(&targets);
+        let impact =
+            Deletion { budget: &self.budget, dir, earlier: &self.deleted }.measure(&targets);
         self.deleted.extend(targets);
         impact
     }
 
     fn remove(&mut self, call: &Call, dir: Option<&Path>, operands: &[&str]) {
         // rm refuses `.` and `..`.
-        let is_accepted = |word: &&&str| !matches!(word.trim_end_matches('/').rsplit('/').next(), Some("." | ".."));
-        let operands: Vec<_> = operands.iter().filter(|word| !word.is_empty()).filter(is_accepted).collect();
+        let is_accepted = |word: &&&str| {
+            !matches!(word.trim_end_matches('/').rsplit('/').next(), Some("." | ".."))
+        };
+        let operands: Vec<_> =
+            operands.iter().filter(|word| !word.is_empty()).filter(is_accepted).collect();
         self.add(call, dir, |inspector| {
             let paths = operands.iter().filter_map(|word| shell::join(dir, word));
             let targets: Vec<_> = paths.map(|path| deletion::locate(&path)).collect();
@@ -154,15 +174,22 @@ impl Inspector<'_> {
         let flags = Flags::parse(call.arguments(), "");
         let is_recursive = flags.has("-r -R --recursive");
         let has_unnamed_files = || {
-            let may_generate_names = ["*", "xargs", "find "].iter().any(|sign| self.command.contains(sign));
+            let may_generate_names =
+                ["*", "xargs", "find "].iter().any(|sign| self.command.contains(sign));
             may_generate_names && flags.operands.iter().any(|word| !self.command.contains(*word))
         };
         if !flags.has("--help") && (is_recursive || has_unnamed_files()) {
             let is_removed = |word: &&str| {
                 is_recursive
-                    || !call.path(word).is_some_and(|path| path.symlink_metadata().is_ok_and(|found| found.is_dir()))
+                    || !call.path(word).is_some_and(|path| {
+                        path.symlink_metadata().is_ok_and(|found| found.is_dir())
+                    })
             };
-            self.remove(call, call.dir(), &Vec::from_iter(flags.operands.iter().copied().filter(is_removed)));
+            self.remove(
+                call,
+                call.dir(),
+                &Vec::from_iter(flags.operands.iter().copied().filter(is_removed)),
+            );
         }
         if flags.operands.iter().any(|word| word.ends_with(".gitignore")) {
             Answer::EditsFiles
@@ -173,7 +200,8 @@ impl Inspector<'_> {
 
     fn remove_worktree(&mut self, call: &Call, dir: Option<&Path>, name: &str) {
         self.add(call, dir, |inspector| {
-            let worktree = shell::join(dir, name).and_then(|path| Repository::at(&base::path::resolve(&path)));
+            let worktree =
+                shell::join(dir, name).and_then(|path| Repository::at(&base::path::resolve(&path)));
             let worktree = worktree.context("which worktree that is")?;
             // Its submodules' repositories are in there.
             inspector.deleted.push(worktree.git_dir.join("modules"));
@@ -187,7 +215,8 @@ impl Inspector<'_> {
                 let found = find::evaluate(call, &inspector.budget)?;
                 let mut impact = inspector.delete(call.dir(), found.deleted);
                 if !found.is_complete {
-                    impact.summary[0] = format!("Deletes at least {}.", impact.deleted.unwrap_or_default());
+                    impact.summary[0] =
+                        format!("Deletes at least {}.", impact.deleted.unwrap_or_default());
                     if impact.is_complete {
                         impact.doubt("the rest, as not every folder could be searched");
                     }
@@ -199,7 +228,9 @@ impl Inspector<'_> {
         // As in `find … | xargs rm -r`.
         let feeds_rm = call.is_captured() && !call.is_remote() && self.command.contains("rm -");
         let found = feeds_rm.then(|| find::evaluate(call, &self.budget).ok()).flatten();
-        found.filter(|found| found.is_complete).map_or(Answer::Unknown, |found| Answer::Prints(found.printed.into()))
+        found
+            .filter(|found| found.is_complete)
+            .map_or(Answer::Unknown, |found| Answer::Prints(found.printed.into()))
     }
 
     fn git(&mut self, git: &Git) -> Answer {
@@ -211,8 +242,11 @@ impl Inspector<'_> {
         let dir = dir.as_deref().filter(|_| !git.is_relocated());
         let flags = Flags::parse(git.arguments, "");
         match (git.subcommand, &flags.operands[..], dir) {
-            ("rev-parse", [], Some(dir)) if flags.has("--show-toplevel") && git.call.is_captured() => {
-                let top = Repository::find(dir).map(|repository| format!("{}\n", repository.top.display()));
+            ("rev-parse", [], Some(dir))
+                if flags.has("--show-toplevel") && git.call.is_captured() =>
+            {
+                let top = Repository::find(dir)
+                    .map(|repository| format!("{}\n", repository.top.display()));
                 return top.map_or(Answer::Harmless, |top| Answer::Prints(top.into()));
             }
             ("worktree", ["remove", name], _) => self.remove_worktree(git.call, dir, name),
@@ -220,19 +254,29 @@ impl Inspector<'_> {
             (name, ..) if GIT_READS.contains(&name) => return Answer::Harmless,
             (name, _, Some(dir)) if git.may_be_alias() && is_known(name) => {
                 let key = format!("alias.{name}");
-                let given =
-                    git.settings().into_iter().rfind(|(given, _)| *given == key).map(|(_, definition)| definition);
-                let definition = given.or_else(|| Probe::new(dir, &self.budget).text(&["config", "--get", &key]).ok());
-                return definition.map_or(Answer::Unknown, |definition| git.expand_alias(&definition).into());
+                let given = git
+                    .settings()
+                    .into_iter()
+                    .rfind(|(given, _)| *given == key)
+                    .map(|(_, definition)| definition);
+                let definition = given.or_else(|| {
+                    Probe::new(dir, &self.budget).text(&["config", "--get", &key]).ok()
+                });
+                return definition
+                    .map_or(Answer::Unknown, |definition| git.expand_alias(&definition).into());
             }
             _ => {}
         }
         let steps = git::recognise(git, dir);
         if !steps.is_empty() {
             self.add(git.call, dir, |inspector| {
-                let probe = Probe::new(dir.context("its repository is known only when it runs")?, &inspector.budget);
+                let probe = Probe::new(
+                    dir.context("its repository is known only when it runs")?,
+                    &inspector.budget,
+                );
                 ensure!(git.arguments.iter().all(|word| is_known(word)), ONLY_WHEN_IT_RUNS);
-                let mut impacts: Vec<_> = steps.iter().map(|step| step.measure(&probe)).collect::<Result<_>>()?;
+                let mut impacts: Vec<_> =
+                    steps.iter().map(|step| step.measure(&probe)).collect::<Result<_>>()?;
                 if matches!(git.subcommand, "reset" | "checkout" | "switch" | "restore")
                     && git::recurses(&flags, &probe)
                 {
@@ -278,7 +322,10 @@ impl Observer for Inspector<'_> {
             " -D ",
             "push -f",
         ];
-        if self.measures && self.analysis.risks.len() <= MAX_RISKS && signs.iter().any(|sign| text.contains(sign)) {
+        if self.measures
+            && self.analysis.risks.len() <= MAX_RISKS
+            && signs.iter().any(|sign| text.contains(sign))
+        {
             self.analysis.add_unknown(text, why);
         }
     }

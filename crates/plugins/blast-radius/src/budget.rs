@@ -22,17 +22,27 @@ pub struct Budget {
 
 impl Budget {
     pub fn start(deadline: Deadline) -> Self {
-        Self { deadline, started: Instant::now(), walked: Cell::default(), is_rough: Cell::new(false) }
+        Self {
+            deadline,
+            started: Instant::now(),
+            walked: Cell::default(),
+            is_rough: Cell::new(false),
+        }
     }
 
     pub fn left(&self) -> Duration {
-        if self.is_rough.get() { IN_ALL_IF_ROUGH.saturating_sub(self.started.elapsed()) } else { self.deadline.left() }
+        if self.is_rough.get() {
+            IN_ALL_IF_ROUGH.saturating_sub(self.started.elapsed())
+        } else {
+            self.deadline.left()
+        }
     }
 
     /// Visits entries until time is up, and returns whether it saw them all. Each walk gets a few
     /// entries, so that a small tree is still measured after a huge one.
     pub fn walk(&self, mut step: impl FnMut() -> bool) -> bool {
-        let (start, allowed) = (Instant::now(), WALKING.saturating_sub(self.walked.get()).min(self.left()));
+        let (start, allowed) =
+            (Instant::now(), WALKING.saturating_sub(self.walked.get()).min(self.left()));
         let is_complete = (1..).find_map(|steps| match step() {
             false => Some(true),
             true => (steps % 256 == 0 && start.elapsed() >= allowed).then_some(false),

@@ -60,12 +60,17 @@ impl Deletion<'_> {
 
         let mut counts = BTreeMap::new();
         lost.iter().for_each(|file| *counts.entry(file.state).or_insert(0) += 1);
-        let kinds: Vec<_> =
-            counts.iter().map(|(state, count)| format!("{} {}", text::thousands(*count), state.label())).collect();
+        let kinds: Vec<_> = counts
+            .iter()
+            .map(|(state, count)| format!("{} {}", text::thousands(*count), state.label()))
+            .collect();
         if !lost.is_empty() {
-            let kinds = if counts.len() == 1 { lost[0].state.label().to_owned() } else { kinds.join(", ") };
+            let kinds =
+                if counts.len() == 1 { lost[0].state.label().to_owned() } else { kinds.join(", ") };
             let count = text::thousands(lost.len() as u64);
-            impact.summary.insert(1, format!("Git could not restore {at_least}{count} of them ({kinds})."));
+            impact
+                .summary
+                .insert(1, format!("Git could not restore {at_least}{count} of them ({kinds})."));
         } else if tree.size.files > 0 && impact.is_complete && at_least.is_empty() {
             impact.summary.push("Git could restore all of it.".to_owned());
         }
@@ -101,7 +106,8 @@ impl Deletion<'_> {
             match metadata {
                 Ok(metadata) if metadata.is_dir() => waiting.push(path),
                 Ok(metadata) => tree.add(&path, metadata.len()),
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
                 Err(_) => tree.unreadable = Some(path),
             }
             true
@@ -114,7 +120,8 @@ impl Deletion<'_> {
     fn sort_out(&self, tree: &Tree, targets: &[&Path], impact: &mut Impact) -> Vec<LostFile> {
         let (mut owners, mut by_repository) = (HashMap::new(), BTreeMap::new());
         for folder in &tree.folders {
-            let owner = owner_of(&folder.0, &mut owners).map(|repository| (repository.top, repository.common_dir));
+            let owner = owner_of(&folder.0, &mut owners)
+                .map(|repository| (repository.top, repository.common_dir));
             by_repository.entry(owner).or_insert_with(Vec::new).push(folder);
         }
         let mut lost = Vec::new();
@@ -124,18 +131,21 @@ impl Deletion<'_> {
             if let Some((top, git_dir)) = &owner {
                 let probe = Probe::new(top, self.budget);
                 let objects = git_dir.join("objects");
-                let mut deleted = targets.iter().copied().chain(self.earlier.iter().map(PathBuf::as_path));
+                let mut deleted =
+                    targets.iter().copied().chain(self.earlier.iter().map(PathBuf::as_path));
                 if deleted.any(|target| objects.starts_with(target)) {
                     otherwise = FileState::InDeletedRepository;
                     self.lose_repository(top, &probe, impact);
                 } else {
-                    if targets.iter().any(|target| top.starts_with(target)) && top.join(".git").is_file() {
+                    if targets.iter().any(|target| top.starts_with(target))
+                        && top.join(".git").is_file()
+                    {
                         lose_detached_commits(&probe, git_dir, impact);
                     }
                     let known = Known::in_repository(&probe, top, targets);
-                    let Ok(known) =
-                        known.map_err(|error| impact.doubt(&format!("what git could restore, as {error:#}")))
-                    else {
+                    let Ok(known) = known.map_err(|error| {
+                        impact.doubt(&format!("what git could restore, as {error:#}"))
+                    }) else {
                         continue;
                     };
                     survivor = Some((top, known));
@@ -143,11 +153,19 @@ impl Deletion<'_> {
             }
             for (folder, names) in folders {
                 let shown = PathBuf::from(self.shown(folder));
-                let inside = survivor.as_ref().map(|(top, known)| (folder.strip_prefix(top).unwrap_or(folder), known));
-                let state_of =
-                    |name| inside.map_or(Some(otherwise), |(folder, known)| known.state_of(&folder.join(name)));
-                let files = names.iter().filter_map(|name| Some((state_of(name)?, shown.join(name))));
-                lost.extend(files.map(|(state, path)| LostFile { state, path: path.display().to_string() }));
+                let inside = survivor
+                    .as_ref()
+                    .map(|(top, known)| (folder.strip_prefix(top).unwrap_or(folder), known));
+                let state_of = |name| {
+                    inside.map_or(Some(otherwise), |(folder, known)| {
+                        known.state_of(&folder.join(name))
+                    })
+                };
+                let files =
+                    names.iter().filter_map(|name| Some((state_of(name)?, shown.join(name))));
+                lost.extend(
+                    files.map(|(state, path)| LostFile { state, path: path.display().to_string() }),
+                );
             }
         }
         lost
@@ -158,7 +176,9 @@ impl Deletion<'_> {
         match probe.commits(&["--all", "--not", "--remotes"]) {
             Ok(commits) => {
                 let count = text::counted(commits.len() as u64, "commit");
-                impact.summary.push(format!("The repository {name} goes too, with {count} that no remote has."));
+                impact.summary.push(format!(
+                    "The repository {name} goes too, with {count} that no remote has."
+                ));
                 impact.lose_commits(commits);
             }
             Err(error) => impact.doubt(&format!("the commits of {name}, as {error:#}")),
@@ -173,17 +193,23 @@ impl Deletion<'_> {
 /// A worktree's detached HEAD may be all that holds its commits. A submodule's HEAD outlives its folder.
 fn lose_detached_commits(probe: &Probe, common_dir: &Path, impact: &mut Impact) {
     if Repository::at(probe.dir).is_some_and(|repository| repository.git_dir != common_dir) {
-        let commits = probe.commits(&["HEAD", "--not", "--branches", "--tags", "--remotes"]).unwrap_or_default();
+        let commits = probe
+            .commits(&["HEAD", "--not", "--branches", "--tags", "--remotes"])
+            .unwrap_or_default();
         let count = text::counted(commits.len() as u64, "commit");
-        impact.summary.extend((!commits.is_empty()).then(|| format!("Only this worktree holds {count}.")));
+        impact
+            .summary
+            .extend((!commits.is_empty()).then(|| format!("Only this worktree holds {count}.")));
         impact.lose_commits(commits);
     }
 }
 
 impl Tree {
     fn add(&mut self, path: &Path, bytes: u64) {
-        (self.size.files, self.size.bytes) = (self.size.files + 1, self.size.bytes.saturating_add(bytes));
-        let (folder, name) = (path.parent().unwrap_or(path), path.file_name().unwrap_or_default().to_owned());
+        (self.size.files, self.size.bytes) =
+            (self.size.files + 1, self.size.bytes.saturating_add(bytes));
+        let (folder, name) =
+            (path.parent().unwrap_or(path), path.file_name().unwrap_or_default().to_owned());
         match self.folders.last_mut() {
             Some((last, names)) if last.as_os_str() == folder.as_os_str() => names.push(name),
             _ => self.folders.push((folder.to_owned(), vec![name])),
@@ -191,7 +217,10 @@ impl Tree {
     }
 }
 
-fn owner_of<'a>(folder: &'a Path, known: &mut HashMap<&'a Path, Option<Repository>>) -> Option<Repository> {
+fn owner_of<'a>(
+    folder: &'a Path,
+    known: &mut HashMap<&'a Path, Option<Repository>>,
+) -> Option<Repository> {
     if let Some(owner) = known.get(folder) {
         return owner.clone();
     }
@@ -208,9 +237,15 @@ struct Known {
 
 impl Known {
     fn in_repository(probe: &Probe, top: &Path, targets: &[&Path]) -> Result<Self> {
-        let inside = targets.iter().filter_map(|target| target.strip_prefix(top).ok()).take(MAX_PATHSPECS + 1);
-        let specs: Vec<_> = inside.map(|path| format!(":(literal){}", Path::new(".").join(path).display())).collect();
-        let specs: Vec<_> = specs.iter().map(String::as_str).filter(|_| specs.len() <= MAX_PATHSPECS).collect();
+        let inside = targets
+            .iter()
+            .filter_map(|target| target.strip_prefix(top).ok())
+            .take(MAX_PATHSPECS + 1);
+        let specs: Vec<_> = inside
+            .map(|path| format!(":(literal){}", Path::new(".").join(path).display()))
+            .collect();
+        let specs: Vec<_> =
+            specs.iter().map(String::as_str).filter(|_| specs.len() <= MAX_PATHSPECS).collect();
         let mut known = Self { restorable: HashSet::new(), changed: HashMap::new() };
         for entry in probe.fields(&[&["ls-files", "-z", "-v", "--"], &specs[..]].concat())? {
             // Any other tag is a conflict, or a file whose changes git has been told not to see.
@@ -220,8 +255,11 @@ impl Known {
                 None => {}
             }
         }
-        for change in probe.changes("normal", &specs)?.into_iter().filter(|change| change.in_tree != b' ') {
-            let state = if change.in_tree == b'?' { FileState::Untracked } else { FileState::Modified };
+        for change in
+            probe.changes("normal", &specs)?.into_iter().filter(|change| change.in_tree != b' ')
+        {
+            let state =
+                if change.in_tree == b'?' { FileState::Untracked } else { FileState::Modified };
             known.changed.insert(change.path.into(), state);
         }
         Ok(known)
@@ -233,7 +271,9 @@ impl Known {
             // A linked worktree's `.git` is only a pointer.
             None if self.restorable.contains(path) || path == Path::new(".git") => None,
             None if path.starts_with(".git") => Some(FileState::NotInGit),
-            None if path.ancestors().any(|folder| self.changed.contains_key(folder)) => Some(FileState::Untracked),
+            None if path.ancestors().any(|folder| self.changed.contains_key(folder)) => {
+                Some(FileState::Untracked)
+            }
             None => Some(FileState::Ignored),
         }
     }
@@ -247,9 +287,14 @@ pub fn clean(probe: &Probe, flags: &Flags) -> Result<Impact> {
         .map(|flag| flag.spelling.as_str())
         .filter(|flag| ["-d", "-x", "-X", "-f", "--force"].contains(flag));
     let excluded = flags.values("-e --exclude").flat_map(|pattern| ["--exclude", pattern]);
-    let arguments = ["clean", "--dry-run"].into_iter().chain(selecting).chain(excluded).chain(["--"]);
-    let output = probe.text(&arguments.chain(flags.operands.iter().copied()).collect::<Vec<_>>())?;
-    let names = output.lines().filter_map(|line| line.strip_prefix("Would remove ")).map(shell::git::unquote);
+    let arguments =
+        ["clean", "--dry-run"].into_iter().chain(selecting).chain(excluded).chain(["--"]);
+    let output =
+        probe.text(&arguments.chain(flags.operands.iter().copied()).collect::<Vec<_>>())?;
+    let names = output
+        .lines()
+        .filter_map(|line| line.strip_prefix("Would remove "))
+        .map(shell::git::unquote);
     let targets: Vec<_> = names.map(|name| locate(&probe.dir.join(name))).collect();
     Ok(Deletion { budget: probe.budget, dir: Some(probe.dir), earlier: &[] }.measure(&targets))
 }

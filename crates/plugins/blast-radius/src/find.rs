@@ -49,7 +49,8 @@ impl Found {
 
 pub fn deletes(call: &Call) -> bool {
     let is_exec_rm = |pair: &[String]| pair[0].starts_with("-exec") && is_remover(&pair[1]);
-    call.arguments().iter().any(|word| word == "-delete") || call.arguments().windows(2).any(is_exec_rm)
+    call.arguments().iter().any(|word| word == "-delete")
+        || call.arguments().windows(2).any(is_exec_rm)
 }
 
 fn is_remover(program: &str) -> bool {
@@ -58,11 +59,21 @@ fn is_remover(program: &str) -> bool {
 
 pub fn evaluate(call: &Call, budget: &Budget) -> Result<Found> {
     let words = call.arguments();
-    ensure!(words.iter().all(|word| shell::is_known(word)), "its arguments are known only when it runs");
+    ensure!(
+        words.iter().all(|word| shell::is_known(word)),
+        "its arguments are known only when it runs"
+    );
     ensure!(words.len() <= MAX_WORDS, "it has more than {MAX_WORDS} arguments");
-    let (starts, words) = words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
-    let mut parser =
-        Parser { words, call, depths: (0, usize::MAX), has_action: false, is_depth_first: false, stays: false };
+    let (starts, words) =
+        words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
+    let mut parser = Parser {
+        words,
+        call,
+        depths: (0, usize::MAX),
+        has_action: false,
+        is_depth_first: false,
+        stays: false,
+    };
     let mut test = parser.any()?;
     ensure!(parser.words.is_empty(), "its expression cannot be read");
     if !parser.has_action {
@@ -72,19 +83,24 @@ pub fn evaluate(call: &Call, budget: &Budget) -> Result<Found> {
     let mut found = Found { is_complete: true, ..Found::default() };
     for start in starts.iter().map(String::as_str).chain(starts.is_empty().then_some(".")) {
         let root = call.path(start).context("its directory is known only when it runs")?;
-        let walk =
-            WalkDir::new(&root).follow_root_links(false).max_depth(parser.depths.1).same_file_system(parser.stays);
+        let walk = WalkDir::new(&root)
+            .follow_root_links(false)
+            .max_depth(parser.depths.1)
+            .same_file_system(parser.stays);
         let (mut entries, mut is_readable) = (walk.into_iter(), true);
         let is_complete = budget.search(|| {
             if found.is_full() {
                 return false;
             }
             let Some(entry) = entries.next() else { return false };
-            let Ok(entry) = entry.map_err(|error| is_readable &= error.depth() == 0 && !root.exists()) else {
+            let Ok(entry) =
+                entry.map_err(|error| is_readable &= error.depth() == 0 && !root.exists())
+            else {
                 return true;
             };
             let below = entry.path().strip_prefix(&root).unwrap_or(entry.path());
-            let shown = if entry.depth() == 0 { start.into() } else { Path::new(start).join(below) };
+            let shown =
+                if entry.depth() == 0 { start.into() } else { Path::new(start).join(below) };
             let mut file = File {
                 entry: &entry,
                 shown: &shown,
@@ -150,7 +166,8 @@ impl<'a> Parser<'a> {
             "-false" => Test::Always(false),
             "-mindepth" | "-maxdepth" => {
                 let depth = self.word()?.parse()?;
-                *(if word == "-mindepth" { &mut self.depths.0 } else { &mut self.depths.1 }) = depth;
+                *(if word == "-mindepth" { &mut self.depths.0 } else { &mut self.depths.1 }) =
+                    depth;
                 Test::Always(true)
             }
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
@@ -165,32 +182,41 @@ impl<'a> Parser<'a> {
             }
             "-type" => Test::Kind(self.word()?.to_owned()),
             "-empty" => Test::Empty,
-            "-mtime" | "-mmin" => {
-                Test::Age { unit: if word == "-mtime" { 86_400.0 } else { 60.0 }, amount: Amount::parse(self.word()?)? }
-            }
+            "-mtime" | "-mmin" => Test::Age {
+                unit: if word == "-mtime" { 86_400.0 } else { 60.0 },
+                amount: Amount::parse(self.word()?)?,
+            },
             "-size" => {
                 let size = self.word()?;
                 let units = [('c', 1), ('k', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)];
-                let with_unit = units.iter().find_map(|&(letter, unit)| Some((size.strip_suffix(letter)?, unit)));
+                let with_unit = units
+                    .iter()
+                    .find_map(|&(letter, unit)| Some((size.strip_suffix(letter)?, unit)));
                 let (number, unit) = with_unit.unwrap_or((size, 512));
                 Test::Size { unit, amount: Amount::parse(number)? }
             }
             "-newer" => {
                 let name = self.word()?;
-                let time = self.call.path(name).and_then(|path| path.symlink_metadata().ok()?.modified().ok());
+                let time = self
+                    .call
+                    .path(name)
+                    .and_then(|path| path.symlink_metadata().ok()?.modified().ok());
                 Test::NewerThan(time.with_context(|| format!("{name} cannot be read"))?)
             }
             "-prune" => Test::Prune,
             "-print" | "-print0" => Test::Print,
             "-delete" => Test::Delete { is_recursive: false },
             "-exec" | "-execdir" => {
-                let end =
-                    self.words.iter().position(|word| word == ";" || word == "+").context("its -exec has no end")?;
+                let end = self
+                    .words
+                    .iter()
+                    .position(|word| word == ";" || word == "+")
+                    .context("its -exec has no end")?;
                 let (command, rest) = self.words.split_at(end);
                 self.words = &rest[1..];
                 let flags = Flags::parse(command.get(1..).unwrap_or_default(), "");
-                let is_plain_rm =
-                    command.first().is_some_and(|program| is_remover(program)) && flags.operands == ["{}"];
+                let is_plain_rm = command.first().is_some_and(|program| is_remover(program))
+                    && flags.operands == ["{}"];
                 ensure!(is_plain_rm, "only running its -exec would tell");
                 Test::Delete { is_recursive: flags.has("-r -R --recursive") }
             }
@@ -202,7 +228,12 @@ impl<'a> Parser<'a> {
 impl Amount {
     fn parse(text: &str) -> Result<Self> {
         let order = i8::from(text.starts_with('+')).cmp(&i8::from(text.starts_with('-')));
-        Ok(Self(order, text.trim_start_matches(['+', '-']).parse().with_context(|| format!("{text} is not measured"))?))
+        Ok(Self(
+            order,
+            text.trim_start_matches(['+', '-'])
+                .parse()
+                .with_context(|| format!("{text} is not measured"))?,
+        ))
     }
 
     fn fits(&self, count: u64) -> bool {
@@ -223,16 +254,24 @@ impl Test {
     fn holds(&self, file: &mut File) -> bool {
         let (entry, kind) = (file.entry, file.entry.file_type());
         let size = || entry.metadata().as_ref().map_or(0, Metadata::len);
-        let modified = || entry.metadata().ok().and_then(|metadata| metadata.modified().ok()).unwrap_or(file.now);
+        let modified = || {
+            entry.metadata().ok().and_then(|metadata| metadata.modified().ok()).unwrap_or(file.now)
+        };
         match self {
             Self::All(tests) => return tests.iter().all(|test| test.holds(file)),
             Self::Any(tests) => return tests.iter().any(|test| test.holds(file)),
             Self::Not(test) => return !test.holds(file),
             Self::Always(answer) => return *answer,
             &Self::Name { ref pattern, is_whole_path, case_sensitive } => {
-                let name = file.shown.file_name().filter(|_| !is_whole_path).unwrap_or(file.shown.as_os_str());
-                return pattern
-                    .matches_with(&name.to_string_lossy(), MatchOptions { case_sensitive, ..MatchOptions::new() });
+                let name = file
+                    .shown
+                    .file_name()
+                    .filter(|_| !is_whole_path)
+                    .unwrap_or(file.shown.as_os_str());
+                return pattern.matches_with(
+                    &name.to_string_lossy(),
+                    MatchOptions { case_sensitive, ..MatchOptions::new() },
+                );
             }
             Self::Kind(letters) => {
                 let kinds = [('f', kind.is_file()), ('d', kind.is_dir()), ('l', kind.is_symlink())];
@@ -243,7 +282,8 @@ impl Test {
             }
             Self::Empty => return kind.is_file() && size() == 0,
             Self::Age { unit, amount } => {
-                let age = file.now.duration_since(modified()).unwrap_or_default().as_secs_f64() / unit;
+                let age =
+                    file.now.duration_since(modified()).unwrap_or_default().as_secs_f64() / unit;
                 // find rounds days down, and minutes up unless it asks for fewer.
                 let rounds_up = *unit == 60.0 && amount.0.is_ge();
                 return amount.fits(age as u64 + u64::from(rounds_up));
@@ -253,7 +293,8 @@ impl Test {
             Self::Prune => file.is_pruned = true,
             Self::Print => file.found.printed += &format!("{}\n", file.shown.display()),
             // Without -r only an empty folder goes, and rm refuses to remove `.`.
-            Self::Delete { is_recursive } if kind.is_dir() && (!is_recursive || file.shown == Path::new(".")) => {}
+            Self::Delete { is_recursive }
+                if kind.is_dir() && (!is_recursive || file.shown == Path::new(".")) => {}
             Self::Delete { .. } => file.found.deleted.push(locate(entry.path())),
         }
         true

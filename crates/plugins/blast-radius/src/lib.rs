@@ -140,7 +140,8 @@ fn print_analysis(analysis: &Analysis, dir: &Path, as_json: bool) -> Result<u8> 
     } else {
         write!(anstream::stdout(), "{page}")?;
     }
-    let has_findings = !analysis.production.is_empty() || analysis.verdict() >= Some(Verdict::Unknown);
+    let has_findings =
+        !analysis.production.is_empty() || analysis.verdict() >= Some(Verdict::Unknown);
     Ok(if has_findings { 1 } else { 0 })
 }
 
@@ -165,7 +166,8 @@ impl Plugin for BlastRadius {
 
     /// The plugin's mod does this work. This is for a hook that is wired by hand.
     fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
-        let Some(command) = input.argument("command").filter(|_| input.event == Event::PreToolUse) else {
+        let Some(command) = input.argument("command").filter(|_| input.event == Event::PreToolUse)
+        else {
             return Ok(hook::Reply::default());
         };
         Ok(hook_reply(&context.options, &inspect(context, command, &input.cwd, true)))
@@ -180,7 +182,9 @@ impl Plugin for BlastRadius {
 
     fn on_hook_overrun(context: &Context, input: &hook::Input, overrun: Overrun) -> hook::Reply {
         match input.argument_ends("command") {
-            Some(command) => hook_reply(&context.options, &Analysis::abandoned(&command, &overrun.to_string())),
+            Some(command) => {
+                hook_reply(&context.options, &Analysis::abandoned(&command, &overrun.to_string()))
+            }
             None => hook::Reply::default(),
         }
     }
@@ -192,26 +196,46 @@ impl Plugin for BlastRadius {
         })
     }
 
-    fn on_mod_overrun(context: &Context, request: &mods::Request, overrun: Overrun) -> Result<mods::Reply> {
+    fn on_mod_overrun(
+        context: &Context,
+        request: &mods::Request,
+        overrun: Overrun,
+    ) -> Result<mods::Reply> {
         mod_reply(context, request, |event| {
-            Analysis::abandoned(&event.text_ends("command", SHOWN_BYTES).unwrap_or_default(), &overrun.to_string())
+            Analysis::abandoned(
+                &event.text_ends("command", SHOWN_BYTES).unwrap_or_default(),
+                &overrun.to_string(),
+            )
         })
     }
 
     fn checks(context: &Context) -> Vec<Check> {
         let complaints = production::Tripwire::new(&context.options.patterns, "").complaints;
-        let patterns =
-            if complaints.is_empty() { Ok("usable".to_owned()) } else { Err(anyhow::anyhow!(complaints.join("; "))) };
+        let patterns = if complaints.is_empty() {
+            Ok("usable".to_owned())
+        } else {
+            Err(anyhow::anyhow!(complaints.join("; ")))
+        };
         vec![
             Check::new("git", base::repository::git_version(), "Install git 2.31 or later."),
             Check::new("patterns", patterns, "Correct them with /plugin configure blast-radius."),
         ]
     }
 
-    fn run(context: &Context, Command::Explain { command, cwd, json }: Command) -> Result<ExitCode> {
-        let command = if command == "-" { base::text::decode(&base::stdin::read()?).into_owned() } else { command };
+    fn run(
+        context: &Context,
+        Command::Explain { command, cwd, json }: Command,
+    ) -> Result<ExitCode> {
+        let command = if command == "-" {
+            base::text::decode(&base::stdin::read()?).into_owned()
+        } else {
+            command
+        };
         ensure!(!command.trim().is_empty(), "the command is blank");
-        ensure!(command.len() <= shell::TEXT_LIMIT, "the command is larger than the limit of 1 MiB");
+        ensure!(
+            command.len() <= shell::TEXT_LIMIT,
+            "the command is larger than the limit of 1 MiB"
+        );
         let dir = std::path::absolute(cwd.unwrap_or(".".into()))?;
         let work = || {
             ensure!(dir.is_dir(), "{} is not a directory", dir.display());
@@ -219,7 +243,9 @@ impl Plugin for BlastRadius {
         };
         let stand_in = |overrun: Overrun| Ok(Analysis::abandoned(&command, &overrun.to_string()));
         watchdog::watch(context.deadline, work, stand_in, |analysis| {
-            host::exit_status::<Self>(analysis.and_then(|analysis| print_analysis(&analysis, &dir, json)))
+            host::exit_status::<Self>(
+                analysis.and_then(|analysis| print_analysis(&analysis, &dir, json)),
+            )
         })
     }
 }

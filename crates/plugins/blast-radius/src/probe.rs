@@ -30,7 +30,10 @@ impl<'a> Probe<'a> {
 
     fn command(&self) -> Command {
         let mut command = base::repository::git_command(self.dir);
-        command.args(["-c", "log.showSignature=false"]).env("LC_ALL", "C").env("GIT_NO_LAZY_FETCH", "1");
+        command
+            .args(["-c", "log.showSignature=false"])
+            .env("LC_ALL", "C")
+            .env("GIT_NO_LAZY_FETCH", "1");
         command
     }
 
@@ -50,39 +53,65 @@ impl<'a> Probe<'a> {
     }
 
     pub fn commit_id(&self, revision: &str) -> Result<String> {
-        let id =
-            self.text(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
+        let id = self.text(&[
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ]);
         ensure!(id.is_ok() || !self.budget.left().is_zero(), "git took too long");
         id.ok().with_context(|| format!("git does not know {revision}"))
     }
 
     /// Nothing when HEAD is detached.
     pub fn branch(&self) -> Option<String> {
-        Some(self.text(&["symbolic-ref", "--quiet", "HEAD"]).ok()?.strip_prefix("refs/heads/")?.to_owned())
+        Some(
+            self.text(&["symbolic-ref", "--quiet", "HEAD"])
+                .ok()?
+                .strip_prefix("refs/heads/")?
+                .to_owned(),
+        )
     }
 
     pub fn commits(&self, range: &[&str]) -> Result<Vec<Commit>> {
         let lines = self.fields(&[&["log", "-z", "--format=%H %s"], range, &["--"]].concat())?;
         let commits = lines.iter().filter_map(|line| line.split_once(' '));
-        Ok(commits.map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() }).collect())
+        Ok(commits
+            .map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() })
+            .collect())
     }
 
     /// Comparing a file would run the clean filter that the repository names for it, so all are turned off.
     pub fn changes(&self, untracked: &str, pathspecs: &[&str]) -> Result<Vec<Change>> {
         let filters = self.filters.get_or_init(|| {
-            self.fields(&["config", "-z", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process|required)$"])
-                .unwrap_or_default()
+            self.fields(&[
+                "config",
+                "-z",
+                "--name-only",
+                "--get-regexp",
+                r"^filter\..*\.(clean|process|required)$",
+            ])
+            .unwrap_or_default()
         });
         let mut command = self.command();
         command.env("GIT_CONFIG_COUNT", filters.len().to_string());
         for (index, key) in filters.iter().enumerate() {
-            command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), "");
+            command
+                .env(format!("GIT_CONFIG_KEY_{index}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{index}"), "");
         }
         command.args(["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"]);
-        let output = self.finish(command.arg(format!("--untracked-files={untracked}")).arg("--").args(pathspecs))?;
+        let output = self.finish(
+            command.arg(format!("--untracked-files={untracked}")).arg("--").args(pathspecs),
+        )?;
         let changes = output.split('\0').filter_map(|line| Some((line.as_bytes(), line.get(3..)?)));
         Ok(changes
-            .map(|(codes, path)| Change { in_index: codes[0], in_tree: codes[1], path: path.to_owned() })
+            .map(|(codes, path)| Change {
+                in_index: codes[0],
+                in_tree: codes[1],
+                path: path.to_owned(),
+            })
             .collect())
     }
 }

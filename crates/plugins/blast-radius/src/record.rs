@@ -42,7 +42,10 @@ impl Record {
     }
 
     pub fn start(&mut self, call: &str, now: Timestamp) {
-        self.0.iter_mut().filter(|entry| entry.call == call).for_each(|entry| entry.started = Some(now));
+        self.0
+            .iter_mut()
+            .filter(|entry| entry.call == call)
+            .for_each(|entry| entry.started = Some(now));
     }
 
     /// A call that never started touched nothing, so it leaves no line.
@@ -65,15 +68,26 @@ impl Record {
     }
 
     pub fn band(&self) -> View {
-        let ended: Vec<_> = self.0.iter().filter_map(|entry| Some((entry.ending.as_ref()?, &entry.touch))).collect();
+        let ended: Vec<_> = self
+            .0
+            .iter()
+            .filter_map(|entry| Some((entry.ending.as_ref()?, &entry.touch)))
+            .collect();
         let (earlier, latest) = ended.split_at(ended.len().saturating_sub(MAX_ENDED));
         let dim = |text: String| Row::join([Group::of(0, Tone::Inactive, text)], "");
-        let earlier =
-            (!earlier.is_empty()).then(|| dim(text::counted(earlier.len() as u64, "earlier production command")));
-        let latest = latest.iter().map(|(ending, touch)| dim(format!("{ending} {} ({})", touch.command, touch.label)));
-        let running = self.0.iter().filter(|entry| entry.started.is_some() && entry.ending.is_none());
+        let earlier = (!earlier.is_empty())
+            .then(|| dim(text::counted(earlier.len() as u64, "earlier production command")));
+        let latest = latest
+            .iter()
+            .map(|(ending, touch)| dim(format!("{ending} {} ({})", touch.command, touch.label)));
+        let running =
+            self.0.iter().filter(|entry| entry.started.is_some() && entry.ending.is_none());
         View {
-            rows: earlier.into_iter().chain(latest).chain(running.map(|entry| page::banner(&entry.touch))).collect(),
+            rows: earlier
+                .into_iter()
+                .chain(latest)
+                .chain(running.map(|entry| page::banner(&entry.touch)))
+                .collect(),
         }
     }
 }

@@ -64,7 +64,8 @@ struct Usage {
 
 impl Usage {
     fn capacity(&self, provider: &Provider) -> usize {
-        self.refused_bytes.map_or(provider.input_tokens * BYTES_PER_TOKEN, |refused| refused * 3 / 4)
+        self.refused_bytes
+            .map_or(provider.input_tokens * BYTES_PER_TOKEN, |refused| refused * 3 / 4)
     }
 }
 
@@ -84,11 +85,29 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Chain {
-    pub fn new(providers: Vec<Provider>, keys: Vec<String>, options: Options, state: StateDir, is_quiet: bool) -> Self {
-        let link =
-            |template| Link { template, resolved: OnceLock::new(), usage: Mutex::default(), is_free: Condvar::new() };
+    pub fn new(
+        providers: Vec<Provider>,
+        keys: Vec<String>,
+        options: Options,
+        state: StateDir,
+        is_quiet: bool,
+    ) -> Self {
+        let link = |template| Link {
+            template,
+            resolved: OnceLock::new(),
+            usage: Mutex::default(),
+            is_free: Condvar::new(),
+        };
         let links = providers.into_iter().filter(Provider::is_usable).map(link).collect();
-        Self { links, options, state, keys, is_quiet, progress: ProgressBar::hidden(), requests: AtomicUsize::new(0) }
+        Self {
+            links,
+            options,
+            state,
+            keys,
+            is_quiet,
+            progress: ProgressBar::hidden(),
+            requests: AtomicUsize::new(0),
+        }
     }
 
     pub fn log(&self, line: &str) {
@@ -101,7 +120,8 @@ impl Chain {
         let resolve = || {
             let is_local = link.template.name == LOCAL;
             let provider = if is_local {
-                local::find(&link.template, &self.options.local_ports).map_err(|error| format!("{error:#}"))?
+                local::find(&link.template, &self.options.local_ports)
+                    .map_err(|error| format!("{error:#}"))?
             } else {
                 link.template.clone()
             };
@@ -116,17 +136,17 @@ impl Chain {
     }
 
     fn allowed(&self, stays_local: bool) -> impl Iterator<Item = &Link> {
-        self.links
-            .iter()
-            .filter(move |link| !stays_local || link.template.base.is_empty() || link.template.is_own(&self.options))
+        self.links.iter().filter(move |link| {
+            !stays_local || link.template.base.is_empty() || link.template.is_own(&self.options)
+        })
     }
 
     /// The bytes that fit in one request to the first provider that is ready.
     pub fn capacity(&self, stays_local: bool) -> usize {
         let capacity = |link: &Link| {
             let (provider, _) = self.resolve(link).ok()?;
-            let is_ready =
-                cooldowns::remaining(&self.state, provider).is_none_or(|wait| wait.unsigned_abs() < LONGEST_WAIT);
+            let is_ready = cooldowns::remaining(&self.state, provider)
+                .is_none_or(|wait| wait.unsigned_abs() < LONGEST_WAIT);
             let usage = locked(&link.usage);
             (is_ready && usage.misconfigured.is_none()).then(|| usage.capacity(provider))
         };
@@ -147,9 +167,9 @@ impl Chain {
             for link in links {
                 let name = &link.template.name;
                 let (outcome, was_sent) = self.attempt(link, prompt);
-                let (fault, reason) = match outcome
-                    .and_then(|answer| accept(&without_keys(&self.keys, answer)).map_err(|why| (Fault::BadAnswer, why)))
-                {
+                let (fault, reason) = match outcome.and_then(|answer| {
+                    accept(&without_keys(&self.keys, answer)).map_err(|why| (Fault::BadAnswer, why))
+                }) {
                     Ok(accepted) => {
                         self.log(&format!(
                             "{name}: answered with {}",
@@ -157,9 +177,13 @@ impl Chain {
                         ));
                         return Ok(accepted);
                     }
-                    Err((fault, reason)) => {
-                        (fault, format!("{name}: {}", text::excerpt(&without_keys(&self.keys, reason), 400)))
-                    }
+                    Err((fault, reason)) => (
+                        fault,
+                        format!(
+                            "{name}: {}",
+                            text::excerpt(&without_keys(&self.keys, reason), 400)
+                        ),
+                    ),
                 };
                 if was_sent || self.progress.length().is_none() {
                     self.log(&reason);
@@ -186,7 +210,9 @@ impl Chain {
         if stays_local && cause == Cause::Unavailable {
             reasons
                 .push("This text may go only to a server on this machine, or to a host in the option own_hosts".into());
-        } else if cause == Cause::Unavailable && self.links.iter().all(|link| link.template.name == LOCAL) {
+        } else if cause == Cause::Unavailable
+            && self.links.iter().all(|link| link.template.name == LOCAL)
+        {
             reasons.push(SET_UP.into());
         }
         Err(Failure { cause, message: format!("no provider answered. {}", reasons.join(". ")) })
@@ -198,8 +224,9 @@ impl Chain {
             Ok(resolved) => resolved,
             Err(reason) => return (Err((Fault::Unreachable, reason.clone())), false),
         };
-        let usage =
-            link.is_free.wait_while(locked(&link.usage), |usage| usage.in_flight >= provider.concurrency.max(1));
+        let usage = link.is_free.wait_while(locked(&link.usage), |usage| {
+            usage.in_flight >= provider.concurrency.max(1)
+        });
         let mut usage = usage.unwrap_or_else(PoisonError::into_inner);
         if let Some(obstacle) = self.obstacle(provider, &mut usage, prompt) {
             return (Err(obstacle), false);
@@ -227,7 +254,8 @@ impl Chain {
             }
             Err((Fault::Misconfigured, reason)) => usage.misconfigured = Some(reason.clone()),
             Err((Fault::TooLong, _)) => {
-                usage.refused_bytes = Some(prompt.bytes().min(usage.refused_bytes.unwrap_or(usize::MAX)))
+                usage.refused_bytes =
+                    Some(prompt.bytes().min(usage.refused_bytes.unwrap_or(usize::MAX)))
             }
             _ => {}
         }
@@ -236,7 +264,12 @@ impl Chain {
         (outcome, true)
     }
 
-    fn obstacle(&self, provider: &Provider, usage: &mut Usage, prompt: &Prompt) -> Option<(Fault, String)> {
+    fn obstacle(
+        &self,
+        provider: &Provider,
+        usage: &mut Usage,
+        prompt: &Prompt,
+    ) -> Option<(Fault, String)> {
         if let Some(reason) = &usage.misconfigured {
             return Some((Fault::Misconfigured, reason.clone()));
         }
@@ -247,10 +280,9 @@ impl Chain {
             return Some((Fault::TooLong, "the input does not fit".into()));
         }
         usage.starts.retain(|start| start.elapsed() < MINUTE);
-        let oldest = usage
-            .starts
-            .front()
-            .filter(|_| provider.requests_per_minute.is_some_and(|most| usage.starts.len() >= most))?;
+        let oldest = usage.starts.front().filter(|_| {
+            provider.requests_per_minute.is_some_and(|most| usage.starts.len() >= most)
+        })?;
         Some((
             Fault::Wait(MINUTE.saturating_sub(oldest.elapsed()).try_into().ok()?),
             "at its limit for this minute".into(),

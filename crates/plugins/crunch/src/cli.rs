@@ -15,7 +15,9 @@ use crate::{Context, Job, Route, Task, encoding};
 /// Send bulk text work to cheap models, with credentials removed
 #[derive(clap::Parser)]
 #[command(name = "crunch", bin_name = "crunch", version)]
-#[command(after_help = "Also: crunch redact (show what would be sent), crunch doctor, crunch completions SHELL")]
+#[command(
+    after_help = "Also: crunch redact (show what would be sent), crunch doctor, crunch completions SHELL"
+)]
 pub struct Arguments {
     /// The instruction for stdin or --each. Alone, the whole prompt
     words: Vec<String>,
@@ -65,7 +67,10 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
         return list_models(context, name);
     }
     // Autocorrect turns `--local` into a word, which would then be sent to the cloud.
-    let mistyped = arguments.words.iter().find(|word| word.starts_with(['–', '—', '−']) && !word.contains(' '));
+    let mistyped = arguments
+        .words
+        .iter()
+        .find(|word| word.starts_with(['–', '—', '−']) && !word.contains(' '));
     ensure!(
         mistyped.is_none(),
         "{} looks like a mistyped flag, so nothing was sent",
@@ -73,14 +78,26 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
     );
 
     let has_piped_text = arguments.each.is_none() && !io::stdin().is_terminal();
-    let piped = if has_piped_text { encoding::text_of(&base::stdin::read()?) } else { String::new() };
+    let piped =
+        if has_piped_text { encoding::text_of(&base::stdin::read()?) } else { String::new() };
     let words = arguments.words.join(" ");
-    let (instruction, text) =
-        if piped.trim().is_empty() && arguments.each.is_none() { (String::new(), words) } else { (words, piped) };
-    let schema =
-        arguments.schema.as_deref().map(read_schema).transpose()?.or(arguments.json.then_some(Value::Bool(true)));
-    let labels =
-        arguments.labels.iter().map(|label| label.trim().to_owned()).filter(|label| !label.is_empty()).collect();
+    let (instruction, text) = if piped.trim().is_empty() && arguments.each.is_none() {
+        (String::new(), words)
+    } else {
+        (words, piped)
+    };
+    let schema = arguments
+        .schema
+        .as_deref()
+        .map(read_schema)
+        .transpose()?
+        .or(arguments.json.then_some(Value::Bool(true)));
+    let labels = arguments
+        .labels
+        .iter()
+        .map(|label| label.trim().to_owned())
+        .filter(|label| !label.is_empty())
+        .collect();
     let task = Task { system: arguments.system, task: arguments.task, instruction, labels, schema };
 
     let files = arguments
@@ -89,8 +106,10 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
         .into_iter()
         .chain([Path::new("/dev/stdin")])
         .filter_map(|file| base::path::real_path(file).ok().filter(|file| file.is_file()));
-    let origins =
-        files.filter_map(|file| file.parent().map(Path::to_owned)).chain([std::env::current_dir()?]).collect();
+    let origins = files
+        .filter_map(|file| file.parent().map(Path::to_owned))
+        .chain([std::env::current_dir()?])
+        .collect();
     let Arguments { local, pre_scrubbed, model, fresh, quiet, .. } = arguments;
     let job = Job::new(
         &context.machine,
@@ -101,8 +120,10 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
 
     let Some(file) = arguments.each else {
         let answer = job.run(&text)?;
-        let shown =
-            answer.as_str().filter(|_| task.schema.is_none()).map_or_else(|| format!("{answer:#}"), str::to_owned);
+        let shown = answer
+            .as_str()
+            .filter(|_| task.schema.is_none())
+            .map_or_else(|| format!("{answer:#}"), str::to_owned);
         writeln!(io::stdout(), "{}", text::for_screen(&shown, &io::stdout()))?;
         return Ok(ExitCode::SUCCESS);
     };
@@ -143,8 +164,11 @@ fn list_models(context: &Context, name: &str) -> Result<ExitCode> {
         Some(account) => (format!("{account}/ai/models/search"), "result", "name"),
         None => (format!("{}/models", provider.base), "data", "id"),
     };
-    let reply = exchange::get(&provider, &url, Duration::from_millis(context.options.timeout_ms.into()))?;
-    for model in reply[list].as_array().with_context(|| format!("{name} does not list its models"))? {
+    let reply =
+        exchange::get(&provider, &url, Duration::from_millis(context.options.timeout_ms.into()))?;
+    for model in
+        reply[list].as_array().with_context(|| format!("{name} does not list its models"))?
+    {
         writeln!(io::stdout(), "{}", text::plain(model[id].as_str().unwrap_or_default()))?;
     }
     Ok(ExitCode::SUCCESS)

@@ -38,7 +38,8 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     }
     let sample = &bytes[..bytes.len().min(SAMPLE_BYTES as usize)];
     let is_mostly_zero = |side: usize| {
-        let zeros = sample.chunks_exact(2).filter(|unit| unit[side] == 0 && unit[1 - side] != 0).count();
+        let zeros =
+            sample.chunks_exact(2).filter(|unit| unit[side] == 0 && unit[1 - side] != 0).count();
         zeros >= 4 && zeros * 3 > sample.len()
     };
     if is_mostly_zero(1) {

@@ -81,7 +81,11 @@ impl Job {
                     |entry| Some(format!("{} is protected", entry?.name())),
                 )
             };
-            job.route.origins.iter().find_map(|origin| protection(origin)).inspect(|reason| job.keep_local(reason));
+            job.route
+                .origins
+                .iter()
+                .find_map(|origin| protection(origin))
+                .inspect(|reason| job.keep_local(reason));
         }
         job.wording = job.scrub(&task.wording());
         // A schema that redaction would change is only described, in the wording.
@@ -114,13 +118,23 @@ impl Job {
 
     /// The built-in redactor, if it is the one in use.
     pub(crate) fn redactor(&self) -> Option<&redact::Redactor> {
-        self.scrubber.as_ref().filter(|scrubber| scrubber.is_built_in()).map(|scrubber| &scrubber.built_in)
+        self.scrubber
+            .as_ref()
+            .filter(|scrubber| scrubber.is_built_in())
+            .map(|scrubber| &scrubber.built_in)
     }
 
     pub(crate) fn journal(&self) -> Result<&Mutex<Journal>> {
-        let id = || format!("{:?}", (&self.wording, self.route.local, self.route.pre_scrubbed, &self.route.model));
+        let id = || {
+            format!(
+                "{:?}",
+                (&self.wording, self.route.local, self.route.pre_scrubbed, &self.route.model)
+            )
+        };
         let open = || {
-            Journal::open(&self.state, &id(), self.route.fresh).map(Mutex::new).map_err(|error| format!("{error:#}"))
+            Journal::open(&self.state, &id(), self.route.fresh)
+                .map(Mutex::new)
+                .map_err(|error| format!("{error:#}"))
         };
         self.journal.get_or_init(open).as_ref().map_err(|error| anyhow!("{error}"))
     }
@@ -137,12 +151,16 @@ impl Job {
 
     pub(crate) fn answer(&self, system: &str, text: &str) -> Result<Value> {
         // Providers want an object at the top.
-        let schema = self
-            .schema
-            .clone()
-            .map(|schema| if self.judge.wants_json { schema } else { object_schema(json!({"label": schema})) });
-        let format = if self.judge.wants_json || schema.is_none() { "" } else { " Give it as JSON: {\"label\": …}" };
-        let prompt = Prompt { system: &format!("{system}{format}"), user: text, schema: schema.as_ref() };
+        let schema = self.schema.clone().map(|schema| {
+            if self.judge.wants_json { schema } else { object_schema(json!({"label": schema})) }
+        });
+        let format = if self.judge.wants_json || schema.is_none() {
+            ""
+        } else {
+            " Give it as JSON: {\"label\": …}"
+        };
+        let prompt =
+            Prompt { system: &format!("{system}{format}"), user: text, schema: schema.as_ref() };
         match self.chain.ask(&prompt, self.stays_local(), |answer| self.judge.accept_text(answer)) {
             Err(Failure { cause: Cause::TooLong, .. }) if text.len() > SMALLEST_PART => {
                 self.answer_in_parts(system, text)
@@ -156,7 +174,8 @@ impl Job {
             !self.wording.is_empty(),
             "the text is too long for one request: say what to do with --task or words, so that it can be split"
         );
-        let room = self.chain.capacity(self.stays_local()).saturating_sub(system.len() + COMBINE.len());
+        let room =
+            self.chain.capacity(self.stays_local()).saturating_sub(system.len() + COMBINE.len());
         ensure!(room >= SMALLEST_PART, "the instruction alone is too long for the provider");
         let parts = split(text, room.min(text.len() * 3 / 5));
         self.chain.log(&format!("split into {} parts", parts.len()));
@@ -170,8 +189,11 @@ impl Job {
             locked(journal).add([(key, &answer)]).map(|()| as_text_or_json(&answer))
         };
         let answers = in_parallel(&parts, answer_part)?;
-        let numbered: String =
-            answers.iter().zip(1..).map(|(answer, number)| format!("Part {number}: {answer}\n")).collect();
+        let numbered: String = answers
+            .iter()
+            .zip(1..)
+            .map(|(answer, number)| format!("Part {number}: {answer}\n"))
+            .collect();
         // A rewrite, such as a translation, does not shrink, and combining it would lose text.
         if numbered.len() * 2 > text.len() {
             ensure!(
@@ -207,8 +229,12 @@ fn split(mut text: &str, size: usize) -> Vec<&str> {
 }
 
 /// Keeps the order, and starts nothing new after a failure.
-pub fn in_parallel<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
-    let (next, results) = (AtomicUsize::new(0), items.iter().map(|_| OnceLock::new()).collect::<Vec<_>>());
+pub fn in_parallel<T: Sync, R: Send + Sync>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let (next, results) =
+        (AtomicUsize::new(0), items.iter().map(|_| OnceLock::new()).collect::<Vec<_>>());
     let worker = || {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);

@@ -23,12 +23,18 @@ impl Journal {
     pub fn open(state: &StateDir, job: &str, is_fresh: bool) -> Result<Self> {
         let folder = state.child("journals");
         folder.sweep(jiff::Timestamp::now());
-        let file = folder.open(&format!("v1-{:016x}", hash(job)), File::options().create(true).read(true).append(true));
-        let mut file =
-            BufReader::new(file.with_context(|| format!("cannot keep progress in {}", folder.path().display()))?);
+        let file = folder.open(
+            &format!("v1-{:016x}", hash(job)),
+            File::options().create(true).read(true).append(true),
+        );
+        let mut file = BufReader::new(
+            file.with_context(|| format!("cannot keep progress in {}", folder.path().display()))?,
+        );
         let (mut offsets, mut offset, mut line) = (HashMap::new(), 0, Vec::new());
         while !is_fresh && file.read_until(b'\n', &mut line)? > 0 {
-            let key = line.get(..16).and_then(|digits| u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok());
+            let key = line
+                .get(..16)
+                .and_then(|digits| u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok());
             offsets.extend(key.map(|key| (key, offset + 17)));
             offset += line.len() as u64;
             line.clear();
@@ -39,7 +45,10 @@ impl Journal {
     /// A line that a kill cut short has no closing bracket, and so is no answer.
     pub fn get(&mut self, key: u64) -> Option<Value> {
         let (offset, mut line) = (*self.offsets.get(&key)?, String::new());
-        self.file.seek(SeekFrom::Start(offset)).and_then(|_| self.file.read_line(&mut line)).ok()?;
+        self.file
+            .seek(SeekFrom::Start(offset))
+            .and_then(|_| self.file.read_line(&mut line))
+            .ok()?;
         serde_json::from_str::<[Value; 1]>(&line).ok().map(|[answer]| answer)
     }
 

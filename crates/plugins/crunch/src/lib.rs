@@ -57,13 +57,17 @@ pub enum Command {
 pub fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let is_subcommand = |word: &std::ffi::OsString| {
-        ["hook", "doctor", "--self-test", "completions", "redact", "mcp"].iter().any(|name| word == name)
+        ["hook", "doctor", "--self-test", "completions", "redact", "mcp"]
+            .iter()
+            .any(|name| word == name)
     };
     if arguments.first().is_some_and(is_subcommand) {
         return host::main::<Crunch>();
     }
     let arguments = cli::Arguments::parse();
-    host::exit_code::<Crunch>(Context::for_command().and_then(|context| cli::run(&context, arguments)))
+    host::exit_code::<Crunch>(
+        Context::for_command().and_then(|context| cli::run(&context, arguments)),
+    )
 }
 
 impl Plugin for Crunch {
@@ -100,16 +104,24 @@ impl Plugin for Crunch {
             };
             let cooldown = providers::cooldowns::remaining(&context.state, &found)
                 .map(|wait| format!(", cooling down for {}", base::text::duration(wait)));
-            found
-                .is_usable()
-                .then(|| format!("{} ({}{}) {}", found.name, found.model, cooldown.unwrap_or_default(), found.training))
+            found.is_usable().then(|| {
+                format!(
+                    "{} ({}{}) {}",
+                    found.name,
+                    found.model,
+                    cooldown.unwrap_or_default(),
+                    found.training
+                )
+            })
         };
         let ready = providers::load(&context.machine, &context.options)
             .map(|(all, _)| all.into_iter().filter_map(describe).collect::<Vec<_>>());
-        match ready
-            .and_then(|ready| (!ready.is_empty()).then_some(ready).ok_or_else(|| anyhow::anyhow!("none is set up")))
-        {
-            Ok(ready) => ready.into_iter().map(|line| Check::new("provider", Ok(line), "")).collect(),
+        match ready.and_then(|ready| {
+            (!ready.is_empty()).then_some(ready).ok_or_else(|| anyhow::anyhow!("none is set up"))
+        }) {
+            Ok(ready) => {
+                ready.into_iter().map(|line| Check::new("provider", Ok(line), "")).collect()
+            }
             Err(error) => vec![Check::new("provider", Err(error), chain::SET_UP)],
         }
     }
@@ -118,13 +130,17 @@ impl Plugin for Crunch {
         match command {
             Command::Mcp => mcp::serve(context)?,
             Command::Redact => {
-                let scrubber =
-                    scrub::Scrubber::new(&context.machine, &providers::load(&context.machine, &context.options)?.1);
+                let scrubber = scrub::Scrubber::new(
+                    &context.machine,
+                    &providers::load(&context.machine, &context.options)?.1,
+                );
                 if scrubber.is_built_in() {
                     let input = encoding::decoded(io::stdin(), encoding::Mark::Keep)?;
                     scrubber.built_in.filter(input, io::stdout())?;
                 } else {
-                    io::stdout().write_all(scrubber.scrub(&encoding::text_of(&base::stdin::read()?))?.0.as_bytes())?;
+                    io::stdout().write_all(
+                        scrubber.scrub(&encoding::text_of(&base::stdin::read()?))?.0.as_bytes(),
+                    )?;
                 }
             }
         }

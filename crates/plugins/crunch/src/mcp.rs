@@ -45,7 +45,9 @@ struct Call {
 pub fn serve(context: &Context) -> Result<()> {
     for line in io::stdin().lock().lines() {
         let request: Value = serde_json::from_str(&line?).unwrap_or_default();
-        let (Some(id), Some(method)) = (request.get("id"), request["method"].as_str()) else { continue };
+        let (Some(id), Some(method)) = (request.get("id"), request["method"].as_str()) else {
+            continue;
+        };
         let tool = || json!({"name": "crunch", "description": DESCRIPTION, "inputSchema": schemars::schema_for!(Call)});
         let (key, value) = match method {
             "initialize" => (
@@ -53,7 +55,9 @@ pub fn serve(context: &Context) -> Result<()> {
                 json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "crunch", "version": host::VERSION}}),
             ),
             "ping" => ("result", json!({})),
-            "tools/list" => ("result", json!({"tools": Vec::from_iter(context.is_enabled().then(tool))})),
+            "tools/list" => {
+                ("result", json!({"tools": Vec::from_iter(context.is_enabled().then(tool))}))
+            }
             "tools/call" => {
                 let outcome = call(context, &request["params"]["arguments"]);
                 let is_error = outcome.is_err();
@@ -71,7 +75,12 @@ pub fn serve(context: &Context) -> Result<()> {
 
 fn call(context: &Context, arguments: &Value) -> Result<String> {
     let call = Call::deserialize(arguments)?;
-    let project = resolve(&context.machine.path_variable("CLAUDE_PROJECT_DIR").map_or_else(std::env::current_dir, Ok)?);
+    let project = resolve(
+        &context
+            .machine
+            .path_variable("CLAUDE_PROJECT_DIR")
+            .map_or_else(std::env::current_dir, Ok)?,
+    );
     let inside = |path: &Path| {
         Some(resolve(&project.join(path)))
             .filter(|path| path.starts_with(&project))
@@ -81,18 +90,34 @@ fn call(context: &Context, arguments: &Value) -> Result<String> {
     ensure!(input.is_file(), "{} is not a file", input.display());
     ensure!(output.is_some() || !call.each, "each needs an output file");
     if let Some(output) = &output {
-        ensure!(output.symlink_metadata().is_err(), "{} exists, and is never overwritten", output.display());
+        ensure!(
+            output.symlink_metadata().is_err(),
+            "{} exists, and is never overwritten",
+            output.display()
+        );
         // A new file under .git or .claude can run code.
         ensure!(
-            !output.strip_prefix(&project)?.iter().any(|part| part.as_encoded_bytes().starts_with(b".")),
+            !output
+                .strip_prefix(&project)?
+                .iter()
+                .any(|part| part.as_encoded_bytes().starts_with(b".")),
             "the output may not be a hidden file or in a hidden folder"
         );
     }
 
     let folder = input.parent().unwrap_or(&project);
-    let task = Task { task: call.task, labels: call.labels, schema: call.schema.map(Value::Object), ..Task::default() };
-    let route =
-        Route { local: call.local, origins: vec![project.clone(), folder.to_owned()], quiet: true, ..Route::default() };
+    let task = Task {
+        task: call.task,
+        labels: call.labels,
+        schema: call.schema.map(Value::Object),
+        ..Task::default()
+    };
+    let route = Route {
+        local: call.local,
+        origins: vec![project.clone(), folder.to_owned()],
+        quiet: true,
+        ..Route::default()
+    };
     let job = Job::new(&context.machine, &context.options, &task, route)?;
     if may_be_ignored(&input, folder) {
         job.keep_local("git ignores the file");
@@ -100,7 +125,11 @@ fn call(context: &Context, arguments: &Value) -> Result<String> {
     let answer = || Ok::<_, anyhow::Error>(as_text_or_json(&job.run(&read_text(&input)?)?));
     let Some(output) = output else {
         let answer = answer()?;
-        ensure!(answer.len() <= LONGEST_REPLY, "the answer has {} bytes: give an output file", answer.len());
+        ensure!(
+            answer.len() <= LONGEST_REPLY,
+            "the answer has {} bytes: give an output file",
+            answer.len()
+        );
         return Ok(answer);
     };
 
@@ -114,8 +143,11 @@ fn call(context: &Context, arguments: &Value) -> Result<String> {
         writeln!(draft, "{}", answer()?).map(|()| None)?
     };
     publish(&mut draft, &output)?;
-    let report =
-        format!("Wrote {}. {}", output.display(), summary.as_ref().map(ToString::to_string).unwrap_or_default());
+    let report = format!(
+        "Wrote {}. {}",
+        output.display(),
+        summary.as_ref().map(ToString::to_string).unwrap_or_default()
+    );
     ensure!(summary.is_none_or(|summary| summary.failed == 0), "{report}");
     Ok(report)
 }
@@ -151,5 +183,6 @@ fn may_be_ignored(file: &Path, folder: &Path) -> bool {
             Duration::from_secs(10),
         )
     };
-    Repository::find(folder).is_some() && !check().is_ok_and(|output| output.status.code() == Some(1))
+    Repository::find(folder).is_some()
+        && !check().is_ok_and(|output| output.status.code() == Some(1))
 }

@@ -21,12 +21,21 @@ pub struct Scrubber {
 
 impl Scrubber {
     pub fn new(machine: &Machine, keys: &[String]) -> Self {
-        let words = |start: &[&str], last: &str| start.iter().chain([&last]).map(|word| (*word).to_owned()).collect();
-        let module = machine
-            .path_variable("CRUNCH_SCRUB_MODULE")
-            .map(|file| words(&["node", "--input-type=module", "-e", NODE_SCRIPT], &file.to_string_lossy()));
-        let command = machine.variable("CRUNCH_SCRUB_COMMAND").map(|line| words(&["sh", "-c"], line)).or(module);
-        Self { built_in: Redactor::new(keys.iter().map(String::as_str)), keys: keys.to_vec(), command }
+        let words = |start: &[&str], last: &str| {
+            start.iter().chain([&last]).map(|word| (*word).to_owned()).collect()
+        };
+        let module = machine.path_variable("CRUNCH_SCRUB_MODULE").map(|file| {
+            words(&["node", "--input-type=module", "-e", NODE_SCRIPT], &file.to_string_lossy())
+        });
+        let command = machine
+            .variable("CRUNCH_SCRUB_COMMAND")
+            .map(|line| words(&["sh", "-c"], line))
+            .or(module);
+        Self {
+            built_in: Redactor::new(keys.iter().map(String::as_str)),
+            keys: keys.to_vec(),
+            command,
+        }
     }
 
     pub fn is_built_in(&self) -> bool {
@@ -41,7 +50,11 @@ impl Scrubber {
         let mut input = tempfile::tempfile()?;
         input.write_all(text.as_bytes())?;
         input.rewind()?;
-        let output = base::process::output_given(Command::new(&words[0]).args(&words[1..]), input.into(), DEADLINE)?;
+        let output = base::process::output_given(
+            Command::new(&words[0]).args(&words[1..]),
+            input.into(),
+            DEADLINE,
+        )?;
         // Its stderr may quote the text, so it is not shown.
         ensure!(output.status.success(), "your redactor failed ({})", output.status);
         let clean = String::from_utf8(output.stdout)?;

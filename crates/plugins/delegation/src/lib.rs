@@ -63,7 +63,9 @@ impl Plugin for Delegation {
 
     fn what_is_active(context: &Context) -> String {
         let Options { cap, premium_cap, window_minutes, .. } = context.options;
-        format!("at most {cap} subagents start in {window_minutes} minutes, {premium_cap} of them premium")
+        format!(
+            "at most {cap} subagents start in {window_minutes} minutes, {premium_cap} of them premium"
+        )
     }
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
@@ -76,11 +78,15 @@ impl Plugin for Delegation {
     }
 
     fn on_fault(_: &Context, payload: &str, cause: &str) -> hook::Reply {
-        let is_spawn = ["\"Agent\"", "\"Task\"", "\"Workflow\""].iter().any(|tool| payload.contains(tool));
+        let is_spawn =
+            ["\"Agent\"", "\"Task\"", "\"Workflow\""].iter().any(|tool| payload.contains(tool));
         if !is_spawn || !payload.contains("\"PreToolUse\"") {
             return hook::Reply::default();
         }
-        hook::Reply::deciding(Decision::Ask, format!("delegation could not count this subagent: {cause}"))
+        hook::Reply::deciding(
+            Decision::Ask,
+            format!("delegation could not count this subagent: {cause}"),
+        )
     }
 
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
@@ -88,7 +94,9 @@ impl Plugin for Delegation {
         let mut reply = mods::Reply::default();
         match serde_json::from_str(request.event)? {
             ModEvent::Loaded => {}
-            ModEvent::Command { arguments } => reply.result = Some(guard::on_command(context, session, &arguments)?),
+            ModEvent::Command { arguments } => {
+                reply.result = Some(guard::on_command(context, session, &arguments)?)
+            }
             ModEvent::WorkflowAgent => reply.denial = guard::on_workflow_agent(context, session),
             ModEvent::NeverStarted { tool_use_id } => guard::give_back(context, &tool_use_id)?,
         }
@@ -97,7 +105,8 @@ impl Plugin for Delegation {
 
     fn checks(context: &Context) -> Vec<Check> {
         let builder = agentcall::installed_builder(&context.machine, &context.options.nudge_agent);
-        let builder = builder.unwrap_or_else(|| "none is installed, so handoffs are never suggested".into());
+        let builder =
+            builder.unwrap_or_else(|| "none is installed, so handoffs are never suggested".into());
         vec![
             Check::new(
                 "ledger",
@@ -112,8 +121,13 @@ impl Plugin for Delegation {
         match command {
             Command::Agentcall(arguments) => Ok(agentcall::run(&arguments)),
             Command::Status { json } => {
-                let status = guard::Status::read(context, context.machine.session_id().unwrap_or_default());
-                writeln!(io::stdout(), "{}", if json { serde_json::to_string(&status)? } else { status.to_string() })?;
+                let status =
+                    guard::Status::read(context, context.machine.session_id().unwrap_or_default());
+                writeln!(
+                    io::stdout(),
+                    "{}",
+                    if json { serde_json::to_string(&status)? } else { status.to_string() }
+                )?;
                 Ok(ExitCode::SUCCESS)
             }
         }
@@ -125,6 +139,9 @@ fn agentcall_command(machine: &Machine) -> String {
     let quoted = |path: std::path::PathBuf| shell::quote(&path.to_string_lossy());
     match machine.path_variable("CLAUDE_PLUGIN_ROOT") {
         Some(root) => quoted(root.join("bin/agentcall")),
-        None => format!("{} agentcall", quoted(std::env::current_exe().unwrap_or_else(|_| "delegation".into()))),
+        None => format!(
+            "{} agentcall",
+            quoted(std::env::current_exe().unwrap_or_else(|_| "delegation".into()))
+        ),
     }
 }

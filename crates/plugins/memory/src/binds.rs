@@ -54,8 +54,12 @@ pub fn binds_of(note: &Note) -> Vec<Bind> {
         let content = line.trim_start_matches([' ', '\t', '#']);
         let end = offset + line.len();
         if let Some(item) = content.strip_prefix("- ").or(content.strip_prefix("* ")) {
-            let is_absolute = |bind: &Bind| bind.path.starts_with(['/', '~']) || Path::new(&bind.path).is_absolute();
-            binds.extend(parse(item, end - item.len()).filter(|bind| is_listing || is_absolute(bind)));
+            let is_absolute = |bind: &Bind| {
+                bind.path.starts_with(['/', '~']) || Path::new(&bind.path).is_absolute()
+            };
+            binds.extend(
+                parse(item, end - item.len()).filter(|bind| is_listing || is_absolute(bind)),
+            );
         } else if !content.is_empty() {
             let (key, inline) = content.split_once(':').unwrap_or((content, ""));
             is_listing = key.trim_matches(['*', ' ']).eq_ignore_ascii_case("binds");
@@ -74,19 +78,29 @@ fn parse(item: &str, offset: usize) -> Option<Bind> {
         let digits = item[at + 1..].bytes().take_while(u8::is_ascii_hexdigit).count();
         let after = item[at + 1 + digits..].trim_start_matches(['"', '\'', '`', ']', ',']);
         let is_end = after.trim().is_empty()
-            || after.starts_with([' ', '\t']) && !after.trim_start().starts_with(char::is_alphanumeric);
+            || after.starts_with([' ', '\t'])
+                && !after.trim_start().starts_with(char::is_alphanumeric);
         let written = item[..at].trim_start_matches([' ', '[']);
         let path = written.trim_matches(['"', '\'', '`']);
-        let path =
-            if written.starts_with('"') { path.replace("\\\"", "\"").replace("\\\\", "\\") } else { path.to_owned() };
-        let (hash, span) = (item[at + 1..][..digits].to_lowercase(), offset + at + 1..offset + at + 1 + digits);
-        ((HASH_DIGITS..=64).contains(&digits) && is_end && !path.is_empty()).then_some(Bind { path, hash, span })
+        let path = if written.starts_with('"') {
+            path.replace("\\\"", "\"").replace("\\\\", "\\")
+        } else {
+            path.to_owned()
+        };
+        let (hash, span) =
+            (item[at + 1..][..digits].to_lowercase(), offset + at + 1..offset + at + 1 + digits);
+        ((HASH_DIGITS..=64).contains(&digits) && is_end && !path.is_empty()).then_some(Bind {
+            path,
+            hash,
+            span,
+        })
     })
 }
 
 /// A list item for YAML, quoted only where it has to be.
 pub fn item(path: &str, hash: &str) -> String {
-    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-~@+".contains(c)) && !path.starts_with(['@', '-']);
+    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-~@+".contains(c))
+        && !path.starts_with(['@', '-']);
     let bind = format!("{path}@{hash}");
     format!("- {}", if is_plain { bind } else { serde_json::Value::from(bind).to_string() })
 }
@@ -121,11 +135,14 @@ impl<'a> Hasher<'a> {
         }
         let hash = || {
             let mut hasher = Sha256::new();
-            io::copy(&mut File::open(path)?, &mut hasher).map(|_| format!("{:x}", hasher.finalize()))
+            io::copy(&mut File::open(path)?, &mut hasher)
+                .map(|_| format!("{:x}", hasher.finalize()))
         };
         // Reading the cache costs more than hashing a small file.
         let stamp = FileStamp::from(&metadata);
-        if stamp.len < 64 << 10 || self.context.machine.now.duration_since(stamp.modified) < SETTLING_TIME {
+        if stamp.len < 64 << 10
+            || self.context.machine.now.duration_since(stamp.modified) < SETTLING_TIME
+        {
             return hash();
         }
         let cache = self.cache.get_or_insert_with(|| self.context.state.edit("hashes.json"));
@@ -161,8 +178,12 @@ impl Drop for Hasher<'_> {
 /// The note's text with these items added to its `binds:`, wherever that is.
 pub fn with_items(note: &Note, items: &[String]) -> String {
     let (text, line_end) = (&note.text, note.line_end());
-    let list =
-        |indent: usize| items.iter().map(|item| format!("{line_end}{}{item}", " ".repeat(indent))).collect::<String>();
+    let list = |indent: usize| {
+        items
+            .iter()
+            .map(|item| format!("{line_end}{}{item}", " ".repeat(indent)))
+            .collect::<String>()
+    };
     let (replaced, new) = match (note.front.field("binds"), &note.front.span) {
         (Some(field), _)
             if text[field.span.clone()].starts_with(['\r', '\n'])
@@ -175,13 +196,16 @@ pub fn with_items(note: &Note, items: &[String]) -> String {
         (Some(field), _) => {
             let (entries, comment) = inline_entries(&text[field.span.clone()]);
             let indent = " ".repeat(field.indent + 2);
-            let kept: String = entries.iter().map(|entry| format!("{line_end}{indent}- {entry}")).collect();
+            let kept: String =
+                entries.iter().map(|entry| format!("{line_end}{indent}- {entry}")).collect();
             (
                 text[..field.span.start].trim_end().len()..field.span.end,
                 format!("{comment}{kept}{}", list(field.indent + 2)),
             )
         }
-        (None, Some(span)) if note.front.is_unclosed => (span.end..span.end, format!("{line_end}binds:{}", list(2))),
+        (None, Some(span)) if note.front.is_unclosed => {
+            (span.end..span.end, format!("{line_end}binds:{}", list(2)))
+        }
         (None, Some(span)) => (span.end..span.end, format!("binds:{}{line_end}", list(2))),
         (None, None) => (0..0, format!("---{line_end}binds:{}{line_end}---{line_end}", list(2))),
     };
@@ -193,7 +217,9 @@ fn inline_entries(value: &str) -> (Vec<&str>, String) {
     let (mut entries, mut start, mut quote, mut end) = (Vec::new(), 0, None, value.len());
     for (at, c) in value.char_indices() {
         match (c, quote) {
-            ('"' | '\'', None) if value[start..at].trim_matches([' ', '[']).is_empty() => quote = Some(c),
+            ('"' | '\'', None) if value[start..at].trim_matches([' ', '[']).is_empty() => {
+                quote = Some(c)
+            }
             (_, Some(open)) if c == open => quote = None,
             (',', None) => {
                 entries.push(&value[start..at]);
@@ -207,8 +233,10 @@ fn inline_entries(value: &str) -> (Vec<&str>, String) {
         }
     }
     entries.push(&value[start..end]);
-    let bare =
-        entries.into_iter().map(|entry| entry.trim().trim_matches(['[', ']']).trim()).filter(|entry| !entry.is_empty());
+    let bare = entries
+        .into_iter()
+        .map(|entry| entry.trim().trim_matches(['[', ']']).trim())
+        .filter(|entry| !entry.is_empty());
     (bare.collect(), if end < value.len() { format!(" {}", &value[end..]) } else { String::new() })
 }
 
@@ -221,11 +249,19 @@ mod tests {
     use base::frontmatter::Frontmatter;
 
     fn note(text: &str) -> Note {
-        Note { id: "a.md".into(), path: PathBuf::new(), text: text.into(), front: Frontmatter::parse(text) }
+        Note {
+            id: "a.md".into(),
+            path: PathBuf::new(),
+            text: text.into(),
+            front: Frontmatter::parse(text),
+        }
     }
 
     fn paths(text: &str) -> Vec<String> {
-        binds_of(&note(&text.replace('H', "0123456789ab"))).into_iter().map(|bind| bind.path).collect()
+        binds_of(&note(&text.replace('H', "0123456789ab")))
+            .into_iter()
+            .map(|bind| bind.path)
+            .collect()
     }
 
     #[test]
@@ -233,7 +269,10 @@ mod tests {
         let listed = "---\nmetadata:\n  binds:\n    - src/a b.rs@H  # why\n    - \"/x/@scope/c\"@H\n    - 'C:\\d@H'\n---\n- ~/e@H\n";
         assert_eq!(paths(listed), ["src/a b.rs", "/x/@scope/c", "C:\\d", "~/e"]);
         assert_eq!(paths("---\nbinds: [a@H, \"b@H\"]\n---\n## Binds\n\n- `c`@H"), ["a", "b", "c"]);
-        assert_eq!(paths("Pin it:\n- actions/checkout@H\n```\n- /example@H\n```\n- /short@0123"), [""; 0]);
+        assert_eq!(
+            paths("Pin it:\n- actions/checkout@H\n```\n- /example@H\n```\n- /short@0123"),
+            [""; 0]
+        );
     }
 
     proptest! {

@@ -20,7 +20,12 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { team_dir: String::new(), keep_short: String::new(), show_recalls: false, ask_for_cues: true }
+        Self {
+            team_dir: String::new(),
+            keep_short: String::new(),
+            show_recalls: false,
+            ask_for_cues: true,
+        }
     }
 }
 

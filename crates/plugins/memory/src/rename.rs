@@ -11,9 +11,15 @@ use crate::store::{Note, Store, is_index, normal_name};
 /// The way from the file at `from` to the file at `to`, both within the store.
 pub fn path_between(from: &str, to: &str) -> String {
     let (from, to): (Vec<_>, Vec<_>) = (from.split('/').collect(), to.split('/').collect());
-    let shared = from[..from.len() - 1].iter().zip(&to[..to.len() - 1]).take_while(|(one, other)| one == other).count();
+    let shared = from[..from.len() - 1]
+        .iter()
+        .zip(&to[..to.len() - 1])
+        .take_while(|(one, other)| one == other)
+        .count();
     let path = "../".repeat(from.len() - 1 - shared) + &to[shared..].join("/");
-    let escape = |c: char| if " %#|()<>".contains(c) { format!("%{:02X}", u32::from(c)) } else { c.to_string() };
+    let escape = |c: char| {
+        if " %#|()<>".contains(c) { format!("%{:02X}", u32::from(c)) } else { c.to_string() }
+    };
     path.chars().map(escape).collect()
 }
 
@@ -28,7 +34,11 @@ pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Resu
         && !new_id.split('/').any(|part| part.starts_with('.'));
     ensure!(is_linkable && !is_index(&new_id, false), "\"{new_name}\" cannot be a note's name");
     let changes_folder = Path::new(&old.id).parent() != Path::new(&new_id).parent();
-    ensure!(!changes_folder || !old.path.is_symlink(), "{} is a symbolic link, so it must stay in its folder", old.id);
+    ensure!(
+        !changes_folder || !old.path.is_symlink(),
+        "{} is a symbolic link, so it must stay in its folder",
+        old.id
+    );
     let resolver = Resolver::new(store.notes.iter());
     let is_old = |position: usize| store.notes[position].id == old.id;
     if let Some(other) = resolver.named(new_stem).filter(|&position| !is_old(position)) {
@@ -38,8 +48,9 @@ pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Resu
     // A name that only repeats the file's changes with it. One in prose is a title, and stays.
     let is_slug = |name: &str| !name.contains(' ') || normal_name(name) == normal_name(old.stem());
     let name_field = old.front.field("name").filter(|field| is_slug(&field.value));
-    let is_lasting_title =
-        |target: &str| name_field.is_none() && normal_name(target) == normal_name(old.front.get("name"));
+    let is_lasting_title = |target: &str| {
+        name_field.is_none() && normal_name(target) == normal_name(old.front.get("name"))
+    };
     let mut changes = Changes::default();
     for file in store.files() {
         let is_moved = file.id == old.id;
@@ -47,7 +58,8 @@ pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Resu
         let relink = |link: Link| {
             let is_exact = resolver.exactly(&file.id, &link).is_some_and(is_old);
             let is_meant = is_exact
-                || resolver.loosely(&file.id, &link).is_some_and(is_old) && !resolver.is_ambiguous(&link.target);
+                || resolver.loosely(&file.id, &link).is_some_and(is_old)
+                    && !resolver.is_ambiguous(&link.target);
             // A path may as well be a project file's, so a mere likeness does not count.
             let leads_to_old = match link.style {
                 Style::Wiki => is_meant,
@@ -63,7 +75,9 @@ pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Resu
                     format!("{new_stem}{}", if link.target.ends_with(".md") { ".md" } else { "" })
                 }
                 Style::Markdown | Style::Mention if leads_to_old => path_between(home, &new_id),
-                Style::Markdown if is_moved && changes_folder && !project.join(&link.target).exists() => {
+                Style::Markdown
+                    if is_moved && changes_folder && !project.join(&link.target).exists() =>
+                {
                     path_between(home, &relative_to(&file.id, &link.target)?)
                 }
                 _ => return None,

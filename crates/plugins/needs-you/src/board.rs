@@ -52,9 +52,19 @@ pub enum Kind {
 }
 
 impl Item {
-    pub fn new(kind: Option<Kind>, text: &str, command: Option<&str>, now: Timestamp) -> Result<Self> {
-        let command = command.map(|command| command.trim().replace("\r\n", "\n")).filter(|command| !command.is_empty());
-        ensure!(text.chars().count() <= LONGEST_TEXT, "the text is longer than the limit of {LONGEST_TEXT} characters");
+    pub fn new(
+        kind: Option<Kind>,
+        text: &str,
+        command: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let command = command
+            .map(|command| command.trim().replace("\r\n", "\n"))
+            .filter(|command| !command.is_empty());
+        ensure!(
+            text.chars().count() <= LONGEST_TEXT,
+            "the text is longer than the limit of {LONGEST_TEXT} characters"
+        );
         let text = text::plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
         ensure!(text::width(&text) > 0, "the text is blank: say what you need from the user");
         if let Some(command) = &command {
@@ -64,7 +74,10 @@ impl Item {
             );
             // What is pasted must be what was shown.
             let spaced = command.replace(['\n', '\t'], " ");
-            ensure!(text::plain(&spaced) == spaced, "the command has a control character, which could not be shown");
+            ensure!(
+                text::plain(&spaced) == spaced,
+                "the command has a control character, which could not be shown"
+            );
         }
         let kind = kind.unwrap_or(if command.is_some() { Kind::Run } else { Kind::Question });
         Ok(Self { id: 0, kind, text, command, asked_at: now })
@@ -72,7 +85,9 @@ impl Item {
 
     pub fn to_copy(&self) -> String {
         match &self.command {
-            Some(command) if self.kind == Kind::Run && !command.starts_with('!') => format!("!{command}"),
+            Some(command) if self.kind == Kind::Run && !command.starts_with('!') => {
+                format!("!{command}")
+            }
             Some(command) => command.clone(),
             None => self.text.clone(),
         }
@@ -80,7 +95,10 @@ impl Item {
 
     /// For the model.
     pub fn describe(&self) -> String {
-        let command = self.command.as_ref().map(|command| format!(" (command: {})", text::excerpt(command, 200)));
+        let command = self
+            .command
+            .as_ref()
+            .map(|command| format!(" (command: {})", text::excerpt(command, 200)));
         format!("#{} {}{}", self.id, self.text, command.unwrap_or_default())
     }
 
@@ -100,7 +118,10 @@ impl Board {
             }
             return Ok((known.id, false));
         }
-        ensure!(self.items.len() < MAX_ITEMS, "{MAX_ITEMS} items are open already: resolve some first");
+        ensure!(
+            self.items.len() < MAX_ITEMS,
+            "{MAX_ITEMS} items are open already: resolve some first"
+        );
         self.last_id += 1;
         self.items.push(Item { id: self.last_id, ..item });
         Ok((self.last_id, true))
@@ -109,7 +130,10 @@ impl Board {
     /// Another item with this one's command. It may be a rewording, or a second place to run it.
     pub fn twin_of(&self, id: u32) -> Option<u32> {
         let command = self.items.iter().find(|item| item.id == id)?.command.as_ref()?;
-        self.items.iter().find(|item| item.id != id && item.command.as_ref() == Some(command)).map(|twin| twin.id)
+        self.items
+            .iter()
+            .find(|item| item.id != id && item.command.as_ref() == Some(command))
+            .map(|twin| twin.id)
     }
 
     pub fn take(&mut self, id: u32) -> Option<Item> {

@@ -33,26 +33,36 @@ struct Memory {
 }
 
 pub fn answer(context: &Context, request: &Request) -> Result<Reply> {
-    let event: Event = serde_json::from_str(request.event).context("cannot read the mod's event")?;
-    let (mut memory, mut reply) = (Memory::deserialize(&request.memory).unwrap_or_default(), Reply::default());
+    let event: Event =
+        serde_json::from_str(request.event).context("cannot read the mod's event")?;
+    let (mut memory, mut reply) =
+        (Memory::deserialize(&request.memory).unwrap_or_default(), Reply::default());
     let earlier_session = std::mem::replace(&mut memory.session, event.session.clone());
-    let mut note = event.copied.as_ref().map(|copied| band::copy_note(copied, event.copy_failure.as_deref()));
+    let mut note =
+        event.copied.as_ref().map(|copied| band::copy_note(copied, event.copy_failure.as_deref()));
     let press = event.pressed.as_deref().map(serde_json::from_str).transpose()?;
     let file = board::file_of(&event.session);
     // As the model wrote them, so any may be missing or of another type.
     let arguments = Fields::parse(request.event.as_bytes())?.object("arguments");
 
     let outcome = match (&event.tool, press) {
-        (Some(tool), _) => change(context, &event, |board| use_tool(context, tool, &arguments, board, &mut reply)),
+        (Some(tool), _) => {
+            change(context, &event, |board| use_tool(context, tool, &arguments, board, &mut reply))
+        }
         (_, Some(Press::Done(id))) => change(context, &event, |board| {
-            let done = board.take(id).map(|item| format!("The user marked this as done: {}", item.describe()));
+            let done = board
+                .take(id)
+                .map(|item| format!("The user marked this as done: {}", item.describe()));
             reply.effects.extend(done.map(Effect::Tell));
             Ok(())
         }),
         (_, Some(Press::Copy(id))) => {
-            reply
-                .effects
-                .extend(boards(context).read::<Board>(&file).take(id).map(|item| Effect::Copy(item.to_copy())));
+            reply.effects.extend(
+                boards(context)
+                    .read::<Board>(&file)
+                    .take(id)
+                    .map(|item| Effect::Copy(item.to_copy())),
+            );
             Ok(())
         }
         (_, Some(Press::Resize(height))) => {
@@ -71,7 +81,9 @@ pub fn answer(context: &Context, request: &Request) -> Result<Reply> {
             None => note = Some(Row::prose([(Tone::Error, format!("needs-you: {error:#}"))])),
         }
     }
-    if reply.effects.iter().any(|effect| matches!(effect, Effect::Notify(_))) && memory.height == Height::CountOnly {
+    if reply.effects.iter().any(|effect| matches!(effect, Effect::Notify(_)))
+        && memory.height == Height::CountOnly
+    {
         memory.height = Height::Usual;
     }
     reply.effects.retain(|effect| context.options.notify || !matches!(effect, Effect::Notify(_)));
@@ -79,7 +91,11 @@ pub fn answer(context: &Context, request: &Request) -> Result<Reply> {
     Ok(Reply { view, memory: serde_json::to_value(memory)?, ..reply })
 }
 
-fn change(context: &Context, event: &Event, work: impl FnOnce(&mut Board) -> Result<()>) -> Result<()> {
+fn change(
+    context: &Context,
+    event: &Event,
+    work: impl FnOnce(&mut Board) -> Result<()>,
+) -> Result<()> {
     let mut board = boards(context).edit::<Board>(&board::file_of(&event.session));
     if board.session.is_empty() {
         (board.session, board.project) = (event.session.clone(), event.cwd.clone());
@@ -88,24 +104,38 @@ fn change(context: &Context, event: &Event, work: impl FnOnce(&mut Board) -> Res
     board.save()
 }
 
-fn use_tool(context: &Context, tool: &str, arguments: &Fields, board: &mut Board, reply: &mut Reply) -> Result<()> {
+fn use_tool(
+    context: &Context,
+    tool: &str,
+    arguments: &Fields,
+    board: &mut Board,
+    reply: &mut Reply,
+) -> Result<()> {
     reply.result = Some(match tool {
         "ask" => {
             let [text, command] = ["text", "command"].map(|name| arguments.text(name));
-            let item =
-                Item::new(arguments.get("kind"), &text.unwrap_or_default(), command.as_deref(), context.machine.now)?;
+            let item = Item::new(
+                arguments.get("kind"),
+                &text.unwrap_or_default(),
+                command.as_deref(),
+                context.machine.now,
+            )?;
             let notification = Effect::Notify(text::clip(&item.text, 200));
             let (id, is_new) = board.pin(item)?;
             reply.effects.extend(is_new.then_some(notification));
             match board.twin_of(id) {
                 _ if !is_new => format!("Already pinned as #{id}."),
-                Some(twin) => format!("Pinned as #{id}. #{twin} has the same command: resolve it if this replaces it."),
+                Some(twin) => format!(
+                    "Pinned as #{id}. #{twin} has the same command: resolve it if this replaces it."
+                ),
                 None => format!("Pinned as #{id}."),
             }
         }
         "resolve" => {
             let id = base::json::as_text(&arguments.get("id"));
-            let Some(item) = id.trim().trim_start_matches('#').parse().ok().and_then(|id| board.take(id)) else {
+            let Some(item) =
+                id.trim().trim_start_matches('#').parse().ok().and_then(|id| board.take(id))
+            else {
                 let open: Vec<_> = board.items.iter().map(|item| item.id).collect();
                 bail!("no open item has that id; the open ones are {open:?}");
             };

@@ -59,8 +59,12 @@ fn waiting(context: &Context) -> (Vec<Board>, Vec<String>) {
     let (folder, mut open, mut unreadable) = (boards(context), Vec::new(), Vec::new());
     for entry in fs::read_dir(folder.path()).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        match (name.contains(".json") && !name.ends_with(".lock")).then(|| folder.read::<Board>(&name)) {
-            Some(board) if board.session.is_empty() => unreadable.push(entry.path().display().to_string()),
+        match (name.contains(".json") && !name.ends_with(".lock"))
+            .then(|| folder.read::<Board>(&name))
+        {
+            Some(board) if board.session.is_empty() => {
+                unreadable.push(entry.path().display().to_string())
+            }
             board => open.extend(board.filter(|board| !board.items.is_empty())),
         }
     }
@@ -92,10 +96,12 @@ impl Plugin for NeedsYou {
         }
         boards(context).sweep(context.machine.now);
         // A summary may leave the ids out.
-        let board =
-            (input.cause == "compact").then(|| boards(context).read::<Board>(&board::file_of(&input.session_id)));
+        let board = (input.cause == "compact")
+            .then(|| boards(context).read::<Board>(&board::file_of(&input.session_id)));
         let open = board.filter(|board| !board.items.is_empty());
-        let for_model = open.map(|board| format!("Still pinned for the user with needs-you:\n{}", board.describe()));
+        let for_model = open.map(|board| {
+            format!("Still pinned for the user with needs-you:\n{}", board.describe())
+        });
         Ok(hook::Reply { for_model, ..hook::Reply::default() })
     }
 
@@ -109,7 +115,11 @@ impl Plugin for NeedsYou {
             ensure!(unreadable.is_empty(), "cannot read {}", unreadable.join(", "));
             Ok(format!("{} waiting", text::counted(open.len() as u64, "session")))
         };
-        vec![Check::new("items", items(), "Update the plugin, or take what you need from that file and delete it.")]
+        vec![Check::new(
+            "items",
+            items(),
+            "Update the plugin, or take what you need from that file and delete it.",
+        )]
     }
 
     fn run(context: &Context, Command::List { json }: Command) -> Result<ExitCode> {
@@ -120,7 +130,11 @@ impl Plugin for NeedsYou {
                 .map(|board| json!({"session": board.session, "project": board.project, "items": board.items}));
             writeln!(io::stdout(), "{:#}", json!({"sessions": Vec::from_iter(sessions)}))?;
         } else {
-            write!(anstream::stdout(), "{}", band::listing(&open, context.machine.now).draw(usize::MAX, true))?;
+            write!(
+                anstream::stdout(),
+                "{}",
+                band::listing(&open, context.machine.now).draw(usize::MAX, true)
+            )?;
         }
         ensure!(unreadable.is_empty(), "cannot read {}", unreadable.join(", "));
         Ok(ExitCode::SUCCESS)

@@ -104,7 +104,10 @@ fn explain(context: &Context, command: String, dir: &Path, format: Format) -> ! 
         let dir = real_path(dir).with_context(|| format!("cannot enter {}", dir.display()))?;
         let list = load_list(context);
         if list.protects_nothing() {
-            return Ok(Verdict { findings: Vec::new(), notes: vec!["Nothing is protected.".to_owned()] });
+            return Ok(Verdict {
+                findings: Vec::new(),
+                notes: vec!["Nothing is protected.".to_owned()],
+            });
         }
         let mut judge = Judge::new(context, &list);
         judge.shell(command, &dir);
@@ -115,11 +118,17 @@ fn explain(context: &Context, command: String, dir: &Path, format: Format) -> ! 
         Ok(Verdict::of(&attempts, &list, &context.machine, context.deadline))
     };
     let stand_in = |overrun| {
-        let question = || Finding::question(&Action::certain("This command"), &format!("may publish: {overrun}"));
-        Ok(Verdict { findings: vec![first_denial.get_or_init(question).clone()], notes: Vec::new() })
+        let question = || {
+            Finding::question(&Action::certain("This command"), &format!("may publish: {overrun}"))
+        };
+        Ok(Verdict {
+            findings: vec![first_denial.get_or_init(question).clone()],
+            notes: Vec::new(),
+        })
     };
-    let deliver =
-        |verdict: Result<Verdict>| host::exit_status::<RepoGuard>(verdict.and_then(|it| print_verdict(it, format)));
+    let deliver = |verdict: Result<Verdict>| {
+        host::exit_status::<RepoGuard>(verdict.and_then(|it| print_verdict(it, format)))
+    };
     watchdog::watch(context.deadline, work, stand_in, deliver)
 }
 
@@ -142,7 +151,12 @@ fn show_log(context: &Context, format: Format) -> Result<()> {
     let mut lines = Vec::new();
     for log::Record { at, dir, finding, .. } in &records {
         let time = zone.to_datetime(*at).strftime("%F %R");
-        lines.push(format!("{time}  {:4}  {}  In {}", word(finding.decision), finding.sentence(), dir.display()));
+        lines.push(format!(
+            "{time}  {:4}  {}  In {}",
+            word(finding.decision),
+            finding.sentence(),
+            dir.display()
+        ));
     }
     if records.is_empty() {
         lines.push("Nothing has been stopped.".to_owned());
@@ -178,7 +192,8 @@ fn entry_for(context: &Context, name: Option<&str>) -> Result<Entry> {
         return Ok(Entry { address: None, dir: Some(path) });
     };
     // A worktree may be gone tomorrow, so the main clone is what is listed.
-    let main_top = Repository::find(&path).map_or(path, |repository| repository.main_top().to_owned());
+    let main_top =
+        Repository::find(&path).map_or(path, |repository| repository.main_top().to_owned());
     let address = match clones.origins(&clone)?.into_iter().next() {
         Some(Target::Server(address)) => Some(address.through_ssh_config(&context.machine.home)),
         _ => None,
@@ -189,7 +204,11 @@ fn entry_for(context: &Context, name: Option<&str>) -> Result<Entry> {
 pub fn add(context: &Context, name: Option<&str>) -> Result<String> {
     let entry = entry_for(context, name)?;
     if let Some(dir) = &entry.dir {
-        ensure!(dir.is_dir(), "{} is neither a folder nor owner/name, owner/* or a URL", dir.display());
+        ensure!(
+            dir.is_dir(),
+            "{} is neither a folder nor owner/name, owner/* or a URL",
+            dir.display()
+        );
         ensure!(
             name.is_some() || Repository::at(dir).is_some(),
             "{} is not in a git repository; name a folder or a slug",
@@ -199,7 +218,8 @@ pub fn add(context: &Context, name: Option<&str>) -> Result<String> {
     let _lock = context.state.lock("list.lock")?;
     let list = load_list(context);
     let is_listed = |known: &Entry| {
-        known.name().eq_ignore_ascii_case(&entry.name()) && (entry.dir.is_none() || has_dir(known, &entry))
+        known.name().eq_ignore_ascii_case(&entry.name())
+            && (entry.dir.is_none() || has_dir(known, &entry))
     };
     if list.entries.iter().any(is_listed) {
         return Ok(format!("Already protected: {}", describe(&entry)));
@@ -220,7 +240,11 @@ fn remove(context: &Context, name: Option<&str>) -> Result<Vec<String>> {
     let is_listed_by_dir = load_list(context).entries.iter().any(|known| has_dir(known, &wanted));
     let is_wanted = |known: &Entry| match is_listed_by_dir {
         true => has_dir(known, &wanted),
-        false => known.address.as_ref().zip(wanted.address.as_ref()).is_some_and(|(one, other)| is_same(one, other)),
+        false => known
+            .address
+            .as_ref()
+            .zip(wanted.address.as_ref())
+            .is_some_and(|(one, other)| is_same(one, other)),
     };
     let _lock = context.state.lock("list.lock")?;
     let removed = protected::remove(&load_list(context).file, &context.machine, is_wanted)?;
@@ -234,40 +258,57 @@ fn remove(context: &Context, name: Option<&str>) -> Result<Vec<String>> {
                 .zip(wanted.address.as_ref())
                 .is_some_and(|(one, other)| one.covers(other) == Coverage::Yes)
     };
-    let remaining = list
-        .entries
-        .iter()
-        .find(covers)
-        .map(|entry| format!("It is still covered by {}, in the list or the option protect.", entry.name()));
+    let remaining = list.entries.iter().find(covers).map(|entry| {
+        format!("It is still covered by {}, in the list or the option protect.", entry.name())
+    });
     if removed.is_empty() {
         let remaining = remaining.map(|sentence| format!(". {sentence}")).unwrap_or_default();
         bail!("{} is not in {}{remaining}", wanted.name(), list.file.display());
     }
-    Ok(removed.iter().map(|entry| format!("Removed {}", describe(entry))).chain(remaining).collect())
+    Ok(removed
+        .iter()
+        .map(|entry| format!("Removed {}", describe(entry)))
+        .chain(remaining)
+        .collect())
 }
 
 pub fn checks(context: &Context) -> Vec<Check> {
     let list = load_list(context);
     let summary = match (&list.failure, list.entries.len()) {
         (Some(failure), _) => Err(anyhow!("{failure}")),
-        (None, 0) => Ok(format!("nothing is protected; `repo-guard add` writes {}", list.file.display())),
-        (None, count) => Ok(format!("{count} protected, from {} and the options", list.file.display())),
+        (None, 0) => {
+            Ok(format!("nothing is protected; `repo-guard add` writes {}", list.file.display()))
+        }
+        (None, count) => {
+            Ok(format!("{count} protected, from {} and the options", list.file.display()))
+        }
     };
     let missing_dirs = list
         .entries
         .iter()
         .filter(|entry| entry.address.is_none())
         .filter_map(|entry| entry.dir.as_ref().filter(|dir| !dir.is_dir()));
-    let complaints = list
-        .complaints
-        .iter()
-        .cloned()
-        .chain(missing_dirs.map(|dir| format!("{} does not exist, so it protects nothing.", dir.display())));
+    let complaints = list.complaints.iter().cloned().chain(
+        missing_dirs
+            .map(|dir| format!("{} does not exist, so it protects nothing.", dir.display())),
+    );
 
-    let mut checks = vec![Check::new("list", summary, "Correct the file. Until then, every publishing command asks.")];
+    let mut checks = vec![Check::new(
+        "list",
+        summary,
+        "Correct the file. Until then, every publishing command asks.",
+    )];
     checks.extend(complaints.map(|complaint| {
-        Check::new("entry", Err(anyhow!(complaint)), r#"Write it as {"slug": "org/repo", "dir": "/path"}."#)
+        Check::new(
+            "entry",
+            Err(anyhow!(complaint)),
+            r#"Write it as {"slug": "org/repo", "dir": "/path"}."#,
+        )
     }));
-    checks.push(Check::new("git", base::repository::git_version(), "Put git on PATH. Until then, every push asks."));
+    checks.push(Check::new(
+        "git",
+        base::repository::git_version(),
+        "Put git on PATH. Until then, every push asks.",
+    ));
     checks
 }

@@ -29,7 +29,12 @@ impl Finding {
     }
 
     pub fn question(action: &Action, rule: &str) -> Self {
-        Self { decision: Decision::Ask, action: action.subject(), repository: None, rule: rule.to_owned() }
+        Self {
+            decision: Decision::Ask,
+            action: action.subject(),
+            repository: None,
+            rule: rule.to_owned(),
+        }
     }
 
     pub fn sentence(&self) -> String {

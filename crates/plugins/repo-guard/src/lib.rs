@@ -37,7 +37,10 @@ fn load_list(context: &Context) -> List {
 }
 
 fn could_not_check(cause: &str) -> Reply {
-    Reply::deciding(Decision::Ask, format!("repo-guard could not check this, and it may publish: {cause}"))
+    Reply::deciding(
+        Decision::Ask,
+        format!("repo-guard could not check this, and it may publish: {cause}"),
+    )
 }
 
 impl Plugin for RepoGuard {
@@ -68,15 +71,21 @@ impl Plugin for RepoGuard {
     fn what_is_active(context: &Context) -> String {
         let list = load_list(context);
         match &list.entries[..] {
-            [] => format!("nothing is protected yet. /protect-repo adds this repository to {}", list.file.display()),
+            [] => format!(
+                "nothing is protected yet. /protect-repo adds this repository to {}",
+                list.file.display()
+            ),
             [only] => format!("the agent cannot publish to {}", only.name()),
-            [first, others @ ..] => format!("the agent cannot publish to {} and {} more", first.name(), others.len()),
+            [first, others @ ..] => {
+                format!("the agent cannot publish to {} and {} more", first.name(), others.len())
+            }
         }
     }
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<Reply> {
         let list = load_list(context);
-        let problems = list.complaints.iter().chain(&list.failure).filter(|problem| context.is_news(problem));
+        let problems =
+            list.complaints.iter().chain(&list.failure).filter(|problem| context.is_news(problem));
         let mut reply = Reply {
             for_person: problems.map(|problem| format!("repo-guard: {problem}")).collect(),
             ..Reply::default()
@@ -107,12 +116,18 @@ impl Plugin for RepoGuard {
     }
 
     fn on_fault(context: &Context, payload: &str, cause: &str) -> Reply {
-        let is_edit =
-            ["Write", "Edit", "NotebookEdit"].iter().any(|tool| payload.contains(&format!(r#""tool_name":"{tool}""#)));
+        let is_edit = ["Write", "Edit", "NotebookEdit"]
+            .iter()
+            .any(|tool| payload.contains(&format!(r#""tool_name":"{tool}""#)));
         let list = load_list(context);
         let is_cut_short = payload.len() as u64 > host::GUARD_INPUT_LIMIT;
-        let names_list = list.file.file_name().is_some_and(|name| payload.contains(&*name.to_string_lossy()));
-        let may_matter = if is_edit { names_list } else { is_cut_short || could_publish(&payload.replace("\\n", " ")) };
+        let names_list =
+            list.file.file_name().is_some_and(|name| payload.contains(&*name.to_string_lossy()));
+        let may_matter = if is_edit {
+            names_list
+        } else {
+            is_cut_short || could_publish(&payload.replace("\\n", " "))
+        };
         if !may_matter || list.protects_nothing() {
             return Reply::default();
         }
@@ -121,15 +136,19 @@ impl Plugin for RepoGuard {
 
     fn on_hook_overrun(_: &Context, input: &hook::Input, overrun: Overrun) -> Reply {
         match input.event {
-            Event::PreToolUse | Event::PreSkillShellCommand => could_not_check(&overrun.to_string()),
+            Event::PreToolUse | Event::PreSkillShellCommand => {
+                could_not_check(&overrun.to_string())
+            }
             _ => Reply::default(),
         }
     }
 
     fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
-        let event: ModEvent = serde_json::from_str(request.event).context("cannot read the mod's event")?;
-        let outcome =
-            event.protect.map(|argument| commands::add(context, Some(argument.trim()).filter(|name| !name.is_empty())));
+        let event: ModEvent =
+            serde_json::from_str(request.event).context("cannot read the mod's event")?;
+        let outcome = event.protect.map(|argument| {
+            commands::add(context, Some(argument.trim()).filter(|name| !name.is_empty()))
+        });
         Ok(mods::Reply {
             result: outcome.map(|outcome| outcome.unwrap_or_else(|error| format!("{error:#}"))),
             ..mods::Reply::default()

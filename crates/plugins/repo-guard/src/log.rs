@@ -30,7 +30,12 @@ impl LogEntry for Record {
 
 pub fn record(context: &Context, input: &Input, finding: Finding) -> Result<()> {
     let mut log = context.state.edit::<Log<Record>>(FILE);
-    log.add(Record { at: context.machine.now, session: input.session_id.clone(), dir: input.cwd.clone(), finding });
+    log.add(Record {
+        at: context.machine.now,
+        session: input.session_id.clone(),
+        dir: input.cwd.clone(),
+        finding,
+    });
     log.save()
 }
 

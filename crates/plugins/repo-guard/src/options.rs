@@ -16,5 +16,6 @@ pub struct Options {
 }
 
 impl host::options::Options for Options {
-    const VARIABLES: &'static [(&'static str, &'static str)] = &[("list_file", "PROTECTED_REPOS_FILE")];
+    const VARIABLES: &'static [(&'static str, &'static str)] =
+        &[("list_file", "PROTECTED_REPOS_FILE")];
 }

@@ -31,7 +31,8 @@ pub fn denial_by_name(attempts: &[Attempt], list: &List, machine: &Machine) -> O
         let Destination::Targets(targets) = to else { continue };
         for target in targets {
             if let Target::Server(address) = target
-                && let Protection::By(_) = list.entry_naming(&address.clone().through_ssh_config(&machine.home))
+                && let Protection::By(_) =
+                    list.entry_naming(&address.clone().through_ssh_config(&machine.home))
             {
                 return Some(writes_to(action, target));
             }
@@ -55,8 +56,12 @@ impl Verdict {
         let mut verdict = Self::default();
         for attempt in attempts {
             match attempt {
-                Attempt::Publish { action, from, to } => verdict.publish(action, from.as_ref(), to, list, &mut lookup),
-                Attempt::SendToCloud { sources, dir } => verdict.send_to_cloud(sources, dir.as_deref(), &mut lookup),
+                Attempt::Publish { action, from, to } => {
+                    verdict.publish(action, from.as_ref(), to, list, &mut lookup)
+                }
+                Attempt::SendToCloud { sources, dir } => {
+                    verdict.send_to_cloud(sources, dir.as_deref(), &mut lookup)
+                }
                 Attempt::Question { action, rule } => verdict.add(Finding::question(action, rule)),
             }
         }
@@ -86,8 +91,12 @@ impl Verdict {
             match (lookup.protection_of(target), &list.failure) {
                 (Ok(Protection::By(_)), _) => self.add(writes_to(action, target)),
                 (_, Some(failure)) => self.add(may_reach(action, failure)),
-                (Err(error), None) => self.add(may_reach(action, &text::plain(&format!("{error:#}")))),
-                (Ok(Protection::Unknown), None) => self.add(may_reach(action, "its target is known only when it runs")),
+                (Err(error), None) => {
+                    self.add(may_reach(action, &text::plain(&format!("{error:#}"))))
+                }
+                (Ok(Protection::Unknown), None) => {
+                    self.add(may_reach(action, "its target is known only when it runs"))
+                }
                 (Ok(Protection::None), None) => {
                     self.note(format!("{} reaches {target}, which is not protected.", action.name));
                 }
@@ -103,17 +112,26 @@ impl Verdict {
         for source in sources {
             let (repository, whose) = match lookup.entry_holding(source) {
                 Ok(None) => continue,
-                Ok(Some(entry)) => (Some(entry.name()), format!("from the protected repository {}", entry.name())),
+                Ok(Some(entry)) => {
+                    (Some(entry.name()), format!("from the protected repository {}", entry.name()))
+                }
                 Err(error) => (None, text::plain(&format!("that may be protected ({error:#})"))),
             };
-            let rule = format!("would send text {whose} to a cloud provider. With --local it stays on this machine");
-            return self.add(Finding { repository, ..Finding::question(&Action::certain("crunch"), &rule) });
+            let rule = format!(
+                "would send text {whose} to a cloud provider. With --local it stays on this machine"
+            );
+            return self.add(Finding {
+                repository,
+                ..Finding::question(&Action::certain("crunch"), &rule)
+            });
         }
     }
 
     fn add(&mut self, finding: Finding) {
-        let is_first_denial =
-            || finding.decision == Decision::Deny && self.findings.iter().all(|known| known.decision != Decision::Deny);
+        let is_first_denial = || {
+            finding.decision == Decision::Deny
+                && self.findings.iter().all(|known| known.decision != Decision::Deny)
+        };
         let has_room = self.findings.len() < MAX_SHOWN || is_first_denial();
         if has_room && !self.findings.contains(&finding) {
             self.findings.push(finding);
@@ -139,7 +157,11 @@ fn publishes_from(action: &Action, clone: &Checkout, entry: &Entry) -> Finding {
 }
 
 fn writes_to(action: &Action, target: &Target) -> Finding {
-    Finding::denial(action, target.to_string(), format!("would write to the protected repository {target}"))
+    Finding::denial(
+        action,
+        target.to_string(),
+        format!("would write to the protected repository {target}"),
+    )
 }
 
 fn may_reach(action: &Action, why: &str) -> Finding {

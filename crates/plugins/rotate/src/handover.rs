@@ -117,7 +117,8 @@ fn run_swappy(context: &Context, switch: &Switch) -> Result<()> {
     let complaints = context.state.open(COMPLAINTS, File::options().create(true).truncate(true))?;
     let mut command = Command::new(&switch.swappy);
     command.args(["use", &switch.to]).stdout(Stdio::null()).stderr(complaints);
-    let mut child = command.spawn().with_context(|| format!("cannot start {}", switch.swappy.display()))?;
+    let mut child =
+        command.spawn().with_context(|| format!("cannot start {}", switch.swappy.display()))?;
 
     if !ends_within(&mut child, SLOW_AFTER)? {
         let Switch { from, to, .. } = switch;
@@ -150,7 +151,9 @@ fn judge(status: ExitStatus, complaints: &Path) -> Result<()> {
         return Ok(());
     }
     if status.code().is_none() {
-        bail!("swappy was killed, perhaps halfway. Check the login with /status before you switch again");
+        bail!(
+            "swappy was killed, perhaps halfway. Check the login with /status before you switch again"
+        );
     }
     // swappy's own reason comes last, after whatever the tools that it runs have printed.
     let complaints = fs::read(complaints).unwrap_or_default();

@@ -40,7 +40,8 @@ pub fn announce(context: &Context, text: &str, is_urgent: bool) -> Result<()> {
     history.add(Entry { at: Timestamp::now(), text: text.clone(), is_told: false });
     let saved = history.save();
 
-    let mut notifier = Command::new(if cfg!(target_os = "macos") { "osascript" } else { "notify-send" });
+    let mut notifier =
+        Command::new(if cfg!(target_os = "macos") { "osascript" } else { "notify-send" });
     if cfg!(target_os = "macos") {
         notifier.args([
             "-e",
@@ -63,10 +64,9 @@ pub fn take_untold(context: &Context) -> Vec<String> {
         return Vec::new();
     }
     let mut history = context.state.edit::<History>(FILE);
-    let untold = history
-        .entries
-        .iter_mut()
-        .filter_map(|entry| (!std::mem::replace(&mut entry.is_told, true)).then(|| format!("rotate: {}", entry.text)));
+    let untold = history.entries.iter_mut().filter_map(|entry| {
+        (!std::mem::replace(&mut entry.is_told, true)).then(|| format!("rotate: {}", entry.text))
+    });
     let untold = untold.collect();
     context.tolerate(history.save());
     untold

@@ -98,7 +98,10 @@ impl Plugin for Rotate {
     type Command = Command;
 
     fn what_is_active(context: &Context) -> String {
-        format!("it has swappy switch logins when a usage window is {}% used", context.options.threshold)
+        format!(
+            "it has swappy switch logins when a usage window is {}% used",
+            context.options.threshold
+        )
     }
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
@@ -107,8 +110,9 @@ impl Plugin for Rotate {
             Event::StopFailure => newest_observation(context),
             _ => None,
         };
-        let mut for_person =
-            Vec::from_iter(seen.map(|seen| switching::consider(context, &seen)).transpose()?.flatten());
+        let mut for_person = Vec::from_iter(
+            seen.map(|seen| switching::consider(context, &seen)).transpose()?.flatten(),
+        );
         if input.event == Event::Stop {
             for_person.extend(history::take_untold(context));
         }
@@ -129,27 +133,48 @@ impl Plugin for Rotate {
             return Ok(reply);
         }
         let usage: ModUsage = serde_json::from_str(request.event)?;
-        let report = Report::from_mod(context.machine.session_id().unwrap_or_default().to_owned(), &usage, true);
+        let report = Report::from_mod(
+            context.machine.session_id().unwrap_or_default().to_owned(),
+            &usage,
+            true,
+        );
         let (standing, shared) = limits::share(&context.machine, &report);
         context.tolerate(shared);
-        let preview =
-            Observation::from_standing(standing).map(|seen| switching::consider(context, &seen)).transpose()?.flatten();
-        let effects = preview.into_iter().chain(history::take_untold(context)).map(mods::Effect::Log).collect();
+        let preview = Observation::from_standing(standing)
+            .map(|seen| switching::consider(context, &seen))
+            .transpose()?
+            .flatten();
+        let effects = preview
+            .into_iter()
+            .chain(history::take_untold(context))
+            .map(mods::Effect::Log)
+            .collect();
         Ok(mods::Reply { effects, ..mods::Reply::default() })
     }
 
     fn checks(context: &Context) -> Vec<Check> {
         let logins = Swappy::find(context).and_then(|swappy| swappy.logins(context));
-        let found = logins.map(|logins| format!("{} is active, of {}", logins.active, logins.profiles.join(", ")));
+        let found = logins.map(|logins| {
+            format!("{} is active, of {}", logins.active, logins.profiles.join(", "))
+        });
         let install = "Install https://github.com/PiXeL16/swappy, and save each login with `swappy save NAME`.";
         let login = match sign_in::check(context) {
-            Ok(()) => Check::new("login", Ok("the saved one, which swappy switches".to_owned()), ""),
+            Ok(()) => {
+                Check::new("login", Ok("the saved one, which swappy switches".to_owned()), "")
+            }
             Err(mismatch) => Check::new("login", Err(mismatch.into()), mismatch.fix()),
         };
         let mut checks = vec![Check::new("swappy", found, install), login];
         if let Some(switch) = switching::running(context) {
-            let problem = anyhow!("swappy is still switching to {}, and no other switch can start", switch.to);
-            checks.push(Check::new("switch", Err(problem), "Answer the keychain's dialog, if one is open."));
+            let problem = anyhow!(
+                "swappy is still switching to {}, and no other switch can start",
+                switch.to
+            );
+            checks.push(Check::new(
+                "switch",
+                Err(problem),
+                "Answer the keychain's dialog, if one is open.",
+            ));
         }
         checks
     }
@@ -175,24 +200,38 @@ fn newest_observation(context: &Context) -> Option<Observation> {
 }
 
 fn status(context: &Context, as_json: bool) -> Result<String> {
-    let (logins, ledger) = (Swappy::find(context)?.logins(context)?, Ledger::read(&context.machine));
+    let (logins, ledger) =
+        (Swappy::find(context)?.logins(context)?, Ledger::read(&context.machine));
     let decision = switching::preview(context, newest_observation(context).as_ref())?;
     if as_json {
-        let profiles: Vec<_> =
-            logins.profiles.iter().map(|name| json!({"name": name, "reading": ledger.profiles.get(name)})).collect();
-        return Ok(json!({"active": logins.active, "profiles": profiles, "decision": decision}).to_string());
+        let profiles: Vec<_> = logins
+            .profiles
+            .iter()
+            .map(|name| json!({"name": name, "reading": ledger.profiles.get(name)}))
+            .collect();
+        return Ok(json!({"active": logins.active, "profiles": profiles, "decision": decision})
+            .to_string());
     }
     let now = context.machine.now.as_millisecond();
     let window = |window: Option<Window>| match window {
         Some(window) if window.resets_at * 1_000 > now => {
-            format!("{:.0}% (resets in {})", window.used_percentage, until(window.resets_at * 1_000, now))
+            format!(
+                "{:.0}% (resets in {})",
+                window.used_percentage,
+                until(window.resets_at * 1_000, now)
+            )
         }
         Some(_) => "reset".to_owned(),
         None => "unknown".to_owned(),
     };
     let line = |name: &String| {
         let known = ledger.profiles.get(name).map(|known| {
-            format!("5h {}, 7d {}, read {} ago", window(known.five_hour), window(known.seven_day), until(now, known.ts))
+            format!(
+                "5h {}, 7d {}, read {} ago",
+                window(known.five_hour),
+                window(known.seven_day),
+                until(now, known.ts)
+            )
         });
         format!(
             "{} {name:<16} {}\n",
@@ -206,13 +245,20 @@ fn status(context: &Context, as_json: bool) -> Result<String> {
 fn log(context: &Context, as_json: bool) -> String {
     let (entries, zone) = (history::read(context), context.machine.time_zone());
     let line = |entry: &history::Entry| {
-        format!("{}  {}", entry.at.to_zoned(zone.clone()).strftime("%F %R"), text::plain(&entry.text))
+        format!(
+            "{}  {}",
+            entry.at.to_zoned(zone.clone()).strftime("%F %R"),
+            text::plain(&entry.text)
+        )
     };
     match entries.len() {
-        _ if as_json => {
-            json!(entries.iter().map(|entry| json!({"at": entry.at, "text": entry.text})).collect::<Vec<_>>())
-                .to_string()
-        }
+        _ if as_json => json!(
+            entries
+                .iter()
+                .map(|entry| json!({"at": entry.at, "text": entry.text}))
+                .collect::<Vec<_>>()
+        )
+        .to_string(),
         0 => "Nothing has happened yet.".to_owned(),
         _ => entries.iter().map(line).collect::<Vec<_>>().join("\n"),
     }

@@ -90,13 +90,19 @@ impl Observation {
             acct: Option<String>,
         }
         let Snapshot { ts, rate_limits, acct } = read(machine, SNAPSHOT)?;
-        Some(Self { reading: Reading { ts, ..rate_limits }, account: acct.filter(|account| !account.is_empty()) })
+        Some(Self {
+            reading: Reading { ts, ..rate_limits },
+            account: acct.filter(|account| !account.is_empty()),
+        })
     }
 
     pub fn from_standing(Standing { account, readings }: Standing) -> Option<Self> {
         let [five_hour, seven_day] = ClaudeWindow::BOTH.map(|kind| {
             let window = readings.get(&kind)?.window;
-            Some(Window { used_percentage: window.used_percent, resets_at: window.resets_at?.as_second() })
+            Some(Window {
+                used_percentage: window.used_percent,
+                resets_at: window.resets_at?.as_second(),
+            })
         });
         let ts = readings.values().map(|reading| reading.at.as_millisecond()).max()?;
         Some(Self {
@@ -108,16 +114,22 @@ impl Observation {
 
 impl Ledger {
     pub fn read(machine: &Machine) -> Self {
-        Self { stamp: read(machine, STAMP).unwrap_or_default(), ..read(machine, LEDGER).unwrap_or_default() }
+        Self {
+            stamp: read(machine, STAMP).unwrap_or_default(),
+            ..read(machine, LEDGER).unwrap_or_default()
+        }
     }
 
     pub fn save(&self, machine: &Machine) -> Result<()> {
-        let stamp =
-            (self.stamp != read(machine, STAMP).unwrap_or_default()).then(|| (STAMP, serde_json::json!(self.stamp)));
-        stamp.into_iter().chain([(LEDGER, serde_json::json!(self))]).try_for_each(|(file, mut json)| {
-            json["version"] = 1.into();
-            let file = path(machine, file);
-            file::replace(&file, &json.to_string()).with_context(|| format!("cannot write {}", file.display()))
-        })
+        let stamp = (self.stamp != read(machine, STAMP).unwrap_or_default())
+            .then(|| (STAMP, serde_json::json!(self.stamp)));
+        stamp.into_iter().chain([(LEDGER, serde_json::json!(self))]).try_for_each(
+            |(file, mut json)| {
+                json["version"] = 1.into();
+                let file = path(machine, file);
+                file::replace(&file, &json.to_string())
+                    .with_context(|| format!("cannot write {}", file.display()))
+            },
+        )
     }
 }

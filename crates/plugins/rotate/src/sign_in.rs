@@ -31,7 +31,9 @@ impl Mismatch {
             Self::OtherConfigDir | Self::OtherKeychainItem | Self::OtherIdentity => {
                 "Start Claude Code without CLAUDE_CONFIG_DIR, or turn rotate off here."
             }
-            Self::Token | Self::OtherBilling => "Remove that setting and sign in with /login, or turn rotate off here.",
+            Self::Token | Self::OtherBilling => {
+                "Remove that setting and sign in with /login, or turn rotate off here."
+            }
         }
     }
 }

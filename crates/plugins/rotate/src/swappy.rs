@@ -31,11 +31,14 @@ impl Swappy {
     pub fn logins(&self, context: &Context) -> Result<Logins> {
         let listing = stdout_within(Command::new(&self.0).arg("ls"), LIST_DEADLINE)?;
         let rows: Vec<_> = listing.lines().filter_map(Row::parse).collect();
-        let signed_in: SignedIn = limits::signed_in_account(&as_swappy_sees(&context.machine))?.unwrap_or_default();
+        let signed_in: SignedIn =
+            limits::signed_in_account(&as_swappy_sees(&context.machine))?.unwrap_or_default();
         let active = active_row(&rows, signed_in.email_address.as_deref())?;
 
-        let config =
-            context.machine.path_variable("XDG_CONFIG_HOME").unwrap_or_else(|| context.machine.home.join(".config"));
+        let config = context
+            .machine
+            .path_variable("XDG_CONFIG_HOME")
+            .unwrap_or_else(|| context.machine.home.join(".config"));
         Ok(Logins {
             profiles: rows.iter().map(|row| row.name.to_owned()).collect(),
             active: active.name.to_owned(),
@@ -62,8 +65,14 @@ fn active_row<'a>(rows: &'a [Row<'a>], email: Option<&str>) -> Result<&'a Row<'a
     if email.is_none() || is_signed_in(starred) {
         return Ok(starred);
     }
-    ensure!(owners.is_empty(), "several of swappy's profiles have your email address: run `swappy use NAME`");
-    ensure!(starred.email == UNKNOWN_EMAIL, "the login in use is none of swappy's profiles: run `swappy save NAME`");
+    ensure!(
+        owners.is_empty(),
+        "several of swappy's profiles have your email address: run `swappy use NAME`"
+    );
+    ensure!(
+        starred.email == UNKNOWN_EMAIL,
+        "the login in use is none of swappy's profiles: run `swappy save NAME`"
+    );
     Ok(starred)
 }
 
@@ -77,9 +86,14 @@ impl<'a> Row<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         let mut words = line.strip_prefix("* ").or(line.strip_prefix("  "))?.split_whitespace();
         let name = words.next().filter(|name| {
-            !name.starts_with('-') && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-'))
+            !name.starts_with('-')
+                && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-'))
         })?;
-        Some(Self { is_starred: line.starts_with('*'), name, email: words.next().unwrap_or(UNKNOWN_EMAIL) })
+        Some(Self {
+            is_starred: line.starts_with('*'),
+            name,
+            email: words.next().unwrap_or(UNKNOWN_EMAIL),
+        })
     }
 }
 

@@ -30,9 +30,14 @@ pub fn describe(decision: &Decision, now: Millis) -> String {
     match decision {
         Decision::Stay(reason) => format!("stay: {reason}"),
         Decision::Capped { until: time } => {
-            format!("stay: no other login has room, and the earliest reset is in {}", until(*time, now))
+            format!(
+                "stay: no other login has room, and the earliest reset is in {}",
+                until(*time, now)
+            )
         }
-        Decision::Cooling { until: time } => format!("stay: the cooldown runs for another {}", until(*time, now)),
+        Decision::Cooling { until: time } => {
+            format!("stay: the cooldown runs for another {}", until(*time, now))
+        }
         Decision::Switch { to, is_gamble: false } => format!("switch to {to}"),
         Decision::Switch { to, is_gamble: true } => format!("switch to {to}, whose use is unknown"),
     }
@@ -56,26 +61,36 @@ pub fn preview(context: &Context, seen: Option<&Observation>) -> Result<String> 
         return Ok(format!("wait: swappy is still switching to {}", switch.to));
     }
     let Some(seen) = seen else { return Ok("stay: there is no reading yet".to_owned()) };
-    let (logins, now) = (Swappy::find(context)?.logins(context)?, context.machine.now.as_millisecond());
-    Ok(describe(&policy::decide(seen, Ledger::read(&context.machine), &logins, &context.options, now).0, now))
+    let (logins, now) =
+        (Swappy::find(context)?.logins(context)?, context.machine.now.as_millisecond());
+    Ok(describe(
+        &policy::decide(seen, Ledger::read(&context.machine), &logins, &context.options, now).0,
+        now,
+    ))
 }
 
 /// Returns what a dry run has to say.
 pub fn consider(context: &Context, seen: &Observation) -> Result<Option<String>> {
-    let (machine, options, now) = (&context.machine, &context.options, context.machine.now.as_millisecond());
+    let (machine, options, now) =
+        (&context.machine, &context.options, context.machine.now.as_millisecond());
     if !policy::deserves_a_look(&seen.reading, &Ledger::read(machine), options, now) {
         return Ok(None);
     }
     let is_hot = seen.reading.is_hot(options, now);
     if options.dry_run {
-        let preview = || preview(context, Some(seen)).unwrap_or_else(|error| format!("stay: {error:#}"));
+        let preview =
+            || preview(context, Some(seen)).unwrap_or_else(|error| format!("stay: {error:#}"));
         return Ok(is_hot.then(|| format!("rotate, in a dry run, would {}.", preview())));
     }
     // This leaves the ledger alone, since sessions that do use the saved login share it.
     if let Err(mismatch) = sign_in::check(context) {
         let today = machine.now.strftime("%F");
         if is_hot && context.state.child("told").claim(&format!("{mismatch} on {today}")) {
-            announce(context, &format!("A limit is near, but no login was switched: {mismatch}."), false)?;
+            announce(
+                context,
+                &format!("A limit is near, but no login was switched: {mismatch}."),
+                false,
+            )?;
         }
         return Ok(None);
     }
@@ -148,12 +163,20 @@ fn decide(context: &Context, swappy: &Swappy, seen: &Observation, is_hot: bool) 
             );
             announce_once(context, &format!("{from} is capped until {time}"), text)
         }
-        Decision::Switch { to, is_gamble } => {
-            Action::Switch(Switch { swappy: swappy.path().to_owned(), from, to, is_gamble, is_slow: false })
-        }
+        Decision::Switch { to, is_gamble } => Action::Switch(Switch {
+            swappy: swappy.path().to_owned(),
+            from,
+            to,
+            is_gamble,
+            is_slow: false,
+        }),
     })
 }
 
 fn announce_once(context: &Context, key: &str, text: String) -> Action {
-    if context.state.child("told").claim(key) { Action::Announce { text, is_urgent: false } } else { Action::Nothing }
+    if context.state.child("told").claim(key) {
+        Action::Announce { text, is_urgent: false }
+    } else {
+        Action::Nothing
+    }
 }

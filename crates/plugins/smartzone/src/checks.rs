@@ -19,7 +19,11 @@ pub fn all(context: &Context) -> Vec<Check> {
             self_test(context),
             "Check that the temporary directory is writable; if it is, report this.",
         ),
-        Check::new("git", git_version(), "Install git, or handoffs will lack the branch and files."),
+        Check::new(
+            "git",
+            git_version(),
+            "Install git, or handoffs will lack the branch and files.",
+        ),
     ]
 }
 
@@ -38,15 +42,20 @@ fn self_test(context: &Context) -> Result<String> {
     ];
 
     let scratch = tempfile::tempdir().context("cannot make a scratch directory")?;
-    let machine = Machine::new(scratch.path(), context.machine.now, &[("SMARTZONE_TOKENS", &threshold.to_string())]);
+    let machine = Machine::new(
+        scratch.path(),
+        context.machine.now,
+        &[("SMARTZONE_TOKENS", &threshold.to_string())],
+    );
     let context = Context::new(machine, Ok(Saved::default()));
     for (name, lines, should_warn) in &cases {
         let path = scratch.path().join("transcript.jsonl");
         fs::write(&path, lines.iter().map(|line| format!("{line}\n")).collect::<String>())?;
         let payload =
             json!({"hook_event_name": "UserPromptSubmit", "session_id": name, "transcript_path": path}).to_string();
-        let warned =
-            !Smartzone::on_hook(&context, &host::hook::Input::parse(payload.as_bytes())?)?.for_person.is_empty();
+        let warned = !Smartzone::on_hook(&context, &host::hook::Input::parse(payload.as_bytes())?)?
+            .for_person
+            .is_empty();
         ensure!(warned == *should_warn, "the hook was wrong about a reply {name}");
     }
     Ok(format!("the hook is right on {} sample transcripts", cases.len()))

@@ -56,13 +56,18 @@ impl Plugin for Smartzone {
     type Command = Command;
 
     fn what_is_active(context: &Context) -> String {
-        format!("it warns when the context passes {} tokens", text::tokens(context.options.threshold.into()))
+        format!(
+            "it warns when the context passes {} tokens",
+            text::tokens(context.options.threshold.into())
+        )
     }
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
         match (input.event, input.cause.as_str()) {
             _ if input.agent_id.is_some() => {}
-            (Event::UserPromptSubmit | Event::PostToolBatch, _) => return warning::check(context, input),
+            (Event::UserPromptSubmit | Event::PostToolBatch, _) => {
+                return warning::check(context, input);
+            }
             (Event::SessionStart, "compact") => warning::rearm(context, input)?,
             (Event::SessionStart, cause) => {
                 if cause == "clear" {
@@ -91,12 +96,20 @@ impl Plugin for Smartzone {
 }
 
 fn measure(path: &Path, as_json: bool) -> Result<String> {
-    let found = transcript::live_context(path, 0).with_context(|| format!("cannot read {}", path.display()))?;
-    let found = found.with_context(|| format!("{} has no line of a Claude Code transcript", path.display()))?;
+    let found = transcript::live_context(path, 0)
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    let found = found
+        .with_context(|| format!("{} has no line of a Claude Code transcript", path.display()))?;
     let how = match found.basis {
         Basis::Usage => "from the last reply's usage",
-        Basis::Compaction => "left by the last compaction, not counting the system prompt and tools",
+        Basis::Compaction => {
+            "left by the last compaction, not counting the system prompt and tools"
+        }
         Basis::Estimate => "estimated from the size of the main conversation's lines",
     };
-    Ok(if as_json { serde_json::to_string(&found)? } else { format!("{} tokens, {how}", found.tokens) })
+    Ok(if as_json {
+        serde_json::to_string(&found)?
+    } else {
+        format!("{} tokens, {how}", found.tokens)
+    })
 }

@@ -41,7 +41,9 @@ pub fn check(context: &Context, input: &Input) -> Result<Reply> {
     let tokens = match transcript::live_context(&input.transcript_path, known.void_before) {
         // A session has no transcript until its first prompt is written.
         Err(error) if error.kind() == ErrorKind::NotFound => None,
-        found => found.with_context(|| format!("cannot read {}", input.transcript_path.display()))?,
+        found => {
+            found.with_context(|| format!("cannot read {}", input.transcript_path.display()))?
+        }
     };
     let tokens = tokens.map_or(0, |found| found.tokens);
     let level = level(tokens, options);
@@ -52,11 +54,16 @@ pub fn check(context: &Context, input: &Input) -> Result<Reply> {
     let prompt = input.typed_prompt();
     // Someone who is invoking one of the skills has taken the advice already.
     let is_leaving = prompt.as_ref().is_some_and(|prompt| prompt.starts_with("/smartzone:"));
-    let is_due = level > known.warned_level && claim(context, &file, level, input) || may_repeat && prompt.is_some();
+    let is_due = level > known.warned_level && claim(context, &file, level, input)
+        || may_repeat && prompt.is_some();
     // A hook that was wired by hand runs in a project, but has no plugin to bring the skills.
     let is_set = |name| context.machine.variable(name).is_some();
     let has_skills = is_set("CLAUDE_PLUGIN_ROOT") || !is_set("CLAUDE_PROJECT_DIR");
-    Ok(if is_due && !is_leaving { warning(tokens, level, has_skills, options) } else { Reply::default() })
+    Ok(if is_due && !is_leaving {
+        warning(tokens, level, has_skills, options)
+    } else {
+        Reply::default()
+    })
 }
 
 /// Records the level, and says whether this hook is the one to announce it.
@@ -72,8 +79,9 @@ fn claim(context: &Context, file: &str, level: u8, input: &Input) -> bool {
 
 pub fn rearm(context: &Context, input: &Input) -> Result<()> {
     let file = file_name_for(&input.session_id);
-    let void_before =
-        FileStamp::of(&input.transcript_path).filter(|_| input.cause == "compact").map_or(0, |stamp| stamp.len);
+    let void_before = FileStamp::of(&input.transcript_path)
+        .filter(|_| input.cause == "compact")
+        .map_or(0, |stamp| stamp.len);
     let rearmed = SessionState { warned_level: 0, void_before };
     if sessions(context).read::<SessionState>(&file) == rearmed {
         return Ok(());
@@ -85,7 +93,8 @@ pub fn rearm(context: &Context, input: &Input) -> Result<()> {
 
 fn level(tokens: u64, options: &Options) -> u8 {
     let excess = tokens.checked_sub(options.threshold.into());
-    excess.map_or(0, |excess| (1 + excess / u64::from(options.step)).min(HIGHEST_LEVEL.into()) as u8)
+    excess
+        .map_or(0, |excess| (1 + excess / u64::from(options.step)).min(HIGHEST_LEVEL.into()) as u8)
 }
 
 fn warning(tokens: u64, level: u8, has_skills: bool, options: &Options) -> Reply {
@@ -104,9 +113,14 @@ fn warning(tokens: u64, level: u8, has_skills: bool, options: &Options) -> Reply
         "[smart-zone] Context is about {size} tokens, {how_far} the {threshold} threshold. Answers tend to worsen from \
          about 100-120k; /context is the precise check. {when}: {advice}"
     );
-    let for_model =
-        format!("{line} Carry on and leave no edit half done; suggest this to the user when you next stop.");
-    Reply { for_model: options.tell_model.then_some(for_model), for_person: vec![line], ..Reply::default() }
+    let for_model = format!(
+        "{line} Carry on and leave no edit half done; suggest this to the user when you next stop."
+    );
+    Reply {
+        for_model: options.tell_model.then_some(for_model),
+        for_person: vec![line],
+        ..Reply::default()
+    }
 }
 
 #[cfg(test)]
@@ -115,8 +129,8 @@ mod tests {
 
     #[test]
     fn there_are_three_levels() {
-        let levels =
-            [74_999, 75_000, 99_999, 100_000, 125_000, u64::MAX].map(|tokens| level(tokens, &Options::default()));
+        let levels = [74_999, 75_000, 99_999, 100_000, 125_000, u64::MAX]
+            .map(|tokens| level(tokens, &Options::default()));
         assert_eq!(levels, [0, 1, 1, 2, 3, 3]);
     }
 }

@@ -38,7 +38,11 @@ pub fn percent_left(used_percent: f64) -> u8 {
 /// The level of each limit that this session already knows about.
 pub type Announced = BTreeMap<String, Level>;
 
-pub fn toast(announced: &mut Option<Announced>, facts: &Facts, options: &Options) -> Option<String> {
+pub fn toast(
+    announced: &mut Option<Announced>,
+    facts: &Facts,
+    options: &Options,
+) -> Option<String> {
     let mut levels = Announced::new();
     let mut sentences = Vec::new();
     for gauge in &facts.gauges {
@@ -46,15 +50,26 @@ pub fn toast(announced: &mut Option<Announced>, facts: &Facts, options: &Options
         let (name, left) = (gauge.full_name(), percent_left(reading.window.used_percent));
         let level = Level::of(left, options);
         // What was already so when the session opened is in the row, and is not news.
-        let known = announced.as_ref().map_or(level, |announced| announced.get(&name).copied().unwrap_or_default());
+        let known = announced
+            .as_ref()
+            .map_or(level, |announced| announced.get(&name).copied().unwrap_or_default());
         if level > known {
-            let reset = reading.window.resets_at.map(|reset| text::duration(reset.duration_since(facts.now())));
+            let reset = reading
+                .window
+                .resets_at
+                .map(|reset| text::duration(reset.duration_since(facts.now())));
             let reset = reset.map(|wait| format!(", resets in {wait}")).unwrap_or_default();
-            let figure =
-                if options.show == Show::Left { format!("{left}% left") } else { format!("{}% used", 100 - left) };
+            let figure = if options.show == Show::Left {
+                format!("{left}% left")
+            } else {
+                format!("{}% used", 100 - left)
+            };
             sentences.push(text::plain(&format!("{name}: {figure}{reset}.")));
         }
-        levels.insert(name, level.max(known.min(Level::of(left.saturating_sub(RECOVERY_POINTS), options))));
+        levels.insert(
+            name,
+            level.max(known.min(Level::of(left.saturating_sub(RECOVERY_POINTS), options))),
+        );
     }
     *announced = Some(levels);
     // A plugin's second toast would replace its first, so they go as one.
@@ -74,9 +89,16 @@ mod tests {
         let mut announced = None;
         let mut shows_toast = |used: Option<f64>| {
             let mut facts = Facts::default();
-            let reading = used
-                .map(|used_percent| Reading::new(Window { used_percent, resets_at: None, minutes: None }, facts.now()));
-            facts.gauges.push(Gauge::new(Segment::FiveHour, None, "5h".into(), reading, facts.now()));
+            let reading = used.map(|used_percent| {
+                Reading::new(Window { used_percent, resets_at: None, minutes: None }, facts.now())
+            });
+            facts.gauges.push(Gauge::new(
+                Segment::FiveHour,
+                None,
+                "5h".into(),
+                reading,
+                facts.now(),
+            ));
             toast(&mut announced, &facts, &Options::default()).is_some()
         };
         (0..series.len()).filter(|&index| shows_toast(series[index])).collect()
@@ -84,12 +106,18 @@ mod tests {
 
     #[test]
     fn one_toast_for_amber_and_one_for_red() {
-        assert_eq!(toasts_at(&[10.0, 69.0, 70.0, 69.0, 71.0, 89.0, 90.0, 89.0, 100.0].map(Some)), [2, 6]);
+        assert_eq!(
+            toasts_at(&[10.0, 69.0, 70.0, 69.0, 71.0, 89.0, 90.0, 89.0, 100.0].map(Some)),
+            [2, 6]
+        );
     }
 
     #[test]
     fn a_reset_rearms_the_toasts() {
-        assert_eq!(toasts_at(&[None, Some(95.0), None, Some(75.0), Some(2.0), Some(70.0)]), [1, 3, 5]);
+        assert_eq!(
+            toasts_at(&[None, Some(95.0), None, Some(75.0), Some(2.0), Some(70.0)]),
+            [1, 3, 5]
+        );
     }
 
     #[test]
@@ -99,6 +127,9 @@ mod tests {
 
     #[test]
     fn nothing_left_means_exhausted() {
-        assert_eq!([-3.0, 0.0, 23.5, 99.6, 100.0, 140.0].map(percent_left), [100, 100, 76, 1, 0, 0]);
+        assert_eq!(
+            [-3.0, 0.0, 23.5, 99.6, 100.0, 140.0].map(percent_left),
+            [100, 100, 76, 1, 0, 0]
+        );
     }
 }

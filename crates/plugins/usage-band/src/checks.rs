@@ -9,15 +9,24 @@ use crate::history::{Prices, store};
 use crate::{Context, next_event};
 
 pub fn all(context: &Context) -> Vec<Check> {
-    let next_event = next_event::read(context).map(|event| event.map_or("none".to_owned(), |event| event.text));
+    let next_event =
+        next_event::read(context).map(|event| event.map_or("none".to_owned(), |event| event.text));
     vec![
-        Check::new("Claude limits", claude(context), "Start Claude Code, which repairs this file or says how to."),
+        Check::new(
+            "Claude limits",
+            claude(context),
+            "Start Claude Code, which repairs this file or says how to.",
+        ),
         Check::new(
             "sharing",
             limits::check_sharing(&context.machine).map(|()| "works".to_owned()),
             "Update the plugin, or delete that file.",
         ),
-        Check::new("Codex limits", codex(context), "Make the file readable, or move it out of Codex's folder."),
+        Check::new(
+            "Codex limits",
+            codex(context),
+            "Make the file readable, or move it out of Codex's folder.",
+        ),
         Check::new(
             "history",
             store::describe(context),
@@ -40,9 +49,13 @@ fn claude(context: &Context) -> Result<String> {
     let standing = limits::standing(&context.machine, "")?;
     let newest = standing.readings.values().map(|reading| reading.at).max();
     Ok(match (standing.account, newest) {
-        (None, _) => "no account is signed in, so each session shows only its own readings".to_owned(),
+        (None, _) => {
+            "no account is signed in, so each session shows only its own readings".to_owned()
+        }
         (_, None) => "no reading yet; one comes with the next reply on a subscription".to_owned(),
-        (_, Some(at)) => format!("last read {} ago", text::duration(context.machine.now.duration_since(at))),
+        (_, Some(at)) => {
+            format!("last read {} ago", text::duration(context.machine.now.duration_since(at)))
+        }
     })
 }
 
@@ -54,7 +67,11 @@ fn codex(context: &Context) -> Result<String> {
         return Err(fault);
     }
     Ok(match index.limits.first() {
-        Some(limit) => format!("last read {} ago, in {}", text::duration(now.duration_since(limit.at)), home.display()),
+        Some(limit) => format!(
+            "last read {} ago, in {}",
+            text::duration(now.duration_since(limit.at)),
+            home.display()
+        ),
         None => format!("hidden, as no log of the last month in {} has limits", home.display()),
     })
 }

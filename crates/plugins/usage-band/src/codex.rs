@@ -50,10 +50,14 @@ pub fn limits(context: &Context, today: Date) -> Vec<Limit> {
         return Vec::new();
     }
     let mut is_sweep_due = false;
-    let limits = with_index(context, |index| is_sweep_due = index.refresh(&home, today, context.machine.now));
+    let limits = with_index(context, |index| {
+        is_sweep_due = index.refresh(&home, today, context.machine.now)
+    });
     if is_sweep_due {
-        context
-            .tolerate(base::process::continue_in_background(&["sweep-codex"]).context("cannot start the Codex sweep"));
+        context.tolerate(
+            base::process::continue_in_background(&["sweep-codex"])
+                .context("cannot start the Codex sweep"),
+        );
     }
     limits
 }
@@ -99,7 +103,11 @@ impl Index {
             Some((swept_at, grown)) => {
                 is_sweep_due = now.duration_since(swept_at).abs() >= SWEEP_EVERY;
                 self.swept_at = Some(if is_sweep_due { now } else { swept_at });
-                let new = if folder_stamp == self.todays_folder { Vec::new() } else { list(&[todays_folder]) };
+                let new = if folder_stamp == self.todays_folder {
+                    Vec::new()
+                } else {
+                    list(&[todays_folder])
+                };
                 grown.into_iter().map(Ok).chain(new).collect()
             }
             None => {
@@ -117,7 +125,8 @@ impl Index {
     fn grown_logs(&self) -> Option<Vec<Log>> {
         let mut grown = Vec::new();
         for log in &self.watched {
-            let stamp = FileStamp::of(&log.path).filter(|stamp| *stamp == log.stamp || stamp.len > log.stamp.len)?;
+            let stamp = FileStamp::of(&log.path)
+                .filter(|stamp| *stamp == log.stamp || stamp.len > log.stamp.len)?;
             grown.extend((stamp != log.stamp).then(|| Log { path: log.path.clone(), stamp }));
         }
         Some(grown)
@@ -128,7 +137,9 @@ impl Index {
         for entry in listing {
             match entry {
                 Ok(log) => logs.push(log),
-                Err(error) => self.faults.push(Error::new(error).context("cannot list the Codex logs")),
+                Err(error) => {
+                    self.faults.push(Error::new(error).context("cannot list the Codex logs"))
+                }
             }
         }
         logs.sort_unstable_by_key(|log| Reverse(log.stamp.modified));
@@ -140,22 +151,31 @@ impl Index {
         for (position, log) in logs.iter().enumerate() {
             // The latest logs are read even so, as they may hold a model's own limit.
             let is_superseded = position >= WATCHED_LOGS
-                && self.limits.iter().any(|limit| limit.id == MAIN_LIMIT && limit.at > log.stamp.modified);
-            if is_superseded || now.duration_since(log.stamp.modified) > OLDEST || searched > SEARCH_BUDGET {
+                && self
+                    .limits
+                    .iter()
+                    .any(|limit| limit.id == MAIN_LIMIT && limit.at > log.stamp.modified);
+            if is_superseded
+                || now.duration_since(log.stamp.modified) > OLDEST
+                || searched > SEARCH_BUDGET
+            {
                 break;
             }
-            let already_read =
-                self.watched.iter().find(|known| known.path == log.path).map_or(0, |known| known.stamp.len);
+            let already_read = self
+                .watched
+                .iter()
+                .find(|known| known.path == log.path)
+                .map_or(0, |known| known.stamp.len);
             match codex::latest_limits(log, already_read) {
                 Ok(found) if found.is_empty() => {
                     searched += log.stamp.len.saturating_sub(already_read).min(codex::SEARCH_LIMIT);
                 }
-                Ok(found) => {
-                    found.into_iter().for_each(|limit| self.keep_if_newer(Limit { at: limit.at.min(now), ..limit }))
-                }
-                Err(error) => {
-                    self.faults.push(Error::new(error).context(format!("cannot read {}", log.path.display())))
-                }
+                Ok(found) => found
+                    .into_iter()
+                    .for_each(|limit| self.keep_if_newer(Limit { at: limit.at.min(now), ..limit })),
+                Err(error) => self
+                    .faults
+                    .push(Error::new(error).context(format!("cannot read {}", log.path.display()))),
             }
         }
         self.limits.retain(|limit| now.duration_since(limit.at) <= OLDEST);
@@ -198,7 +218,9 @@ mod tests {
     impl Codex {
         fn with_old_logs(count: i64) -> Self {
             let codex = Self { home: tempfile::tempdir().unwrap(), index: Index::default() };
-            (0..count).for_each(|n| codex.append(&format!("sessions/2026/12/30/rollout-{n}.jsonl"), n - 1_000, 1));
+            (0..count).for_each(|n| {
+                codex.append(&format!("sessions/2026/12/30/rollout-{n}.jsonl"), n - 1_000, 1)
+            });
             codex
         }
 
@@ -218,7 +240,8 @@ mod tests {
 
         /// The percentage shown, and whether a sweep is due.
         fn refresh(&mut self, now: i64) -> (Option<f64>, bool) {
-            let is_sweep_due = self.index.refresh(self.home.path(), jiff::civil::date(2027, 1, 2), second(now));
+            let is_sweep_due =
+                self.index.refresh(self.home.path(), jiff::civil::date(2027, 1, 2), second(now));
             (self.index.limits.first().map(|limit| limit.windows[0].used_percent), is_sweep_due)
         }
     }
@@ -250,7 +273,10 @@ mod tests {
         let mut codex = Codex::with_old_logs(40);
         codex.refresh(0);
         codex.append("sessions/2026/12/30/rollout-0.jsonl", 1, 20);
-        assert_eq!([codex.refresh(130), codex.refresh(131)], [(Some(1.0), true), (Some(1.0), false)]);
+        assert_eq!(
+            [codex.refresh(130), codex.refresh(131)],
+            [(Some(1.0), true), (Some(1.0), false)]
+        );
         codex.index.absorb(list(&codex::log_folders(codex.home.path())), second(131));
         assert_eq!(codex.refresh(132), (Some(20.0), false));
     }
@@ -260,7 +286,9 @@ mod tests {
         let mut codex = Codex::with_old_logs(0);
         codex.append("sessions/2027/01/02/rollout-a.jsonl", -50, 10);
         codex.append("sessions/2027/01/02/rollout-b.jsonl", -20, 20);
-        let touched = File::options().append(true).open(codex.home.path().join("sessions/2027/01/02/rollout-a.jsonl"));
+        let touched = File::options()
+            .append(true)
+            .open(codex.home.path().join("sessions/2027/01/02/rollout-a.jsonl"));
         touched.unwrap().set_modified(second(-1).into()).unwrap();
         assert_eq!(codex.refresh(0), (Some(20.0), false));
     }
@@ -268,6 +296,9 @@ mod tests {
     #[test]
     fn a_month_without_codex_hides_it() {
         let mut codex = Codex::with_old_logs(1);
-        assert_eq!([codex.refresh(0), codex.refresh(40 * 86_400)], [(Some(1.0), false), (None, false)]);
+        assert_eq!(
+            [codex.refresh(0), codex.refresh(40 * 86_400)],
+            [(Some(1.0), false), (None, false)]
+        );
     }
 }

@@ -20,7 +20,10 @@ impl StateFile for Ceilings {
 /// The server's compaction point arrives with the first reply, and can be a third of the default
 /// that is reported until then. The last one seen is the better guess.
 pub fn recall_ceiling(context: &Context, session: &mut Session) {
-    let Some(fill) = session.context.as_mut().filter(|fill| fill.source != CeilingSource::Person) else { return };
+    let Some(fill) = session.context.as_mut().filter(|fill| fill.source != CeilingSource::Person)
+    else {
+        return;
+    };
     let (Some(model), Some(ceiling)) = (&session.model, fill.ceiling) else { return };
     let mut ceilings = context.state.edit::<Ceilings>("ceilings.json");
     if session.limits.cache.is_some() {
@@ -36,7 +39,8 @@ pub type CacheOwner = Option<(Timestamp, String)>;
 
 /// Each model has its own cache, but the old model's is still reported as warm after a switch.
 pub fn notice_model_switch(owner: &mut CacheOwner, session: &mut Session) {
-    let (Some(model), Some(expiry)) = (&session.model, session.limits.cache.and_then(|cache| cache.expires_at()))
+    let (Some(model), Some(expiry)) =
+        (&session.model, session.limits.cache.and_then(|cache| cache.expires_at()))
     else {
         return;
     };

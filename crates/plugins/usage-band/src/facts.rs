@@ -37,7 +37,8 @@ impl Facts {
     }
 
     pub fn gather(context: &Context, session: Session) -> Self {
-        let (now, is_shown) = (context.machine.now, |segment| context.options.segments.contains(&segment));
+        let (now, is_shown) =
+            (context.machine.now, |segment| context.options.segments.contains(&segment));
         let clock = now.to_zoned(context.machine.time_zone());
         // Other sessions and plugins rely on this reading, so it is shared even when not shown.
         let (standing, shared) = limits::share(&context.machine, &session.limits);
@@ -45,9 +46,10 @@ impl Facts {
 
         let mut gauges = Vec::new();
         if !standing.readings.is_empty() {
-            for (segment, kind) in
-                [(Segment::FiveHour, ClaudeWindow::FiveHour), (Segment::SevenDay, ClaudeWindow::SevenDay)]
-            {
+            for (segment, kind) in [
+                (Segment::FiveHour, ClaudeWindow::FiveHour),
+                (Segment::SevenDay, ClaudeWindow::SevenDay),
+            ] {
                 gauges.push(Gauge::new(
                     segment,
                     None,
@@ -59,15 +61,27 @@ impl Facts {
         }
         if let Some(window) = session.limits.spend_limit {
             let at = session.limits.cache.and_then(|cache| cache.last_request()).unwrap_or(now);
-            gauges.push(Gauge::new(Segment::Spend, None, "spend".to_owned(), Some(Reading::new(window, at)), now));
+            gauges.push(Gauge::new(
+                Segment::Spend,
+                None,
+                "spend".to_owned(),
+                Some(Reading::new(window, at)),
+                now,
+            ));
         }
         if is_shown(Segment::Codex) {
-            gauges.extend(codex::limits(context, clock.date()).iter().flat_map(|limit| codex_gauges(limit, now)));
+            gauges.extend(
+                codex::limits(context, clock.date())
+                    .iter()
+                    .flat_map(|limit| codex_gauges(limit, now)),
+            );
         }
         gauges.retain(|gauge| is_shown(gauge.segment));
 
-        let next_event =
-            is_shown(Segment::Next).then(|| context.tolerate(next_event::read(context))).flatten().flatten();
+        let next_event = is_shown(Segment::Next)
+            .then(|| context.tolerate(next_event::read(context)))
+            .flatten()
+            .flatten();
         Self { clock, session, gauges, next_event }
     }
 }
@@ -91,14 +105,21 @@ impl Gauge {
 
 fn codex_gauges(limit: &Limit, now: Timestamp) -> Vec<Gauge> {
     let is_main = limit.id == MAIN_LIMIT;
-    let owner = if is_main { CODEX.to_owned() } else { base::text::clip(limit.name.as_ref().unwrap_or(&limit.id), 20) };
+    let owner = if is_main {
+        CODEX.to_owned()
+    } else {
+        base::text::clip(limit.name.as_ref().unwrap_or(&limit.id), 20)
+    };
     let gauges = limit.windows.iter().map(|&window| {
         let reading = Some(Reading::new(window, limit.at));
         Gauge::new(Segment::Codex, Some(owner.clone()), length_label(window.minutes), reading, now)
     });
     // A model's own limit earns its space only while it is in use.
     gauges
-        .filter(|gauge| is_main || gauge.reading.as_ref().is_some_and(|reading| reading.window.used_percent > 0.0))
+        .filter(|gauge| {
+            is_main
+                || gauge.reading.as_ref().is_some_and(|reading| reading.window.used_percent > 0.0)
+        })
         .collect()
 }
 
@@ -119,7 +140,9 @@ mod tests {
 
     #[test]
     fn windows_are_labelled_by_length() {
-        let labels = [None, Some(15), Some(299), Some(300), Some(1_440), Some(10_079), Some(43_200)].map(length_label);
+        let labels =
+            [None, Some(15), Some(299), Some(300), Some(1_440), Some(10_079), Some(43_200)]
+                .map(length_label);
         assert_eq!(labels, ["limit", "15m", "5h", "5h", "1d", "7d", "30d"]);
     }
 }

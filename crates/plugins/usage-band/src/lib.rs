@@ -90,7 +90,8 @@ impl Plugin for UsageBand {
     type Command = Command;
 
     fn what_is_active(_: &Context) -> String {
-        "your limits, context and cache are above the prompt, and /usage-why shows where they went".to_owned()
+        "your limits, context and cache are above the prompt, and /usage-why shows where they went"
+            .to_owned()
     }
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
@@ -109,9 +110,11 @@ impl Plugin for UsageBand {
         }
         store::keep_current(context);
         let mut memory = Memory::deserialize(&request.memory).unwrap_or_default();
-        let id =
-            memory.first_session.get_or_insert_with(|| context.machine.session_id().unwrap_or_default().to_owned());
-        let mut session = Session::from_mod(id.clone(), request.event).context("cannot read the mod's event")?;
+        let id = memory
+            .first_session
+            .get_or_insert_with(|| context.machine.session_id().unwrap_or_default().to_owned());
+        let mut session =
+            Session::from_mod(id.clone(), request.event).context("cannot read the mod's event")?;
         corrections::recall_ceiling(context, &mut session);
         corrections::notice_model_switch(&mut memory.cache_owner, &mut session);
         let facts = Facts::gather(context, session);
@@ -143,15 +146,18 @@ impl Plugin for UsageBand {
 }
 
 fn answer(context: &Context, window: &str) -> mods::Reply {
-    let window = why::parse_window(if window.trim().is_empty() { "5h" } else { window }).map_err(anyhow::Error::msg);
+    let window = why::parse_window(if window.trim().is_empty() { "5h" } else { window })
+        .map_err(anyhow::Error::msg);
     let view = window.and_then(|window| why::pane(context, window));
-    let view = view.unwrap_or_else(|error| View { rows: vec![Row::prose([(Tone::Error, format!("{error:#}"))])] });
+    let view = view.unwrap_or_else(|error| View {
+        rows: vec![Row::prose([(Tone::Error, format!("{error:#}"))])],
+    });
     mods::Reply { result: Some(view.draw(usize::MAX, false)), view, ..mods::Reply::default() }
 }
 
 fn status_line(context: &Context, columns: Option<usize>) -> Result<()> {
-    let session =
-        Session::from_status_line(&base::stdin::read()?).context("expected Claude Code's status-line JSON on stdin")?;
+    let session = Session::from_status_line(&base::stdin::read()?)
+        .context("expected Claude Code's status-line JSON on stdin")?;
     store::keep_current(context);
     let terminal_columns = || context.machine.variable("COLUMNS")?.parse::<usize>().ok();
     let columns = columns.or_else(|| Some(terminal_columns()?.saturating_sub(STATUS_LINE_MARGINS)));

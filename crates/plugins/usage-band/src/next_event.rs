@@ -24,17 +24,20 @@ pub fn read(context: &Context) -> Result<Option<NextEvent>> {
         return Ok(None);
     }
     let path = context.machine.expand_home(context.options.next_file.as_ref());
-    let event = file::read_text(&path, FILE_LIMIT).map_err(Into::into).and_then(|json| parse(&json));
+    let event =
+        file::read_text(&path, FILE_LIMIT).map_err(Into::into).and_then(|json| parse(&json));
     event.with_context(|| format!("cannot read the next event in {}", path.display()))
 }
 
 fn parse(json: &str) -> Result<Option<NextEvent>> {
     let fields: Map<String, Value> = serde_json::from_str(json)?;
-    let field =
-        |name: &str| fields.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name)).map(|(_, value)| value);
+    let field = |name: &str| {
+        fields.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    };
     let (date, text) = (field("next_date"), field("next_text"));
     ensure!(fields.is_empty() || date.or(text).is_some(), "it has neither next_date nor next_text");
-    let [date, text] = [date, text].map(|value| value.map(as_text).unwrap_or_default().trim().to_owned());
+    let [date, text] =
+        [date, text].map(|value| value.map(as_text).unwrap_or_default().trim().to_owned());
     Ok((!date.is_empty() || !text.is_empty()).then_some(NextEvent { date, text }))
 }
 
@@ -42,10 +45,17 @@ impl NextEvent {
     /// `today 3:00pm`, `tomorrow`, `Fri`, `Mar 4`; nothing once its day has passed. Only ISO dates
     /// are read: `01/02` could be either month, so it is shown as typed.
     pub fn when(&self, now: &Zoned, clock: Clock) -> Option<String> {
-        let with_offset = self.date.parse::<Timestamp>().map(|time| now.time_zone().to_datetime(time));
-        let Ok(time) = with_offset.or_else(|_| self.date.parse::<DateTime>()) else { return Some(self.date.clone()) };
+        let with_offset =
+            self.date.parse::<Timestamp>().map(|time| now.time_zone().to_datetime(time));
+        let Ok(time) = with_offset.or_else(|_| self.date.parse::<DateTime>()) else {
+            return Some(self.date.clone());
+        };
         let day = day_name(time.date(), now.date())?;
-        Some(if self.date.contains(':') { format!("{day} {}", clock.format(time.time())) } else { day })
+        Some(if self.date.contains(':') {
+            format!("{day} {}", clock.format(time.time()))
+        } else {
+            day
+        })
     }
 }
 

@@ -29,7 +29,10 @@ pub struct ContextFill {
 
 impl ContextFill {
     pub fn used_percent(&self) -> Option<f64> {
-        let share = self.tokens.zip(self.ceiling).map(|(tokens, ceiling)| 100.0 * tokens as f64 / ceiling as f64);
+        let share = self
+            .tokens
+            .zip(self.ceiling)
+            .map(|(tokens, ceiling)| 100.0 * tokens as f64 / ceiling as f64);
         self.reported_percent.or(share)
     }
 }
@@ -121,12 +124,20 @@ struct InputTokens {
 
 impl Session {
     pub fn from_mod(id: String, event: &str) -> serde_json::Result<Self> {
-        let ModEvent { limits, limits_moved, context, cost, resumed } = serde_json::from_str(event)?;
+        let ModEvent { limits, limits_moved, context, cost, resumed } =
+            serde_json::from_str(event)?;
         let tokens = context.tokens.or(context.total_tokens);
-        let ceiling = context.auto_compact_threshold.or(context.window).filter(|&ceiling| ceiling > 0);
-        let source = context.auto_compact_threshold.map(|_| context.autocompact_source).unwrap_or_default();
-        let fill =
-            ContextFill { tokens, is_estimate: context.tokens.is_none(), ceiling, source, reported_percent: None };
+        let ceiling =
+            context.auto_compact_threshold.or(context.window).filter(|&ceiling| ceiling > 0);
+        let source =
+            context.auto_compact_threshold.map(|_| context.autocompact_source).unwrap_or_default();
+        let fill = ContextFill {
+            tokens,
+            is_estimate: context.tokens.is_none(),
+            ceiling,
+            source,
+            reported_percent: None,
+        };
         Ok(Self {
             limits: Report::from_mod(id, &limits, limits_moved),
             context: tokens.map(|_| fill),
@@ -141,11 +152,16 @@ impl Session {
         let StatusLine { session_id, rate_limits, prompt_cache, context_window, cost } =
             serde_json::from_slice(payload)?;
         let tokens = context_window.current_usage.map(|usage| {
-            let parts = [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
+            let parts = [
+                usage.input_tokens,
+                usage.cache_creation_input_tokens,
+                usage.cache_read_input_tokens,
+            ];
             parts.into_iter().flatten().map(u64::from).sum()
         });
-        let used_percent =
-            context_window.used_percentage.or(context_window.remaining_percentage.map(|left| 100.0 - left));
+        let used_percent = context_window
+            .used_percentage
+            .or(context_window.remaining_percentage.map(|left| 100.0 - left));
         let has_replied = tokens.is_some() || used_percent.is_some();
         Ok(Self {
             limits: Report {

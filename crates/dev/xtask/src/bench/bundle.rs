@@ -19,7 +19,9 @@ struct Session {
 }
 
 pub fn run() -> Result<()> {
-    println!("\n| In Claude Code | Without, ms | With the bundle, ms | Added, ms |\n|---|--:|--:|--:|");
+    println!(
+        "\n| In Claude Code | Without, ms | With the bundle, ms | Added, ms |\n|---|--:|--:|--:|"
+    );
     let mut prompt = [0.0; 2];
     for tool in [None, Some("Read"), Some("Bash"), Some("Write")] {
         let mut sessions = [Session::start(false)?, Session::start(true)?];
@@ -34,8 +36,14 @@ pub fn run() -> Result<()> {
             None => prompt = medians,
             Some(_) => medians = [0, 1].map(|side| (medians[side] - prompt[side]) / CALLS as f64),
         }
-        let name = tool.map_or("A prompt and its reply".to_owned(), |tool| format!("Each {tool} call"));
-        println!("| {name} | {:.1} | {:.1} | {:.1} |", medians[0], medians[1], medians[1] - medians[0]);
+        let name =
+            tool.map_or("A prompt and its reply".to_owned(), |tool| format!("Each {tool} call"));
+        println!(
+            "| {name} | {:.1} | {:.1} | {:.1} |",
+            medians[0],
+            medians[1],
+            medians[1] - medians[0]
+        );
     }
     Ok(())
 }
@@ -46,8 +54,11 @@ impl Session {
         sandbox.init_repository(&sandbox.project);
         sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/app"}]"#);
         if has_bundle {
-            let core: Vec<_> =
-                crate::catalogue::all().iter().filter(|plugin| plugin.is_core).map(|plugin| plugin.name()).collect();
+            let core: Vec<_> = crate::catalogue::all()
+                .iter()
+                .filter(|plugin| plugin.is_core)
+                .map(|plugin| plugin.name())
+                .collect();
             sandbox.install(host::MARKETPLACE, Marketplace::built(&sandbox, &core).path);
         }
         let streams = [
@@ -57,7 +68,8 @@ impl Session {
             "--output-format=stream-json",
             "--allowedTools=Bash,Write",
         ];
-        let claude = sandbox.claude(&streams).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let claude =
+            sandbox.claude(&streams).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         Ok(Self { sandbox, claude })
     }
 
@@ -74,7 +86,10 @@ impl Session {
                 },
             )
         };
-        self.sandbox.api.on(&cue, tool.into_iter().flat_map(|tool| (0..CALLS).map(move |index| call(tool, index))));
+        self.sandbox.api.on(
+            &cue,
+            tool.into_iter().flat_map(|tool| (0..CALLS).map(move |index| call(tool, index))),
+        );
         // The other session's background work must be over.
         std::thread::sleep(Duration::from_millis(250));
 

@@ -29,17 +29,22 @@ pub fn run(bench: &Bench) -> Result<()> {
             format!("---\nname: a{index}\n---\n{}", "Be careful.\n".repeat(300)),
         );
     }
-    bench.time(&sandbox, &quiet("The same, searching 50 agent files", 2.0), |_| admitted("Explore"))?;
+    bench.time(&sandbox, &quiet("The same, searching 50 agent files", 2.0), |_| {
+        admitted("Explore")
+    })?;
     let call = spawn(&sandbox, "");
     for _ in 0..2 {
         sandbox.hook("delegation", "PreToolUse", serde_json::from_str(&call)?);
     }
-    bench.time(&sandbox, &Case { expect: "deny", ..quiet("A spawn, refused", 2.0) }, |_| call.clone())?;
+    bench.time(&sandbox, &Case { expect: "deny", ..quiet("A spawn, refused", 2.0) }, |_| {
+        call.clone()
+    })?;
 
     sandbox.init_repository(&sandbox.project);
-    for (name, lines, target) in [("After an edit", 30, 2.0), ("After an edit, 1 MB payload", 33_000, 3.0)] {
-        let input =
-            json!({"file_path": sandbox.project.join("src/a.rs"), "old_string": "fetch(id)", "new_string": "load(id)"});
+    for (name, lines, target) in
+        [("After an edit", 30, 2.0), ("After an edit, 1 MB payload", 33_000, 3.0)]
+    {
+        let input = json!({"file_path": sandbox.project.join("src/a.rs"), "old_string": "fetch(id)", "new_string": "load(id)"});
         let response = json!({"originalFile": "A line of a file, \"quoted\".\n".repeat(lines)});
         let edit = samples::hook(
             "PostToolUse",
@@ -49,5 +54,9 @@ pub fn run(bench: &Bench) -> Result<()> {
         .to_string();
         bench.time(&sandbox, &quiet(name, target), |_| edit.clone())?;
     }
-    bench.commands(&sandbox, "", &[(&["status"], "remium"), (&["agentcall", "--list"], "codex"), DOCTOR])
+    bench.commands(
+        &sandbox,
+        "",
+        &[(&["status"], "remium"), (&["agentcall", "--list"], "codex"), DOCTOR],
+    )
 }

@@ -26,9 +26,11 @@ struct Job {
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    for (name, bytes, requests) in
-        [("1 GB", 1_000_000_000, 100), ("100 MB", 100_000_000, 100), ("Small files", 500_000_000, 1)]
-    {
+    for (name, bytes, requests) in [
+        ("1 GB", 1_000_000_000, 100),
+        ("100 MB", 100_000_000, 100),
+        ("Small files", 500_000_000, 1),
+    ] {
         let sandbox = Sandbox::new();
         let mut history = History::new(&sandbox.home.join(".claude"), 1);
         history.grow(bytes, requests);
@@ -62,12 +64,19 @@ fn compare(title: &str, mut sandbox: Sandbox) -> Result<()> {
         job("`report`, first run", &keel, REPORT, true),
         job("`report`, repeated", &keel, REPORT, false),
         job("`why 7d`", &keel, &["why", "7d"], false),
-        job("`cat`", "sh".as_ref(), &["-c", "find ~/.claude/projects/ -name '*.jsonl' -exec cat {} +"], false),
+        job(
+            "`cat`",
+            "sh".as_ref(),
+            &["-c", "find ~/.claude/projects/ -name '*.jsonl' -exec cat {} +"],
+            false,
+        ),
     ];
     for (name, arguments) in PEERS {
         let Ok(program) = which::which(name) else { continue };
         jobs.push(job(name, &program, arguments, true));
-        jobs.extend((name == "tokscale").then(|| job("tokscale, repeated", &program, arguments, false)));
+        jobs.extend(
+            (name == "tokscale").then(|| job("tokscale, repeated", &program, arguments, false)),
+        );
     }
 
     let mut samples = vec![Vec::new(); jobs.len()];
@@ -88,9 +97,12 @@ fn compare(title: &str, mut sandbox: Sandbox) -> Result<()> {
     };
     let medians: Vec<_> = samples.iter().map(median).collect();
     let aiburn = jobs.iter().position(|job| job.name == "aiburn").map(|index| medians[index][1]);
-    println!("\n| {title} | Wall ms | CPU ms | CPU, of aiburn's | Peak MB |\n|---|--:|--:|--:|--:|");
+    println!(
+        "\n| {title} | Wall ms | CPU ms | CPU, of aiburn's | Peak MB |\n|---|--:|--:|--:|--:|"
+    );
     for (job, [wall, cpu, peak]) in jobs.iter().zip(medians) {
-        let ratio = aiburn.map_or("needs aiburn".to_owned(), |aiburn| format!("{:.3}", cpu / aiburn));
+        let ratio =
+            aiburn.map_or("needs aiburn".to_owned(), |aiburn| format!("{:.3}", cpu / aiburn));
         println!("| {} | {wall:.0} | {cpu:.0} | {ratio} | {peak:.0} |", job.name);
     }
     Ok(())
@@ -100,10 +112,16 @@ fn compare(title: &str, mut sandbox: Sandbox) -> Result<()> {
 fn measure(sandbox: &Sandbox, job: &Job) -> Result<[f64; 3]> {
     let script = r#"TIMEFORMAT='%R %U %S'; time "$@" >/dev/null"#;
     let mut timed = sandbox.command("bash");
-    timed.args(["-c", script, "bash"]).arg(which::which("time").context("this needs GNU time")?).args(["-f", "%M"]);
+    timed
+        .args(["-c", script, "bash"])
+        .arg(which::which("time").context("this needs GNU time")?)
+        .args(["-f", "%M"]);
     let ran = timed.arg(&job.program).args(job.arguments).run();
     ensure!(ran.code == Some(0), "{}: {}", job.name, ran.stderr);
-    let figures: Vec<f64> = ran.stderr.split_whitespace().rev().take(4).flat_map(str::parse).collect();
-    let [system, user, wall, kilobytes] = figures[..] else { anyhow::bail!("{}: no figures", job.name) };
+    let figures: Vec<f64> =
+        ran.stderr.split_whitespace().rev().take(4).flat_map(str::parse).collect();
+    let [system, user, wall, kilobytes] = figures[..] else {
+        anyhow::bail!("{}: no figures", job.name)
+    };
     Ok([1_000.0 * wall, 1_000.0 * (user + system), kilobytes / 1_024.0])
 }

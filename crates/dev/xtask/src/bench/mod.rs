@@ -88,16 +88,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     std::fs::create_dir_all(workspace::tools_dir())?;
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("floor/main.rs");
     succeed(
-        Command::new("rustc").args(["-Copt-level=3", "-Clto", "-Cstrip=symbols", "-o"]).arg(&floor_binary).arg(source),
+        Command::new("rustc")
+            .args(["-Copt-level=3", "-Clto", "-Cstrip=symbols", "-o"])
+            .arg(&floor_binary)
+            .arg(source),
     )?;
 
     for plugin in chosen.iter().map(crate::catalogue::Entry::name) {
         let suite = SUITES.iter().find(|(name, _)| *name == plugin);
-        let (_, suite) = suite.with_context(|| format!("{plugin} has no benchmarks: add it to SUITES"))?;
+        let (_, suite) =
+            suite.with_context(|| format!("{plugin} has no benchmarks: add it to SUITES"))?;
         let scratch = Sandbox::new();
-        let (real, floor) = (Marketplace::built(&scratch, &[plugin]), Marketplace::cloned(&scratch));
+        let (real, floor) =
+            (Marketplace::built(&scratch, &[plugin]), Marketplace::cloned(&scratch));
         workspace::stage(&floor_binary, &floor.plugin(plugin), plugin)?;
-        println!("\n| {plugin} | Median ms | Floor ms | Ratio | Target | Peak MB |\n|---|--:|--:|--:|--:|--:|");
+        println!(
+            "\n| {plugin} | Median ms | Floor ms | Ratio | Target | Peak MB |\n|---|--:|--:|--:|--:|--:|"
+        );
         suite(&Bench {
             plugin,
             real,
@@ -112,7 +119,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 impl Bench {
     /// Prints a row for each command, given as its arguments and what it must print.
-    fn commands(&self, sandbox: &Sandbox, detail: &str, commands: &[(&[&str], &str)]) -> Result<()> {
+    fn commands(
+        &self,
+        sandbox: &Sandbox,
+        detail: &str,
+        commands: &[(&[&str], &str)],
+    ) -> Result<()> {
         commands.iter().try_for_each(|&(arguments, expect)| {
             let words = arguments.iter().take_while(|word| !word.contains([' ', '/']));
             let name = format!("`{}`{detail}", Vec::from_iter(words.copied()).join(" "));
@@ -125,7 +137,12 @@ impl Bench {
     }
 
     /// Prints one row. `input` gives the stdin of each run, and may change the sandbox first.
-    fn time(&self, sandbox: &Sandbox, case: &Case, mut input: impl FnMut(usize) -> String) -> Result<()> {
+    fn time(
+        &self,
+        sandbox: &Sandbox,
+        case: &Case,
+        mut input: impl FnMut(usize) -> String,
+    ) -> Result<()> {
         let [mut real, mut floor] = [&self.real, &self.floor].map(|marketplace| match case.entry {
             Entry::Hook => marketplace.hook(sandbox, self.plugin),
             Entry::Command(arguments) => marketplace.command(sandbox, self.plugin, arguments),
@@ -136,8 +153,14 @@ impl Bench {
             let stdin = input(run);
             floors.push(time_once(&mut floor, &stdin)?.0);
             let (time, output) = time_once(&mut real, &stdin)?;
-            let is_expected = output.contains(case.expect) && output.is_empty() == case.expect.is_empty();
-            ensure!(is_expected || run < WARM_UP_RUNS, "{}: expected {:?}, got {output:?}", case.name, case.expect);
+            let is_expected =
+                output.contains(case.expect) && output.is_empty() == case.expect.is_empty();
+            ensure!(
+                is_expected || run < WARM_UP_RUNS,
+                "{}: expected {:?}, got {output:?}",
+                case.name,
+                case.expect
+            );
             times.push(time);
         }
         let [time, floor] = [times, floors].map(|mut times| median_ms(&mut times[WARM_UP_RUNS..]));

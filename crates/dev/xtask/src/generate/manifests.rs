@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 use super::options;
 use crate::catalogue::Entry;
 
-const BUNDLE: &str = "The six core plugins in one install: limits, context, memory, guards and cheap models";
+const BUNDLE: &str =
+    "The six core plugins in one install: limits, context, memory, guards and cheap models";
 const AUTHOR: &str = "The Keel contributors";
 
 /// `command` keeps a missing script from ending the shell with status 2, which would block the user.
@@ -37,24 +38,27 @@ fn identity(name: &str, description: &str, keywords: &[&str]) -> Value {
 
 pub fn bundle(plugins: &[Entry]) -> String {
     let mut manifest = identity(MARKETPLACE, BUNDLE, &["bundle", "usage", "memory", "guard"]);
-    manifest["dependencies"] = plugins.iter().filter(|plugin| plugin.is_core).map(Entry::name).collect();
+    manifest["dependencies"] =
+        plugins.iter().filter(|plugin| plugin.is_core).map(Entry::name).collect();
     pretty(&manifest)
 }
 
 pub fn plugin(plugin: &Entry) -> String {
-    let mut manifest = identity(plugin.name(), plugin.manifest.description, plugin.manifest.keywords);
+    let mut manifest =
+        identity(plugin.name(), plugin.manifest.description, plugin.manifest.keywords);
     manifest["userConfig"] = json!(options::user_config(&plugin.options));
     if let Some(keys) = plugin.mcp_keys {
         let mut variables = Map::new();
         for key in keys {
             let option = key.to_lowercase();
             let description = "Only for the MCP tool. The command reads the variable of this name, or its key file.";
-            manifest["userConfig"][&option] =
-                json!({"type": "string", "title": key, "description": description, "sensitive": true, "default": ""});
-            variables.insert(format!("KEEL_SAVED_{key}"), format!("${{user_config.{option}}}").into());
+            manifest["userConfig"][&option] = json!({"type": "string", "title": key, "description": description, "sensitive": true, "default": ""});
+            variables
+                .insert(format!("KEEL_SAVED_{key}"), format!("${{user_config.{option}}}").into());
         }
         let launcher = format!("${{CLAUDE_PLUGIN_ROOT}}/bin/{}", plugin.name());
-        manifest["mcpServers"][plugin.name()] = json!({"command": "sh", "args": [launcher, "mcp"], "env": variables});
+        manifest["mcpServers"][plugin.name()] =
+            json!({"command": "sh", "args": [launcher, "mcp"], "env": variables});
     }
     pretty(&manifest)
 }
@@ -62,8 +66,7 @@ pub fn plugin(plugin: &Entry) -> String {
 pub fn hooks(manifest: &Manifest) -> String {
     let mut events = Map::new();
     for registration in manifest.hooks {
-        let handler =
-            json!({"type": "command", "shell": "bash", "command": HOOK_COMMAND, "timeout": HOOK_TIMEOUT_SECONDS});
+        let handler = json!({"type": "command", "shell": "bash", "command": HOOK_COMMAND, "timeout": HOOK_TIMEOUT_SECONDS});
         let mut group = json!({"hooks": [handler]});
         if registration.is_async {
             group["hooks"][0]["async"] = true.into();

@@ -14,8 +14,13 @@ use ts_rs::TS;
 
 use crate::catalogue::{self, Entry};
 
-const SCRIPTS: [&str; 5] =
-    ["scripts/check.sh", "scripts/hook.sh", "scripts/launch.sh", "scripts/missing.sh", "scripts/provision.sh"];
+const SCRIPTS: [&str; 5] = [
+    "scripts/check.sh",
+    "scripts/hook.sh",
+    "scripts/launch.sh",
+    "scripts/missing.sh",
+    "scripts/provision.sh",
+];
 
 pub fn run() -> Result<()> {
     for (path, contents) in files()? {
@@ -45,15 +50,21 @@ fn is_current(path: &Path, contents: &str) -> bool {
 fn files() -> Result<Vec<(PathBuf, String)>> {
     let plugins = catalogue::all();
     let names = plugins.iter().map(Entry::name).collect::<Vec<_>>().join(" ");
-    let doctor = read(&workspace::root().join("templates/scripts/doctor.sh"))?.replace("@PLUGINS@", &names);
+    let doctor =
+        read(&workspace::root().join("templates/scripts/doctor.sh"))?.replace("@PLUGINS@", &names);
     let shared = [
         (".claude-plugin/marketplace.json", manifests::catalogue(&plugins)),
         ("plugins/keel/.claude-plugin/plugin.json", manifests::bundle(&plugins)),
         ("plugins/keel/scripts/doctor.sh", doctor),
     ];
-    let mut files = Vec::from(shared.map(|(path, contents)| (workspace::root().join(path), contents)));
+    let mut files =
+        Vec::from(shared.map(|(path, contents)| (workspace::root().join(path), contents)));
     for plugin in &plugins {
-        files.extend(plugin_files(plugin)?.into_iter().map(|(path, contents)| (plugin.dir().join(path), contents)));
+        files.extend(
+            plugin_files(plugin)?
+                .into_iter()
+                .map(|(path, contents)| (plugin.dir().join(path), contents)),
+        );
     }
     Ok(files)
 }
@@ -63,12 +74,19 @@ fn plugin_files(plugin: &Entry) -> Result<Vec<(String, String)>> {
     let mut files = vec![
         (".claude-plugin/plugin.json".to_owned(), manifests::plugin(plugin)),
         ("hooks/hooks.json".to_owned(), manifests::hooks(&plugin.manifest)),
-        ("README.md".to_owned(), options::with_table(&readme, &plugin.options).context(plugin.name())?),
+        (
+            "README.md".to_owned(),
+            options::with_table(&readme, &plugin.options).context(plugin.name())?,
+        ),
         ("release.lock".to_owned(), release_lock(plugin)),
         (format!("bin/{}", plugin.name()), template("bin/command", plugin)?),
     ];
     for (name, subcommand) in plugin.manifest.shortcuts {
-        let launcher = template("bin/command", plugin)?.replacen('\n', &format!("\nset -- {subcommand} \"$@\"\n"), 1);
+        let launcher = template("bin/command", plugin)?.replacen(
+            '\n',
+            &format!("\nset -- {subcommand} \"$@\"\n"),
+            1,
+        );
         files.push((format!("bin/{name}"), launcher));
     }
     for script in SCRIPTS {
@@ -93,12 +111,23 @@ fn template(path: &str, plugin: &Entry) -> Result<String> {
 /// Pins hold for one version only. A new version has none until its release exists.
 fn release_lock(plugin: &Entry) -> String {
     let heading = format!("version {VERSION}\n");
-    read(&plugin.dir().join("release.lock")).ok().filter(|pins| pins.starts_with(&heading)).unwrap_or(heading)
+    read(&plugin.dir().join("release.lock"))
+        .ok()
+        .filter(|pins| pins.starts_with(&heading))
+        .unwrap_or(heading)
 }
 
 fn protocol() -> String {
-    let types = [mods::Reply::decl(), mods::Effect::decl(), View::decl(), Row::decl(), Segment::decl(), Tone::decl()];
-    let types = types.map(|declaration| format!("\nexport {declaration}\n").replace(" \n", "\n")).concat();
+    let types = [
+        mods::Reply::decl(),
+        mods::Effect::decl(),
+        View::decl(),
+        Row::decl(),
+        Segment::decl(),
+        Tone::decl(),
+    ];
+    let types =
+        types.map(|declaration| format!("\nexport {declaration}\n").replace(" \n", "\n")).concat();
     format!(
         "// Generated from the host crate's types.\n\nexport const PROTOCOL_VERSION = {}\n{types}",
         mods::PROTOCOL_VERSION

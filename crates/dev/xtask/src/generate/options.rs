@@ -13,11 +13,12 @@ pub fn user_config(specs: &[Spec]) -> Value {
 }
 
 fn field(spec: &Spec) -> Value {
-    let mut field =
-        json!({"type": "string", "title": spec.title, "description": description(spec), "default": spec.default});
+    let mut field = json!({"type": "string", "title": spec.title, "description": description(spec), "default": spec.default});
     match &spec.kind {
         Kind::Switch => field["type"] = "boolean".into(),
-        Kind::Whole { .. } if !spec.kind.is_checked_by_host() => field["default"] = as_text(&spec.default).into(),
+        Kind::Whole { .. } if !spec.kind.is_checked_by_host() => {
+            field["default"] = as_text(&spec.default).into()
+        }
         Kind::Whole { min, max } => {
             (field["type"], field["min"], field["max"]) = ("number".into(), json!(min), json!(max))
         }
@@ -46,11 +47,15 @@ fn description(spec: &Spec) -> String {
 }
 
 pub fn with_table(readme: &str, specs: &[Spec]) -> Result<String> {
-    let around =
-        readme.split_once(TABLE_START).and_then(|(before, rest)| Some((before, rest.split_once(TABLE_END)?.1)));
-    let (before, after) = around.with_context(|| format!("the README needs {TABLE_START:?} and {TABLE_END:?}"))?;
+    let around = readme
+        .split_once(TABLE_START)
+        .and_then(|(before, rest)| Some((before, rest.split_once(TABLE_END)?.1)));
+    let (before, after) =
+        around.with_context(|| format!("the README needs {TABLE_START:?} and {TABLE_END:?}"))?;
     let rows: String = specs.iter().map(row).collect();
-    Ok(format!("{before}{TABLE_START}| Option | Default | Meaning |\n|---|---|---|\n{rows}{TABLE_END}{after}"))
+    Ok(format!(
+        "{before}{TABLE_START}| Option | Default | Meaning |\n|---|---|---|\n{rows}{TABLE_END}{after}"
+    ))
 }
 
 fn row(spec: &Spec) -> String {
@@ -62,7 +67,11 @@ fn row(spec: &Spec) -> String {
         _ => String::new(),
     };
     let variable = spec.variable.map(|name| format!(" `{name}` overrides it.")).unwrap_or_default();
-    format!("| `{}` | {default} | {}{values}{variable} |\n", spec.key, description(spec).replace('|', "\\|"))
+    format!(
+        "| `{}` | {default} | {}{values}{variable} |\n",
+        spec.key,
+        description(spec).replace('|', "\\|")
+    )
 }
 
 #[cfg(test)]
@@ -74,7 +83,11 @@ mod tests {
     fn every_option_is_described_and_has_a_valid_default() {
         for spec in crate::catalogue::all().iter().flat_map(|plugin| &plugin.options) {
             assert!(!spec.title.is_empty() && spec.description.ends_with('.'), "{spec:?}");
-            assert_eq!(spec.kind.parse(&as_text(&spec.default)).as_ref(), Some(&spec.default), "{spec:?}");
+            assert_eq!(
+                spec.kind.parse(&as_text(&spec.default)).as_ref(),
+                Some(&spec.default),
+                "{spec:?}"
+            );
         }
     }
 }

@@ -71,13 +71,16 @@ pub struct Resolved<O> {
 pub fn resolve<O: Options>(machine: &Machine, saved: &Saved) -> Resolved<O> {
     let mut resolved = Resolved::default();
     // Building the schema is wasted on the many hooks that have nothing to check.
-    if saved.is_empty() && O::VARIABLES.iter().all(|(_, variable)| machine.variable(variable).is_none()) {
+    if saved.is_empty()
+        && O::VARIABLES.iter().all(|(_, variable)| machine.variable(variable).is_none())
+    {
         return resolved;
     }
 
     let mut values = Map::new();
     for spec in specs::<O>() {
-        let from_variable = spec.variable.and_then(|name| Some((Source::Variable(name), machine.variable(name)?)));
+        let from_variable =
+            spec.variable.and_then(|name| Some((Source::Variable(name), machine.variable(name)?)));
         let from_saved = saved.get(&spec.key).map(|text| (Source::Saved, text));
         let mut passed_over = Vec::new();
         for (source, text) in from_variable.into_iter().chain(from_saved) {
@@ -91,11 +94,15 @@ pub fn resolve<O: Options>(machine: &Machine, saved: &Saved) -> Resolved<O> {
             break;
         }
         let used = values.get(&spec.key).unwrap_or(&spec.default);
-        resolved.complaints.extend(passed_over.into_iter().map(|(source, text)| complaint(&spec, source, text, used)));
+        resolved.complaints.extend(
+            passed_over.into_iter().map(|(source, text)| complaint(&spec, source, text, used)),
+        );
     }
     match serde_json::from_value(Value::Object(values)) {
         Ok(values) => resolved.values = values,
-        Err(error) => resolved.complaints.push(format!("The options could not be read ({error}). Using the defaults.")),
+        Err(error) => resolved
+            .complaints
+            .push(format!("The options could not be read ({error}). Using the defaults.")),
     }
     resolved
 }
@@ -106,7 +113,11 @@ fn complaint(spec: &Spec, source: Source, text: &str, used: &Value) -> String {
         _ => format!("The option {}", spec.key),
     };
     let text = text::excerpt(text, 60);
-    format!("{name} is \"{text}\", but must be {}. Using {}.", spec.kind.expectation(), as_text(used))
+    format!(
+        "{name} is \"{text}\", but must be {}. Using {}.",
+        spec.kind.expectation(),
+        as_text(used)
+    )
 }
 
 #[cfg(test)]

@@ -44,10 +44,17 @@ impl Saved {
             read => read.with_context(unreadable)?,
         };
         let Settings { plugins } = serde_json::from_str(&json).with_context(unreadable)?;
-        let from_elsewhere =
-            || plugins.iter().find(|(id, _)| id.split('@').next() == Some(plugin)).map(|(_, config)| config);
+        let from_elsewhere = || {
+            plugins
+                .iter()
+                .find(|(id, _)| id.split('@').next() == Some(plugin))
+                .map(|(_, config)| config)
+        };
         let config = plugins.get(&format!("{plugin}@{MARKETPLACE}")).or_else(from_elsewhere);
-        Ok(config.and_then(|config| config["options"].as_object()).map(Self::from_json).unwrap_or_default())
+        Ok(config
+            .and_then(|config| config["options"].as_object())
+            .map(Self::from_json)
+            .unwrap_or_default())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -56,6 +63,9 @@ impl Saved {
 
     /// A field that was cleared in the dialog counts as unset.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|(name, text)| name == key && !text.trim().is_empty()).map(|(_, text)| text.as_str())
+        self.0
+            .iter()
+            .find(|(name, text)| name == key && !text.trim().is_empty())
+            .map(|(_, text)| text.as_str())
     }
 }

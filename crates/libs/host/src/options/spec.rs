@@ -31,7 +31,9 @@ pub enum Kind {
 }
 
 pub fn specs<O: Options>() -> Vec<Spec> {
-    let mut generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
+    let mut generator = SchemaSettings::default()
+        .with(|settings| settings.inline_subschemas = true)
+        .into_generator();
     let mut schema = generator.subschema_for::<Switchable<O>>();
     let Some(Value::Object(properties)) = schema.remove("properties") else { return Vec::new() };
     let spec = |(key, mut property): (String, Value)| Spec {
@@ -39,7 +41,10 @@ pub fn specs<O: Options>() -> Vec<Spec> {
         description: as_text(&property["description"]).replace('\n', " "),
         kind: Kind::of(&property),
         default: property["default"].take(),
-        variable: O::VARIABLES.iter().find(|(option, _)| *option == key).map(|(_, variable)| *variable),
+        variable: O::VARIABLES
+            .iter()
+            .find(|(option, _)| *option == key)
+            .map(|(_, variable)| *variable),
         key,
     };
     properties.into_iter().map(spec).collect()
@@ -76,16 +81,22 @@ impl Kind {
             Self::Whole { min, max } => {
                 whole_number(text).filter(|number| (min..=max).contains(&number)).map(Value::from)
             }
-            Self::Choice(choices) => {
-                choices.iter().find(|choice| choice.eq_ignore_ascii_case(text)).cloned().map(Value::from)
-            }
+            Self::Choice(choices) => choices
+                .iter()
+                .find(|choice| choice.eq_ignore_ascii_case(text))
+                .cloned()
+                .map(Value::from),
             Self::Text => Some(text.into()),
             Self::Optional(_) if text.is_empty() => Some(Value::Null),
             Self::Optional(kind) => kind.parse(text),
             Self::List(item) => {
                 // Only free text can hold a space or a semicolon of its own.
-                let separators: &[char] = if **item == Self::Text { &[','] } else { &[',', ';', ' '] };
-                text.split(separators).filter(|part| !part.trim().is_empty()).map(|part| item.parse(part)).collect()
+                let separators: &[char] =
+                    if **item == Self::Text { &[','] } else { &[',', ';', ' '] };
+                text.split(separators)
+                    .filter(|part| !part.trim().is_empty())
+                    .map(|part| item.parse(part))
+                    .collect()
             }
         }
     }
@@ -110,17 +121,23 @@ impl Kind {
 
 /// An enum is a plain list, unless its variants have doc comments.
 fn choices(schema: &Value) -> Vec<String> {
-    let listed = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).map(as_text);
+    let listed =
+        schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).map(as_text);
     listed.chain(schema["oneOf"].as_array().into_iter().flatten().flat_map(choices)).collect()
 }
 
 /// Reads `90000`, `90_000`, `90,000`, `9e4` and `90k` alike.
 fn whole_number(text: &str) -> Option<u64> {
     // "1,5k" is 1,500 in much of the world, so a comma may only set off thousands.
-    if text.split(',').skip(1).any(|group| group.len() != 3 || !group.bytes().all(|byte| byte.is_ascii_digit())) {
+    if text
+        .split(',')
+        .skip(1)
+        .any(|group| group.len() != 3 || !group.bytes().all(|byte| byte.is_ascii_digit()))
+    {
         return None;
     }
-    let digits = text.replace(['_', ','], "").to_ascii_lowercase().replace('k', "e3").replace('m', "e6");
+    let digits =
+        text.replace(['_', ','], "").to_ascii_lowercase().replace('k', "e3").replace('m', "e6");
     let number: f64 = digits.parse().ok()?;
     (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
 }

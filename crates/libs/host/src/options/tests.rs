@@ -57,8 +57,16 @@ fn numbers_are_read_as_people_type_them() {
 
 #[test]
 fn a_list_is_one_string_or_an_array() {
-    for sides in [json!("right, LEFT,"), json!("right left"), json!(["right", "left"]), json!(["right,left"])] {
-        assert_eq!(resolved(&[], json!({"sides": sides})).values.own.sides, [Side::Right, Side::Left]);
+    for sides in [
+        json!("right, LEFT,"),
+        json!("right left"),
+        json!(["right", "left"]),
+        json!(["right,left"]),
+    ] {
+        assert_eq!(
+            resolved(&[], json!({"sides": sides})).values.own.sides,
+            [Side::Right, Side::Left]
+        );
     }
 }
 
@@ -78,7 +86,8 @@ fn hooks_and_commands_see_the_same_values() {
     let home = tempfile::tempdir().unwrap();
     fs::create_dir(home.path().join(".claude")).unwrap();
     let settings = json!({"pluginConfigs": {"x@fork": {"options": {"size": 2}}, "x@keel": {"options": {"size": 8}}}});
-    fs::write(home.path().join(".claude/settings.json"), format!("\u{feff}{settings}\r\n")).unwrap();
+    fs::write(home.path().join(".claude/settings.json"), format!("\u{feff}{settings}\r\n"))
+        .unwrap();
 
     let in_plugin = [("CLAUDE_PLUGIN_ROOT", "/x"), ("CLAUDE_PLUGIN_OPTION_SIZE", "8")];
     for variables in [&in_plugin[..], &[]] {

@@ -9,7 +9,9 @@ use base::state::{StateDir, StateFile};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{Account, ClaudeWindow, Reading, Report, Window, signed_in_account, uses_other_billing};
+use crate::{
+    Account, ClaudeWindow, Reading, Report, Window, signed_in_account, uses_other_billing,
+};
 
 const FILE: &str = "limits.json";
 const MAX_SESSIONS: usize = 64;
@@ -64,8 +66,8 @@ struct Sighting {
 /// value says that something could not be read or saved.
 pub fn share(machine: &Machine, report: &Report) -> (Standing, Result<()>) {
     let mut store = StateDir::shared(machine).edit::<Store>(FILE);
-    let never_had_limits =
-        report.windows.is_empty() && store.sessions.iter().all(|known| known.session != report.session);
+    let never_had_limits = report.windows.is_empty()
+        && store.sessions.iter().all(|known| known.session != report.session);
     if never_had_limits && (report.cache.is_some() || uses_other_billing(machine)) {
         // It has been answered without any, or is about to be: the subscription does not apply.
         return (Standing::default(), Ok(()));
@@ -80,7 +82,11 @@ pub fn share(machine: &Machine, report: &Report) -> (Standing, Result<()>) {
 pub fn standing(machine: &Machine, session: &str) -> Result<Standing> {
     let mut store: Store = StateDir::shared(machine).read(FILE);
     let account = store.account(machine)?;
-    Ok(store.add(account, &Report { session: session.to_owned(), ..Report::default() }, machine.now))
+    Ok(store.add(
+        account,
+        &Report { session: session.to_owned(), ..Report::default() },
+        machine.now,
+    ))
 }
 
 /// Fails with whatever would keep a reading from being shared.
@@ -98,7 +104,8 @@ impl Store {
     }
 
     fn add(&mut self, account: Option<Account>, report: &Report, now: Timestamp) -> Standing {
-        let owner = account.clone().map_or_else(|| Owner::Session(report.session.clone()), Owner::Account);
+        let owner =
+            account.clone().map_or_else(|| Owner::Session(report.session.clone()), Owner::Account);
         let position = self.owners.iter().position(|(known, _)| *known == owner);
         let mut readings = position.map(|index| self.owners[index].1.clone()).unwrap_or_default();
         readings.retain(|_, reading| reading.at.duration_since(now) < CLOCK_SLACK);
@@ -143,8 +150,9 @@ impl Store {
         let account = account.map(Account::short_key);
         let position = self.sessions.iter().position(|sighting| sighting.session == report.session);
         let previous = position.map(|index| &self.sessions[index]);
-        let switched_at =
-            previous.and_then(|previous| if previous.account == account { previous.switched_at } else { Some(now) });
+        let switched_at = previous.and_then(|previous| {
+            if previous.account == account { previous.switched_at } else { Some(now) }
+        });
 
         let mut dated = Vec::new();
         for (index, kind) in ClaudeWindow::BOTH.into_iter().enumerate() {
@@ -153,7 +161,11 @@ impl Store {
                 Some(previous) if previous.figures[index] == figures[index] => last_request,
                 _ if report.is_fresh => Some(now),
                 // A subagent's response moves the limits but not the main conversation's cache.
-                Some(previous) if last_request.is_none() || !is_later(last_request, previous.last_request) => Some(now),
+                Some(previous)
+                    if last_request.is_none() || !is_later(last_request, previous.last_request) =>
+                {
+                    Some(now)
+                }
                 _ => last_request,
             };
             let at = at.map(|at| at.min(now));
@@ -163,7 +175,9 @@ impl Store {
         }
 
         let has_changed = previous.is_none_or(|previous| {
-            previous.figures != figures || previous.account != account || is_later(last_request, previous.last_request)
+            previous.figures != figures
+                || previous.account != account
+                || is_later(last_request, previous.last_request)
         });
         if has_changed {
             self.sessions.retain(|sighting| sighting.session != report.session);
@@ -190,7 +204,9 @@ impl Store {
 
 /// The status line rounds to whole seconds where a mod does not, and both report one session.
 fn is_later(time: Option<Timestamp>, than: Option<Timestamp>) -> bool {
-    time.is_some_and(|time| than.is_none_or(|than| time.duration_since(than) > SignedDuration::from_secs(1)))
+    time.is_some_and(|time| {
+        than.is_none_or(|than| time.duration_since(than) > SignedDuration::from_secs(1))
+    })
 }
 
 #[cfg(test)]

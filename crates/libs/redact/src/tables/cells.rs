@@ -7,12 +7,14 @@ use super::headings::{self, Kind};
 use crate::looks::{is_random, longest_run};
 
 /// What programs print for a missing value or a flag.
-const NO_VALUES: [&str; 16] =
-    ["null", "(null)", "[null]", "none", "nil", "nan", "na", "n/a", "\\n", "true", "false", "yes", "no", "t", "f", "0"];
+const NO_VALUES: [&str; 16] = [
+    "null", "(null)", "[null]", "none", "nil", "nan", "na", "n/a", "\\n", "true", "false", "yes",
+    "no", "t", "f", "0",
+];
 const VERDICTS: [&str; 7] = ["pass", "passed", "fail", "failed", "ok", "skip", "skipped"];
 const TYPES: [&str; 16] = [
-    "str", "string", "text", "varchar", "nvarchar", "varchar2", "char", "blob", "bytea", "object", "int", "int32",
-    "int64", "integer", "bool", "boolean",
+    "str", "string", "text", "varchar", "nvarchar", "varchar2", "char", "blob", "bytea", "object",
+    "int", "int32", "int64", "integer", "bool", "boolean",
 ];
 
 fn is_among(cell: &[u8], words: &[&str]) -> bool {
@@ -41,14 +43,18 @@ pub fn is_description(text: &[u8]) -> bool {
     let has_digit = text.iter().any(u8::is_ascii_digit);
     let names_credential = || {
         headings::kind_of(text).is_some()
-            || text.split(u8::is_ascii_whitespace).any(|word| headings::kind_of(word) == Some(Kind::Password))
+            || text
+                .split(u8::is_ascii_whitespace)
+                .any(|word| headings::kind_of(word) == Some(Kind::Password))
     };
     is_sentence(text) || !has_digit && names_credential()
 }
 
 /// Unlike a value in a sample configuration, `changeme` in a table is somebody's password.
 fn is_stand_in(cell: &[u8]) -> bool {
-    let is_plain = |inner: &[u8]| inner.iter().all(|byte| byte.is_ascii_alphabetic() || b" _-.".contains(byte));
+    let is_plain = |inner: &[u8]| {
+        inner.iter().all(|byte| byte.is_ascii_alphabetic() || b" _-.".contains(byte))
+    };
     let is_template = match cell {
         [b'$', b'{', inner @ .., b'}']
         | [b'{', b'{', inner @ .., b'}', b'}']
@@ -56,7 +62,9 @@ fn is_stand_in(cell: &[u8]) -> bool {
         | [b'<', inner @ .., b'>'] => is_plain(inner),
         _ => cell == b"%s",
     };
-    let is_mask = || str::from_utf8(cell).is_ok_and(|cell| cell.chars().all(|mark| "*•●·.…-—=?".contains(mark)));
+    let is_mask = || {
+        str::from_utf8(cell).is_ok_and(|cell| cell.chars().all(|mark| "*•●·.…-—=?".contains(mark)))
+    };
     let is_redacted = cell.starts_with(b"[REDACTED") && cell.ends_with(b"]");
     is_template || is_redacted || is_among(cell, &NO_VALUES) || is_type(cell) || is_mask()
 }
@@ -71,8 +79,14 @@ pub fn is_secret(kind: Kind, cell: &[u8]) -> bool {
     }
     match kind {
         Kind::Password => true,
-        Kind::Ambiguous if is_number_or_date(cell) => cell.len() >= 6 && cell.iter().all(u8::is_ascii_digit),
-        Kind::Ambiguous => cell.len() > 1 && cell.iter().any(u8::is_ascii_alphanumeric) && !is_among(cell, &VERDICTS),
+        Kind::Ambiguous if is_number_or_date(cell) => {
+            cell.len() >= 6 && cell.iter().all(u8::is_ascii_digit)
+        }
+        Kind::Ambiguous => {
+            cell.len() > 1
+                && cell.iter().any(u8::is_ascii_alphanumeric)
+                && !is_among(cell, &VERDICTS)
+        }
         Kind::Pin => (4..=8).contains(&cell.len()) && cell.iter().all(u8::is_ascii_digit),
         Kind::Generated => {
             let is_long_code = longest_run(cell) >= 16 && cell.iter().any(u8::is_ascii_digit);

@@ -35,18 +35,45 @@ const CUES: &[(Cue, &[&str])] = &[
             "otpauth",
         ],
     ),
-    (Cue::Heading, &["kennwort", "contrase", "senha", "wachtwoord", "senord", "salasana", "adgangskode"]),
-    (Cue::Heading, &["hasło", "hasŁo", "haslo", "heslo", "jelsz", "parol", "ifre", "lozinka", "sandi"]),
-    (Cue::Heading, &["арол", "АРОЛ", "密码", "密碼", "口令", "密钥", "パスワード", "비밀번호", "סיסמה", "المرور"]),
-    (Cue::HeadingEnd, &["passe", "pass", "key", "token", "auth", "pw", "pin", "otp", "pat", "sig", "psk", "clave"]),
+    (
+        Cue::Heading,
+        &["kennwort", "contrase", "senha", "wachtwoord", "senord", "salasana", "adgangskode"],
+    ),
+    (
+        Cue::Heading,
+        &["hasło", "hasŁo", "haslo", "heslo", "jelsz", "parol", "ifre", "lozinka", "sandi"],
+    ),
+    (
+        Cue::Heading,
+        &[
+            "арол",
+            "АРОЛ",
+            "密码",
+            "密碼",
+            "口令",
+            "密钥",
+            "パスワード",
+            "비밀번호",
+            "סיסמה",
+            "المرور",
+        ],
+    ),
+    (
+        Cue::HeadingEnd,
+        &[
+            "passe", "pass", "key", "token", "auth", "pw", "pin", "otp", "pat", "sig", "psk",
+            "clave",
+        ],
+    ),
     (Cue::Record, &["[ record ", "* record ", ". row *"]),
     (Cue::Sql, &["insert", "replace ", "create ", "copy "]),
     (Cue::JsonRows, &["\"rows\"", "\"data\""]),
     (Cue::Html, &["<tr", "<table"]),
 ];
 
-static SEARCHER: LazyLock<Searcher<Cue>> =
-    LazyLock::new(|| Searcher::new(CUES.iter().flat_map(|(cue, words)| words.iter().map(|word| (*word, *cue)))));
+static SEARCHER: LazyLock<Searcher<Cue>> = LazyLock::new(|| {
+    Searcher::new(CUES.iter().flat_map(|(cue, words)| words.iter().map(|word| (*word, *cue))))
+});
 
 /// The places that each reader should look at, in order.
 #[derive(Default)]

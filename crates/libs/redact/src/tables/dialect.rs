@@ -24,7 +24,8 @@ impl Separator {
         match (self, text) {
             (Self::Byte(separator), [first, ..]) => usize::from(*first == separator),
             (Self::Drawn, [0xe2, _, _, ..])
-                if str::from_utf8(&text[..3]).is_ok_and(|mark| mark.starts_with(lines::is_drawn_bar)) =>
+                if str::from_utf8(&text[..3])
+                    .is_ok_and(|mark| mark.starts_with(lines::is_drawn_bar)) =>
             {
                 3
             }
@@ -35,7 +36,9 @@ impl Separator {
     /// Where the first one in `part` starts.
     pub fn find(self, text: &[u8], part: Range<usize>) -> Option<usize> {
         match self {
-            Self::Byte(separator) => memchr(separator, &text[part.clone()]).map(|offset| part.start + offset),
+            Self::Byte(separator) => {
+                memchr(separator, &text[part.clone()]).map(|offset| part.start + offset)
+            }
             Self::Drawn => memchr::memchr_iter(0xe2, &text[part.clone()])
                 .map(|offset| part.start + offset)
                 .find(|&at| self.length_at(&text[at..part.end]) > 0),
@@ -104,7 +107,8 @@ impl Dialect {
             at += offset + 1;
             let after = self.past_padding(text, at);
             *reach = (after + 1).max(*reach);
-            if text.get(after).is_none_or(|byte| b"\r\n".contains(byte)) || self.separator.length_at(&text[after..]) > 0
+            if text.get(after).is_none_or(|byte| b"\r\n".contains(byte))
+                || self.separator.length_at(&text[after..]) > 0
             {
                 return Some(at);
             }

@@ -30,16 +30,23 @@ static PASSWORD_ENDINGS: Words = Words::new(
     hasło haslo heslo jelszó parola parolă şifre sifre lozinka пароль 密码 密碼 口令 密钥 パスワード 비밀번호 סיסמה \
     المرور totp otpauth psk",
 );
-const PASSWORD_PHRASES: [[&str; 2]; 6] =
-    [["de", "passe"], ["palavra", "passe"], ["kata", "sandi"], ["pass", "word"], ["pass", "phrase"], ["pass", "code"]];
+const PASSWORD_PHRASES: [[&str; 2]; 6] = [
+    ["de", "passe"],
+    ["palavra", "passe"],
+    ["kata", "sandi"],
+    ["pass", "word"],
+    ["pass", "phrase"],
+    ["pass", "code"],
+];
 /// What may follow the telling word without changing what the cells are.
 static FORMS: Words = Words::new(
     "hash hashed digest salt plain plaintext clear cleartext text raw enc encrypted encoded crypt \
     md sha bcrypt confirm confirmation again current temp temporary initial default value old new neu alt",
 );
 /// With one of these before it, a `key` or a `token` can only be a credential.
-static ISSUERS: Words =
-    Words::new("access refresh api auth bearer session private secret oauth reset encryption license");
+static ISSUERS: Words = Words::new(
+    "access refresh api auth bearer session private secret oauth reset encryption license",
+);
 /// With one of these before it, the word is part of a sentence or the name of a flag.
 static NOT_HEADINGS: Words = Words::new(
     "has have is no use uses needs need require requires must reset forgot forgotten change \
@@ -47,8 +54,9 @@ static NOT_HEADINGS: Words = Words::new(
     num count total return grep define char const struct param",
 );
 /// With one of these after it, the column is about a password and holds none.
-static FACTS: Words =
-    Words::new("id uuid name file path url link algorithm algo type policy version hint status method");
+static FACTS: Words = Words::new(
+    "id uuid name file path url link algorithm algo type policy version hint status method",
+);
 /// Common headings, whose company shows that a row is a header.
 static FAMILIAR: Words = Words::new(
     "id uid uuid no name names user username userid usr login logon email mail account url uri \
@@ -112,7 +120,9 @@ fn without_remark(heading: &[u8]) -> &[u8] {
 }
 
 fn is_name(heading: &[u8]) -> bool {
-    let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b" _-./#*:?'`\r\n".contains(byte);
+    let is_allowed = |byte: &u8| {
+        byte.is_ascii_alphanumeric() || !byte.is_ascii() || b" _-./#*:?'`\r\n".contains(byte)
+    };
     let name = without_remark(heading);
     name.len() <= MAX_HEADING_BYTES
         && name.iter().all(is_allowed)
@@ -132,14 +142,18 @@ pub fn kind_of(heading: &[u8]) -> Option<Kind> {
         return Some(Kind::Password);
     }
     let is_purpose = |word: &str| matches!(word, "for" | "für" | "du" | "para" | "do" | "del");
-    let mut words: Vec<&str> = spaced.split_ascii_whitespace().take_while(|word| !is_purpose(word)).collect();
+    let mut words: Vec<&str> =
+        spaced.split_ascii_whitespace().take_while(|word| !is_purpose(word)).collect();
     while words.last().is_some_and(|word| FORMS.has(word)) {
         words.pop();
     }
     let (&last, earlier) = words.split_last()?;
     let before = earlier.last().copied().unwrap_or_default();
     let is_issued = matches!(last, "key" | "token") && ISSUERS.has(before)
-        || ["key", "token"].iter().filter_map(|end| last.strip_suffix(end)).any(|start| ISSUERS.has(start));
+        || ["key", "token"]
+            .iter()
+            .filter_map(|end| last.strip_suffix(end))
+            .any(|start| ISSUERS.has(start));
     let is_reset_token = last == "token" && earlier.contains(&"reset");
     if !is_reset_token && earlier.iter().any(|word| NOT_HEADINGS.has(word)) {
         return None;
@@ -157,22 +171,31 @@ pub fn kind_of(heading: &[u8]) -> Option<Kind> {
         Some(names::Kind::Password) => Some(Kind::Password),
         Some(names::Kind::Generated) => Some(Kind::Generated),
         // `password_wifi` holds passwords and `password_changed` holds dates, so the cell decides.
-        None if earlier.iter().any(|word| means_password(word)) && !FACTS.has(last) => Some(Kind::Generated),
+        None if earlier.iter().any(|word| means_password(word)) && !FACTS.has(last) => {
+            Some(Kind::Generated)
+        }
         None => None,
     }
 }
 
 fn means_password(word: &str) -> bool {
-    word.char_indices().any(|(start, _)| word.len() - start >= 3 && PASSWORD_ENDINGS.has(&word[start..]))
+    word.char_indices()
+        .any(|(start, _)| word.len() - start >= 3 && PASSWORD_ENDINGS.has(&word[start..]))
 }
 
 /// Whether many tables have a column of this name.
 pub fn is_familiar(heading: &[u8]) -> bool {
-    if !is_name(heading) || cells::word_count(without_remark(heading)) > 2 || heading.iter().any(u8::is_ascii_digit) {
+    if !is_name(heading)
+        || cells::word_count(without_remark(heading)) > 2
+        || heading.iter().any(u8::is_ascii_digit)
+    {
         return false;
     }
     let spaced = spaced(without_remark(heading));
-    spaced.split_ascii_whitespace().rfind(|word| *word != "at").is_some_and(|last| FAMILIAR.has(last))
+    spaced
+        .split_ascii_whitespace()
+        .rfind(|word| *word != "at")
+        .is_some_and(|last| FAMILIAR.has(last))
 }
 
 /// A row of cells, read as if it were a header.

@@ -54,7 +54,10 @@ impl Reader {
         let is_all_headings = row.iter().all(|cell| cell.is_heading);
         if is_first || is_all_headings || self.kinds.is_empty() {
             let header = Header::of(shown.iter().map(|range| &text[range.clone()]));
-            let is_setting = row.len() == 2 && !is_all_headings && header.kinds[0].is_some() && header.familiar == 0;
+            let is_setting = row.len() == 2
+                && !is_all_headings
+                && header.kinds[0].is_some()
+                && header.familiar == 0;
             if is_setting {
                 if !cells::is_description(&text[shown[1].clone()]) {
                     cells::judge(text, shown[1].clone(), header.kinds[0], secrets);
@@ -69,7 +72,10 @@ impl Reader {
                 return;
             }
             // sqlite3 prints no `<table>`, so only a new header shows that the last one has ended.
-            if is_all_headings && row.len() > 1 && shown.iter().all(|name| headings::is_familiar(&text[name.clone()])) {
+            if is_all_headings
+                && row.len() > 1
+                && shown.iter().all(|name| headings::is_familiar(&text[name.clone()]))
+            {
                 self.kinds.clear();
             }
         }
@@ -104,7 +110,8 @@ impl Reader {
 }
 
 fn is_tag(text: &[u8], opening: &str) -> bool {
-    starts_with(text, opening) && text.get(opening.len()).is_some_and(|byte| b"> \t\r\n".contains(byte))
+    starts_with(text, opening)
+        && text.get(opening.len()).is_some_and(|byte| b"> \t\r\n".contains(byte))
 }
 
 /// The cells from `at` on, and where the row ends. Closing tags are optional in HTML.
@@ -114,7 +121,8 @@ fn read_row(text: &[u8], mut at: usize) -> (Vec<Cell>, usize) {
     loop {
         let tag = memchr(b'<', &text[at..]).map_or(text.len(), |offset| at + offset);
         let rest = &text[tag..];
-        let ends_row = rest.is_empty() || ["</tr", "<tr", "</table", "<table"].iter().any(|name| is_tag(rest, name));
+        let ends_row = rest.is_empty()
+            || ["</tr", "<tr", "</table", "<table"].iter().any(|name| is_tag(rest, name));
         let starts_cell = is_tag(rest, "<td") || is_tag(rest, "<th");
         if is_in_cell
             && (ends_row || starts_cell || is_tag(rest, "</td") || is_tag(rest, "</th"))
@@ -143,7 +151,9 @@ fn read_row(text: &[u8], mut at: usize) -> (Vec<Cell>, usize) {
 }
 
 fn span_of(attributes: &[u8], name: &str) -> usize {
-    let Some(start) = (0..attributes.len()).find(|&at| starts_with(&attributes[at..], name)) else { return 1 };
+    let Some(start) = (0..attributes.len()).find(|&at| starts_with(&attributes[at..], name)) else {
+        return 1;
+    };
     let value = attributes[start + name.len()..].iter().skip_while(|byte| b"\"'".contains(byte));
     let digits = value.take_while(|byte| byte.is_ascii_digit()).take(4);
     digits.fold(0, |number, digit| number * 10 + usize::from(digit - b'0')).max(1)

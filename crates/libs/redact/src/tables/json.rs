@@ -13,7 +13,8 @@ const MAX_KEY_BYTES: usize = 80;
 const MAX_KNOWN_KEYS: usize = 256;
 const HEADER_KEYS: [&str; 8] =
     ["columns", "cols", "fields", "headers", "header", "column_names", "columnNames", "schema"];
-const ROWS_KEYS: [&str; 8] = ["rows", "data", "values", "records", "results", "result", "datarows", "data_array"];
+const ROWS_KEYS: [&str; 8] =
+    ["rows", "data", "values", "records", "results", "result", "datarows", "data_array"];
 /// The keys under which an object that describes a column gives its name.
 const NAME_KEYS: [&str; 5] = ["name", "text", "title", "label", "field"];
 
@@ -89,7 +90,9 @@ impl Reader {
         let mut tokens = tokens_at(&view.text[..view.text.len().min(cue + CONTEXT)], name.end + 1);
         let name_text = &view.text[name.clone()];
         if !tokens.take_mark(b':') {
-            if matches!(tokens.peek_byte(), Some(b',' | b']' | b'}')) && headings::kind_of(name_text).is_some() {
+            if matches!(tokens.peek_byte(), Some(b',' | b']' | b'}'))
+                && headings::kind_of(name_text).is_some()
+            {
                 self.open_at_header(tokens.text, name.start);
             }
         } else if is_among(name_text, &ROWS_KEYS) {
@@ -116,7 +119,8 @@ impl Reader {
             Some(Token::Mark(b'[')) => {}
             // Any object but one keyed by row numbers describes the field, as a schema does.
             Some(Token::Mark(b'{')) => match tokens.clone().next() {
-                Some(Token::Quoted(key) | Token::Word(key)) if text[key.clone()].iter().all(u8::is_ascii_digit) => {}
+                Some(Token::Quoted(key) | Token::Word(key))
+                    if text[key.clone()].iter().all(u8::is_ascii_digit) => {}
                 _ => return,
             },
             Some(Token::Quoted(value)) if kind == Kind::Password && tokens.at < text.len() => {
@@ -139,7 +143,10 @@ impl Reader {
         let mut tokens = tokens_at(text, open + 1);
         let header = read_header(&mut tokens);
         self.headers_from = self.headers_from.max(tokens.at);
-        let Some(header) = header.filter(|header| header.credentials > 0 && tokens.at > within) else { return };
+        let Some(header) = header.filter(|header| header.credentials > 0 && tokens.at > within)
+        else {
+            return;
+        };
 
         let before = text[open.saturating_sub(MAX_KEY_BYTES)..open].trim_ascii_end();
         let key = before.strip_suffix(b":").or(before.strip_suffix(b"=")).map(|key| {
@@ -148,7 +155,9 @@ impl Reader {
         });
         let follows_row = before.strip_suffix(b",").unwrap_or(before).ends_with(b"]");
         self.state = match key {
-            Some(key) if is_among(key, &HEADER_KEYS) => Some(State::Seeking { kinds: header.kinds, depth: 0 }),
+            Some(key) if is_among(key, &HEADER_KEYS) => {
+                Some(State::Seeking { kinds: header.kinds, depth: 0 })
+            }
             None if !follows_row
                 && !header.has_type
                 && (header.familiar > 0 || header.odd == 0 && header.filled > 2) =>
@@ -162,7 +171,8 @@ impl Reader {
 
     /// Some programs write the rows first, so the names are looked for in what is in view after them.
     fn open_at_rows(&mut self, mut tokens: Tokens) {
-        if tokens.at < self.rows_from || !tokens.take_mark(b'[') || tokens.peek_byte() != Some(b'[') {
+        if tokens.at < self.rows_from || !tokens.take_mark(b'[') || tokens.peek_byte() != Some(b'[')
+        {
             return;
         }
         let rows_start = tokens.at;
@@ -172,12 +182,16 @@ impl Reader {
                 Token::Mark(b'[' | b'{') => depth += 1,
                 Token::Mark(b']' | b'}') if depth == 0 => break,
                 Token::Mark(b']' | b'}') => depth -= 1,
-                Token::Quoted(key) if depth == 0 && is_among(&tokens.text[key.clone()], &HEADER_KEYS) => {
+                Token::Quoted(key)
+                    if depth == 0 && is_among(&tokens.text[key.clone()], &HEADER_KEYS) =>
+                {
                     let opens_list = tokens.take_mark(b':') && tokens.take_mark(b'[');
                     if !opens_list {
                         continue;
                     }
-                    if let Some(header) = read_header(&mut tokens).filter(|header| header.credentials > 0) {
+                    if let Some(header) =
+                        read_header(&mut tokens).filter(|header| header.credentials > 0)
+                    {
                         self.at = rows_start;
                         self.state = Some(State::Rows(header.kinds));
                         self.headers_from = self.headers_from.max(tokens.at);
@@ -208,13 +222,18 @@ impl State {
                     // The names can be one object deeper than the rows, as under `schema`.
                     Some(Token::Mark(b']' | b'}')) if *depth < 0 => return Step::End,
                     Some(Token::Mark(b']' | b'}')) => *depth -= 1,
-                    Some(Token::Quoted(key) | Token::Word(key)) if is_among(&text[key.clone()], &ROWS_KEYS) => {
-                        if (tokens.take_mark(b':') || tokens.take_mark(b'=')) && tokens.take_mark(b'[') {
+                    Some(Token::Quoted(key) | Token::Word(key))
+                        if is_among(&text[key.clone()], &ROWS_KEYS) =>
+                    {
+                        if (tokens.take_mark(b':') || tokens.take_mark(b'='))
+                            && tokens.take_mark(b'[')
+                        {
                             return Step::Become(Self::Rows(kinds.clone()));
                         }
                     }
                     Some(Token::Quoted(key) | Token::Word(key)) if *depth <= 0 => {
-                        let is_name = tokens.peek_byte().is_none_or(|byte| b":=,}]".contains(&byte));
+                        let is_name =
+                            tokens.peek_byte().is_none_or(|byte| b":=,}]".contains(&byte));
                         if !is_name && !text[key.clone()].iter().all(u8::is_ascii_digit)
                             || is_among(&text[key], &HEADER_KEYS)
                         {
@@ -244,7 +263,10 @@ impl State {
                     }
                     let is_code = text.get(value.start).is_some_and(u8::is_ascii_alphabetic)
                         && !b"\"'".contains(&text[value.start - 1]);
-                    if !is_code && !cells::is_sentence(&text[value.clone()]) && &text[value.clone()] != b"required" {
+                    if !is_code
+                        && !cells::is_sentence(&text[value.clone()])
+                        && &text[value.clone()] != b"required"
+                    {
                         cells::judge(text, value, Some(*kind), secrets);
                     }
                     Step::Stay
@@ -268,7 +290,9 @@ fn read_row(tokens: &mut Tokens, kinds: &Kinds, secrets: &mut Secrets) -> Step {
             Token::Mark(b']' | b')' | b'}') => depth -= 1,
             Token::Mark(b',') if depth == 1 => column += 1,
             Token::Quoted(value) => cells::judge(text, value, kind, secrets),
-            Token::Word(value) if text[value.start].is_ascii_digit() && text.get(value.end) != Some(&b'\t') => {
+            Token::Word(value)
+                if text[value.start].is_ascii_digit() && text.get(value.end) != Some(&b'\t') =>
+            {
                 cells::judge(text, value, kind, secrets);
             }
             _ => {}
@@ -292,9 +316,14 @@ fn read_header(tokens: &mut Tokens) -> Option<Header> {
             Token::Mark(b'{' | b'[') if depth > 0 => depth += 1,
             Token::Mark(b'}' | b']') if depth > 0 => depth -= 1,
             Token::Quoted(name) if depth == 0 => names.push(&text[name]),
-            Token::Quoted(key) if depth == 1 && is_among(&text[key.clone()], &NAME_KEYS) && tokens.take_mark(b':') => {
+            Token::Quoted(key)
+                if depth == 1
+                    && is_among(&text[key.clone()], &NAME_KEYS)
+                    && tokens.take_mark(b':') =>
+            {
                 if matches!(tokens.peek_byte(), Some(b'"' | b'\''))
-                    && let (Some(Token::Quoted(name)), Some(last)) = (tokens.next(), names.last_mut())
+                    && let (Some(Token::Quoted(name)), Some(last)) =
+                        (tokens.next(), names.last_mut())
                     && last.is_empty()
                 {
                     *last = &text[name];
@@ -323,6 +352,11 @@ fn string_around(text: &[u8], within: usize) -> Option<Range<usize>> {
 /// A key's value may be a row's cell, but also a label, a path or the name of a variable.
 fn is_record_value(value: &[u8]) -> bool {
     let is_variable = value.contains(&b'_') && !value.iter().any(u8::is_ascii_lowercase);
-    let is_location = contains(value, "://") || value.first().is_some_and(|byte| b"/.~".contains(byte));
-    !value.contains(&b'\n') && !is_placeholder(value) && !is_variable && !is_location && !cells::is_description(value)
+    let is_location =
+        contains(value, "://") || value.first().is_some_and(|byte| b"/.~".contains(byte));
+    !value.contains(&b'\n')
+        && !is_placeholder(value)
+        && !is_variable
+        && !is_location
+        && !cells::is_description(value)
 }

@@ -52,7 +52,8 @@ impl<'a> Lines<'a> {
 
     /// The lines from the one at `start` on.
     pub fn from(self, start: usize) -> impl Iterator<Item = Line> + 'a {
-        let line_at = move |start: usize| if start < self.text.len() { Some(self.at(start)) } else { None };
+        let line_at =
+            move |start: usize| if start < self.text.len() { Some(self.at(start)) } else { None };
         iter::successors(line_at(start), move |line| line_at(line.next))
     }
 
@@ -103,7 +104,9 @@ impl<'a> Lines<'a> {
         let Some(rest) = counted[digits..].strip_prefix(b" row") else { return false };
         let rest = rest.strip_prefix(b"s").unwrap_or(rest);
         digits > 0
-            && [")", " in set", " selected", " affected", " x "].iter().any(|end| rest.starts_with(end.as_bytes()))
+            && [")", " in set", " selected", " affected", " x "]
+                .iter()
+                .any(|end| rest.starts_with(end.as_bytes()))
     }
 }
 
@@ -130,7 +133,8 @@ fn number_length(line: &[u8]) -> usize {
 /// The length of the colour code that `text` starts with, or 0.
 fn escape_length(text: &[u8]) -> usize {
     let [ESCAPE, b'[', rest @ ..] = text else { return 0 };
-    let parameters = rest.iter().take(MAX_ESCAPE_BYTES).take_while(|byte| b"0123456789;".contains(byte)).count();
+    let parameters =
+        rest.iter().take(MAX_ESCAPE_BYTES).take_while(|byte| b"0123456789;".contains(byte)).count();
     if rest.get(parameters) == Some(&b'm') { parameters + 3 } else { 0 }
 }
 
@@ -150,7 +154,9 @@ pub fn trim(text: &[u8], mut range: Range<usize>) -> Range<usize> {
             return range;
         }
         match part.iter().rev().take(MAX_ESCAPE_BYTES).position(|&byte| byte == ESCAPE) {
-            Some(back) if escape_length(&part[part.len() - back - 1..]) == back + 1 => range.end -= back + 1,
+            Some(back) if escape_length(&part[part.len() - back - 1..]) == back + 1 => {
+                range.end -= back + 1
+            }
             _ => return range,
         }
     }

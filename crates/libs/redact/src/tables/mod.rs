@@ -35,7 +35,8 @@ const STEP: usize = 1 << 20;
 
 /// Whether `value` would be removed from a table's column with this `heading`.
 pub fn is_credential(heading: &str, value: &str) -> bool {
-    headings::kind_of(heading.as_bytes()).is_some_and(|kind| cells::is_secret(kind, value.trim().as_bytes()))
+    headings::kind_of(heading.as_bytes())
+        .is_some_and(|kind| cells::is_secret(kind, value.trim().as_bytes()))
 }
 
 /// The part of the input that is in view.
@@ -74,7 +75,8 @@ impl Tables {
         let mut start = self.settled();
         while start < end {
             let view = View { text, limit: end.min(start + STEP), is_last };
-            let cues = Cues::within(text, start..text.len().min(view.limit + lines::MAX_HEADER_BYTES));
+            let cues =
+                Cues::within(text, start..text.len().min(view.limit + lines::MAX_HEADER_BYTES));
             self.printed.read(view, &cues.printed, &mut secrets);
             self.sql.read(view, &cues.sql, &mut secrets);
             self.json.read(view, &cues.json, &mut secrets);

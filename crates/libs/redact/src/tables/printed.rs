@@ -88,10 +88,20 @@ impl Reader {
     }
 
     /// Breaks if the row goes on in text that has not arrived.
-    fn read_line(&mut self, mut table: Table, view: View, cues: &[usize], secrets: &mut Secrets) -> ControlFlow<()> {
+    fn read_line(
+        &mut self,
+        mut table: Table,
+        view: View,
+        cues: &[usize],
+        secrets: &mut Secrets,
+    ) -> ControlFlow<()> {
         let lines = table.lines(view);
         let line = lines.at(self.at);
-        let reading = if view.is_cut_at(line.next) { Reading::Row(Row::on(&line)) } else { table.read(lines, &line) };
+        let reading = if view.is_cut_at(line.next) {
+            Reading::Row(Row::on(&line))
+        } else {
+            table.read(lines, &line)
+        };
         let next = match &reading {
             Reading::Row(row) => row.next,
             _ => line.next,
@@ -129,7 +139,9 @@ impl Reader {
         self.read_earlier(view, has_cue, secrets);
         if may_be_header && self.open(view.text, line.start, secrets) {
             // A table of one column or of fields is too weak a sign to displace one with a header.
-            if self.earlier.is_none() || matches!(table.layout, Layout::Delimited(_) | Layout::Aligned(_)) {
+            if self.earlier.is_none()
+                || matches!(table.layout, Layout::Delimited(_) | Layout::Aligned(_))
+            {
                 self.earlier = Some(table);
             }
         } else {
@@ -205,8 +217,13 @@ impl Reader {
             return false;
         };
         self.at = next;
-        self.table =
-            Some(Table { layout, is_numbered: lines.is_numbered, gap: Gap::None, stray_lines: 0, follows_rule: false });
+        self.table = Some(Table {
+            layout,
+            is_numbered: lines.is_numbered,
+            gap: Gap::None,
+            stray_lines: 0,
+            follows_rule: false,
+        });
         true
     }
 }
@@ -228,8 +245,11 @@ impl Table {
     }
 
     fn read(&mut self, lines: Lines, line: &Line) -> Reading {
-        let patience =
-            if matches!(self.layout, Layout::Aligned(_)) { MAX_STRAY_LINES_ALIGNED } else { MAX_STRAY_LINES };
+        let patience = if matches!(self.layout, Layout::Aligned(_)) {
+            MAX_STRAY_LINES_ALIGNED
+        } else {
+            MAX_STRAY_LINES
+        };
         if lines.is_footer(line) || self.stray_lines >= patience {
             return Reading::End;
         }
@@ -273,7 +293,11 @@ impl Table {
         });
         match self.gap {
             _ if is_underlined => true,
-            Gap::None => header.is_evident() && header.credentials > 0 && (holds_only_headings || !row.is_full),
+            Gap::None => {
+                header.is_evident()
+                    && header.credentials > 0
+                    && (holds_only_headings || !row.is_full)
+            }
             Gap::Blank => header.is_evident(),
             Gap::Text => header.is_likely(),
         }
@@ -287,18 +311,29 @@ fn may_open(text: &[u8], line: &Line, cues: &[usize]) -> bool {
         return false;
     }
     // Single spaces may separate the headings of these lines, and colours or brackets may surround them.
-    let is_only_words =
-        body.iter().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b" _-".contains(byte));
-    let is_drawn = body.first().is_some_and(|byte| b" \t|+-*\x1b".contains(byte) || !byte.is_ascii());
+    let is_only_words = body
+        .iter()
+        .all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b" _-".contains(byte));
+    let is_drawn =
+        body.first().is_some_and(|byte| b" \t|+-*\x1b".contains(byte) || !byte.is_ascii());
     if is_only_words || is_drawn || Lines::near(text, line.start).has_rule_at(line.next) {
         return true;
     }
-    let is_edge = |at: usize| b",;|\t\":=\x1b".contains(&text[at]) || text[at..].starts_with(b"  ") || text[at] == 0xe2;
+    let is_edge = |at: usize| {
+        b",;|\t\":=\x1b".contains(&text[at]) || text[at..].starts_with(b"  ") || text[at] == 0xe2
+    };
     cues::all_in(cues, line.body.clone()).iter().any(|&cue| {
-        let start =
-            (line.start..cue).rev().take(MAX_HEADING_BYTES).find(|&at| is_edge(at)).map_or(line.start, |at| at + 1);
-        let end = (cue..line.body.end).take(MAX_HEADING_BYTES).find(|&at| is_edge(at)).unwrap_or(line.body.end);
-        end - start <= 2 * MAX_HEADING_BYTES && headings::kind_of(text[start..end].trim_ascii()).is_some()
+        let start = (line.start..cue)
+            .rev()
+            .take(MAX_HEADING_BYTES)
+            .find(|&at| is_edge(at))
+            .map_or(line.start, |at| at + 1);
+        let end = (cue..line.body.end)
+            .take(MAX_HEADING_BYTES)
+            .find(|&at| is_edge(at))
+            .unwrap_or(line.body.end);
+        end - start <= 2 * MAX_HEADING_BYTES
+            && headings::kind_of(text[start..end].trim_ascii()).is_some()
     })
 }
 
@@ -310,24 +345,28 @@ fn has_headings(lines: Lines, line: &Line) -> bool {
 
 /// A line that starts with a clock time or a brace heads no table, unless a logger printed a drawn one.
 fn is_log_entry(line: &[u8]) -> bool {
-    let is_clock = |part: &[u8]| matches!(part, [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']);
-    let first_cell = line[..line.len().min(48)].split(|byte| b",;\t".contains(byte)).next().unwrap_or_default();
+    let is_clock = |part: &[u8]| {
+        matches!(part, [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9'])
+    };
+    let first_cell =
+        line[..line.len().min(48)].split(|byte| b",;\t".contains(byte)).next().unwrap_or_default();
     let has_clock = first_cell.windows(6).any(is_clock);
-    line.starts_with(b"{\"") || has_clock && !line.ends_with(b"|") && !line.ends_with("│".as_bytes())
+    line.starts_with(b"{\"")
+        || has_clock && !line.ends_with(b"|") && !line.ends_with("│".as_bytes())
 }
 
 /// A lone heading counts at the start of a block, and not as one word of a list.
 fn list_heading(lines: Lines, line: &Line) -> Option<Kind> {
     let heading = lines.shown(line);
-    let heading = heading.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(heading);
+    let heading =
+        heading.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(heading);
     if heading.iter().any(|byte| b"#:*(.".contains(byte)) || cells::word_count(heading) > 3 {
         return None;
     }
     let kind = headings::kind_of(heading)?;
-    let starts_block = lines
-        .above(line)
-        .next()
-        .is_none_or(|above| lines.is_blank(&above) || lines.is_rule(&above) || lines.is_footer(&above));
+    let starts_block = lines.above(line).next().is_none_or(|above| {
+        lines.is_blank(&above) || lines.is_rule(&above) || lines.is_footer(&above)
+    });
     let is_indented = lines.text[line.body.start].is_ascii_whitespace();
     let is_plain = kind == Kind::Password && !is_indented && cells::word_count(heading) <= 2;
     let is_alone = line.start == 0 || starts_block && is_plain;
@@ -337,8 +376,8 @@ fn list_heading(lines: Lines, line: &Line) -> Option<Kind> {
 fn read_list_item(lines: Lines, line: &Line, kind: Kind, gap: Gap) -> Reading {
     let shown = lines.shown(line);
     // psql indents its rows, an empty one too. Otherwise only a lone word goes on after an empty line.
-    let is_indented =
-        lines.text[line.body.clone()].starts_with(b" ") && !lines.text[line.body.clone()].starts_with(b"  ");
+    let is_indented = lines.text[line.body.clone()].starts_with(b" ")
+        && !lines.text[line.body.clone()].starts_with(b"  ");
     let is_item = match gap {
         _ if is_indented => true,
         Gap::None => !cells::is_sentence(shown),
@@ -348,6 +387,11 @@ fn read_list_item(lines: Lines, line: &Line, kind: Kind, gap: Gap) -> Reading {
         return Reading::End;
     }
     let mut row = Row::on(line);
-    cells::judge(lines.text, lines::trim(lines.text, line.body.clone()), Some(kind), &mut row.secrets);
+    cells::judge(
+        lines.text,
+        lines::trim(lines.text, line.body.clone()),
+        Some(kind),
+        &mut row.secrets,
+    );
     Reading::Row(row)
 }

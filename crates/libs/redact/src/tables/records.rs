@@ -50,7 +50,12 @@ impl Records {
             let Some(kind) = headings::kind_of(&lines.text[field.name.clone()]) else { continue };
             if mark.is_lined_up(lines, line, &field) {
                 cells::judge(lines.text, field.value, Some(kind), secrets);
-                return Some(Self { mark, mark_column: Some(field.mark_column), kind: Some(kind), indent });
+                return Some(Self {
+                    mark,
+                    mark_column: Some(field.mark_column),
+                    kind: Some(kind),
+                    indent,
+                });
             }
         }
         None
@@ -70,7 +75,9 @@ impl Records {
         let field = match (self.mark, self.mark_column) {
             (Mark::Text(" "), _) => spaced_field(text, line, self.indent),
             (Mark::Bar, _) | (_, None) => self.mark.field(text, line),
-            (_, column) => self.mark.field(text, line).filter(|field| Some(field.mark_column) == column),
+            (_, column) => {
+                self.mark.field(text, line).filter(|field| Some(field.mark_column) == column)
+            }
         };
         let value = match field {
             Some(field) => {
@@ -80,7 +87,9 @@ impl Records {
                 }
                 field.value
             }
-            None if self.mark == Mark::Bar || cells::is_sentence(shown) || is_prompt(shown) => return Reading::End,
+            None if self.mark == Mark::Bar || cells::is_sentence(shown) || is_prompt(shown) => {
+                return Reading::End;
+            }
             None => lines::trim(text, line.body.clone()),
         };
         cells::judge(text, value, self.kind, &mut row.secrets);

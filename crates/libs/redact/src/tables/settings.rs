@@ -19,18 +19,29 @@ pub fn find(lines: Lines, line: &Line) -> Option<(Range<usize>, Kind)> {
         let is_in_line = value.start - line.body.start == value_above.start - above.body.start
             || value.end - line.body.start == value_above.end - above.body.start
             || !text[value_above.clone()].is_ascii();
-        let is_single = |value: &Range<usize>| memmem::find(&text[value.clone()], mark.as_bytes()).is_none();
+        let is_single =
+            |value: &Range<usize>| memmem::find(&text[value.clone()], mark.as_bytes()).is_none();
         let is_same_form = match mark {
             "|" => name.end + 1 == value.start,
             // Declarations in code line up too, but they are indented.
-            _ => is_in_line && is_single(&value) && name.start == line.body.start && text[value.start] != b'=',
+            _ => {
+                is_in_line
+                    && is_single(&value)
+                    && name.start == line.body.start
+                    && text[value.start] != b'='
+            }
         };
         let is_label = |value: &Range<usize>| {
             let value = &text[value.clone()];
             cells::is_description(value) || cells::is_type(value)
         };
-        let is_pair = is_same_form && is_single(&value_above) && headings::is_familiar(&text[name_above]);
-        if is_pair && !is_label(&value) && !is_label(&value_above) && !headings::is_familiar(&text[value.clone()]) {
+        let is_pair =
+            is_same_form && is_single(&value_above) && headings::is_familiar(&text[name_above]);
+        if is_pair
+            && !is_label(&value)
+            && !is_label(&value_above)
+            && !headings::is_familiar(&text[value.clone()])
+        {
             return Some((value, kind));
         }
     }

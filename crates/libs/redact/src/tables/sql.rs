@@ -70,12 +70,19 @@ impl Reader {
     pub fn read(&mut self, view: View, cues: &[usize], secrets: &mut Secrets) {
         while self.at < view.limit {
             let progress = match &mut self.rows {
-                Some(Rows::Tuples { kinds, escapes }) => {
-                    read_tuple(view, Tokens { text: view.text, at: self.at, escapes: *escapes }, kinds, secrets)
-                }
-                Some(Rows::Copied { table, is_numbered }) => {
-                    read_copied(view, Lines { text: view.text, is_numbered: *is_numbered }, self.at, table, secrets)
-                }
+                Some(Rows::Tuples { kinds, escapes }) => read_tuple(
+                    view,
+                    Tokens { text: view.text, at: self.at, escapes: *escapes },
+                    kinds,
+                    secrets,
+                ),
+                Some(Rows::Copied { table, is_numbered }) => read_copied(
+                    view,
+                    Lines { text: view.text, is_numbered: *is_numbered },
+                    self.at,
+                    table,
+                    secrets,
+                ),
                 None => {
                     self.look_for_statement(view, cues);
                     continue;
@@ -98,7 +105,8 @@ impl Reader {
             return;
         };
         let text = &view.text[..view.text.len().min(cue + CONTEXT)];
-        let mut head = Head { tokens: Tokens { text, at: cue, escapes: Escapes::Unknown }, is_mysql: false };
+        let mut head =
+            Head { tokens: Tokens { text, at: cue, escapes: Escapes::Unknown }, is_mysql: false };
         self.rows = self.read_head(&mut head);
         self.at = head.tokens.at.max(cue + 1);
     }
@@ -146,7 +154,8 @@ impl Reader {
         } else {
             Dialect { separator: Separator::Byte(b'\t'), quote: None }
         };
-        let is_numbered = lines::start_of_line(text, start).is_some_and(|line| Lines::near(text, line).is_numbered);
+        let is_numbered = lines::start_of_line(text, start)
+            .is_some_and(|line| Lines::near(text, line).is_numbered);
         Some(Rows::Copied { table: Delimited::new(dialect, kinds), is_numbered })
     }
 }
@@ -167,7 +176,9 @@ impl Head<'_> {
         }
         let mut ahead = self.tokens.clone();
         let Token::Word(word) = ahead.next()? else { return None };
-        let word = words.iter().find(|known| ahead.text[word.clone()].eq_ignore_ascii_case(known.as_bytes()))?;
+        let word = words
+            .iter()
+            .find(|known| ahead.text[word.clone()].eq_ignore_ascii_case(known.as_bytes()))?;
         self.tokens = ahead;
         Some(word)
     }
@@ -194,7 +205,10 @@ impl Head<'_> {
             }
         };
         let start = self.tokens.at + 1;
-        let length = self.tokens.text[start..].iter().take(MAX_NAME_BYTES).position(|&byte| byte == close)?;
+        let length = self.tokens.text[start..]
+            .iter()
+            .take(MAX_NAME_BYTES)
+            .position(|&byte| byte == close)?;
         self.tokens.at = start + length + 1;
         let is_escaped = length > 0 && self.tokens.text[start + length - 1] == b'\\';
         Some(start..start + length - usize::from(is_escaped))
@@ -310,7 +324,13 @@ fn is_spliced(value: &[u8]) -> bool {
     matches!(value, [b'"', inner @ .., b'"'] if inner.trim_ascii().first().is_some_and(|byte| b"+.&".contains(byte)))
 }
 
-fn read_copied(view: View, lines: Lines, at: usize, table: &mut Delimited, secrets: &mut Secrets) -> Progress {
+fn read_copied(
+    view: View,
+    lines: Lines,
+    at: usize,
+    table: &mut Delimited,
+    secrets: &mut Secrets,
+) -> Progress {
     let line = lines.at(at);
     if view.is_cut_at(line.next) {
         return Progress::Waiting;

@@ -72,7 +72,8 @@ fn any_table_may_follow_any_other() {
 #[test]
 fn text_that_only_mentions_credentials_stays() {
     let changed = samples(WITHOUT_CREDENTIALS).filter(|(_, text)| redacted(text) != *text);
-    let changed: Vec<_> = changed.map(|(name, text)| format!("{name}:\n{}", redacted(text))).collect();
+    let changed: Vec<_> =
+        changed.map(|(name, text)| format!("{name}:\n{}", redacted(text))).collect();
     assert!(changed.is_empty(), "{}", changed.join("\n"));
 }
 
@@ -86,7 +87,15 @@ fn headings_are_known_in_any_spelling() {
         let clean = redacted(&format!("name,{heading}\nann,dog\n"));
         assert_eq!(clean, format!("name,{heading}\nann,[REDACTED:credential]\n"));
     }
-    for heading in ["tokens", "key", "has_password", "password_policy", "password_changed_at", "passenger", "token"] {
+    for heading in [
+        "tokens",
+        "key",
+        "has_password",
+        "password_policy",
+        "password_changed_at",
+        "passenger",
+        "token",
+    ] {
         for value in ["strict", "1200", "2026-01-02T10:00:00Z"] {
             assert!(!is_credential(heading, value), "{heading} {value}");
         }
@@ -124,12 +133,16 @@ fn a_table_may_be_cut_off_anywhere() {
 #[test]
 fn a_wide_title_is_not_taken_for_the_header() {
     let title = "Made by,Ann,2026\nwho,where,password\n";
-    assert_eq!(redacted(&format!("{title}ann,here,dog")), format!("{title}ann,here,[REDACTED:credential]"));
+    assert_eq!(
+        redacted(&format!("{title}ann,here,dog")),
+        format!("{title}ann,here,[REDACTED:credential]")
+    );
 }
 
 #[test]
 fn a_row_that_cannot_be_held_is_refused() {
-    let endless = "name,note,password\nann,".as_bytes().chain(io::repeat(0).take(2 * MAX_ROW_BYTES as u64));
+    let endless =
+        "name,note,password\nann,".as_bytes().chain(io::repeat(0).take(2 * MAX_ROW_BYTES as u64));
     let error = Redactor::new([]).scan(endless, Scope::Tables, |_| Ok(())).unwrap_err();
     assert_eq!(error.to_string(), "a table's row is over the limit of 64 MiB");
 }

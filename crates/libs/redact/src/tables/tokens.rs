@@ -48,8 +48,10 @@ impl Tokens<'_> {
     fn closing_quote(&self, quote: u8) -> Option<usize> {
         if self.escapes == Escapes::Unknown {
             let close = self.closing_quote_when_doubled(quote)?;
-            let ends_value =
-                self.text[close + 1..].trim_ascii_start().first().is_none_or(|byte| b",):;".contains(byte));
+            let ends_value = self.text[close + 1..]
+                .trim_ascii_start()
+                .first()
+                .is_none_or(|byte| b",):;".contains(byte));
             if ends_value || memchr(b'\\', &self.text[self.at..close]).is_none() {
                 return Some(close);
             }

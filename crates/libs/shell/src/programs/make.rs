@@ -45,14 +45,16 @@ pub fn model(call: &Call) -> Option<Answer> {
     let Directory::Known(dir) = call.enter(flags.values("-C --directory")) else {
         return super::in_unknown_directory(call);
     };
-    let (assignments, goals): (Vec<&str>, Vec<&str>) = flags.operands.iter().partition(|operand| operand.contains('='));
+    let (assignments, goals): (Vec<&str>, Vec<&str>) =
+        flags.operands.iter().partition(|operand| operand.contains('='));
     let overrides: HashMap<_, _> = assignments
         .iter()
         .filter_map(|word| word.split_once('='))
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .collect();
-    let variables =
-        [("MAKE", "make"), ("CURDIR", dir.to_str()?)].map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+    let variables = [("MAKE", "make"), ("CURDIR", dir.to_str()?)]
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .into();
     let mut makefile = Makefile {
         call,
         dir: &dir,
@@ -68,11 +70,14 @@ pub fn model(call: &Call) -> Option<Answer> {
     let has_unknown_goal = !goals.iter().all(|goal| is_known(goal));
     // A recursive build comes back to each makefile for every target, and a guess can show nothing new.
     let identity = dir.join(flags.value("-f --file --makefile").unwrap_or_default());
-    if (has_unknown_goal || call.is_guess()) && call.files.exhausted_makefiles.borrow().contains(&identity) {
+    if (has_unknown_goal || call.is_guess())
+        && call.files.exhausted_makefiles.borrow().contains(&identity)
+    {
         return Some(Answer::Unknown);
     }
-    let names =
-        flags.value("-f --file --makefile").map_or(vec!["GNUmakefile", "makefile", "Makefile"], |name| vec![name]);
+    let names = flags
+        .value("-f --file --makefile")
+        .map_or(vec!["GNUmakefile", "makefile", "Makefile"], |name| vec![name]);
     names.into_iter().find_map(|name| makefile.include(name))?;
 
     let default_goal = || {
@@ -97,8 +102,11 @@ pub fn model(call: &Call) -> Option<Answer> {
     }
     let lines = build.lines;
 
-    let variables: Vec<_> =
-        makefile.overrides.iter().map(|(name, value)| (name.clone(), Some(value.clone()))).collect();
+    let variables: Vec<_> = makefile
+        .overrides
+        .iter()
+        .map(|(name, value)| (name.clone(), Some(value.clone())))
+        .collect();
     let nested = |line| Nested {
         variables: variables.clone(),
         is_guess: has_unknown_goal,
@@ -140,23 +148,28 @@ impl Makefile<'_> {
                 continue;
             }
             let line = line.split('#').next().unwrap_or_default().trim();
-            let (directive, rest) =
-                line.split_once([' ', '\t']).map_or((line, ""), |(directive, rest)| (directive, rest.trim()));
+            let (directive, rest) = line
+                .split_once([' ', '\t'])
+                .map_or((line, ""), |(directive, rest)| (directive, rest.trim()));
             match directive {
-                "ifeq" | "ifneq" | "ifdef" | "ifndef" => conditions.push(self.holds(directive, rest)),
-                "else" => conditions
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|taken| *taken = taken.map(|taken| !taken).filter(|&taken| !taken || rest.is_empty())),
+                "ifeq" | "ifneq" | "ifdef" | "ifndef" => {
+                    conditions.push(self.holds(directive, rest))
+                }
+                "else" => conditions.last_mut().into_iter().for_each(|taken| {
+                    *taken = taken.map(|taken| !taken).filter(|&taken| !taken || rest.is_empty())
+                }),
                 "endif" => drop(conditions.pop()),
                 "define" => {
-                    let body: Vec<_> = lines.by_ref().take_while(|line| line.trim() != "endef").collect();
-                    self.variables.insert(rest.trim_end_matches(['=', ':', ' ']).to_owned(), body.join("\n"));
+                    let body: Vec<_> =
+                        lines.by_ref().take_while(|line| line.trim() != "endef").collect();
+                    self.variables
+                        .insert(rest.trim_end_matches(['=', ':', ' ']).to_owned(), body.join("\n"));
                 }
                 _ if !is_active => {}
-                "include" | "-include" | "sinclude" => {
-                    self.expand(rest, &[], 0).split_whitespace().for_each(|name| _ = self.include(name))
-                }
+                "include" | "-include" | "sinclude" => self
+                    .expand(rest, &[], 0)
+                    .split_whitespace()
+                    .for_each(|name| _ = self.include(name)),
                 "export" | "override" => self.statement(rest),
                 _ => self.statement(line),
             }
@@ -168,7 +181,8 @@ impl Makefile<'_> {
             self.variable(operands).is_some_and(|value| !value.is_empty())
         } else {
             let operands = self.expand(operands.strip_prefix('(')?.strip_suffix(')')?, &[], 0);
-            let (one, other) = operands.split_once(',').filter(|_| !operands.contains(['\0', '$']))?;
+            let (one, other) =
+                operands.split_once(',').filter(|_| !operands.contains(['\0', '$']))?;
             one.trim() == other.trim()
         };
         Some(holds != directive.starts_with("ifn"))
@@ -176,7 +190,8 @@ impl Makefile<'_> {
 
     /// An assignment or a rule.
     fn statement(&mut self, line: &str) {
-        let colon = line.find(':').filter(|&at| !line[at..].trim_start_matches(':').starts_with('='));
+        let colon =
+            line.find(':').filter(|&at| !line[at..].trim_start_matches(':').starts_with('='));
         match (line.find('='), colon) {
             (Some(equals), colon) if colon.is_none_or(|colon| equals < colon) => {
                 let (target, value) = (&line[..equals], line[equals + 1..].trim());
@@ -198,21 +213,32 @@ impl Makefile<'_> {
             }
             (_, Some(colon)) => {
                 let after = line[colon..].trim_start_matches(':');
-                let (prerequisites, command) =
-                    after.split_once(';').map_or((after, None), |(before, command)| (before, Some(command)));
+                let (prerequisites, command) = after
+                    .split_once(';')
+                    .map_or((after, None), |(before, command)| (before, Some(command)));
                 if prerequisites.contains('=') {
                     return self.statement(prerequisites.trim());
                 }
-                let words = |text| self.expand(text, &[], 0).split_whitespace().map(str::to_owned).collect();
+                let words = |text| {
+                    self.expand(text, &[], 0).split_whitespace().map(str::to_owned).collect()
+                };
                 let recipe = Vec::from_iter(command.map(str::to_owned));
-                self.rules.push(Rule { targets: words(&line[..colon]), prerequisites: words(prerequisites), recipe });
+                self.rules.push(Rule {
+                    targets: words(&line[..colon]),
+                    prerequisites: words(prerequisites),
+                    recipe,
+                });
             }
             _ => {}
         }
     }
 
     fn variable(&self, name: &str) -> Option<&str> {
-        self.overrides.get(name).or(self.variables.get(name)).map(String::as_str).or_else(|| self.call.variable(name))
+        self.overrides
+            .get(name)
+            .or(self.variables.get(name))
+            .map(String::as_str)
+            .or_else(|| self.call.variable(name))
     }
 
     /// `locals` are the automatic variables, or the arguments of a `$(call …)`.
@@ -225,14 +251,21 @@ impl Makefile<'_> {
         while let Some((before, after)) = rest.split_once('$') {
             expanded += before;
             let (reference, after) = split_reference(after);
-            expanded += &if reference == "$" { "$".to_owned() } else { self.reference(reference, locals, level + 1) };
+            expanded += &if reference == "$" {
+                "$".to_owned()
+            } else {
+                self.reference(reference, locals, level + 1)
+            };
             rest = after;
         }
         expanded + rest
     }
 
     fn reference(&self, reference: &str, locals: &[(String, String)], level: usize) -> String {
-        let value_of = |name: &str, locals: &[(String, String)]| match locals.iter().find(|(local, _)| local == name) {
+        let value_of = |name: &str, locals: &[(String, String)]| match locals
+            .iter()
+            .find(|(local, _)| local == name)
+        {
             Some((_, value)) => value.clone(),
             None => self.expand(self.variable(name).unwrap_or_default(), locals, level),
         };
@@ -249,12 +282,19 @@ impl Makefile<'_> {
                 value_of(&numbered[0].1, &[&numbered, locals].concat())
             }
             Some(("strip", words)) => words.trim().to_owned(),
-            Some(("firstword", words)) => words.split_whitespace().next().unwrap_or_default().to_owned(),
-            Some(("lastword", words)) => words.split_whitespace().last().unwrap_or_default().to_owned(),
-            Some(("abspath" | "realpath", path)) => self.dir.join(path.trim()).to_string_lossy().into_owned(),
-            Some(("dir", path)) => {
-                path.trim().rsplit_once('/').map_or("./".to_owned(), |(folder, _)| format!("{folder}/"))
+            Some(("firstword", words)) => {
+                words.split_whitespace().next().unwrap_or_default().to_owned()
             }
+            Some(("lastword", words)) => {
+                words.split_whitespace().last().unwrap_or_default().to_owned()
+            }
+            Some(("abspath" | "realpath", path)) => {
+                self.dir.join(path.trim()).to_string_lossy().into_owned()
+            }
+            Some(("dir", path)) => path
+                .trim()
+                .rsplit_once('/')
+                .map_or("./".to_owned(), |(folder, _)| format!("{folder}/")),
             // Only for the names of other makefiles, as sources can number thousands.
             Some(("wildcard", pattern)) if pattern.ends_with(".mk") => {
                 crate::trace::glob(pattern.trim(), Some(self.dir)).0.unwrap_or_default().join(" ")
@@ -293,7 +333,13 @@ impl<'a> Build<'a> {
                 rules_by_target.entry(target.as_str()).or_default().push(rule);
             }
         }
-        Self { makefile, rules_by_target, pattern_rules, visited: HashSet::new(), lines: Vec::new() }
+        Self {
+            makefile,
+            rules_by_target,
+            pattern_rules,
+            visited: HashSet::new(),
+            lines: Vec::new(),
+        }
     }
 
     fn target(&mut self, target: &str, depth: Depth) {
@@ -328,7 +374,8 @@ impl<'a> Build<'a> {
     }
 
     fn rule(&mut self, rule: &Rule, target: &str, stem: &str, depth: Depth) {
-        let prerequisites: Vec<_> = rule.prerequisites.iter().map(|name| name.replace('%', stem)).collect();
+        let prerequisites: Vec<_> =
+            rule.prerequisites.iter().map(|name| name.replace('%', stem)).collect();
         for name in &prerequisites {
             self.target(name, depth);
         }
@@ -344,8 +391,10 @@ impl<'a> Build<'a> {
         .map(|(name, value)| (name.to_owned(), value.to_owned()));
         let recipe = self.makefile.expand(&rule.recipe.join("\n"), &automatic, 0);
         self.makefile.call.budget.spend_on_bytes(recipe.len());
-        let recipe: Vec<_> =
-            recipe.lines().map(|line| line.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned()).collect();
+        let recipe: Vec<_> = recipe
+            .lines()
+            .map(|line| line.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned())
+            .collect();
         if self.rules_by_target.contains_key(".ONESHELL") {
             self.lines.push(recipe.join("\n"));
         } else {

@@ -29,7 +29,10 @@ pub fn has_known_output(program: &str) -> bool {
 
 /// Whether a program's output may hold the text of a file, and not only its own arguments.
 pub fn may_print_files(program: &str) -> bool {
-    !crate::is_among(program, "basename date dirname echo mktemp printf pwd readlink realpath seq which")
+    !crate::is_among(
+        program,
+        "basename date dirname echo mktemp printf pwd readlink realpath seq which",
+    )
 }
 
 pub fn model(call: &Call, own_wrappers: &[String]) -> Answer {
@@ -43,7 +46,9 @@ pub fn model(call: &Call, own_wrappers: &[String]) -> Answer {
         "npm" | "pnpm" | "yarn" | "bun" => packages::model(call)
             .or_else(|| wrappers::model(call, own_wrappers))
             .or_else(|| packages::installed_program(call)),
-        "node" if call.arguments().first().is_some_and(|flag| flag == "--run") => packages::runner(call),
+        "node" if call.arguments().first().is_some_and(|flag| flag == "--run") => {
+            packages::runner(call)
+        }
         "run-s" | "run-p" | "npm-run-all" | "concurrently" => packages::runner(call),
         _ => wrappers::model(call, own_wrappers).or_else(|| scripts::model(call)),
     };
@@ -65,8 +70,11 @@ pub fn apply_to_files(words: &[String], shell: &Shell, files: &mut Files, source
         return;
     }
     let flags = Flags::parse(&words[1..], "-m");
-    let paths: Vec<_> =
-        flags.operands.iter().filter_map(|operand| files::join(shell.dir.as_deref(), operand)).collect();
+    let paths: Vec<_> = flags
+        .operands
+        .iter()
+        .filter_map(|operand| files::join(shell.dir.as_deref(), operand))
+        .collect();
     if paths.len() < flags.operands.len() {
         // What it makes has an unknown name, so any folder might be there now.
         files.was_edited = true;
@@ -75,15 +83,21 @@ pub fn apply_to_files(words: &[String], shell: &Shell, files: &mut Files, source
         ("mkdir", _) => paths.iter().for_each(|path| files.make_directory(path)),
         ("tee", _) => {
             let text = shell.stdin.clone().unwrap_or(crate::UNKNOWN.into());
-            let mode = if flags.has("-a --append") { WriteMode::Append } else { WriteMode::Replace };
+            let mode =
+                if flags.has("-a --append") { WriteMode::Append } else { WriteMode::Replace };
             for path in &paths {
                 files.write(path, text.clone(), mode, sources.clone());
             }
         }
         (_, [old, new]) if flags.operands.len() == 2 => {
-            let new = if files.is_directory(new) { new.join(old.file_name().unwrap_or_default()) } else { new.clone() };
+            let new = if files.is_directory(new) {
+                new.join(old.file_name().unwrap_or_default())
+            } else {
+                new.clone()
+            };
             // A link's relative target starts from the link.
-            let old = if program == "ln" { new.with_file_name(flags.operands[0]) } else { old.clone() };
+            let old =
+                if program == "ln" { new.with_file_name(flags.operands[0]) } else { old.clone() };
             files.alias_directory(&new, &old);
         }
         _ => {}

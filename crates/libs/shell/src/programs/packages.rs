@@ -7,8 +7,7 @@ use serde_json::Value;
 use crate::flags::{Flag, Flags, Style, Syntax};
 use crate::{Answer, Call, Directory, Limit, Nested, UNKNOWN, is_known, is_skipped, quote};
 
-const WITH_VALUE: &str =
-    "--prefix -C --dir --cwd --workspace --filter -F --loglevel --registry --tag -m --message --preid";
+const WITH_VALUE: &str = "--prefix -C --dir --cwd --workspace --filter -F --loglevel --registry --tag -m --message --preid";
 const STEPS_FOR_A_PACKAGE: usize = 20;
 /// No program has this name, so it is taken to do anything to the files.
 const OTHER_WORK: &str = "(the package manager)";
@@ -30,27 +29,33 @@ impl Package {
     }
 
     fn workspaces(&self, call: &Call) -> Vec<Self> {
-        let pnpm = call.read(&self.dir.join("pnpm-workspace.yaml").to_string_lossy()).unwrap_or_default();
+        let pnpm =
+            call.read(&self.dir.join("pnpm-workspace.yaml").to_string_lossy()).unwrap_or_default();
         let listed = [&self.manifest["workspaces"], &self.manifest["workspaces"]["packages"]]
             .into_iter()
             .filter_map(Value::as_array)
             .flatten();
-        let pnpm = pnpm.lines().filter_map(|line| Some(line.trim().strip_prefix("- ")?.trim_matches([' ', '\'', '"'])));
+        let pnpm = pnpm.lines().filter_map(|line| {
+            Some(line.trim().strip_prefix("- ")?.trim_matches([' ', '\'', '"']))
+        });
         let root = glob::Pattern::escape(&self.dir.to_string_lossy());
         let patterns = listed
             .filter_map(Value::as_str)
             .chain(pnpm)
             .map(|pattern| format!("{root}/{}", pattern.replace("**", "*")));
         let dirs = patterns.filter_map(|pattern| glob::glob(&pattern).ok()).flatten().flatten();
-        dirs.take_while(|_| !call.budget.is_spent()).filter_map(|dir| Self::at(call, &dir)).collect()
+        dirs.take_while(|_| !call.budget.is_spent())
+            .filter_map(|dir| Self::at(call, &dir))
+            .collect()
     }
 }
 
 pub fn model(call: &Call) -> Option<Answer> {
     // To pnpm, -w means the root and takes no value.
-    let workspace = if call.program() == "npm" { Flag::with_value("-w") } else { Flag::switch("-w") };
-    let flags =
-        Syntax { flags: &[Flag::with_value(WITH_VALUE), workspace], style: Style::Exact }.parse(call.arguments());
+    let workspace =
+        if call.program() == "npm" { Flag::with_value("-w") } else { Flag::switch("-w") };
+    let flags = Syntax { flags: &[Flag::with_value(WITH_VALUE), workspace], style: Style::Exact }
+        .parse(call.arguments());
     let mut operands = &flags.operands[..];
     let mut chosen: Vec<_> = flags.values("-w --workspace --filter -F").collect();
     if let ["workspace", name, rest @ ..] = operands {
@@ -70,29 +75,43 @@ pub fn model(call: &Call) -> Option<Answer> {
         };
         root.workspaces(call)
             .into_iter()
-            .filter(|package| chosen.is_empty() || chosen.iter().any(|choice| is_chosen(package, choice)))
+            .filter(|package| {
+                chosen.is_empty() || chosen.iter().any(|choice| is_chosen(package, choice))
+            })
             .collect()
     } else {
         vec![root]
     };
 
-    let main_script =
-        operands.iter().find(|operand| !matches!(**operand, "run" | "run-script")).copied().unwrap_or_default();
+    let main_script = operands
+        .iter()
+        .find(|operand| !matches!(**operand, "run" | "run-script"))
+        .copied()
+        .unwrap_or_default();
     let after_script = call.arguments().iter().skip_while(|word| *word != main_script).skip(1);
     // npm keeps the flags before `--` for itself.
     let passed: Vec<_> = match call.program() {
-        "npm" => {
-            operands.iter().skip_while(|operand| **operand != main_script).skip(1).map(|word| quote(word)).collect()
-        }
+        "npm" => operands
+            .iter()
+            .skip_while(|operand| **operand != main_script)
+            .skip(1)
+            .map(|word| quote(word))
+            .collect(),
         _ => after_script.filter(|word| *word != "--").map(|word| quote(word)).collect(),
     };
     let mut commands = Vec::new();
-    for (package, name) in packages.iter().flat_map(|package| script_names.iter().map(move |name| (package, name))) {
+    for (package, name) in
+        packages.iter().flat_map(|package| script_names.iter().map(move |name| (package, name)))
+    {
         let scripts = package.manifest["scripts"].as_object().into_iter().flatten();
         for (_, text) in scripts.filter(|(known, _)| *known == name || name == UNKNOWN) {
-            let arguments = if name == main_script && name != "version" { passed.join(" ") } else { String::new() };
-            let nested =
-                Nested::text(format!("{} {arguments}", text.as_str()?)).in_dir(Directory::Known(package.dir.clone()));
+            let arguments = if name == main_script && name != "version" {
+                passed.join(" ")
+            } else {
+                String::new()
+            };
+            let nested = Nested::text(format!("{} {arguments}", text.as_str()?))
+                .in_dir(Directory::Known(package.dir.clone()));
             commands.push(Nested { is_guess: name == UNKNOWN, ..nested });
         }
     }
@@ -104,7 +123,8 @@ pub fn model(call: &Call) -> Option<Answer> {
 /// yarn, pnpm and bun run an installed program when no script has its name.
 pub fn installed_program(call: &Call) -> Option<Answer> {
     let (_, command) = Flags::leading(call.arguments(), WITH_VALUE);
-    let is_built_in = call.program() == "npm" || command.first().is_none_or(|name| name == "deploy");
+    let is_built_in =
+        call.program() == "npm" || command.first().is_none_or(|name| name == "deploy");
     (!is_built_in).then(|| Nested::words(command).into())
 }
 
@@ -115,7 +135,13 @@ pub fn runner(call: &Call) -> Option<Answer> {
         None if call.program() == "concurrently" => Nested::text(*operand),
         name => script(name.unwrap_or(operand)),
     };
-    Some(Answer::Runs(Flags::parse(call.arguments(), "--names --prefix-colors").operands.iter().map(nested).collect()))
+    Some(Answer::Runs(
+        Flags::parse(call.arguments(), "--names --prefix-colors")
+            .operands
+            .iter()
+            .map(nested)
+            .collect(),
+    ))
 }
 
 /// The scripts that a subcommand runs, in order.
@@ -123,11 +149,15 @@ fn script_names(program: &str, operands: &[&str], flags: &Flags) -> Option<Vec<S
     let runs_hooks = !flags.has("--ignore-scripts");
     let lifecycle = |names: &str| runs_hooks.then(|| names.split(' ').map(str::to_owned).collect());
     let name = match *operands {
-        ["run" | "run-script", name, ..] | [name @ ("test" | "start" | "stop" | "restart"), ..] => name,
+        ["run" | "run-script", name, ..] | [name @ ("test" | "start" | "stop" | "restart"), ..] => {
+            name
+        }
         ["t", ..] => "test",
         ["version"] if !flags.has("--patch --minor --major --new-version") => return None,
         ["version", ..] => return lifecycle("preversion version postversion"),
-        ["publish", ..] => return lifecycle("prepublishOnly prepack prepare postpack publish postpublish"),
+        ["publish", ..] => {
+            return lifecycle("prepublishOnly prepack prepare postpack publish postpublish");
+        }
         ["install" | "i" | "ci"] => return lifecycle("preinstall install postinstall prepare"),
         [name, ..] if program != "npm" => name,
         _ => return None,

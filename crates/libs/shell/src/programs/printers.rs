@@ -14,13 +14,19 @@ pub fn model(call: &Call) -> Answer {
     match call.program() {
         "mkdir" => Answer::Prints("".into()),
         "echo" | "printf" if !call.is_captured() => Answer::Prints("".into()),
-        "cat" if call.arguments().is_empty() => call.shell.stdin.clone().map_or(Answer::Harmless, Answer::Prints),
-        "mktemp" => Answer::Fills(std::env::temp_dir().join(format!("tmp.{}", call.files.made_count()))),
+        "cat" if call.arguments().is_empty() => {
+            call.shell.stdin.clone().map_or(Answer::Harmless, Answer::Prints)
+        }
+        "mktemp" => {
+            Answer::Fills(std::env::temp_dir().join(format!("tmp.{}", call.files.made_count())))
+        }
         _ if !call.is_captured() => Answer::Harmless,
         program => match output(call) {
             Some(text) => Answer::Prints(text.into()),
             // With the skipped words at hand, the output would have been known.
-            None if super::has_known_output(program) && call.is_partly_skipped() => Answer::Prints(SKIPPED.into()),
+            None if super::has_known_output(program) && call.is_partly_skipped() => {
+                Answer::Prints(SKIPPED.into())
+            }
             None => Answer::Harmless,
         },
     }
@@ -30,10 +36,15 @@ fn output(call: &Call) -> Option<String> {
     let arguments = call.arguments();
     match call.program() {
         "echo" => {
-            let options =
-                arguments.iter().take_while(|word| matches!(word.as_str(), "-n" | "-e" | "-ne" | "-en")).count();
+            let options = arguments
+                .iter()
+                .take_while(|word| matches!(word.as_str(), "-n" | "-e" | "-ne" | "-en"))
+                .count();
             let text = arguments[options..].join(" ");
-            return Some(if arguments[..options].concat().contains('e') { unescape(&text) } else { text } + "\n");
+            return Some(
+                if arguments[..options].concat().contains('e') { unescape(&text) } else { text }
+                    + "\n",
+            );
         }
         "printf" => return printf(arguments),
         _ => {}
@@ -51,13 +62,23 @@ fn output(call: &Call) -> Option<String> {
         ("pwd", "P", _) => Some(line(&resolve(call.dir()?))),
         ("pwd", ..) => Some(line(call.dir()?)),
         ("which", ..) => each(&|name| Some(format!("{name}\n"))),
-        ("realpath", ..) | ("readlink", "f" | "e" | "m", _) => each(&|path| Some(line(&resolve(&call.path(path)?)))),
+        ("realpath", ..) | ("readlink", "f" | "e" | "m", _) => {
+            each(&|path| Some(line(&resolve(&call.path(path)?))))
+        }
         ("dirname", ..) => each(&|path| {
-            Some(line(Path::new(path).parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))))
+            Some(line(
+                Path::new(path)
+                    .parent()
+                    .filter(|parent| *parent != Path::new(""))
+                    .unwrap_or(Path::new(".")),
+            ))
         }),
         ("basename", "", [path, suffix @ ..]) if is_known(path) => {
             let name = path.trim_end_matches('/').rsplit('/').next()?;
-            Some(format!("{}\n", suffix.first().and_then(|suffix| name.strip_suffix(suffix)).unwrap_or(name)))
+            Some(format!(
+                "{}\n",
+                suffix.first().and_then(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
+            ))
         }
         ("ls", "d" | "1d" | "d1", [_, ..]) => each(&|path| Some(format!("{path}\n"))),
         ("ls", "" | "1", [] | [_]) => listing(call, operands.first().unwrap_or(&".")),
@@ -109,7 +130,9 @@ fn printf(arguments: &[String]) -> Option<String> {
     let (mut text, mut values) = (String::new(), values.iter().peekable());
     loop {
         text += pieces[0];
-        pieces[1..].iter().for_each(|piece| text.extend([values.next().map_or("", String::as_str), piece]));
+        pieces[1..]
+            .iter()
+            .for_each(|piece| text.extend([values.next().map_or("", String::as_str), piece]));
         if values.peek().is_none() || pieces.len() == 1 {
             return Some(text);
         }

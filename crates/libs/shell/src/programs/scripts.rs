@@ -9,8 +9,18 @@ use crate::flags::Flags;
 use crate::{Answer, Call, Directory, Nested, TEXT_LIMIT, UNKNOWN, is_skipped, quote};
 
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "ash"];
-const SPAWNERS: [&str; 10] =
-    ["system(", "popen(", "Popen(", "run(", "call(", "check_output(", "exec(", "Sync(", "spawn(", "execa("];
+const SPAWNERS: [&str; 10] = [
+    "system(",
+    "popen(",
+    "Popen(",
+    "run(",
+    "call(",
+    "check_output(",
+    "exec(",
+    "Sync(",
+    "spawn(",
+    "execa(",
+];
 /// No more of a call's words are read, as what it runs is in the first few.
 const MAX_SPAWNED_WORDS: usize = 200;
 
@@ -20,11 +30,17 @@ pub fn shell(call: &Call) -> Option<Answer> {
         return Some(Answer::Harmless);
     }
     let nested = match rest.split_first() {
-        Some((text, words)) if flags.has("-c") => Nested { words: words.to_vec(), ..Nested::text(text) },
-        Some((file, _)) if call.path(file).is_some_and(|path| is_part_of_autotools(call, &path)) => {
+        Some((text, words)) if flags.has("-c") => {
+            Nested { words: words.to_vec(), ..Nested::text(text) }
+        }
+        Some((file, _))
+            if call.path(file).is_some_and(|path| is_part_of_autotools(call, &path)) =>
+        {
             return Some(Answer::Unknown);
         }
-        Some((file, _)) if !flags.has("-s") => Nested { words: rest.to_vec(), ..Nested::text(call.read(file)?) },
+        Some((file, _)) if !flags.has("-s") => {
+            Nested { words: rest.to_vec(), ..Nested::text(call.read(file)?) }
+        }
         _ => Nested::with_arguments(call.stdin(), rest),
     };
     Some(nested.into())
@@ -49,7 +65,10 @@ pub fn model(call: &Call) -> Option<Answer> {
         };
     }
 
-    if call.words[0].contains('/') && !is_skipped(&call.words[0]) && call.shell.is_skipped_path(&call.words[0]) {
+    if call.words[0].contains('/')
+        && !is_skipped(&call.words[0])
+        && call.shell.is_skipped_path(&call.words[0])
+    {
         return Some(Answer::runs_skipped_code());
     }
     let path = locate(call)?;
@@ -57,12 +76,21 @@ pub fn model(call: &Call) -> Option<Answer> {
         return Some(Answer::Unknown);
     }
     let file = path.to_str()?;
-    let start = if call.files.was_written(&path) { call.read(file)? } else { start_of_text_file(&path)? };
+    let start =
+        if call.files.was_written(&path) { call.read(file)? } else { start_of_text_file(&path)? };
     let shebang = start.lines().next().and_then(|line| line.strip_prefix("#!"));
-    if shebang.is_some_and(|line| !line.split_whitespace().any(|word| SHELLS.contains(&program_name(word)))) {
+    if shebang.is_some_and(|line| {
+        !line.split_whitespace().any(|word| SHELLS.contains(&program_name(word)))
+    }) {
         return spawned_by_file(call, file);
     }
-    Some(Nested { words: [&[file.to_owned()], call.arguments()].concat(), ..Nested::text(call.read(file)?) }.into())
+    Some(
+        Nested {
+            words: [&[file.to_owned()], call.arguments()].concat(),
+            ..Nested::text(call.read(file)?)
+        }
+        .into(),
+    )
 }
 
 /// A script that is named by its path, or that is the user's own on PATH. The system's scripts and
@@ -70,9 +98,12 @@ pub fn model(call: &Call) -> Option<Answer> {
 fn locate(call: &Call) -> Option<PathBuf> {
     let name = &call.words[0];
     if name.contains('/') {
-        return call.path(name).filter(|path| !["/usr", "/bin", "/opt"].iter().any(|system| path.starts_with(system)));
+        return call.path(name).filter(|path| {
+            !["/usr", "/bin", "/opt"].iter().any(|system| path.starts_with(system))
+        });
     }
-    let inherited: Vec<_> = std::env::split_paths(call.machine.variable("PATH").unwrap_or_default()).collect();
+    let inherited: Vec<_> =
+        std::env::split_paths(call.machine.variable("PATH").unwrap_or_default()).collect();
     let own_folders = ["bin", ".local/bin"].map(|folder| call.machine.home.join(folder));
     let is_own = |folder: &PathBuf| own_folders.contains(folder) || !inherited.contains(folder);
     let mut candidates = std::env::split_paths(call.variable("PATH")?)
@@ -90,7 +121,8 @@ fn is_part_of_autotools(call: &Call, path: &Path) -> bool {
         Some("libtool") => "# Generated automatically by config.status",
         _ => return false,
     };
-    !call.files.was_written(path) && start_of_text_file(path).is_some_and(|start| start.contains(signature))
+    !call.files.was_written(path)
+        && start_of_text_file(path).is_some_and(|start| start.contains(signature))
 }
 
 /// Returns `None` for a compiled program.
@@ -112,7 +144,9 @@ fn spawned_by_file(call: &Call, file: &str) -> Option<Answer> {
         return spawned_by(&code, file != "-");
     }
     match call.path(file) {
-        Some(path) if file != "-" && !call.files.was_written(&path) => spawned_by_large_file(call, &path),
+        Some(path) if file != "-" && !call.files.was_written(&path) => {
+            spawned_by_large_file(call, &path)
+        }
         // A skipped value that is pasted into the code, as in `open('$f')`, is data.
         _ if code.trim() != crate::SKIPPED => spawned_by(&code, file != "-"),
         _ => Some(Answer::runs_skipped_code()),
@@ -145,7 +179,8 @@ fn spawned_by(code: &str, is_guess: bool) -> Option<Answer> {
         return None;
     }
     let may_move = code.contains("chdir") || code.contains("cwd");
-    let calls = opening_brackets(code).filter(|&at| SPAWNERS.iter().any(|spawner| code[..=at].ends_with(spawner)));
+    let calls = opening_brackets(code)
+        .filter(|&at| SPAWNERS.iter().any(|spawner| code[..=at].ends_with(spawner)));
     let commands = calls.filter_map(|at| {
         let words = leading_strings(&code[at + 1..]);
         let text = if words.len() == 1 {
@@ -153,8 +188,13 @@ fn spawned_by(code: &str, is_guess: bool) -> Option<Answer> {
         } else {
             words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
         };
-        let is_relevant = text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "git" || word == "gh");
-        is_relevant.then(|| Nested { is_guess, dir: may_move.then_some(Directory::Unknown), ..Nested::text(text) })
+        let is_relevant =
+            text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "git" || word == "gh");
+        is_relevant.then(|| Nested {
+            is_guess,
+            dir: may_move.then_some(Directory::Unknown),
+            ..Nested::text(text)
+        })
     });
     let commands: Vec<_> = commands.collect();
     (!commands.is_empty()).then_some(Answer::Runs(commands))
@@ -167,7 +207,8 @@ fn opening_brackets(code: &str) -> impl Iterator<Item = usize> {
         loop {
             let rest = bytes.get(at..).filter(|rest| !rest.is_empty())?;
             let past = |skip: usize, closer: &[u8]| {
-                memchr::memmem::find(&rest[skip..], closer).map_or(rest.len(), |end| skip + end + closer.len())
+                memchr::memmem::find(&rest[skip..], closer)
+                    .map_or(rest.len(), |end| skip + end + closer.len())
             };
             at += match rest {
                 [b'(', ..] => {
@@ -200,11 +241,9 @@ fn leading_strings(mut code: &str) -> Vec<String> {
                 let (text, rest) = code.split_once(first).unwrap_or((code, ""));
                 let mut pieces = text.split('{');
                 let start = pieces.next().unwrap_or_default().trim_end_matches('$').to_owned();
-                words.push(
-                    pieces.fold(start, |text, piece| {
-                        text + UNKNOWN + piece.split_once('}').map_or("", |(_, after)| after)
-                    }),
-                );
+                words.push(pieces.fold(start, |text, piece| {
+                    text + UNKNOWN + piece.split_once('}').map_or("", |(_, after)| after)
+                }));
                 code = rest;
             }
             '[' => is_in_list = true,

@@ -52,7 +52,8 @@ pub fn model(call: &Call, own: &[String]) -> Option<Answer> {
     let after = |invocation: &str| {
         let mut words = invocation.split_whitespace();
         let own_words = words.clone().count().checked_sub(1)?;
-        let is_it = words.next() == Some(call.program()) && words.eq(arguments.iter().take(own_words));
+        let is_it =
+            words.next() == Some(call.program()) && words.eq(arguments.iter().take(own_words));
         is_it.then(|| &arguments[own_words..])
     };
     if let Some((rest, with_value, operands)) =
@@ -61,10 +62,13 @@ pub fn model(call: &Call, own: &[String]) -> Option<Answer> {
         return Some(wrapped(call, rest, with_value, *operands).into());
     }
     if let Some(rest) = own.iter().find_map(|name| after(name)) {
-        let is_command =
-            |word: &String| !word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) && !word.contains('=');
-        let start =
-            rest.iter().position(|word| FOLLOWED.contains(&program_name(word))).or(rest.iter().position(is_command))?;
+        let is_command = |word: &String| {
+            !word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) && !word.contains('=')
+        };
+        let start = rest
+            .iter()
+            .position(|word| FOLLOWED.contains(&program_name(word)))
+            .or(rest.iter().position(is_command))?;
         return Some(Nested::words(&rest[start..]).into());
     }
     Some(match call.program() {
@@ -72,7 +76,8 @@ pub fn model(call: &Call, own: &[String]) -> Option<Answer> {
         "find" => find(call)?,
         "watch" => Nested::text(Flags::leading(arguments, "-n --interval").1.join(" ")).into(),
         "su" | "script" | "nix-shell" => {
-            Nested::text(Flags::parse(arguments, "-c --command --run").value("-c --command --run")?).into()
+            Nested::text(Flags::parse(arguments, "-c --command --run").value("-c --command --run")?)
+                .into()
         }
         "ssh" => {
             let command = Flags::leading(arguments, super::SSH_WITH_VALUE).1.get(1..)?;
@@ -92,26 +97,39 @@ fn wrapped(call: &Call, words: &[String], with_value: &'static str, operands: us
         .chain(flags.values("-u").filter(|_| call.program() == "env"))
         .map(|name| (name.to_owned(), None))
         .collect();
-    while let Some((name, value)) =
-        command.first().and_then(|word| word.split_once('=')).filter(|(name, _)| !name.contains('/'))
+    while let Some((name, value)) = command
+        .first()
+        .and_then(|word| word.split_once('='))
+        .filter(|(name, _)| !name.contains('/'))
     {
         variables.push((name.to_owned(), Some(value.to_owned())));
         command = &command[1..];
     }
-    let text =
-        late_flags.value("-c").or(flags.value(if call.program() == "npx" { "-c --call" } else { "-S --split-string" }));
-    let nested =
-        text.map_or_else(|| Nested::words(command), |text| Nested::with_arguments(format!("{text} \"$@\""), command));
-    let dir = flags.value(if call.program() == "env" { "-C --chdir" } else { "-D --chdir --directory" });
+    let text = late_flags.value("-c").or(flags.value(if call.program() == "npx" {
+        "-c --call"
+    } else {
+        "-S --split-string"
+    }));
+    let nested = text.map_or_else(
+        || Nested::words(command),
+        |text| Nested::with_arguments(format!("{text} \"$@\""), command),
+    );
+    let dir =
+        flags.value(if call.program() == "env" { "-C --chdir" } else { "-D --chdir --directory" });
     Nested { variables, dir: dir.map(|dir| call.enter([dir])), ..nested }
 }
 
 fn xargs(call: &Call) -> Answer {
-    let (flags, command) =
-        Flags::leading(call.arguments(), "-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter --arg-file");
-    let input = flags.value("-a --arg-file").map_or(Some(call.stdin().to_owned()), |file| call.read(file));
-    let placeholder =
-        flags.value("-I --replace").or(flags.has("-i --replace").then_some("{}")).filter(|text| !text.is_empty());
+    let (flags, command) = Flags::leading(
+        call.arguments(),
+        "-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter --arg-file",
+    );
+    let input =
+        flags.value("-a --arg-file").map_or(Some(call.stdin().to_owned()), |file| call.read(file));
+    let placeholder = flags
+        .value("-I --replace")
+        .or(flags.has("-i --replace").then_some("{}"))
+        .filter(|text| !text.is_empty());
     let input = match input.as_deref() {
         Some(input) if input.split_whitespace().nth(MAX_ITEMS).is_some() => SKIPPED,
         Some(input) => input,
@@ -125,20 +143,35 @@ fn xargs(call: &Call) -> Answer {
         .collect();
 
     if let Some(placeholder) = placeholder {
-        let filled = |item: &String| command.iter().map(|word| word.replace(placeholder, item)).collect::<Vec<_>>();
+        let filled = |item: &String| {
+            command.iter().map(|word| word.replace(placeholder, item)).collect::<Vec<_>>()
+        };
         return Answer::Runs(items.iter().map(|item| Nested::words(&filled(item))).collect());
     }
-    let batch = flags.value("-n --max-args -L").and_then(|count| count.parse().ok()).unwrap_or(MAX_ITEMS).max(1);
+    let batch = flags
+        .value("-n --max-args -L")
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(MAX_ITEMS)
+        .max(1);
     let command = if command.is_empty() { &["echo".to_owned()] } else { command };
-    let batches: Vec<&[String]> = if items.is_empty() { vec![&[]] } else { items.chunks(batch).collect() };
-    Answer::Runs(batches.into_iter().map(|items| Nested::words(&[command, items].concat())).collect())
+    let batches: Vec<&[String]> =
+        if items.is_empty() { vec![&[]] } else { items.chunks(batch).collect() };
+    Answer::Runs(
+        batches.into_iter().map(|items| Nested::words(&[command, items].concat())).collect(),
+    )
 }
 
 fn find(call: &Call) -> Option<Answer> {
     let actions = call.arguments().split(|word| word == ";" || word == "+").filter_map(|words| {
-        let start = words.iter().position(|word| matches!(word.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir"))?;
-        let command: Vec<_> = words[start + 1..].iter().map(|word| word.replace("{}", UNKNOWN)).collect();
-        Some(Nested { dir: words[start].ends_with("dir").then_some(Directory::Unknown), ..Nested::words(&command) })
+        let start = words
+            .iter()
+            .position(|word| matches!(word.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir"))?;
+        let command: Vec<_> =
+            words[start + 1..].iter().map(|word| word.replace("{}", UNKNOWN)).collect();
+        Some(Nested {
+            dir: words[start].ends_with("dir").then_some(Directory::Unknown),
+            ..Nested::words(&command)
+        })
     });
     let actions: Vec<_> = actions.collect();
     Some(if actions.is_empty() { Answer::Harmless } else { Answer::Runs(actions) })
@@ -148,11 +181,14 @@ fn find(call: &Call) -> Option<Answer> {
 pub fn guess(call: &Call) -> Option<Answer> {
     let pairs = || call.arguments().windows(2);
     let after_dashes = pairs().position(|pair| {
-        pair[0] == "--" && (FOLLOWED.contains(&&*pair[1]) || pair[1].starts_with("./") && pair[1].ends_with(".sh"))
+        pair[0] == "--"
+            && (FOLLOWED.contains(&&*pair[1])
+                || pair[1].starts_with("./") && pair[1].ends_with(".sh"))
     });
     let start = after_dashes
         .map(|dashes| dashes + 1)
         .or_else(|| pairs().position(|pair| pair[0] == "git" || pair[0] == "gh"))?;
-    let command: Vec<_> = call.arguments()[start..].iter().map(|word| word.replace("{}", UNKNOWN)).collect();
+    let command: Vec<_> =
+        call.arguments()[start..].iter().map(|word| word.replace("{}", UNKNOWN)).collect();
     Some(Nested { is_guess: true, ..Nested::words(&command) }.into())
 }

@@ -3,7 +3,10 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::{AwaitedDocument, Chain, Command, Kind, Parser, Part, Pipeline, Redirect, Result, Script, Word, ends_word};
+use super::{
+    AwaitedDocument, Chain, Command, Kind, Parser, Part, Pipeline, Redirect, Result, Script, Word,
+    ends_word,
+};
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 const LONGEST_KEYWORD: usize = "function".len();
@@ -11,7 +14,9 @@ const LONGEST_KEYWORD: usize = "function".len();
 impl<'a> Parser<'a> {
     /// Spaces, line continuations and a comment.
     pub(super) fn skip_blanks(&mut self) {
-        while !self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).is_empty() || self.eat("\\\n") {}
+        while !self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).is_empty()
+            || self.eat("\\\n")
+        {}
         if self.peek() == Some(b'#') {
             self.take_while(|byte| byte != b'\n');
         }
@@ -30,7 +35,8 @@ impl<'a> Parser<'a> {
 
     fn keyword(&self) -> &'a str {
         let rest = self.rest();
-        let length = rest.bytes().take(LONGEST_KEYWORD + 1).position(ends_word).unwrap_or(rest.len());
+        let length =
+            rest.bytes().take(LONGEST_KEYWORD + 1).position(ends_word).unwrap_or(rest.len());
         if length > LONGEST_KEYWORD { "" } else { &rest[..length] }
     }
 
@@ -66,7 +72,8 @@ impl<'a> Parser<'a> {
             chain.rest.push((operator == "&&", self.pipeline()?));
         }
         chain.is_background = self.eat("&");
-        if !chain.is_background && !self.rest().starts_with(";;") && !self.rest().starts_with(";&") {
+        if !chain.is_background && !self.rest().starts_with(";;") && !self.rest().starts_with(";&")
+        {
             self.eat(";");
         }
         Ok(Some(chain))
@@ -107,7 +114,9 @@ impl<'a> Parser<'a> {
             return Ok(Some(Kind::Subshell(self.script_in_brackets()?)));
         }
         let keyword = self.keyword();
-        if !["{", "if", "while", "until", "for", "select", "case", "function", "[["].contains(&keyword) {
+        if !["{", "if", "while", "until", "for", "select", "case", "function", "[["]
+            .contains(&keyword)
+        {
             return Ok(None);
         }
         self.eat(keyword);
@@ -117,7 +126,11 @@ impl<'a> Parser<'a> {
             "if" => self.conditional()?,
             "while" | "until" => {
                 let condition = self.script_until("do")?;
-                Kind::Loop { condition, runs_while: keyword == "while", body: self.script_until("done")? }
+                Kind::Loop {
+                    condition,
+                    runs_while: keyword == "while",
+                    body: self.script_until("done")?,
+                }
             }
             "for" | "select" => self.for_loop()?,
             "case" => self.case()?,
@@ -149,7 +162,14 @@ impl<'a> Parser<'a> {
             None => {
                 let name = self.take_while(|byte| !ends_word(byte));
                 self.skip_lines()?;
-                (name, if self.eat_keyword("in") { self.words()? } else { Parser::new("\"$@\"", 0).words()? })
+                (
+                    name,
+                    if self.eat_keyword("in") {
+                        self.words()?
+                    } else {
+                        Parser::new("\"$@\"", 0).words()?
+                    },
+                )
             }
         };
         self.skip_blanks();
@@ -199,7 +219,8 @@ impl<'a> Parser<'a> {
                 Some(word) => word,
                 None if self.peek().is_none() => return Err("[[ is not closed"),
                 None => {
-                    let operator = self.take_while(|byte| ends_word(byte) && !byte.is_ascii_whitespace());
+                    let operator =
+                        self.take_while(|byte| ends_word(byte) && !byte.is_ascii_whitespace());
                     vec![Part::Text { text: operator.to_owned(), is_quoted: false }]
                 }
             });
@@ -243,12 +264,15 @@ impl<'a> Parser<'a> {
 
     /// Returns whether there was one.
     fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Result<bool> {
-        const OPERATORS: [&str; 12] = ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
+        const OPERATORS: [&str; 12] =
+            ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
         self.skip_blanks();
         let start = self.at;
         let descriptor = self.take_while(|byte| byte.is_ascii_digit());
-        let may_be_one = matches!(self.peek(), Some(b'<' | b'>' | b'&')) && !self.rest()[1..].starts_with('(');
-        let Some(operator) = may_be_one.then(|| OPERATORS.into_iter().find(|operator| self.eat(operator))).flatten()
+        let may_be_one =
+            matches!(self.peek(), Some(b'<' | b'>' | b'&')) && !self.rest()[1..].starts_with('(');
+        let Some(operator) =
+            may_be_one.then(|| OPERATORS.into_iter().find(|operator| self.eat(operator))).flatten()
         else {
             self.at = start;
             return Ok(false);
@@ -263,7 +287,8 @@ impl<'a> Parser<'a> {
                 Redirect::Here(Rc::new(target.into()))
             }
             "<<" | "<<-" => {
-                let (delimiter, body) = (written.replace(['\'', '"', '\\'], ""), Rc::new(OnceCell::new()));
+                let (delimiter, body) =
+                    (written.replace(['\'', '"', '\\'], ""), Rc::new(OnceCell::new()));
                 let (is_literal, strips_tabs) = (delimiter != written, operator == "<<-");
                 self.awaited_documents.push(AwaitedDocument {
                     delimiter,
@@ -276,7 +301,11 @@ impl<'a> Parser<'a> {
             "<" | "<&" => Redirect::Input(target),
             ">&" if written.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => {
                 let target = vec![Part::Text { text: "/dev/null".to_owned(), is_quoted: true }];
-                Redirect::Output { target, is_stdout: matches!(descriptor, "" | "1"), appends: false }
+                Redirect::Output {
+                    target,
+                    is_stdout: matches!(descriptor, "" | "1"),
+                    appends: false,
+                }
             }
             _ => Redirect::Output {
                 target,
@@ -293,17 +322,23 @@ impl<'a> Parser<'a> {
         let line_start = |at: usize| {
             let before = rest[..at].trim_end_matches(indent);
             let is_whole_line = (before.is_empty() || before.ends_with('\n'))
-                && matches!(rest.as_bytes().get(at + document.delimiter.len()), None | Some(b'\r' | b'\n' | b')'));
+                && matches!(
+                    rest.as_bytes().get(at + document.delimiter.len()),
+                    None | Some(b'\r' | b'\n' | b')')
+                );
             is_whole_line.then_some((before.len(), at + document.delimiter.len()))
         };
         let candidates = memchr::memmem::find_iter(rest.as_bytes(), &document.delimiter);
-        let (length, consumed) =
-            candidates.filter(|&at| rest.is_char_boundary(at)).find_map(line_start).unwrap_or((rest.len(), rest.len()));
+        let (length, consumed) = candidates
+            .filter(|&at| rest.is_char_boundary(at))
+            .find_map(line_start)
+            .unwrap_or((rest.len(), rest.len()));
         let start = self.at;
         self.at += consumed;
         let body: Word = if document.is_literal {
             vec![Part::Document(
-                self.shared.map_or_else(|| rest[..length].into(), |text| text.part(start..start + length)),
+                self.shared
+                    .map_or_else(|| rest[..length].into(), |text| text.part(start..start + length)),
             )]
         } else {
             self.nested(|parser| Parser::new(&rest[..length], parser.level).document())?

@@ -134,12 +134,17 @@ impl<'a> Reader<'a> {
     /// The next commands, with their here-documents. It is empty at the end and after an error.
     pub fn next_commands(&mut self) -> Script {
         let mut script = Script::new();
-        while self.failure.is_none() && (script.is_empty() || !self.parser.awaited_documents.is_empty()) {
+        while self.failure.is_none()
+            && (script.is_empty() || !self.parser.awaited_documents.is_empty())
+        {
             let rest = self.parser.rest();
             match self.parser.next_chain() {
                 Ok(Some(chain)) => script.push(chain),
                 Ok(None) if self.parser.rest().is_empty() => break,
-                Ok(None) => self.failure = Some(Failure { why: "it closes something that is not open", rest }),
+                Ok(None) => {
+                    self.failure =
+                        Some(Failure { why: "it closes something that is not open", rest })
+                }
                 Err(why) => self.failure = Some(Failure { why, rest }),
             }
             if let Err(why) = self.parser.skip_lines() {

@@ -6,7 +6,8 @@ use super::{Parameter, Parser, Part, Result, Word, ends_word, is_name_byte};
 
 /// `((` is arithmetic if its `))` comes this soon, and two subshells otherwise.
 const LONGEST_ARITHMETIC: usize = 4_096;
-const OPERATIONS: [&str; 14] = [":-", ":=", ":+", ":?", "-", "=", "+", "?", "##", "#", "%%", "%", "//", "/"];
+const OPERATIONS: [&str; 14] =
+    [":-", ":=", ":+", ":?", "-", "=", "+", "?", "##", "#", "%%", "%", "//", "/"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Within {
@@ -50,15 +51,19 @@ impl Parser<'_> {
     }
 
     fn parts(&mut self, word: &mut Word, within: Within) -> Result<()> {
-        let is_quoted =
-            matches!(within, Within::DoubleQuotes | Within::Document | Within::Parameter { is_quoted: true, .. });
+        let is_quoted = matches!(
+            within,
+            Within::DoubleQuotes | Within::Document | Within::Parameter { is_quoted: true, .. }
+        );
         let is_special = |byte: u8| {
             matches!(byte, b'\\' | b'$' | b'`')
                 || match within {
                     Within::Command => ends_word(byte) || matches!(byte, b'\'' | b'"'),
                     Within::DoubleQuotes => byte == b'"',
                     Within::Document => false,
-                    Within::Parameter { closer, .. } => byte == closer || byte == b'"' || byte == b'\'' && !is_quoted,
+                    Within::Parameter { closer, .. } => {
+                        byte == closer || byte == b'"' || byte == b'\'' && !is_quoted
+                    }
                 }
         };
         loop {
@@ -89,9 +94,14 @@ impl Parser<'_> {
 
     fn escape(&mut self, word: &mut Word, within: Within, is_quoted: bool) {
         let next = self.rest().chars().next();
-        let is_escapable =
-            |c: char| !is_quoted || matches!(c, '$' | '`' | '\\' | '\n') || c == '"' && within != Within::Document;
-        let Some(escaped) = next.filter(|&c| is_escapable(c)) else { return push_text(word, "\\", true) };
+        let is_escapable = |c: char| {
+            !is_quoted
+                || matches!(c, '$' | '`' | '\\' | '\n')
+                || c == '"' && within != Within::Document
+        };
+        let Some(escaped) = next.filter(|&c| is_escapable(c)) else {
+            return push_text(word, "\\", true);
+        };
         self.at += escaped.len_utf8();
         if escaped != '\n' {
             push_text(word, escaped.encode_utf8(&mut [0; 4]), true);
@@ -113,7 +123,9 @@ impl Parser<'_> {
             word.push(Part::Array(items));
         } else if before.ends_with(['?', '*', '+', '@', '!']) && self.eat("(") {
             let mut pattern = Word::new();
-            self.nested(|parser| parser.parts(&mut pattern, Within::Parameter { closer: b')', is_quoted: false }))?;
+            self.nested(|parser| {
+                parser.parts(&mut pattern, Within::Parameter { closer: b')', is_quoted: false })
+            })?;
             self.eat(")").then_some(()).ok_or("a bracket is not closed")?;
             word.push(Part::Opaque(pattern));
         } else {
@@ -126,7 +138,10 @@ impl Parser<'_> {
         if let Some(arithmetic) = self.arithmetic()? {
             word.push(arithmetic);
         } else if self.eat("(") {
-            word.push(Part::Substitution { script: Rc::new(self.script_in_brackets()?), is_quoted });
+            word.push(Part::Substitution {
+                script: Rc::new(self.script_in_brackets()?),
+                is_quoted,
+            });
         } else if self.eat("{") {
             word.push(self.nested(|parser| parser.braced_parameter(is_quoted))?);
         } else if !is_quoted && self.eat("'") {
@@ -156,7 +171,8 @@ impl Parser<'_> {
     fn braced_parameter(&mut self, is_quoted: bool) -> Result<Part> {
         let until = |parser: &mut Self, closer: &str| {
             let mut word = Word::new();
-            parser.parts(&mut word, Within::Parameter { closer: closer.as_bytes()[0], is_quoted })?;
+            parser
+                .parts(&mut word, Within::Parameter { closer: closer.as_bytes()[0], is_quoted })?;
             if parser.eat(closer) { Ok(word) } else { Err("a parameter is not closed") }
         };
         let name = self.parameter_name(true).to_owned();
@@ -179,7 +195,9 @@ impl Parser<'_> {
         });
         let Some(end) = end.filter(|&end| inside[end..].starts_with("))")) else { return Ok(None) };
         self.at += end + "(())".len();
-        Ok(Some(Part::Opaque(self.nested(|parser| Parser::new(&inside[..end], parser.level).document())?)))
+        Ok(Some(Part::Opaque(
+            self.nested(|parser| Parser::new(&inside[..end], parser.level).document())?,
+        )))
     }
 
     /// The text up to an unescaped `closer`, with its escapes still in it.

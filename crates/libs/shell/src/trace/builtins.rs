@@ -10,16 +10,22 @@ use crate::{Directory, SKIPPED, Text, UNKNOWN, files, is_known, is_skipped};
 
 impl Tracer<'_> {
     pub(super) fn builtin_or_program(&mut self, words: &[String], mut shell: Shell) -> Shells {
-        let Some((name, arguments)) = words.split_first() else { return vec![shell.ending(Status::Success)] };
+        let Some((name, arguments)) = words.split_first() else {
+            return vec![shell.ending(Status::Success)];
+        };
         let status = match name.as_str() {
             "cd" | "pushd" | "popd" => return self.change_directory(name, arguments, shell),
             "command" | "builtin" | "exec" => return self.prefixed(name, arguments, shell),
-            "eval" => return self.called(shell, |tracer, shell| tracer.text(&arguments.join(" ").into(), shell)),
+            "eval" => {
+                return self
+                    .called(shell, |tracer, shell| tracer.text(&arguments.join(" ").into(), shell));
+            }
             "source" | "." => return self.source(arguments, shell),
             "trap" => {
                 let handler = Flags::leading(arguments, "").1.first().cloned().unwrap_or_default();
                 shell = self.subshell(shell, |tracer, shell| {
-                    tracer.called(shell, |tracer, shell| tracer.text(&handler.as_str().into(), shell))
+                    tracer
+                        .called(shell, |tracer, shell| tracer.text(&handler.as_str().into(), shell))
                 });
                 Status::Success
             }
@@ -30,12 +36,23 @@ impl Tracer<'_> {
                     "break" => Flow::Breaking,
                     _ => Flow::Continuing,
                 };
-                arguments.first().filter(|code| is_known(code)).map_or(Status::Either, |code| (code == "0").into())
+                arguments
+                    .first()
+                    .filter(|code| is_known(code))
+                    .map_or(Status::Either, |code| (code == "0").into())
             }
-            "test" | "[" => self.test(arguments.strip_suffix(&["]".to_owned()]).unwrap_or(arguments), &shell),
+            "test" | "[" => {
+                self.test(arguments.strip_suffix(&["]".to_owned()]).unwrap_or(arguments), &shell)
+            }
             "read" => self.read(arguments, &mut shell),
             "mapfile" | "readarray" => {
-                let lines = shell.stdin.take().unwrap_or(UNKNOWN.into()).lines().map(str::to_owned).collect();
+                let lines = shell
+                    .stdin
+                    .take()
+                    .unwrap_or(UNKNOWN.into())
+                    .lines()
+                    .map(str::to_owned)
+                    .collect();
                 let name = arguments.last().map_or("MAPFILE", String::as_str);
                 shell.set(name, lines, self.start.machine);
                 self.sources.assign(name, self.sources.position());
@@ -65,7 +82,8 @@ impl Tracer<'_> {
         if flags.has("-v -V") {
             return vec![self.program(&[&["which".to_owned()], command].concat(), shell)];
         }
-        let mut shells = self.called(shell, |tracer, shell| tracer.builtin_or_program(command, shell));
+        let mut shells =
+            self.called(shell, |tracer, shell| tracer.builtin_or_program(command, shell));
         if builtin == "exec" && !command.is_empty() {
             shells.iter_mut().for_each(|shell| shell.flow = Flow::Exited);
         }
@@ -73,28 +91,40 @@ impl Tracer<'_> {
     }
 
     fn source(&mut self, arguments: &[String], mut shell: Shell) -> Shells {
-        let Some(text) = arguments.first().and_then(|file| self.files.read_named(file, &shell, &self.budget)) else {
+        let Some(text) =
+            arguments.first().and_then(|file| self.files.read_named(file, &shell, &self.budget))
+        else {
             return vec![shell.ending(Status::Either)];
         };
         shell.shadow("BASH_SOURCE");
         shell.set("BASH_SOURCE", arguments[..1].to_vec(), self.start.machine);
-        let own =
-            (arguments.len() > 1).then(|| shell.arguments.iter().take(1).chain(&arguments[1..]).cloned().collect());
+        let own = (arguments.len() > 1)
+            .then(|| shell.arguments.iter().take(1).chain(&arguments[1..]).cloned().collect());
         self.with_arguments(own, shell, |tracer, shell| tracer.text(&text.into(), shell))
     }
 
-    fn change_directory(&mut self, builtin: &str, arguments: &[String], mut shell: Shell) -> Shells {
+    fn change_directory(
+        &mut self,
+        builtin: &str,
+        arguments: &[String],
+        mut shell: Shell,
+    ) -> Shells {
         let (flags, operands) = Flags::leading(arguments, "");
         let unchanged = shell.clone().ending(Status::Failure);
-        let remembered =
-            |dir: Option<Rc<Path>>| dir.map_or(Directory::Unknown, |dir| Directory::Known(dir.to_path_buf()));
+        let remembered = |dir: Option<Rc<Path>>| {
+            dir.map_or(Directory::Unknown, |dir| Directory::Known(dir.to_path_buf()))
+        };
         let destination = match (builtin, operands.first().map(String::as_str)) {
             _ if shell.is_remote => Directory::Unknown,
-            ("popd", _) | ("pushd", None) => shell.pushed_dirs.pop().map_or(Directory::Missing, remembered),
+            ("popd", _) | ("pushd", None) => {
+                shell.pushed_dirs.pop().map_or(Directory::Missing, remembered)
+            }
             (_, Some("-")) => remembered(shell.previous_dir.clone()),
             (_, target) => {
-                let target = target.or(shell.exported("HOME", self.start.machine)).unwrap_or(UNKNOWN);
-                let logical = files::join(shell.dir.as_deref(), target).map(|path| files::logical(&path));
+                let target =
+                    target.or(shell.exported("HOME", self.start.machine)).unwrap_or(UNKNOWN);
+                let logical =
+                    files::join(shell.dir.as_deref(), target).map(|path| files::logical(&path));
                 match logical.filter(|path| !flags.has("-P") && self.files.is_directory(path)) {
                     Some(path) => Directory::Known(path),
                     None => self.files.enter(shell.dir.as_deref(), target),
@@ -108,7 +138,9 @@ impl Tracer<'_> {
         shell.previous_dir = shell.dir.take();
         shell.status = Status::Success;
         match destination {
-            Directory::Known(dir) if self.files.is_directory(&dir) => vec![Shell { dir: Some(dir.into()), ..shell }],
+            Directory::Known(dir) if self.files.is_directory(&dir) => {
+                vec![Shell { dir: Some(dir.into()), ..shell }]
+            }
             Directory::Known(dir) => vec![Shell { dir: Some(dir.into()), ..shell }, unchanged],
             Directory::Unknown => vec![shell, unchanged],
             Directory::Missing => vec![unchanged],
@@ -117,22 +149,26 @@ impl Tracer<'_> {
 
     fn getopts(&mut self, arguments: &[String], shell: &mut Shell) -> Status {
         let [letters, name, ..] = arguments else { return Status::Failure };
-        let next =
-            shell.get("OPTIND", self.start.machine).map_or(Some(1), |index| index.concat().parse::<usize>().ok());
-        let (letter, value, next) = match next.map(|next| (next, shell.arguments.get(next).map_or("", String::as_str)))
-        {
-            Some((_, word)) if word == "--" || !word.starts_with(['-', '\0']) => return Status::Failure,
-            Some((next, word)) if word.len() == 2 && is_known(word) => {
-                let value =
-                    letters.contains(&format!("{}:", &word[1..])).then(|| shell.arguments.get(next + 1).cloned());
-                (
-                    word[1..].to_owned(),
-                    value.clone().flatten().unwrap_or_default(),
-                    (next + 1 + usize::from(value.is_some())).to_string(),
-                )
-            }
-            _ => [UNKNOWN; 3].map(str::to_owned).into(),
-        };
+        let next = shell
+            .get("OPTIND", self.start.machine)
+            .map_or(Some(1), |index| index.concat().parse::<usize>().ok());
+        let (letter, value, next) =
+            match next.map(|next| (next, shell.arguments.get(next).map_or("", String::as_str))) {
+                Some((_, word)) if word == "--" || !word.starts_with(['-', '\0']) => {
+                    return Status::Failure;
+                }
+                Some((next, word)) if word.len() == 2 && is_known(word) => {
+                    let value = letters
+                        .contains(&format!("{}:", &word[1..]))
+                        .then(|| shell.arguments.get(next + 1).cloned());
+                    (
+                        word[1..].to_owned(),
+                        value.clone().flatten().unwrap_or_default(),
+                        (next + 1 + usize::from(value.is_some())).to_string(),
+                    )
+                }
+                _ => [UNKNOWN; 3].map(str::to_owned).into(),
+            };
         let status = if is_known(&next) { Status::Success } else { Status::Either };
         for (name, value) in [(name.as_str(), letter), ("OPTARG", value), ("OPTIND", next)] {
             shell.set(name, vec![value], self.start.machine);
@@ -142,14 +178,21 @@ impl Tracer<'_> {
 
     fn read(&mut self, arguments: &[String], shell: &mut Shell) -> Status {
         let flags = Flags::parse(arguments, "-a -d -n -N -p -t -u");
-        let Line { text, status } = if flags.has("-u -n -N -a") { Line::unknown(shell) } else { Line::take(shell) };
-        let separators = shell.get("IFS", self.start.machine).map_or(" \t".to_owned(), |values| values.concat());
-        let names = if flags.operands.is_empty() { vec![flags.value("-a").unwrap_or("REPLY")] } else { flags.operands };
+        let Line { text, status } =
+            if flags.has("-u -n -N -a") { Line::unknown(shell) } else { Line::take(shell) };
+        let separators =
+            shell.get("IFS", self.start.machine).map_or(" \t".to_owned(), |values| values.concat());
+        let names = if flags.operands.is_empty() {
+            vec![flags.value("-a").unwrap_or("REPLY")]
+        } else {
+            flags.operands
+        };
         let mut rest = &*text;
         for (position, name) in names.iter().enumerate() {
             let mut value = rest;
             if position + 1 < names.len() && is_known(rest) {
-                (value, rest) = rest.trim_start().split_once(|c| separators.contains(c)).unwrap_or((rest, ""));
+                (value, rest) =
+                    rest.trim_start().split_once(|c| separators.contains(c)).unwrap_or((rest, ""));
             }
             shell.set(name, vec![value.trim().to_owned()], self.start.machine);
             self.sources.assign(name, self.sources.position());

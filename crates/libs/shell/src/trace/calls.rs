@@ -24,7 +24,11 @@ pub(super) struct ActiveCall {
 
 impl Tracer<'_> {
     /// Walks one level deeper, unless that is too deep.
-    pub(super) fn called(&mut self, shell: Shell, walk: impl FnOnce(&mut Self, Shell) -> Shells) -> Shells {
+    pub(super) fn called(
+        &mut self,
+        shell: Shell,
+        walk: impl FnOnce(&mut Self, Shell) -> Shells,
+    ) -> Shells {
         if self.calls >= MAX_CALLS {
             self.budget.note(Limit::Calls);
             return vec![shell.ending(Status::Either)];
@@ -42,8 +46,12 @@ impl Tracer<'_> {
         mut shell: Shell,
         walk: impl FnOnce(&mut Self, Shell) -> Shells,
     ) -> Shells {
-        let outer_starts: Vec<_> =
-            self.active_calls.iter().filter(|call| call.callee == callee).map(|call| &call.start).collect();
+        let outer_starts: Vec<_> = self
+            .active_calls
+            .iter()
+            .filter(|call| call.callee == callee)
+            .map(|call| &call.start)
+            .collect();
         if outer_starts.len() >= EXACT_RECURSIONS
             && let Some(innermost) = outer_starts.last()
         {

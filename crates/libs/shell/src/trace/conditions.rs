@@ -10,8 +10,11 @@ impl Tracer<'_> {
         let is = |word: &Word, operator: &str| matches!(&word[..], [Part::Text { text, is_quoted: false }] if text == operator);
         let has_brackets = words.iter().any(|word| is(word, "(") || is(word, ")"));
         let mut clause = |words: &[Word]| match words {
-            [subject, operator, pattern] if ["==", "=", "!="].iter().any(|equality| is(operator, equality)) => {
-                let matches = patterns::matches(&self.pattern(pattern, shell), &self.joined(subject, shell));
+            [subject, operator, pattern]
+                if ["==", "=", "!="].iter().any(|equality| is(operator, equality)) =>
+            {
+                let matches =
+                    patterns::matches(&self.pattern(pattern, shell), &self.joined(subject, shell));
                 if is(operator, "!=") { matches.negated() } else { matches }
             }
             _ => {
@@ -19,9 +22,13 @@ impl Tracer<'_> {
                 self.test(&words, shell)
             }
         };
-        let mut all_of =
-            |words: &[Word]| words.split(|word| is(word, "&&")).map(&mut clause).fold(Status::Success, both);
-        let none = words.split(|word| is(word, "||")).map(|words| all_of(words).negated()).fold(Status::Success, both);
+        let mut all_of = |words: &[Word]| {
+            words.split(|word| is(word, "&&")).map(&mut clause).fold(Status::Success, both)
+        };
+        let none = words
+            .split(|word| is(word, "||"))
+            .map(|words| all_of(words).negated())
+            .fold(Status::Success, both);
         if has_brackets { Status::Either } else { none.negated() }
     }
 
@@ -30,7 +37,8 @@ impl Tracer<'_> {
             return Status::Either;
         }
         let words: Vec<_> = words.iter().map(String::as_str).collect();
-        let (is_negated, words) = words.strip_prefix(&["!"]).map_or((false, &words[..]), |rest| (true, rest));
+        let (is_negated, words) =
+            words.strip_prefix(&["!"]).map_or((false, &words[..]), |rest| (true, rest));
         let holds = match *words {
             [text] | ["-n", text] => Some(!text.is_empty()),
             ["-z", text] => Some(text.is_empty()),
@@ -40,8 +48,10 @@ impl Tracer<'_> {
             [operator @ ("-d" | "-e" | "-f"), path] => files::join(shell.dir.as_deref(), path)
                 .filter(|_| !self.files.may_have_changed && !self.files.was_edited)
                 .map(|path| {
-                    let (is_directory, is_file) =
-                        (self.files.is_directory(&path), path.is_file() || self.files.was_written(&path));
+                    let (is_directory, is_file) = (
+                        self.files.is_directory(&path),
+                        path.is_file() || self.files.was_written(&path),
+                    );
                     operator != "-f" && is_directory || operator != "-d" && is_file
                 }),
             _ => None,

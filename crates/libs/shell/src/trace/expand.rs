@@ -50,7 +50,10 @@ fn text_of(field: Field) -> String {
 }
 
 fn pattern_of(field: &Field) -> String {
-    field.iter().map(|(text, is_quoted)| if *is_quoted { Pattern::escape(text) } else { text.clone() }).collect()
+    field
+        .iter()
+        .map(|(text, is_quoted)| if *is_quoted { Pattern::escape(text) } else { text.clone() })
+        .collect()
 }
 
 impl Tracer<'_> {
@@ -67,7 +70,10 @@ impl Tracer<'_> {
 
         let mut arguments = Vec::with_capacity(fields.finished.len());
         for field in fields.finished {
-            let is_glob = globs && field.iter().any(|(text, is_quoted)| !is_quoted && text.contains(['*', '?', '[']));
+            let is_glob = globs
+                && field
+                    .iter()
+                    .any(|(text, is_quoted)| !is_quoted && text.contains(['*', '?', '[']));
             if !is_glob || field.iter().any(|(text, _)| !is_known(text)) {
                 arguments.push(text_of(field));
             } else if arguments.len() > MAX_FIELDS || self.budget.is_spent() {
@@ -88,7 +94,8 @@ impl Tracer<'_> {
             Some(matches) if matches.is_empty() => vec![text],
             Some(matches) => matches,
             None => {
-                let is_dir_unknown = shell.dir.is_none() && !text.starts_with('/') && !shell.is_dir_skipped;
+                let is_dir_unknown =
+                    shell.dir.is_none() && !text.starts_with('/') && !shell.is_dir_skipped;
                 vec![text.replace(['*', '?', '['], if is_dir_unknown { UNKNOWN } else { SKIPPED })]
             }
         }
@@ -112,20 +119,26 @@ impl Tracer<'_> {
     fn expand(&mut self, word: &[Part], shell: &mut Shell, fields: &mut Fields) {
         for (position, part) in word.iter().enumerate() {
             match part {
-                Part::Text { text, is_quoted: false } if position == 0 && (text == "~" || text.starts_with("~/")) => {
+                Part::Text { text, is_quoted: false }
+                    if position == 0 && (text == "~" || text.starts_with("~/")) =>
+                {
                     let home = shell.exported("HOME", self.start.machine).unwrap_or(UNKNOWN);
                     fields.current.extend([(home.to_owned(), true), (text[1..].to_owned(), false)]);
                 }
                 Part::Text { text, is_quoted } => fields.current.push((text.clone(), *is_quoted)),
                 Part::Document(text) => fields.current.push((text.to_string(), true)),
-                Part::Parameter { parameter, is_quoted } => self.parameter(parameter, *is_quoted, shell, fields),
+                Part::Parameter { parameter, is_quoted } => {
+                    self.parameter(parameter, *is_quoted, shell, fields)
+                }
                 Part::Substitution { script, is_quoted } => {
-                    let output = self.output_of(shell, |tracer, shell| tracer.script(script, vec![shell]));
+                    let output =
+                        self.output_of(shell, |tracer, shell| tracer.script(script, vec![shell]));
                     self.push_value(fields, output.trim_end_matches('\n'), *is_quoted);
                 }
                 Part::Process(script) => {
                     let first_source = self.sources.position();
-                    let output = self.output_of(shell, |tracer, shell| tracer.script(script, vec![shell]));
+                    let output =
+                        self.output_of(shell, |tracer, shell| tracer.script(script, vec![shell]));
                     let path = format!("/dev/fd/keel-{}", self.budget.steps_spent());
                     let sources = self.sources.since(first_source);
                     self.files.write(&PathBuf::from(&path), output, WriteMode::Replace, sources);
@@ -146,10 +159,18 @@ impl Tracer<'_> {
         fields.push_value(if self.budget.is_spent() { SKIPPED } else { value }, is_quoted);
     }
 
-    fn parameter(&mut self, parameter: &Parameter, is_quoted: bool, shell: &mut Shell, fields: &mut Fields) {
+    fn parameter(
+        &mut self,
+        parameter: &Parameter,
+        is_quoted: bool,
+        shell: &mut Shell,
+        fields: &mut Fields,
+    ) {
         let index = parameter.index.as_ref().map(|index| self.joined(index, shell));
-        let selector =
-            index.as_deref().or(matches!(parameter.name.as_str(), "@" | "*").then_some(&parameter.name)).unwrap_or("0");
+        let selector = index
+            .as_deref()
+            .or(matches!(parameter.name.as_str(), "@" | "*").then_some(&parameter.name))
+            .unwrap_or("0");
         let stored = shell.get(&parameter.name, self.start.machine);
         self.sources.expand(&parameter.name);
         let mut values = match (&stored, selector.parse::<usize>()) {
@@ -165,15 +186,16 @@ impl Tracer<'_> {
 
         if let Some((operator, operand)) = &parameter.operation {
             // A variable that has a default is taken to be unset unless it is seen to be set.
-            let is_unset =
-                stored.is_none() || values.is_empty() || operator.starts_with(':') && values.concat().is_empty();
+            let is_unset = stored.is_none()
+                || values.is_empty()
+                || operator.starts_with(':') && values.concat().is_empty();
             match operator.trim_start_matches(':') {
                 "-" | "+" if is_unset == operator.ends_with('-') => {
                     let default = self.unsplit(operand, shell);
                     fields.current.extend(is_quoted.then(Default::default));
-                    return default
-                        .iter()
-                        .for_each(|(text, was_quoted)| fields.push_value(text, is_quoted || *was_quoted));
+                    return default.iter().for_each(|(text, was_quoted)| {
+                        fields.push_value(text, is_quoted || *was_quoted)
+                    });
                 }
                 "+" => values.clear(),
                 "=" if is_unset => {
@@ -183,11 +205,15 @@ impl Tracer<'_> {
                 "#" | "##" | "%" | "%%" => {
                     let pattern = self.pattern(operand, shell);
                     self.budget.spend(values.len());
-                    values.iter_mut().for_each(|value| *value = patterns::trim(value, operator, &pattern));
+                    values
+                        .iter_mut()
+                        .for_each(|value| *value = patterns::trim(value, operator, &pattern));
                 }
                 "/" | "//" => {
                     let operand = self.joined(operand, shell);
-                    values.iter_mut().for_each(|value| *value = replaced(value, &operand, *operator == "//"));
+                    values
+                        .iter_mut()
+                        .for_each(|value| *value = replaced(value, &operand, *operator == "//"));
                 }
                 _ => {}
             }

@@ -33,12 +33,19 @@ impl Progress {
 
 /// Whether a pass used up some of its input or of its arguments, which it cannot do for ever.
 fn has_moved_along_a_list(before: &Shells, after: &Shells) -> bool {
-    let left = |shell: &Shell| shell.arguments.len() + shell.stdin.as_ref().map_or(0, |stdin| stdin.len());
+    let left =
+        |shell: &Shell| shell.arguments.len() + shell.stdin.as_ref().map_or(0, |stdin| stdin.len());
     after.iter().map(left).max() < before.iter().map(left).max()
 }
 
 impl Tracer<'_> {
-    pub(super) fn for_loop(&mut self, name: &str, items: &[Word], body: &Script, mut shell: Shell) -> Shells {
+    pub(super) fn for_loop(
+        &mut self,
+        name: &str,
+        items: &[Word],
+        body: &Script,
+        mut shell: Shell,
+    ) -> Shells {
         let first_source = self.sources.position();
         let items = self.fields(items, &mut shell, true);
         self.sources.assign(name, first_source);
@@ -62,13 +69,16 @@ impl Tracer<'_> {
             }
             let rest = &items[index + 1..];
             let steps_for_a_pass = (self.budget.steps_spent() - steps_before) / (index + 1);
-            let is_long = steps_for_a_pass.saturating_mul(rest.len()) > self.budget.steps_for_a_loop();
+            let is_long =
+                steps_for_a_pass.saturating_mul(rest.len()) > self.budget.steps_for_a_loop();
             if may_summarise && is_long && rest.len() > PASSES_IN_A_SUMMARY {
                 // The body will not see these items, though it may read the files that they name.
                 let first_source = self.sources.position();
                 self.sources.add("", rest, dir.as_ref());
                 self.sources.assign(name, first_source);
-                if self.summarise(&mut progress, |tracer, progress| pass_with(tracer, SKIPPED, progress)) {
+                if self.summarise(&mut progress, |tracer, progress| {
+                    pass_with(tracer, SKIPPED, progress)
+                }) {
                     break;
                 }
                 may_summarise = false;
@@ -77,7 +87,13 @@ impl Tracer<'_> {
         progress.into_shells()
     }
 
-    pub(super) fn while_loop(&mut self, condition: &Script, runs_while: bool, body: &Script, shell: Shell) -> Shells {
+    pub(super) fn while_loop(
+        &mut self,
+        condition: &Script,
+        runs_while: bool,
+        body: &Script,
+        shell: Shell,
+    ) -> Shells {
         // This returns whether the condition might have ended the loop.
         let test_and_pass = |tracer: &mut Self, progress: &mut Progress| {
             let tested = tracer.script(condition, std::mem::take(&mut progress.looping));
@@ -102,7 +118,8 @@ impl Tracer<'_> {
             if may_end && !has_moved_along_a_list(&before, &progress.looping) {
                 uncertain_passes += 1;
             }
-            let mut pass = |tracer: &mut Self, progress: &mut Progress| _ = test_and_pass(tracer, progress);
+            let mut pass =
+                |tracer: &mut Self, progress: &mut Progress| _ = test_and_pass(tracer, progress);
             if uncertain_passes >= UNCERTAIN_PASSES {
                 // Only running it would tell how many more passes there are, and what they leave.
                 for shell in std::mem::take(&mut progress.looping) {
@@ -146,7 +163,11 @@ impl Tracer<'_> {
     ///
     /// It is not enough when the passes differ in which commands they run, as in `bash "$script"`,
     /// or in the directory that they leave behind. `progress` then stays as it was.
-    fn summarise(&mut self, progress: &mut Progress, mut pass: impl FnMut(&mut Self, &mut Progress)) -> bool {
+    fn summarise(
+        &mut self,
+        progress: &mut Progress,
+        mut pass: impl FnMut(&mut Self, &mut Progress),
+    ) -> bool {
         let had_run_skipped_code = std::mem::take(&mut self.has_run_skipped_code);
         let mut summary = Progress::default();
         let mut has_moved = false;

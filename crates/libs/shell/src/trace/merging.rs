@@ -28,9 +28,12 @@ impl Tracer<'_> {
         }
         self.budget.spend(shells.len());
         shells = merge_where(shells, |one, other| one == other);
-        let max_states = if self.budget.steps_spent() < STEPS_IN_FULL_DETAIL { MAX_STATES } else { 1 };
+        let max_states =
+            if self.budget.steps_spent() < STEPS_IN_FULL_DETAIL { MAX_STATES } else { 1 };
         if shells.len() > max_states {
-            shells = merge_where(shells, |one, other| end_alike(one, other) && one.has_same_surroundings(other));
+            shells = merge_where(shells, |one, other| {
+                end_alike(one, other) && one.has_same_surroundings(other)
+            });
         }
         if shells.len() > MAX_UNLIKE_STATES {
             shells = merge_where(shells, end_alike);
@@ -68,11 +71,15 @@ impl Shell {
     /// Makes this state's status and output stand for those of `other` too.
     pub(super) fn merge_outcome(&mut self, other: &Self) {
         // A path that failed and printed nothing adds nothing, as in `$(cd "$dir" && pwd)`.
-        let is_mute = |shell: &Self| shell.status == Status::Failure && shell.output.as_deref() == Some("");
+        let is_mute =
+            |shell: &Self| shell.status == Status::Failure && shell.output.as_deref() == Some("");
         if is_mute(self) {
             self.output.clone_from(&other.output);
         } else if self.output != other.output && !is_mute(other) {
-            let has_skipped = [&self.output, &other.output].into_iter().flatten().any(|output| is_skipped(output));
+            let has_skipped = [&self.output, &other.output]
+                .into_iter()
+                .flatten()
+                .any(|output| is_skipped(output));
             self.output = Some(Text::from(if has_skipped { SKIPPED } else { UNKNOWN }));
         }
         if self.status != other.status {
@@ -109,7 +116,10 @@ impl Shell {
             return BTreeSet::new();
         }
         let names = self.variables.keys().chain(other.variables.keys());
-        names.filter(|name| self.variables.get(*name) != other.variables.get(*name)).cloned().collect()
+        names
+            .filter(|name| self.variables.get(*name) != other.variables.get(*name))
+            .cloned()
+            .collect()
     }
 
     fn forget_surroundings_unlike(&mut self, other: &Self, mark: &'static str) {
@@ -148,7 +158,9 @@ impl Variable {
         for side in [one, other] {
             let possible = match side {
                 None => vec![None],
-                Some(variable) if variable.alternatives.is_empty() => vec![Some(Rc::clone(&variable.values))],
+                Some(variable) if variable.alternatives.is_empty() => {
+                    vec![Some(Rc::clone(&variable.values))]
+                }
                 Some(variable) => variable.alternatives.clone(),
             };
             alternatives.extend(possible);
@@ -160,7 +172,11 @@ impl Variable {
         }
         let is_exported = [one, other].into_iter().flatten().any(|variable| variable.is_exported);
         // Which value it has depends on how other programs end, so no limit is what hides it.
-        let mark = if [one, other].into_iter().flatten().any(Self::is_skipped) { SKIPPED } else { UNKNOWN };
+        let mark = if [one, other].into_iter().flatten().any(Self::is_skipped) {
+            SKIPPED
+        } else {
+            UNKNOWN
+        };
         Self { values: [mark.to_owned()].into(), is_exported, alternatives }
     }
 
@@ -184,7 +200,10 @@ impl Tracer<'_> {
         let mut variants = vec![shell];
         for (name, variable) in merged {
             if variants.len() * variable.alternatives.len() <= MAX_ALTERNATIVES {
-                variants = variants.iter().flat_map(|shell| each_value_of(name, &variable, shell)).collect();
+                variants = variants
+                    .iter()
+                    .flat_map(|shell| each_value_of(name, &variable, shell))
+                    .collect();
             }
         }
         self.each(variants, |tracer, shell| {
@@ -221,7 +240,8 @@ fn each_value_of(name: &str, merged: &Variable, shell: &Shell) -> Shells {
         let mut variant = shell.clone();
         let variables = Rc::make_mut(&mut variant.variables);
         match alternative {
-            Some(values) => variables.insert(name.to_owned(), Variable::new(Rc::clone(values), merged.is_exported)),
+            Some(values) => variables
+                .insert(name.to_owned(), Variable::new(Rc::clone(values), merged.is_exported)),
             None => variables.remove(name),
         };
         variants.push(variant);

@@ -191,7 +191,8 @@ impl Tracer<'_> {
         let first_source = self.sources.position();
         for command in earlier {
             self.sources.start_feeding(first_source);
-            shell.stdin = Some(self.output_of(&shell, |tracer, shell| tracer.command(command, shell)));
+            shell.stdin =
+                Some(self.output_of(&shell, |tracer, shell| tracer.command(command, shell)));
             self.sources.stop_feeding();
         }
         self.sources.start_feeding(first_source);
@@ -202,7 +203,11 @@ impl Tracer<'_> {
     }
 
     /// Walks in a copy of the shell. Only its status and output come back.
-    fn subshell(&mut self, mut shell: Shell, walk: impl FnOnce(&mut Self, Shell) -> Shells) -> Shell {
+    fn subshell(
+        &mut self,
+        mut shell: Shell,
+        walk: impl FnOnce(&mut Self, Shell) -> Shells,
+    ) -> Shell {
         let mut ends = walk(self, shell.clone()).into_iter();
         if let Some(first) = ends.next() {
             shell.status = first.status;
@@ -240,20 +245,32 @@ impl Tracer<'_> {
 
     fn kind(&mut self, kind: &Kind, mut shell: Shell) -> Shells {
         match kind {
-            Kind::Simple(words) => self.with_each_value(words, shell, |tracer, shell| tracer.simple(words, shell)),
-            Kind::Subshell(body) => vec![self.subshell(shell, |tracer, shell| tracer.script(body, vec![shell]))],
+            Kind::Simple(words) => {
+                self.with_each_value(words, shell, |tracer, shell| tracer.simple(words, shell))
+            }
+            Kind::Subshell(body) => {
+                vec![self.subshell(shell, |tracer, shell| tracer.script(body, vec![shell]))]
+            }
             Kind::Group(body) => self.script(body, vec![shell]),
             Kind::If { condition, then, otherwise } => {
                 let tested = self.script(condition, vec![shell]);
                 let branches = self.split(tested, Status::Success);
-                let skipped = branches.skipped.into_iter().map(|shell| shell.ending(Status::Either)).collect();
+                let skipped = branches
+                    .skipped
+                    .into_iter()
+                    .map(|shell| shell.ending(Status::Either))
+                    .collect();
                 let mut shells = self.script(then, branches.taken);
                 shells.extend(self.script(otherwise, skipped));
                 shells
             }
-            Kind::Loop { condition, runs_while, body } => self.while_loop(condition, *runs_while, body, shell),
+            Kind::Loop { condition, runs_while, body } => {
+                self.while_loop(condition, *runs_while, body, shell)
+            }
             Kind::For { name, items, body } => {
-                self.with_each_value(items, shell, |tracer, shell| tracer.for_loop(name, items, body, shell))
+                self.with_each_value(items, shell, |tracer, shell| {
+                    tracer.for_loop(name, items, body, shell)
+                })
             }
             Kind::Case { subject, arms } => self.case(subject, arms, shell),
             Kind::Function { name, body } => {

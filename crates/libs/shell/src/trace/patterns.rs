@@ -22,14 +22,17 @@ pub fn glob_pattern(pattern: &str) -> Option<Pattern> {
     while pattern.contains("**") {
         pattern = pattern.replace("**", "*");
     }
-    let is_simple = is_known(&pattern) && !pattern.contains("[:") && pattern.matches('*').count() <= MAX_STARS;
+    let is_simple =
+        is_known(&pattern) && !pattern.contains("[:") && pattern.matches('*').count() <= MAX_STARS;
     is_simple.then(|| Pattern::new(&pattern).ok())?
 }
 
 pub fn matches(pattern: &str, subject: &str) -> Status {
     match glob_pattern(pattern) {
         _ if pattern == "*" => Status::Success,
-        Some(pattern) if is_known(subject) && subject.len() <= LONGEST_SUBJECT => pattern.matches(subject).into(),
+        Some(pattern) if is_known(subject) && subject.len() <= LONGEST_SUBJECT => {
+            pattern.matches(subject).into()
+        }
         _ => Status::Either,
     }
 }
@@ -41,18 +44,23 @@ pub fn trim(value: &str, operator: &str, pattern: &str) -> String {
         return mark.to_owned();
     }
     let Some(pattern) = glob_pattern(pattern) else { return mark.to_owned() };
-    let cuts = (0..=value.len()).filter(|&cut| value.is_char_boundary(cut)).map(|cut| value.split_at(cut));
+    let cuts =
+        (0..=value.len()).filter(|&cut| value.is_char_boundary(cut)).map(|cut| value.split_at(cut));
     let mut rests = cuts.filter_map(|(start, end)| match operator.starts_with('#') {
         true => pattern.matches(start).then_some(end),
         false => pattern.matches(end).then_some(start),
     });
-    if matches!(operator, "#" | "%%") { rests.next() } else { rests.next_back() }.unwrap_or(value).to_owned()
+    if matches!(operator, "#" | "%%") { rests.next() } else { rests.next_back() }
+        .unwrap_or(value)
+        .to_owned()
 }
 
 /// The paths that match, in order, and how many names were read. Nothing if that cannot be told.
 pub fn glob(pattern: &str, dir: Option<&Path>) -> (Option<Vec<String>>, usize) {
     let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
-    let Some(dir) = dir.or(pattern.starts_with('/').then_some(Path::new("/"))) else { return (None, 0) };
+    let Some(dir) = dir.or(pattern.starts_with('/').then_some(Path::new("/"))) else {
+        return (None, 0);
+    };
     let (mut found, mut names_read) = (vec![String::new()], 0);
     for component in pattern.split_inclusive('/') {
         let (name, slash) = component.split_at(component.trim_end_matches('/').len());
@@ -61,7 +69,9 @@ pub fn glob(pattern: &str, dir: Option<&Path>) -> (Option<Vec<String>>, usize) {
             continue;
         }
         // A bracket that is never closed is plain text, and matches nothing.
-        let Some(name) = glob_pattern(name) else { return ((!name.contains([']', '*'])).then(Vec::new), names_read) };
+        let Some(name) = glob_pattern(name) else {
+            return ((!name.contains([']', '*'])).then(Vec::new), names_read);
+        };
         let mut next = Vec::new();
         for path in &found {
             for entry in fs::read_dir(dir.join(path)).into_iter().flatten().flatten() {
@@ -94,7 +104,9 @@ pub fn expand_braces(word: &Word) -> Option<Vec<Word>> {
     waiting.reverse();
     while let Some(word) = waiting.pop() {
         match expand_first_braces(&word) {
-            _ if words.len() + waiting.len() > MAX_ALTERNATIVES => return Some(vec![skipped(word)]),
+            _ if words.len() + waiting.len() > MAX_ALTERNATIVES => {
+                return Some(vec![skipped(word)]);
+            }
             Some(more) => waiting.extend(more.into_iter().rev()),
             None => words.push(word),
         }
@@ -110,14 +122,22 @@ fn skipped(word: Word) -> Word {
 fn expand_first_braces(word: &Word) -> Option<Vec<Word>> {
     word.iter().enumerate().find_map(|(index, part)| {
         let Part::Text { text, is_quoted: false } = part else { return None };
-        let (open, close, alternatives) = text.match_indices('{').take(MAX_OPENING_BRACES).find_map(|(open, _)| {
-            let close = open + 1 + text[open + 1..].find(['{', '}'])?;
-            Some((open, close, alternatives(&text[open + 1..close]).filter(|_| text[close..].starts_with('}'))?))
-        })?;
+        let (open, close, alternatives) =
+            text.match_indices('{').take(MAX_OPENING_BRACES).find_map(|(open, _)| {
+                let close = open + 1 + text[open + 1..].find(['{', '}'])?;
+                Some((
+                    open,
+                    close,
+                    alternatives(&text[open + 1..close])
+                        .filter(|_| text[close..].starts_with('}'))?,
+                ))
+            })?;
         let replaced = |alternative: &String| {
             let mut word = word.clone();
-            word[index] =
-                Part::Text { text: format!("{}{alternative}{}", &text[..open], &text[close + 1..]), is_quoted: false };
+            word[index] = Part::Text {
+                text: format!("{}{alternative}{}", &text[..open], &text[close + 1..]),
+                is_quoted: false,
+            };
             word
         };
         Some(if text.len() > 8 * LONGEST_SUBJECT {

@@ -98,13 +98,18 @@ pub struct Shell {
 
 impl Shell {
     pub fn new(dir: &Path) -> Self {
-        Self { dir: dir.has_root().then(|| dir.into()), arguments: ["bash".to_owned()].into(), ..Self::default() }
+        Self {
+            dir: dir.has_root().then(|| dir.into()),
+            arguments: ["bash".to_owned()].into(),
+            ..Self::default()
+        }
     }
 
     /// What a new shell process inherits.
     pub fn child(&self) -> Self {
         let exported = self.variables.iter().filter(|(_, variable)| variable.is_exported);
-        let variables = Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect());
+        let variables =
+            Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect());
         Self { variables, shadowed: Vec::new(), pushed_dirs: Vec::new(), ..self.clone() }
     }
 
@@ -147,7 +152,9 @@ impl Shell {
             "#" => self.arguments.len().saturating_sub(1).to_string(),
             "@" | "*" => return Some(self.arguments.get(1..).unwrap_or_default().into()),
             _ => match (name.parse::<usize>(), self.variables.get(name)) {
-                (Ok(position), _) => return Some(self.arguments.get(position..=position).unwrap_or_default().into()),
+                (Ok(position), _) => {
+                    return Some(self.arguments.get(position..=position).unwrap_or_default().into());
+                }
                 (_, Some(variable)) => return Some(Rc::clone(&variable.values)),
                 _ => machine.variable(name)?.to_owned(),
             },
@@ -156,14 +163,17 @@ impl Shell {
     }
 
     pub fn set(&mut self, name: &str, values: Vec<String>, machine: &Machine) {
-        let is_exported =
-            self.variables.get(name).map_or_else(|| machine.variable(name).is_some(), |known| known.is_exported);
+        let is_exported = self
+            .variables
+            .get(name)
+            .map_or_else(|| machine.variable(name).is_some(), |known| known.is_exported);
         let values = if values.iter().map(|value| value.len() + 1).sum::<usize>() > TEXT_LIMIT {
             vec![SKIPPED.to_owned()]
         } else {
             values
         };
-        Rc::make_mut(&mut self.variables).insert(name.to_owned(), Variable::new(values.into(), is_exported));
+        Rc::make_mut(&mut self.variables)
+            .insert(name.to_owned(), Variable::new(values.into(), is_exported));
     }
 
     pub fn export(&mut self, name: &str) {
@@ -178,7 +188,9 @@ impl Shell {
 
     /// Puts back all but the first `kept` shadowed variables.
     pub fn unshadow(&mut self, kept: usize) {
-        for (name, earlier) in self.shadowed.split_off(kept.min(self.shadowed.len())).into_iter().rev() {
+        for (name, earlier) in
+            self.shadowed.split_off(kept.min(self.shadowed.len())).into_iter().rev()
+        {
             match earlier {
                 Some(variable) => Rc::make_mut(&mut self.variables).insert(name, variable),
                 None => Rc::make_mut(&mut self.variables).remove(&name),
@@ -188,15 +200,18 @@ impl Shell {
 
     pub fn exported<'a>(&'a self, name: &str, machine: &'a Machine) -> Option<&'a str> {
         match self.variables.get(name) {
-            Some(variable) => {
-                variable.values.first().map(String::as_str).filter(|value| variable.is_exported && !value.is_empty())
-            }
+            Some(variable) => variable
+                .values
+                .first()
+                .map(String::as_str)
+                .filter(|value| variable.is_exported && !value.is_empty()),
             None => machine.variable(name),
         }
     }
 
     pub fn own_exports(&self) -> impl Iterator<Item = (&str, &str)> {
         let exported = self.variables.iter().filter(|(_, variable)| variable.is_exported);
-        exported.filter_map(|(name, variable)| Some((name.as_str(), variable.values.first()?.as_str())))
+        exported
+            .filter_map(|(name, variable)| Some((name.as_str(), variable.values.first()?.as_str())))
     }
 }

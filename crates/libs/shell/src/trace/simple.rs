@@ -21,12 +21,14 @@ struct Assignment<'a> {
 impl<'a> Assignment<'a> {
     fn of(word: &'a Word) -> Option<Self> {
         let Part::Text { text, is_quoted: false } = word.first()? else { return None };
-        let (name, rest) =
-            text.split_at(text.bytes().position(|byte| !is_name_byte(byte)).filter(|&length| length > 0)?);
+        let (name, rest) = text.split_at(
+            text.bytes().position(|byte| !is_name_byte(byte)).filter(|&length| length > 0)?,
+        );
         // One element of an array is not tracked, so it is added as one more possible value.
         let element = || rest.strip_prefix('[')?.split_once("]=").map(|(_, value)| value);
         let start = rest.strip_prefix('=').or(rest.strip_prefix("+=")).or_else(element)?;
-        let start = (!start.is_empty()).then(|| Part::Text { text: start.to_owned(), is_quoted: false });
+        let start =
+            (!start.is_empty()).then(|| Part::Text { text: start.to_owned(), is_quoted: false });
         let value: Word = start.into_iter().chain(word[1..].iter().cloned()).collect();
         let value = if rest.starts_with('[') { vec![Part::Array(vec![value])] } else { value };
         Some(Self { name, appends: !rest.starts_with('='), value })
@@ -38,12 +40,17 @@ impl Tracer<'_> {
         let assignments: Vec<_> = words.iter().map_while(Assignment::of).collect();
         let Some((first, rest)) = words[assignments.len()..].split_first() else {
             assignments.iter().for_each(|assignment| self.assign(assignment, &mut shell));
-            let has_substitution = words.iter().flatten().any(|part| matches!(part, Part::Substitution { .. }));
+            let has_substitution =
+                words.iter().flatten().any(|part| matches!(part, Part::Substitution { .. }));
             if words.is_empty() && shell.output.is_some() {
                 // `$(< file)`.
                 shell.print(shell.stdin.clone().unwrap_or(UNKNOWN.into()));
             }
-            return vec![shell.ending(if has_substitution { Status::Either } else { Status::Success })];
+            return vec![shell.ending(if has_substitution {
+                Status::Either
+            } else {
+                Status::Success
+            })];
         };
 
         let first_source = self.sources.position();
@@ -54,8 +61,8 @@ impl Tracer<'_> {
             return vec![shell.ending(Status::Success)];
         }
         // Reading directories for the likes of grep would only cost time.
-        let globs =
-            !programs::only_reads(program_name(&name)) || shell.output.is_some() && programs::has_known_output(&name);
+        let globs = !programs::only_reads(program_name(&name))
+            || shell.output.is_some() && programs::has_known_output(&name);
         expanded.extend(self.fields(rest, &mut shell, globs));
 
         let kept = shell.shadowed.len();
@@ -76,7 +83,10 @@ impl Tracer<'_> {
 
     fn assign(&mut self, assignment: &Assignment, shell: &mut Shell) {
         let first_source = self.sources.position();
-        let earlier = shell.get(assignment.name, self.start.machine).filter(|_| assignment.appends).unwrap_or_default();
+        let earlier = shell
+            .get(assignment.name, self.start.machine)
+            .filter(|_| assignment.appends)
+            .unwrap_or_default();
         let values = match &assignment.value[..] {
             [Part::Array(items)] => [&earlier[..], &self.fields(items, shell, true)].concat(),
             value => vec![earlier.concat() + &self.joined(value, shell)],
@@ -90,20 +100,26 @@ impl Tracer<'_> {
         let mut exports = builtin == "export";
         for word in words {
             let assignment = Assignment::of(word);
-            let text =
-                assignment.as_ref().map_or_else(|| self.joined(word, shell), |assignment| assignment.name.to_owned());
+            let text = assignment
+                .as_ref()
+                .map_or_else(|| self.joined(word, shell), |assignment| assignment.name.to_owned());
             if text.starts_with('-') {
                 exports |= text.contains('x');
                 continue;
             }
-            let (name, quoted_value) = text.split_once('=').map_or((&*text, None), |(name, value)| (name, Some(value)));
+            let (name, quoted_value) =
+                text.split_once('=').map_or((&*text, None), |(name, value)| (name, Some(value)));
             if builtin == "local" {
                 shell.shadow(name);
             }
             match &assignment {
                 Some(assignment) => self.assign(assignment, shell),
                 None if builtin == "local" || quoted_value.is_some() => {
-                    shell.set(name, Vec::from_iter(quoted_value.map(str::to_owned)), self.start.machine);
+                    shell.set(
+                        name,
+                        Vec::from_iter(quoted_value.map(str::to_owned)),
+                        self.start.machine,
+                    );
                 }
                 None => {}
             }
@@ -117,7 +133,8 @@ impl Tracer<'_> {
         words[0] = shell.arguments.first().cloned().unwrap_or_default();
         self.with_arguments(Some(words), shell, |tracer, shell| {
             let callee = Callee::Function(function.clone());
-            tracer.unless_repeated(callee, shell, |tracer, shell| tracer.command(&function.0, shell))
+            tracer
+                .unless_repeated(callee, shell, |tracer, shell| tracer.command(&function.0, shell))
         })
     }
 
@@ -159,7 +176,12 @@ impl Tracer<'_> {
         if call.is_captured() && programs::may_print_files(call.program()) {
             self.sources.add(program_name(&words[0]), &words[1..], shell.dir.as_ref());
         }
-        programs::apply_to_files(words, &shell, &mut self.files, self.sources.since(self.sources.position()));
+        programs::apply_to_files(
+            words,
+            &shell,
+            &mut self.files,
+            self.sources.since(self.sources.position()),
+        );
         shell.status = Status::Either;
         match answer {
             Answer::Unknown => {
@@ -181,7 +203,8 @@ impl Tracer<'_> {
                 shell.status = Status::Success;
             }
             Answer::Runs(commands) => {
-                shell = self.subshell(shell, |tracer, shell| tracer.started_by(words, commands, shell));
+                shell =
+                    self.subshell(shell, |tracer, shell| tracer.started_by(words, commands, shell));
                 shell.status = Status::Either;
             }
         }
@@ -221,7 +244,8 @@ impl Tracer<'_> {
         shell.is_guess |= nested.is_guess;
         shell.is_remote |= nested.is_remote;
         let Some(text) = nested.text else { return self.builtin_or_program(&nested.words, shell) };
-        shell.arguments = if nested.words.is_empty() { ["sh".to_owned()].into() } else { nested.words.into() };
+        shell.arguments =
+            if nested.words.is_empty() { ["sh".to_owned()].into() } else { nested.words.into() };
         self.text(&text.into(), shell)
     }
 }

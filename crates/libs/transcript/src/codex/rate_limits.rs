@@ -47,10 +47,13 @@ pub fn latest_limits(log: &Log, already_read: u64) -> io::Result<Vec<Limit>> {
         }
     } else {
         // Going back a little picks up a line that was half written last time.
-        let floor = already_read.saturating_sub(HEAD).max(log.stamp.len.saturating_sub(SEARCH_LIMIT));
+        let floor =
+            already_read.saturating_sub(HEAD).max(log.stamp.len.saturating_sub(SEARCH_LIMIT));
         let mut lines = Backwards::new(File::open(&log.path)?, floor..log.stamp.len);
         while let Some(line) = lines.previous()? {
-            if log.stamp.len - line.range.end > RECENT_BYTES && found.iter().any(|known| known.id == MAIN_LIMIT) {
+            if log.stamp.len - line.range.end > RECENT_BYTES
+                && found.iter().any(|known| known.id == MAIN_LIMIT)
+            {
                 break;
             }
             let limit = line.is_whole().then(|| limit_in(line.head)).flatten();
@@ -60,8 +63,10 @@ pub fn latest_limits(log: &Log, already_read: u64) -> io::Result<Vec<Limit>> {
     if found.is_empty() && already_read == 0 {
         first_record(log)?;
     } else if !found.is_empty()
-        && let Ok(Record { timestamp: Some(forked_at), payload: Payload { forked_from_id: Some(_), .. } }) =
-            first_record(log)
+        && let Ok(Record {
+            timestamp: Some(forked_at),
+            payload: Payload { forked_from_id: Some(_), .. },
+        }) = first_record(log)
     {
         found.retain(|limit| limit.at.duration_since(forked_at) > REPLAY_TIME);
     }
@@ -114,10 +119,12 @@ struct Slot {
 }
 
 fn parse(line: &[u8], file_time: Timestamp) -> Option<Limit> {
-    let Record { timestamp, payload: Payload { kind, rate_limits: raw, .. } } = serde_json::from_slice(line).ok()?;
+    let Record { timestamp, payload: Payload { kind, rate_limits: raw, .. } } =
+        serde_json::from_slice(line).ok()?;
     let at = timestamp.unwrap_or(file_time);
     let window = |slot: Slot, flat_percent: Option<f64>, flat_minutes: Option<f64>| {
-        let relative_reset = || at.checked_add(SignedDuration::from_secs(slot.resets_in_seconds? as i64)).ok();
+        let relative_reset =
+            || at.checked_add(SignedDuration::from_secs(slot.resets_in_seconds? as i64)).ok();
         Some(Window {
             used_percent: slot.used_percent.or(flat_percent).filter(|&percent| percent >= 0.0)?,
             resets_at: slot.resets_at.or_else(relative_reset),
@@ -129,7 +136,12 @@ fn parse(line: &[u8], file_time: Timestamp) -> Option<Limit> {
     let mut windows: Vec<_> = primary.into_iter().chain(secondary).collect();
     windows.sort_by_key(|window| window.minutes);
     let id = raw.limit_id.unwrap_or_else(|| MAIN_LIMIT.to_owned());
-    (kind == "token_count" && !windows.is_empty()).then_some(Limit { id, name: raw.limit_name, at, windows })
+    (kind == "token_count" && !windows.is_empty()).then_some(Limit {
+        id,
+        name: raw.limit_name,
+        at,
+        windows,
+    })
 }
 
 /// An error if the first line is complete and yet not a record: the log is damaged.
@@ -139,7 +151,8 @@ fn first_record(log: &Log) -> io::Result<Record> {
     if !first_line.ends_with(b"\n") {
         return Ok(Record::default());
     }
-    serde_json::from_slice(&first_line).map_err(|error| io::Error::other(format!("it is not a Codex log: {error}")))
+    serde_json::from_slice(&first_line)
+        .map_err(|error| io::Error::other(format!("it is not a Codex log: {error}")))
 }
 
 #[cfg(test)]
@@ -159,7 +172,10 @@ mod tests {
     }
 
     fn main_limit(second: u32, used: u32) -> String {
-        record(second, json!({"limit_id": "codex", "primary": {"used_percent": used, "window_minutes": 300}}))
+        record(
+            second,
+            json!({"limit_id": "codex", "primary": {"used_percent": used, "window_minutes": 300}}),
+        )
     }
 
     fn read(name: &str, bytes: &[u8]) -> io::Result<Vec<Limit>> {
@@ -173,7 +189,9 @@ mod tests {
     fn windows(lines: &[String]) -> Vec<(f64, Option<u32>, Option<i64>)> {
         let limits = read("rollout.jsonl", lines.join("\r\n").as_bytes()).unwrap();
         let windows = limits.iter().flat_map(|limit| &limit.windows);
-        windows.map(|w| (w.used_percent, w.minutes, w.resets_at.map(|at| at.as_second() - NOON))).collect()
+        windows
+            .map(|w| (w.used_percent, w.minutes, w.resets_at.map(|at| at.as_second() - NOON)))
+            .collect()
     }
 
     #[test]
@@ -186,7 +204,10 @@ mod tests {
 
         let oldest = json!({"primary_used_percent": 1, "primary_window_minutes": 10_080,
                             "secondary_used_percent": 2, "secondary_window_minutes": 300});
-        assert_eq!(windows(&[record(0, oldest)]), [(2.0, Some(300), None), (1.0, Some(10_080), None)]);
+        assert_eq!(
+            windows(&[record(0, oldest)]),
+            [(2.0, Some(300), None), (1.0, Some(10_080), None)]
+        );
     }
 
     #[test]
@@ -206,22 +227,33 @@ mod tests {
     #[test]
     fn another_limit_is_kept_beside_the_main_one() {
         let spark = record(1, json!({"limit_id": "spark", "primary": {"used_percent": 3}}));
-        assert_eq!(windows(&[spark, main_limit(2, 10)]), [(10.0, Some(300), None), (3.0, None, None)]);
+        assert_eq!(
+            windows(&[spark, main_limit(2, 10)]),
+            [(10.0, Some(300), None), (3.0, None, None)]
+        );
     }
 
     #[test]
     fn a_forks_replay_is_not_a_new_reading() {
-        let meta =
-            json!({"timestamp": "2027-01-02T12:00:00Z", "type": "session_meta", "payload": {"forked_from_id": "p"}});
+        let meta = json!({"timestamp": "2027-01-02T12:00:00Z", "type": "session_meta", "payload": {"forked_from_id": "p"}});
         assert_eq!(windows(&[meta.to_string(), main_limit(0, 10)]), []);
-        assert_eq!(windows(&[meta.to_string(), main_limit(0, 10), main_limit(9, 30)]), [(30.0, Some(300), None)]);
+        assert_eq!(
+            windows(&[meta.to_string(), main_limit(0, 10), main_limit(9, 30)]),
+            [(30.0, Some(300), None)]
+        );
     }
 
     #[test]
     fn reads_a_compressed_log_and_reports_a_damaged_one() {
         let text = [main_limit(0, 10), main_limit(1, 20)].join("\n");
-        let packed = ruzstd::encoding::compress_to_vec(text.as_bytes(), ruzstd::encoding::CompressionLevel::Fastest);
+        let packed = ruzstd::encoding::compress_to_vec(
+            text.as_bytes(),
+            ruzstd::encoding::CompressionLevel::Fastest,
+        );
         assert_eq!(read("rollout.jsonl.zst", &packed).unwrap()[0].windows[0].used_percent, 20.0);
-        assert!(read("rollout.jsonl.zst", b"not zstd").is_err() && read("rollout.jsonl", b"garbage\n").is_err());
+        assert!(
+            read("rollout.jsonl.zst", b"not zstd").is_err()
+                && read("rollout.jsonl", b"garbage\n").is_err()
+        );
     }
 }

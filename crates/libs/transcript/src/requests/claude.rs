@@ -47,14 +47,20 @@ struct Pass<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(scan: &'a mut Scan, folder: &Path, log: &'a Log) -> Self {
-        let mut names = log.path.strip_prefix(folder).unwrap_or(&log.path).iter().filter_map(|name| name.to_str());
+        let mut names = log
+            .path
+            .strip_prefix(folder)
+            .unwrap_or(&log.path)
+            .iter()
+            .filter_map(|name| name.to_str());
         let project_folder = names.next().unwrap_or_default();
         let session = names.next().unwrap_or(project_folder).trim_end_matches(".jsonl");
         // Older versions kept a subagent's file beside its session's.
         if !session.starts_with("agent-") {
             scan.owner.session = session.to_owned();
         }
-        let is_subagent = log.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"));
+        let is_subagent =
+            log.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"));
         if is_subagent && scan.owner.subagent.is_empty() {
             scan.owner.subagent = subagent_type(&log.path).unwrap_or_default();
         }
@@ -97,15 +103,24 @@ impl<'a> Reader<'a> {
         let own = Usage {
             at_ms,
             tokens: record.usage.tokens,
-            context: if record.last_context > 0 { record.last_context } else { record.usage.tokens.input_side() },
+            context: if record.last_context > 0 {
+                record.last_context
+            } else {
+                record.usage.tokens.input_side()
+            },
             web_searches: record.usage.web_searches,
             flags: flags.with(Flags::COMPLETE, record.has_stopped),
         };
         self.add(key_of(id.0, 0), record.model, own);
         for (advisor, number) in record.advisors.iter().zip(1..) {
             let flags = Flags(flags.0 & !Flags::FAST | Flags::ADVISOR | Flags::COMPLETE);
-            let usage =
-                Usage { at_ms, tokens: advisor.tokens, context: advisor.tokens.input_side(), web_searches: 0, flags };
+            let usage = Usage {
+                at_ms,
+                tokens: advisor.tokens,
+                context: advisor.tokens.input_side(),
+                web_searches: 0,
+                flags,
+            };
             self.add(key_of(id.0, number), advisor.model, usage);
         }
     }
@@ -116,7 +131,12 @@ impl<'a> Reader<'a> {
             _ if usage.tokens == Tokens::default() => {}
             Some(last) if last.key == key && last.usage.rank() < usage.rank() => last.usage = usage,
             Some(last) if last.key == key => {}
-            _ => requests.push(Request { key, model: model_named(model, requests), usage, figures: None }),
+            _ => requests.push(Request {
+                key,
+                model: model_named(model, requests),
+                usage,
+                figures: None,
+            }),
         }
     }
 
@@ -126,7 +146,9 @@ impl<'a> Reader<'a> {
         if owner.session.is_empty() {
             owner.session = record.session.decode();
         }
-        let start = Path::new(&cwd).ancestors().find(|folder| projects::folder_name(folder) == self.project_folder);
+        let start = Path::new(&cwd)
+            .ancestors()
+            .find(|folder| projects::folder_name(folder) == self.project_folder);
         self.is_owner_known = start.is_some();
         match start {
             Some(start) => owner.project = start.to_string_lossy().into_owned(),
@@ -194,10 +216,14 @@ impl<'a> Pass<'a> {
             b"output_tokens" => self.tokens.output = value.count()?,
             b"cache_read_input_tokens" => self.tokens.cache_read = value.count()?,
             b"cache_creation_input_tokens" => self.cache_write = value.count()?,
-            b"cache_creation" => self.tokens.cache_write_1h = count_in(value, b"ephemeral_1h_input_tokens")?,
+            b"cache_creation" => {
+                self.tokens.cache_write_1h = count_in(value, b"ephemeral_1h_input_tokens")?
+            }
             b"server_tool_use" => self.web_searches = count_in(value, b"web_search_requests")?,
             b"speed" => self.flags = self.flags.with(Flags::FAST, value.text()?.0 == b"fast"),
-            b"inference_geo" => self.flags = self.flags.with(Flags::US_ONLY, value.text()?.0 == b"us"),
+            b"inference_geo" => {
+                self.flags = self.flags.with(Flags::US_ONLY, value.text()?.0 == b"us")
+            }
             b"type" => self.kind = value.text()?,
             b"model" => self.model = value.text()?,
             _ => value.skip()?,
@@ -212,7 +238,9 @@ impl<'a> Pass<'a> {
 
 fn count_in(object: &mut Skim, name: &[u8]) -> Option<u32> {
     let mut count = 0;
-    object.object(|key, value| if key == name { value.count().map(|found| count = found) } else { value.skip() })?;
+    object.object(|key, value| {
+        if key == name { value.count().map(|found| count = found) } else { value.skip() }
+    })?;
     Some(count)
 }
 

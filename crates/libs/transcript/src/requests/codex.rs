@@ -75,26 +75,34 @@ impl<'a> Reader<'a> {
 
     pub fn line(&mut self, line: &[u8]) -> Line {
         let (mut record, mut skim) = (Record::default(), Skim::new(line));
-        let is_whole = skim.peek() == Some(b'{') && skim.object(|key, value| record.field(key, value)).is_some();
+        let is_whole = skim.peek() == Some(b'{')
+            && skim.object(|key, value| record.field(key, value)).is_some();
         if !is_whole {
             return if record.is_irrelevant() { Line::Understood } else { Line::Broken };
         }
         let thread = self.scan.bookmark.codex.get_or_insert_default();
         match (record.kind.0, record.event.0) {
             (b"session_meta", _) => self.meta(line),
-            (b"turn_context", _) if !record.model.is_empty() => thread.model = record.model.decode(),
+            (b"turn_context", _) if !record.model.is_empty() => {
+                thread.model = record.model.decode()
+            }
             (b"token_usage_record", _) if !record.response_id.is_empty() => {
                 thread.is_covered = true;
                 self.add(&record, key_of(record.response_id.0, u64::MAX), None);
             }
             // An overflowing context writes a count that has only a total.
-            (b"event_msg", b"token_count") if record.total != thread.total && record.last != Counts::default() => {
+            (b"event_msg", b"token_count")
+                if record.total != thread.total && record.last != Counts::default() =>
+            {
                 thread.restarts += u64::from(record.total.input < thread.total.input);
                 thread.total = record.total;
-                let numbers = [record.total, record.last].map(|counts| [counts.input, counts.cached, counts.output]);
-                let figures =
-                    stable_hash(numbers.map(|three| three.map(u64::to_le_bytes)).as_flattened().as_flattened());
-                let id = if thread.id.is_empty() { &self.scan.owner.session } else { &thread.id }.as_bytes();
+                let numbers = [record.total, record.last]
+                    .map(|counts| [counts.input, counts.cached, counts.output]);
+                let figures = stable_hash(
+                    numbers.map(|three| three.map(u64::to_le_bytes)).as_flattened().as_flattened(),
+                );
+                let id = if thread.id.is_empty() { &self.scan.owner.session } else { &thread.id }
+                    .as_bytes();
                 self.scan.marks.push(key_of(id, figures));
                 let key = key_of(id, figures.wrapping_add(thread.restarts));
                 if !std::mem::take(&mut thread.is_covered) {
@@ -112,11 +120,16 @@ impl<'a> Reader<'a> {
         struct Line {
             payload: Meta,
         }
-        let Ok(Line { payload: meta }) = serde_json::from_str(&base::text::decode(line)) else { return };
-        let (thread, owner) = (self.scan.bookmark.codex.get_or_insert_default(), &mut self.scan.owner);
+        let Ok(Line { payload: meta }) = serde_json::from_str(&base::text::decode(line)) else {
+            return;
+        };
+        let (thread, owner) =
+            (self.scan.bookmark.codex.get_or_insert_default(), &mut self.scan.owner);
         let id = meta.id.unwrap_or_default();
         if !thread.id.is_empty() {
-            thread.ancestors.extend((id != thread.id && !thread.ancestors.contains(&id)).then_some(id));
+            thread
+                .ancestors
+                .extend((id != thread.id && !thread.ancestors.contains(&id)).then_some(id));
             return;
         }
         self.scan.marks.push(key_of(id.as_bytes(), SEEN));
@@ -125,12 +138,14 @@ impl<'a> Reader<'a> {
         let parent = meta.parent_thread_id.or_else(|| spawned("parent_thread_id"));
         if parent.is_some() || !subagent.is_null() {
             let role = meta.agent_role.or_else(|| spawned("agent_role"));
-            owner.subagent = role.unwrap_or_else(|| subagent.as_str().unwrap_or("default").to_owned());
+            owner.subagent =
+                role.unwrap_or_else(|| subagent.as_str().unwrap_or("default").to_owned());
         }
         let root = meta.session_id.filter(|root| parent.is_some() && *root != id);
         owner.session = root.or(parent.clone()).unwrap_or_else(|| id.clone());
         owner.project = meta.cwd.unwrap_or_default();
-        (thread.id, thread.ancestors) = (id, meta.forked_from_id.into_iter().chain(parent).collect());
+        (thread.id, thread.ancestors) =
+            (id, meta.forked_from_id.into_iter().chain(parent).collect());
     }
 
     fn add(&mut self, record: &Record, key: i64, figures: Option<u64>) {
@@ -141,13 +156,21 @@ impl<'a> Reader<'a> {
         let uncached = input.saturating_sub(cached).saturating_sub(written);
         let usage = Usage {
             at_ms: milliseconds(record.timestamp, self.log),
-            tokens: Tokens { input: uncached, output, cache_read: cached, cache_write_5m: written, cache_write_1h: 0 },
+            tokens: Tokens {
+                input: uncached,
+                output,
+                cache_read: cached,
+                cache_write_5m: written,
+                cache_write_1h: 0,
+            },
             context: input,
             web_searches: 0,
             flags: Flags(Flags::COMPLETE).with(Flags::SUBAGENT, !owner.subagent.is_empty()),
         };
-        let turn_model = bookmark.codex.as_ref().map(|thread| Raw(thread.model.as_bytes())).unwrap_or_default();
-        let model = model_named(if record.model.is_empty() { turn_model } else { record.model }, requests);
+        let turn_model =
+            bookmark.codex.as_ref().map(|thread| Raw(thread.model.as_bytes())).unwrap_or_default();
+        let model =
+            model_named(if record.model.is_empty() { turn_model } else { record.model }, requests);
         requests.push(Request { key, model, usage, figures });
     }
 }
@@ -157,7 +180,10 @@ impl Scan {
     ///
     /// If the parent's log was never seen, the fork's copy counts in its place. Then this returns
     /// more marks to keep, so that the parent's other forks do not count those requests again.
-    pub fn drop_replayed<E>(&mut self, mut is_marked: impl FnMut(i64) -> Result<bool, E>) -> Result<Vec<i64>, E> {
+    pub fn drop_replayed<E>(
+        &mut self,
+        mut is_marked: impl FnMut(i64) -> Result<bool, E>,
+    ) -> Result<Vec<i64>, E> {
         let Some(thread) = self.bookmark.codex.as_mut() else { return Ok(Vec::new()) };
         let Some(parent) = thread.ancestors.first().cloned() else { return Ok(Vec::new()) };
         for request in std::mem::take(&mut self.requests) {

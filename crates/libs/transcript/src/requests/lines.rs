@@ -47,7 +47,8 @@ pub fn for_each(
         let unfinished = &buffer[start..end];
         // Trying every block of a long line again would take quadratic time.
         let is_worth_trying = start > 0 || kept == 0 || end < kept + BLOCK;
-        let is_done = dropped > 0 || is_worth_trying && matches!(read(unfinished), Line::Understood);
+        let is_done =
+            dropped > 0 || is_worth_trying && matches!(read(unfinished), Line::Understood);
         is_too_long |= !is_done && unfinished.len() > LONGEST_LINE;
         if is_done || is_too_long {
             (kept, dropped) = (0, dropped + unfinished.len());

@@ -41,9 +41,15 @@ impl Agent {
     pub fn log_folders(self, machine: &Machine) -> Vec<PathBuf> {
         match self {
             Self::Claude => {
-                let older =
-                    machine.variable("CLAUDE_CONFIG_DIR").is_none().then(|| machine.home.join(".config/claude"));
-                [machine.config_dir()].into_iter().chain(older).map(|folder| folder.join("projects")).collect()
+                let older = machine
+                    .variable("CLAUDE_CONFIG_DIR")
+                    .is_none()
+                    .then(|| machine.home.join(".config/claude"));
+                [machine.config_dir()]
+                    .into_iter()
+                    .chain(older)
+                    .map(|folder| folder.join("projects"))
+                    .collect()
             }
             Self::Codex => crate::codex::log_folders(&crate::codex::home(machine)).into(),
         }
@@ -106,7 +112,12 @@ impl Usage {
     /// Of several copies of a request, the highest counts: the main conversation's, the one with
     /// the most output, a complete one, the earliest.
     pub fn rank(&self) -> impl Ord + use<> {
-        (!self.flags.has(Flags::SUBAGENT), self.tokens.output, self.flags.has(Flags::COMPLETE), -self.at_ms)
+        (
+            !self.flags.has(Flags::SUBAGENT),
+            self.tokens.output,
+            self.flags.has(Flags::COMPLETE),
+            -self.at_ms,
+        )
     }
 }
 
@@ -159,12 +170,19 @@ enum Line {
 impl Scan {
     /// Reads on from the bookmark. `folder` is the one that the log was found under, and `buffer`
     /// is for reuse. After an error, what was read until then is still here.
-    pub fn read(&mut self, agent: Agent, folder: &Path, log: &Log, buffer: &mut Vec<u8>) -> io::Result<()> {
+    pub fn read(
+        &mut self,
+        agent: Agent,
+        folder: &Path,
+        log: &Log,
+        buffer: &mut Vec<u8>,
+    ) -> io::Result<()> {
         let mut file = File::open(&log.path)?;
         let position = self.bookmark.position;
         let is_continued = position > 0
             && !log.is_compressed()
-            && fingerprint(&mut file, position).is_ok_and(|found| found == self.bookmark.fingerprint);
+            && fingerprint(&mut file, position)
+                .is_ok_and(|found| found == self.bookmark.fingerprint);
         if !is_continued {
             *self = Self::default();
         }
@@ -210,7 +228,8 @@ fn key_of(id: &[u8], variant: u64) -> i64 {
 
 /// A line with no time takes its file's.
 fn milliseconds(timestamp: Raw, log: &Log) -> i64 {
-    let time: Option<Timestamp> = jiff::fmt::temporal::DateTimeParser::new().parse_timestamp(timestamp.0).ok();
+    let time: Option<Timestamp> =
+        jiff::fmt::temporal::DateTimeParser::new().parse_timestamp(timestamp.0).ok();
     time.unwrap_or(log.stamp.modified).as_millisecond()
 }
 

@@ -15,11 +15,22 @@ impl Disk {
         Self(tempfile::tempdir().unwrap())
     }
 
-    fn read_on(&self, scan: &mut Scan, agent: Agent, name: &str, text: impl AsRef<[u8]>) -> io::Result<()> {
+    fn read_on(
+        &self,
+        scan: &mut Scan,
+        agent: Agent,
+        name: &str,
+        text: impl AsRef<[u8]>,
+    ) -> io::Result<()> {
         let path = self.0.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
-        scan.read(agent, self.0.path(), &Log { stamp: FileStamp::of(&path).unwrap(), path }, &mut Vec::new())
+        scan.read(
+            agent,
+            self.0.path(),
+            &Log { stamp: FileStamp::of(&path).unwrap(), path },
+            &mut Vec::new(),
+        )
     }
 
     fn scan(&self, agent: Agent, text: impl AsRef<[u8]>) -> Scan {
@@ -39,7 +50,8 @@ fn outputs(scan: &Scan) -> Vec<u32> {
 
 fn reply(id: &str, output: u32, text: &str) -> Value {
     let usage = json!({"input_tokens": 1, "output_tokens": output});
-    let message = json!({"id": id, "model": "m", "content": text, "stop_reason": "end_turn", "usage": usage});
+    let message =
+        json!({"id": id, "model": "m", "content": text, "stop_reason": "end_turn", "usage": usage});
     json!({"isSidechain": false, "message": message, "type": "assistant", "timestamp": "2027-01-02T10:00:00Z", "cwd": "/w/shop/src"})
 }
 
@@ -57,7 +69,13 @@ fn an_advisor_counts_apart_and_the_last_pass_is_the_context() {
     });
     let scan = Disk::new().scan(Agent::Claude, lines(&[line]));
     let [own, advisor] = &scan.requests[..] else { panic!("{scan:?}") };
-    let tokens = Tokens { input: 2, output: 90, cache_read: 300_000, cache_write_5m: 30, cache_write_1h: 20 };
+    let tokens = Tokens {
+        input: 2,
+        output: 90,
+        cache_read: 300_000,
+        cache_write_5m: 30,
+        cache_write_1h: 20,
+    };
     assert_eq!((own.usage.tokens, own.usage.context, own.usage.web_searches), (tokens, 151_000, 2));
     assert_eq!((&*advisor.model, advisor.usage.tokens.input), ("wise", 150_000));
     assert!(own.usage.flags.has(Flags::FAST) && !advisor.usage.flags.has(Flags::FAST));
@@ -66,10 +84,12 @@ fn an_advisor_counts_apart_and_the_last_pass_is_the_context() {
 
 #[test]
 fn odd_lines_cost_only_themselves() {
-    let mut reordered: Vec<_> = reply("b", 2, "").as_object().unwrap().clone().into_iter().collect();
+    let mut reordered: Vec<_> =
+        reply("b", 2, "").as_object().unwrap().clone().into_iter().collect();
     reordered.reverse();
     let mut nulls = reply("c", 3, "");
-    (nulls["message"]["id"], nulls["requestId"], nulls["timestamp"]) = (Value::Null, json!("r"), Value::Null);
+    (nulls["message"]["id"], nulls["requestId"], nulls["timestamp"]) =
+        (Value::Null, json!("r"), Value::Null);
     let (first, torn) = (reply("a", 1, ""), reply("t", 9, "").to_string());
     let text = format!(
         "\u{feff}{first}\r\n\n{}\n[1]\n{}",
@@ -105,7 +125,10 @@ fn lines_of_any_length_are_passed() {
     ];
     let text = lines(&records);
     let scan = Disk::new().scan(Agent::Claude, &text);
-    assert_eq!((outputs(&scan), scan.damaged_lines, scan.bookmark.position), (vec![1, 3], 1, text.len() as u64));
+    assert_eq!(
+        (outputs(&scan), scan.damaged_lines, scan.bookmark.position),
+        (vec![1, 3], 1, text.len() as u64)
+    );
 }
 
 fn meta(id: &str, parent: Option<&str>) -> Value {
@@ -147,7 +170,10 @@ fn codex_counts_each_response_once_in_either_format() {
     assert_eq!(outputs(&scan), [1, 2, 1, 4, 5]);
     assert_eq!(scan.requests.iter().map(|request| request.key).collect::<HashSet<_>>().len(), 5);
     let first = &scan.requests[0];
-    assert_eq!((&*first.model, first.usage.tokens.input, first.usage.tokens.cache_read), ("gpt", 70, 30));
+    assert_eq!(
+        (&*first.model, first.usage.tokens.input, first.usage.tokens.cache_read),
+        ("gpt", 70, 30)
+    );
 }
 
 #[test]
@@ -180,12 +206,19 @@ fn a_parent_that_turns_up_after_its_fork_repeats_the_forks_keys() {
 #[test]
 fn every_frame_of_a_compressed_log_is_read_and_a_cut_one_is_an_error() {
     let frame = |record: Value| {
-        ruzstd::encoding::compress_to_vec(lines(&[record]).as_bytes(), ruzstd::encoding::CompressionLevel::Fastest)
+        ruzstd::encoding::compress_to_vec(
+            lines(&[record]).as_bytes(),
+            ruzstd::encoding::CompressionLevel::Fastest,
+        )
     };
     let (bytes, mut scan) = ([frame(count(1, 1)), frame(count(3, 2))].concat(), Scan::default());
     Disk::new().read_on(&mut scan, Agent::Codex, "r.jsonl.zst", &bytes).unwrap();
     assert_eq!(outputs(&scan), [1, 2]);
-    assert!(Disk::new().read_on(&mut scan, Agent::Codex, "r.jsonl.zst", &bytes[..bytes.len() - 20]).is_err());
+    assert!(
+        Disk::new()
+            .read_on(&mut scan, Agent::Codex, "r.jsonl.zst", &bytes[..bytes.len() - 20])
+            .is_err()
+    );
 }
 
 proptest! {

@@ -10,7 +10,9 @@ use crate::risk::{Commit, FileState, Impact, LostFile};
 fn orphans(probe: &Probe, tips: &[&str], branches: &[&str], kept: &str) -> Result<Vec<Commit>> {
     let excluded: Vec<_> = branches.iter().map(|name| format!("--exclude={name}")).collect();
     let excluded: Vec<_> = excluded.iter().map(String::as_str).collect();
-    probe.commits(&[tips, &["--not", kept], &excluded, &["--branches", "--tags", "--remotes"]].concat())
+    probe.commits(
+        &[tips, &["--not", kept], &excluded, &["--branches", "--tags", "--remotes"]].concat(),
+    )
 }
 
 fn lose(commits: Vec<Commit>, impact: &mut Impact) {
@@ -25,11 +27,18 @@ fn lose(commits: Vec<Commit>, impact: &mut Impact) {
 pub fn move_branch(probe: &Probe, name: Option<&str>, to: &str, impact: &mut Impact) -> Result<()> {
     let (to, current) = (probe.commit_id(to)?, probe.branch());
     let tip = match name {
-        Some(name) => probe.text(&["for-each-ref", "--format=%(objectname)", &format!("refs/heads/{name}")])?,
+        Some(name) => probe.text(&[
+            "for-each-ref",
+            "--format=%(objectname)",
+            &format!("refs/heads/{name}"),
+        ])?,
         None => "HEAD".to_owned(),
     };
     let branches = Vec::from_iter(name.or(current.as_deref()));
-    lose(if tip.is_empty() { Vec::new() } else { orphans(probe, &[&tip], &branches, &to)? }, impact);
+    lose(
+        if tip.is_empty() { Vec::new() } else { orphans(probe, &[&tip], &branches, &to)? },
+        impact,
+    );
     Ok(())
 }
 
@@ -45,24 +54,43 @@ pub fn delete_branches(probe: &Probe, names: &[&str], impact: &mut Impact) -> Re
         // The command may leave a branch before it deletes it, and then HEAD keeps nothing.
         let is_current = probe.branch().is_some_and(|current| names.contains(&current.as_str()));
         let kept = if is_current { format!("{first}^{{tree}}") } else { "HEAD".to_owned() };
-        lose(orphans(probe, &Vec::from_iter(tips.iter().map(String::as_str)), names, &kept)?, impact);
+        lose(
+            orphans(probe, &Vec::from_iter(tips.iter().map(String::as_str)), names, &kept)?,
+            impact,
+        );
     }
     Ok(())
 }
 
 pub fn drop_stashes(probe: &Probe, which: Option<&str>, impact: &mut Impact) -> Result<()> {
     let has_any = !probe.text(&["for-each-ref", "refs/stash"])?.is_empty();
-    let mut stashes = if has_any { probe.commits(&["--walk-reflogs", "refs/stash"])? } else { Vec::new() };
+    let mut stashes =
+        if has_any { probe.commits(&["--walk-reflogs", "refs/stash"])? } else { Vec::new() };
     if let Some(which) = which {
-        let position = which.trim_start_matches("refs/").trim_start_matches("stash@{").trim_end_matches('}').parse();
+        let position = which
+            .trim_start_matches("refs/")
+            .trim_start_matches("stash@{")
+            .trim_end_matches('}')
+            .parse();
         let position = position.ok().filter(|&position| position < stashes.len());
-        stashes = vec![stashes.swap_remove(position.with_context(|| format!("there is no stash {which} yet"))?)];
+        stashes = vec![
+            stashes
+                .swap_remove(position.with_context(|| format!("there is no stash {which} yet"))?),
+        ];
     }
     let mut paths = std::collections::BTreeSet::new();
     for Commit { id, .. } in &stashes {
         let base = format!("{id}^1");
         for changed in [id, &format!("{id}^2")] {
-            paths.extend(probe.fields(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", &base, changed])?);
+            paths.extend(probe.fields(&[
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-only",
+                "--no-renames",
+                &base,
+                changed,
+            ])?);
         }
         // Only a stash of untracked files has a third parent.
         paths.extend(
@@ -76,7 +104,9 @@ pub fn drop_stashes(probe: &Probe, which: Option<&str>, impact: &mut Impact) -> 
         (1, files) => format!("Drops a stash with changes to {files}."),
         (count, files) => format!("Drops {count} stashes with changes to {files}."),
     });
-    impact.lose_files(paths.into_iter().map(|path| LostFile { state: FileState::Stashed, path }).collect());
+    impact.lose_files(
+        paths.into_iter().map(|path| LostFile { state: FileState::Stashed, path }).collect(),
+    );
     impact.lose_commits(stashes);
     Ok(())
 }

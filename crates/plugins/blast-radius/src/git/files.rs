@@ -31,16 +31,28 @@ impl<'a> Overwrite<'a> {
         let (mut absent_from_source, mut only_in_source) = (HashSet::new(), Vec::new());
         match self.source.map(|source| probe.commit_id(source)) {
             Some(Ok(id)) => {
-                let compare =
-                    ["diff-index", "--cached", "-z", "--name-status", "--no-renames", "--diff-filter=AD", &id, "--"];
-                for [status, path] in probe.fields(&[&compare, &self.paths[..]].concat())?.as_chunks().0 {
+                let compare = [
+                    "diff-index",
+                    "--cached",
+                    "-z",
+                    "--name-status",
+                    "--no-renames",
+                    "--diff-filter=AD",
+                    &id,
+                    "--",
+                ];
+                for [status, path] in
+                    probe.fields(&[&compare, &self.paths[..]].concat())?.as_chunks().0
+                {
                     match status.as_str() {
                         "A" => drop(absent_from_source.insert(path.clone())),
                         _ => only_in_source.push(path.clone()),
                     }
                 }
             }
-            Some(Err(error)) => impact.doubt(&format!("which untracked files are overwritten, as {error:#}")),
+            Some(Err(error)) => {
+                impact.doubt(&format!("which untracked files are overwritten, as {error:#}"))
+            }
             None => {}
         }
 
@@ -58,16 +70,26 @@ impl<'a> Overwrite<'a> {
         only_in_source.dedup();
         let listed = probe.fields(&[&["ls-files", "-z", "-v", "--"], &self.paths[..]].concat())?;
         if let Some(path) = listed.iter().find_map(|entry| entry.strip_prefix("h ")) {
-            impact.doubt(&format!("edits to files that are marked assume-unchanged, such as {path}"));
+            impact
+                .doubt(&format!("edits to files that are marked assume-unchanged, such as {path}"));
         }
-        let edited =
-            changes.into_iter().filter(|change| is_edit(change.in_tree) || self.with_index && is_edit(change.in_index));
-        let edited = edited.map(|change| change.path).filter(|path| self.removes || !absent_from_source.contains(path));
-        let in_the_way = only_in_source.into_iter().filter(|path| top.join(path).symlink_metadata().is_ok());
-        let lost =
-            edited.map(|path| (FileState::Modified, path)).chain(in_the_way.map(|path| (FileState::Untracked, path)));
-        let lost: Vec<_> =
-            lost.map(|(state, path)| LostFile { state, path: shown_from(Some(probe.dir), &top.join(path)) }).collect();
+        let edited = changes.into_iter().filter(|change| {
+            is_edit(change.in_tree) || self.with_index && is_edit(change.in_index)
+        });
+        let edited = edited
+            .map(|change| change.path)
+            .filter(|path| self.removes || !absent_from_source.contains(path));
+        let in_the_way =
+            only_in_source.into_iter().filter(|path| top.join(path).symlink_metadata().is_ok());
+        let lost = edited
+            .map(|path| (FileState::Modified, path))
+            .chain(in_the_way.map(|path| (FileState::Untracked, path)));
+        let lost: Vec<_> = lost
+            .map(|(state, path)| LostFile {
+                state,
+                path: shown_from(Some(probe.dir), &top.join(path)),
+            })
+            .collect();
         let sentence = match lost.len() as u64 {
             0 => "No uncommitted change is in the way.".to_owned(),
             count => format!("Discards uncommitted work in {}.", text::counted(count, "file")),

@@ -15,7 +15,8 @@ use crate::deletion;
 use crate::probe::Probe;
 use crate::risk::Impact;
 
-const WITH_VALUE: &str = "-b -B -c -C --create --force-create --orphan -s --source -e --exclude --pathspec-from-file";
+const WITH_VALUE: &str =
+    "-b -B -c -C --create --force-create --orphan -s --source -e --exclude --pathspec-from-file";
 
 const RESOLUTIONS: &str = "which resolved conflicts and edits go with it";
 
@@ -41,9 +42,16 @@ fn has_long(flags: &Flags, flag: &str) -> bool {
 }
 
 pub fn recurses(flags: &Flags, probe: &Probe) -> bool {
-    let has_any = Repository::find(probe.dir).is_some_and(|repository| repository.top.join(".gitmodules").exists());
-    let by_default = || probe.text(&["config", "--type=bool", "submodule.recurse"]).is_ok_and(|value| value == "true");
-    has_any && !flags.has("--no-recurse-submodules") && (flags.has("--recurse-submodules") || by_default())
+    let has_any = Repository::find(probe.dir)
+        .is_some_and(|repository| repository.top.join(".gitmodules").exists());
+    let by_default = || {
+        probe
+            .text(&["config", "--type=bool", "submodule.recurse"])
+            .is_ok_and(|value| value == "true")
+    };
+    has_any
+        && !flags.has("--no-recurse-submodules")
+        && (flags.has("--recurse-submodules") || by_default())
 }
 
 pub fn recognise<'a>(git: &Git<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> {
@@ -53,7 +61,8 @@ pub fn recognise<'a>(git: &Git<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> 
         _ => WITH_VALUE,
     };
     let flags = Flags::parse(git.arguments, with_value);
-    let (is_forced, operands) = (flags.has("-f") || has_long(&flags, "--force"), flags.operands.clone());
+    let (is_forced, operands) =
+        (flags.has("-f") || has_long(&flags, "--force"), flags.operands.clone());
     if flags.has("-h --help -n -p --patch -i --interactive") || has_long(&flags, "--dry-run") {
         return Vec::new();
     }
@@ -65,21 +74,37 @@ pub fn recognise<'a>(git: &Git<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> 
         ("restore", [_, ..]) if flags.has("-W --worktree") || !flags.has("-S --staged") => {
             let with_index = flags.has("-S --staged");
             let source = flags.value("-s --source").or(with_index.then_some("HEAD"));
-            Destructive::Overwrite(files::Overwrite { source, paths: operands, with_index, removes: true })
+            Destructive::Overwrite(files::Overwrite {
+                source,
+                paths: operands,
+                with_index,
+                removes: true,
+            })
         }
-        ("reset", _) if has_long(&flags, "--hard") => Destructive::Reset(operands.first().unwrap_or(&"HEAD")),
+        ("reset", _) if has_long(&flags, "--hard") => {
+            Destructive::Reset(operands.first().unwrap_or(&"HEAD"))
+        }
         ("reset", _) if flags.has("--merge") => Destructive::Unmeasured(RESOLUTIONS),
-        ("merge" | "rebase" | "cherry-pick" | "revert" | "am", _) if flags.has("--abort --skip") => {
+        ("merge" | "rebase" | "cherry-pick" | "revert" | "am", _)
+            if flags.has("--abort --skip") =>
+        {
             Destructive::Unmeasured(RESOLUTIONS)
         }
         ("submodule", ["update" | "deinit", ..]) if is_forced => {
             Destructive::Unmeasured("the changes in the submodules")
         }
         ("rm", [_, ..]) if is_forced && !flags.has("--cached") => {
-            Destructive::Overwrite(files::Overwrite { source: None, paths: operands, with_index: true, removes: true })
+            Destructive::Overwrite(files::Overwrite {
+                source: None,
+                paths: operands,
+                with_index: true,
+                removes: true,
+            })
         }
         ("clean", _) if is_forced || !git.settings().is_empty() => Destructive::Clean(flags),
-        ("stash", ["drop", which @ ..]) => Destructive::DropStash(Some(which.first().unwrap_or(&"0"))),
+        ("stash", ["drop", which @ ..]) => {
+            Destructive::DropStash(Some(which.first().unwrap_or(&"0")))
+        }
         ("stash", ["clear"]) => Destructive::DropStash(None),
         ("branch", _) if flags.has("-r --remotes") => return Vec::new(),
         ("branch", [_, ..]) if flags.has("-D") || is_forced && flags.has("-d --delete") => {
@@ -88,7 +113,9 @@ pub fn recognise<'a>(git: &Git<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> 
         ("branch", [name, to @ ..]) if is_forced && !flags.has("-m -c --move --copy") => {
             Destructive::MoveBranch { name, to: to.first().unwrap_or(&"HEAD") }
         }
-        ("branch", [from, name]) if flags.has("-M -C") => Destructive::MoveBranch { name, to: from },
+        ("branch", [from, name]) if flags.has("-M -C") => {
+            Destructive::MoveBranch { name, to: from }
+        }
         ("branch", [name]) if flags.has("-M -C") => Destructive::MoveBranch { name, to: "HEAD" },
         ("push", _) if push::is_destructive(&flags) => Destructive::Push(flags),
         _ => return Vec::new(),
@@ -140,7 +167,9 @@ impl Destructive<'_> {
                     commits::move_branch(probe, None, to, &mut impact)?;
                 }
             }
-            Self::MoveBranch { name, to } => commits::move_branch(probe, Some(name), to, &mut impact)?,
+            Self::MoveBranch { name, to } => {
+                commits::move_branch(probe, Some(name), to, &mut impact)?
+            }
             Self::Clean(flags) => return deletion::clean(probe, flags),
             Self::DropStash(which) => commits::drop_stashes(probe, *which, &mut impact)?,
             Self::DeleteBranches(names) => commits::delete_branches(probe, names, &mut impact)?,

@@ -23,8 +23,11 @@ pub fn measure(probe: &Probe, flags: &Flags, impact: &mut Impact) -> Result<()> 
     let branch = probe.branch();
     let of_branch = |key: &str| setting(&format!("branch.{}.{key}", branch.as_ref()?));
     let remote = flags.operands.first().copied().or(flags.value("--repo")).map(str::to_owned);
-    let remote = remote
-        .or_else(|| of_branch("pushRemote").or_else(|| setting("remote.pushDefault")).or_else(|| of_branch("remote")));
+    let remote = remote.or_else(|| {
+        of_branch("pushRemote")
+            .or_else(|| setting("remote.pushDefault"))
+            .or_else(|| of_branch("remote"))
+    });
     let remote = remote.unwrap_or_else(|| "origin".to_owned());
     let names_under = |prefix: &str| -> Result<Vec<String>> {
         let names = probe.text(&["for-each-ref", "--format=%(refname)", prefix])?;
@@ -35,10 +38,18 @@ pub fn measure(probe: &Probe, flags: &Flags, impact: &mut Impact) -> Result<()> 
             .map(str::to_owned)
             .collect())
     };
-    let follows_upstream = setting("push.default").is_some_and(|mode| mode == "upstream" || mode == "tracking");
+    let follows_upstream =
+        setting("push.default").is_some_and(|mode| mode == "upstream" || mode == "tracking");
     let destination = |source: &str| {
-        let name = if matches!(source, "HEAD" | "@") { branch.as_deref().unwrap_or(source) } else { source };
-        follows_upstream.then(|| setting(&format!("branch.{name}.merge"))).flatten().unwrap_or(name.to_owned())
+        let name = if matches!(source, "HEAD" | "@") {
+            branch.as_deref().unwrap_or(source)
+        } else {
+            source
+        };
+        follows_upstream
+            .then(|| setting(&format!("branch.{name}.merge")))
+            .flatten()
+            .unwrap_or(name.to_owned())
     };
 
     // Each is a source, which is empty for a deletion, and a branch on the remote.
@@ -64,7 +75,10 @@ pub fn measure(probe: &Probe, flags: &Flags, impact: &mut Impact) -> Result<()> 
             }
         }
     } else if flags.operands.len() < 2 && !flags.has("--tags") {
-        updates.push(("HEAD".to_owned(), destination(branch.as_deref().context("HEAD is on no branch")?)));
+        updates.push((
+            "HEAD".to_owned(),
+            destination(branch.as_deref().context("HEAD is on no branch")?),
+        ));
         let is_plain = setting(&format!("remote.{remote}.push")).is_none()
             && setting("push.default").as_deref() != Some("matching");
         anyhow::ensure!(is_plain, "the repository's settings choose what is pushed");
@@ -86,14 +100,21 @@ pub fn measure(probe: &Probe, flags: &Flags, impact: &mut Impact) -> Result<()> 
     Ok(())
 }
 
-fn update(probe: &Probe, source: &str, remote: &str, name: &str, impact: &mut Impact) -> Result<()> {
+fn update(
+    probe: &Probe,
+    source: &str,
+    remote: &str,
+    name: &str,
+    impact: &mut Impact,
+) -> Result<()> {
     let tip = probe
         .commit_id(&format!("refs/remotes/{name}"))
         .ok()
         .with_context(|| format!("{name} is no branch that has been fetched"))?;
     let commits = match source {
         "" => {
-            let [own, default] = [name, &format!("{remote}/HEAD")].map(|name| format!("--exclude={name}"));
+            let [own, default] =
+                [name, &format!("{remote}/HEAD")].map(|name| format!("--exclude={name}"));
             probe.commits(&[&tip, "--not", &own, &default, &format!("--remotes={remote}")])?
         }
         _ => probe.commits(&[&tip, "--not", &probe.commit_id(source)?])?,

@@ -6,13 +6,19 @@ use host::options::Saved;
 use crate::Context;
 use crate::analysis::Analysis;
 
-fn labels(command: &str, files: &[(&str, &str)], variables: &[(&str, &str)], patterns: &str) -> Vec<String> {
+fn labels(
+    command: &str,
+    files: &[(&str, &str)],
+    variables: &[(&str, &str)],
+    patterns: &str,
+) -> Vec<String> {
     let home = tempfile::tempdir().unwrap();
     for (path, text) in files {
         fs::create_dir_all(home.path().join(path).parent().unwrap()).unwrap();
         fs::write(home.path().join(path), text).unwrap();
     }
-    let machine = Machine::new(&base::path::resolve(home.path()), jiff::Timestamp::now(), variables);
+    let machine =
+        Machine::new(&base::path::resolve(home.path()), jiff::Timestamp::now(), variables);
     let mut context = Context::new(machine, Ok(Saved::default()));
     context.options.patterns = patterns.into();
     Analysis::of(&command.into(), &context.machine.home, &context, false)
@@ -40,12 +46,16 @@ fn a_default_target_counts_unless_the_command_only_reads() {
         (".config/gcloud/configurations/config_default", "[core]\nproject = shop-prd\n"),
         ("package.json", r#"{"scripts": {"ship": "next build && vercel --prod"}}"#),
     ];
-    let label = |command| labels(command, &files, &[("AWS_PROFILE", "acme-production")], "").join("; ");
+    let label =
+        |command| labels(command, &files, &[("AWS_PROFILE", "acme-production")], "").join("; ");
     assert_eq!(label("kubectl delete pod x"), "Kubernetes context gke_acme-prod_eu");
     assert_eq!(label("aws s3 rm s3://b/k"), "aws profile acme-production");
     assert_eq!(label("gcloud run deploy api"), "gcloud profile shop-prd");
     assert_eq!(label("npm run ship"), "deploy flag");
-    assert_eq!(label("terraform workspace select prod && terraform apply"), "terraform apply in production");
+    assert_eq!(
+        label("terraform workspace select prod && terraform apply"),
+        "terraform apply in production"
+    );
     for quiet in [
         "kubectl get pods",
         "kubectx kind && kubectl delete pod x",
@@ -59,7 +69,9 @@ fn a_default_target_counts_unless_the_command_only_reads() {
 
 #[test]
 fn own_patterns_come_first_and_a_bad_one_spoils_no_other() {
-    let label = |command| labels(command, &[], &[], r"broken=(;; Live site = \bship-it\b|vercel ;;all=.*").join("; ");
+    let label = |command| {
+        labels(command, &[], &[], r"broken=(;; Live site = \bship-it\b|vercel ;;all=.*").join("; ")
+    };
     assert_eq!(["sudo ship-it now", "vercel --prod"].map(label), ["Live site"; 2]);
     assert_eq!(["echo ship-it", "git commit -m 'fix ship-it'", "make"].map(label), [""; 3]);
 }

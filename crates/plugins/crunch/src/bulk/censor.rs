@@ -15,7 +15,12 @@ pub struct Censored {
 }
 
 /// The bytes in `structure` stay even inside a credential, so that the copy splits as the input does.
-pub fn copy(input: impl Read, redactor: &Redactor, scope: Scope, structure: &[u8]) -> io::Result<Censored> {
+pub fn copy(
+    input: impl Read,
+    redactor: &Redactor,
+    scope: Scope,
+    structure: &[u8],
+) -> io::Result<Censored> {
     let mut output = BufWriter::new(tempfile::tempfile()?);
     let mut redactions = 0;
     redactor.scan(input, scope, |piece| match piece {
@@ -28,8 +33,15 @@ pub fn copy(input: impl Read, redactor: &Redactor, scope: Scope, structure: &[u8
     Ok(Censored { file: output.into_inner()?, redactions })
 }
 
-fn write_markers(output: &mut impl Write, credential: &[u8], class: &str, structure: &[u8]) -> io::Result<()> {
-    for part in credential.chunk_by(|left, right| structure.contains(left) == structure.contains(right)) {
+fn write_markers(
+    output: &mut impl Write,
+    credential: &[u8],
+    class: &str,
+    structure: &[u8],
+) -> io::Result<()> {
+    for part in
+        credential.chunk_by(|left, right| structure.contains(left) == structure.contains(right))
+    {
         // An empty row is skipped, so it must stay empty.
         if structure.contains(&part[0]) || String::from_utf8_lossy(part).trim().is_empty() {
             output.write_all(part)?;

@@ -58,9 +58,9 @@ impl fmt::Display for Summary {
         if self.title_rows > 0 {
             write!(formatter, ", title rows left out: {}", self.title_rows)?;
         }
-        self.last_failure
-            .iter()
-            .try_for_each(|why| write!(formatter, ". Run the same job again to retry the failed rows: {why}"))
+        self.last_failure.iter().try_for_each(|why| {
+            write!(formatter, ". Run the same job again to retry the failed rows: {why}")
+        })
     }
 }
 
@@ -76,7 +76,12 @@ struct Batch<'a> {
 
 impl Job {
     /// Runs the task on each row of a file of lines, JSON Lines, CSV or TSV.
-    pub fn run_each(&self, file: &Path, column: Option<&str>, output: impl Write) -> Result<Summary> {
+    pub fn run_each(
+        &self,
+        file: &Path,
+        column: Option<&str>,
+        output: impl Write,
+    ) -> Result<Summary> {
         self.check_rows_task(column)?;
         let ending = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let input = File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
@@ -84,7 +89,12 @@ impl Job {
     }
 
     /// The same for rows that come through a pipe.
-    pub fn run_each_from(&self, mut input: impl Read, column: Option<&str>, output: impl Write) -> Result<Summary> {
+    pub fn run_each_from(
+        &self,
+        mut input: impl Read,
+        column: Option<&str>,
+        output: impl Write,
+    ) -> Result<Summary> {
         self.check_rows_task(column)?;
         // Rows are read more than once. The file has no name, so nothing is left however the program ends.
         let mut spool = tempfile::tempfile()?;
@@ -93,7 +103,10 @@ impl Job {
     }
 
     fn check_rows_task(&self, column: Option<&str>) -> Result<()> {
-        ensure!(!self.wording.is_empty(), "say what to do with each row, with --task, --labels or words");
+        ensure!(
+            !self.wording.is_empty(),
+            "say what to do with each row, with --task, --labels or words"
+        );
         if let Some(name) = column
             && self.redactor().is_some()
         {
@@ -105,7 +118,12 @@ impl Job {
         Ok(())
     }
 
-    fn run_table(&self, mut table: Table, column: Option<&str>, output: impl Write) -> Result<Summary> {
+    fn run_table(
+        &self,
+        mut table: Table,
+        column: Option<&str>,
+        output: impl Write,
+    ) -> Result<Summary> {
         if let Some(redactor) = self.redactor() {
             self.redactions.fetch_add(table.censor(redactor)?, Ordering::Relaxed);
         }
@@ -113,10 +131,15 @@ impl Job {
         let (total, with_text) = table.rows()?.try_fold((0, 0), |(all, with_text), row| {
             row.map(|row| (all + 1, with_text + usize::from(!row.text.is_empty())))
         })?;
-        ensure!(with_text > 0, "no row has any text{}", column.map(|name| format!(" in {name:?}")).unwrap_or_default());
+        ensure!(
+            with_text > 0,
+            "no row has any text{}",
+            column.map(|name| format!(" in {name:?}")).unwrap_or_default()
+        );
         let progress = &self.chain.progress;
         progress.set_length(total);
-        progress.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left")?);
+        progress
+            .set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left")?);
         if !self.chain.is_quiet {
             progress.set_draw_target(ProgressDrawTarget::stderr());
         }
@@ -136,13 +159,15 @@ impl Job {
                 window.push(row);
             }
             let window: Vec<_> = window.into_iter().map(|row| (hash(&row.text), row)).collect();
-            summary.reused += batch.answer_all(window.iter().map(|(key, row)| (*key, row.text.as_str())))?;
+            summary.reused +=
+                batch.answer_all(window.iter().map(|(key, row)| (*key, row.text.as_str())))?;
             let answers = mem::take(&mut *locked(&batch.answers));
             summary.rows += window.len();
             progress.set_position(summary.rows as u64);
             for (key, row) in &window {
                 if let Err(why) = &answers[key] {
-                    (summary.failed, summary.last_failure) = (summary.failed + 1, Some(why.clone()));
+                    (summary.failed, summary.last_failure) =
+                        (summary.failed + 1, Some(why.clone()));
                 }
                 table.write(&mut output, row, &answers[key])?;
             }
@@ -177,7 +202,9 @@ impl Batch<'_> {
             if saved.is_none() {
                 let (item, size) = ((key, job.scrub(text)), text.len() + 24);
                 match packs.last_mut() {
-                    Some(pack) if pack.len() < PACK_ROWS && bytes + size <= room => (pack.push(item), bytes += size),
+                    Some(pack) if pack.len() < PACK_ROWS && bytes + size <= room => {
+                        (pack.push(item), bytes += size)
+                    }
                     _ => (packs.push(vec![item]), bytes = size),
                 };
             }
@@ -191,35 +218,44 @@ impl Batch<'_> {
         let (trouble, last_cause) = locked(&self.trouble).clone();
         let outcome = match pack {
             [] => return Ok(()),
-            _ if trouble >= PATIENCE => Err(Failure { cause: Cause::Unavailable, message: last_cause }),
-            [(key, text)] => {
-                self.job.answer(&self.job.wording, text).map(|answer| HashMap::from([(*key, answer)])).map_err(
-                    |error| {
-                        error.downcast().unwrap_or_else(|error: anyhow::Error| Failure {
-                            cause: Cause::BadAnswer,
-                            message: format!("{error:#}"),
-                        })
-                    },
-                )
+            _ if trouble >= PATIENCE => {
+                Err(Failure { cause: Cause::Unavailable, message: last_cause })
             }
+            [(key, text)] => self
+                .job
+                .answer(&self.job.wording, text)
+                .map(|answer| HashMap::from([(*key, answer)]))
+                .map_err(|error| {
+                    error.downcast().unwrap_or_else(|error: anyhow::Error| Failure {
+                        cause: Cause::BadAnswer,
+                        message: format!("{error:#}"),
+                    })
+                }),
             _ => self.ask(pack),
         };
         match outcome {
             Ok(answered) => {
-                locked(self.job.journal()?).add(answered.iter().map(|(key, answer)| (*key, answer)))?;
+                locked(self.job.journal()?)
+                    .add(answered.iter().map(|(key, answer)| (*key, answer)))?;
                 self.job.chain.progress.inc(answered.len() as u64);
                 locked(&self.trouble).0 = 0;
-                let missing: Vec<_> = pack.iter().filter(|(key, _)| !answered.contains_key(key)).cloned().collect();
-                locked(&self.answers).extend(answered.into_iter().map(|(key, answer)| (key, Ok(answer))));
+                let missing: Vec<_> =
+                    pack.iter().filter(|(key, _)| !answered.contains_key(key)).cloned().collect();
+                locked(&self.answers)
+                    .extend(answered.into_iter().map(|(key, answer)| (key, Ok(answer))));
                 self.answer_pack(&missing)
             }
             Err(failure) if failure.cause != Cause::Unavailable && pack.len() > 1 => {
                 pack.chunks(pack.len().div_ceil(2)).try_for_each(|half| self.answer_pack(half))
             }
             Err(Failure { cause, message }) => {
-                locked(&self.answers).extend(pack.iter().map(|(key, _)| (*key, Err(message.clone()))));
+                locked(&self.answers)
+                    .extend(pack.iter().map(|(key, _)| (*key, Err(message.clone()))));
                 let mut trouble = locked(&self.trouble);
-                *trouble = (trouble.0 + if cause == Cause::Unavailable { PATIENCE / 3 } else { 1 }, message);
+                *trouble = (
+                    trouble.0 + if cause == Cause::Unavailable { PATIENCE / 3 } else { 1 },
+                    message,
+                );
                 Ok(())
             }
         }
@@ -228,8 +264,11 @@ impl Batch<'_> {
     /// At least one row's answer.
     fn ask(&self, pack: &[Item]) -> Result<HashMap<u64, Value>, Failure> {
         let job = self.job;
-        let lines: String =
-            pack.iter().zip(1..).map(|((_, text), id)| format!("{}\n", json!({"id": id, "text": text}))).collect();
+        let lines: String = pack
+            .iter()
+            .zip(1..)
+            .map(|((_, text), id)| format!("{}\n", json!({"id": id, "text": text})))
+            .collect();
         let result = job.schema.clone().unwrap_or(json!({"type": "string"}));
         let entry = object_schema(json!({"id": {"type": "integer"}, "result": result}));
         // A `$ref` would point at the wrong root once it is nested.
@@ -238,19 +277,27 @@ impl Batch<'_> {
             && (job.schema.is_some() || !job.judge.wants_json);
         let list = json!({"type": "array", "items": entry, "maxItems": pack.len()});
         let schema = if can_nest { object_schema(json!({"results": list})) } else { true.into() };
-        let prompt = Prompt { system: &format!("{}\n\n{PACKING}", job.wording), user: &lines, schema: Some(&schema) };
+        let prompt = Prompt {
+            system: &format!("{}\n\n{PACKING}", job.wording),
+            user: &lines,
+            schema: Some(&schema),
+        };
         job.chain.ask(&prompt, job.stays_local(), |answer| {
             let reply = parse_json(answer)?;
             let mut seen = HashMap::new();
             for entry in reply.get("results").unwrap_or(&reply).as_array().into_iter().flatten() {
-                let id =
-                    base::json::as_text(&entry["id"]).parse::<usize>().ok().and_then(|id| pack.get(id.checked_sub(1)?));
+                let id = base::json::as_text(&entry["id"])
+                    .parse::<usize>()
+                    .ok()
+                    .and_then(|id| pack.get(id.checked_sub(1)?));
                 // One wrong id may mean that all of them have slipped.
                 let (key, _) = id.ok_or("the answer has an id that was not asked for")?;
-                let accepted = entry.get("result").and_then(|result| job.judge.accept(result.clone()).ok());
+                let accepted =
+                    entry.get("result").and_then(|result| job.judge.accept(result.clone()).ok());
                 seen.entry(*key).and_modify(|twice| *twice = None).or_insert(accepted);
             }
-            let answered: HashMap<_, _> = seen.into_iter().filter_map(|(key, answer)| Some((key, answer?))).collect();
+            let answered: HashMap<_, _> =
+                seen.into_iter().filter_map(|(key, answer)| Some((key, answer?))).collect();
             if answered.is_empty() { Err("no row got a valid answer".into()) } else { Ok(answered) }
         })
     }

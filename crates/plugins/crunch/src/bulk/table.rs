@@ -52,16 +52,20 @@ fn decoded(mut file: &File) -> Result<impl Read> {
 }
 
 /// Without empty rows.
-fn records(input: impl Read, delimiter: u8, has_quoting: bool) -> impl Iterator<Item = csv::Result<csv::StringRecord>> {
+fn records(
+    input: impl Read,
+    delimiter: u8,
+    has_quoting: bool,
+) -> impl Iterator<Item = csv::Result<csv::StringRecord>> {
     let reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
         .delimiter(delimiter)
         .quoting(has_quoting)
         .from_reader(input);
-    reader
-        .into_records()
-        .filter(|record| !record.as_ref().is_ok_and(|cells| cells.iter().all(|cell| cell.trim().is_empty())))
+    reader.into_records().filter(|record| {
+        !record.as_ref().is_ok_and(|cells| cells.iter().all(|cell| cell.trim().is_empty()))
+    })
 }
 
 /// The parser would take the rows after such a quote into one cell.
@@ -94,22 +98,36 @@ impl Table {
         decoded(&file)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
         let format = match ending {
             "jsonl" | "ndjson" => Format::JsonLines,
-            "csv" | "tsv" => delimited(&sample, column, if ending == "tsv" { b'\t' } else { b',' })?,
+            "csv" | "tsv" => {
+                delimited(&sample, column, if ending == "tsv" { b'\t' } else { b',' })?
+            }
             _ if sample.trim_ascii_start().starts_with(b"{\"") => Format::JsonLines,
             _ if column.is_some() => delimited(&sample, column, b',')?,
             _ => Format::Lines,
         };
-        let line_end = if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
+        let line_end =
+            if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
         let mut has_quoting = true;
         if let Format::Delimited { delimiter, .. } = format
             && let Some(line) = stray_quote(decoded(&file)?, delimiter)?
         {
             // Many programs write TSV in which a quote is only text.
-            ensure!(delimiter == b'\t', "the quoted cell that starts on line {line} is not closed properly");
+            ensure!(
+                delimiter == b'\t',
+                "the quoted cell that starts on line {line} is not closed properly"
+            );
             has_quoting = false;
         }
         let column = column.map(str::to_owned);
-        Ok(Self { file, censored: None, hides_credentials: false, column, format, line_end, has_quoting })
+        Ok(Self {
+            file,
+            censored: None,
+            hides_credentials: false,
+            column,
+            format,
+            line_end,
+            has_quoting,
+        })
     }
 
     /// From here on, rows' texts lack the credentials that only the whole file shows. Returns their number.
@@ -161,20 +179,24 @@ impl Table {
         let Format::Delimited { delimiter, titles, header, .. } = &self.format else {
             let lines = BufReader::new(input).split(self.line_end).zip(1..);
             return Ok(Box::new(lines.filter_map(|(line, number)| {
-                self.cells_of_line(line).with_context(|| format!("line {number} cannot be read")).transpose()
+                self.cells_of_line(line)
+                    .with_context(|| format!("line {number} cannot be read"))
+                    .transpose()
             })));
         };
-        Ok(Box::new(records(input, *delimiter, self.has_quoting).skip(*titles).map(move |record| {
-            let record = record?;
-            let line = record.position().map_or(0, csv::Position::line);
-            ensure!(
-                record.iter().skip(header.len()).all(|cell| cell.trim().is_empty()),
-                "line {line} has more cells than the header: a cell may lack its quotes"
-            );
-            let mut cells: Vec<_> = record.iter().map(str::to_owned).collect();
-            cells.resize(header.len(), String::new());
-            Ok(cells)
-        })))
+        Ok(Box::new(records(input, *delimiter, self.has_quoting).skip(*titles).map(
+            move |record| {
+                let record = record?;
+                let line = record.position().map_or(0, csv::Position::line);
+                ensure!(
+                    record.iter().skip(header.len()).all(|cell| cell.trim().is_empty()),
+                    "line {line} has more cells than the header: a cell may lack its quotes"
+                );
+                let mut cells: Vec<_> = record.iter().map(str::to_owned).collect();
+                cells.resize(header.len(), String::new());
+                Ok(cells)
+            },
+        )))
     }
 
     fn cells_of_line(&self, line: std::io::Result<Vec<u8>>) -> Result<Option<Vec<String>>> {
@@ -184,7 +206,8 @@ impl Table {
             return Ok(None);
         }
         if matches!(self.format, Format::JsonLines) {
-            serde_json::from_str::<serde::de::IgnoredAny>(line).context("it is not a JSON object")?;
+            serde_json::from_str::<serde::de::IgnoredAny>(line)
+                .context("it is not a JSON object")?;
             ensure!(line.trim_start().starts_with('{'), "it is not a JSON object");
         }
         Ok(Some(vec![line.to_owned()]))
@@ -222,7 +245,9 @@ impl Table {
                 } else {
                     let mut is_changed = false;
                     for (name, value) in &mut fields {
-                        if (value.is_string() || value.is_number()) && is_hidden(name, &as_text_or_json(value)) {
+                        if (value.is_string() || value.is_number())
+                            && is_hidden(name, &as_text_or_json(value))
+                        {
                             *value = MARKER.into();
                             is_changed = true;
                         }
@@ -236,8 +261,8 @@ impl Table {
 
     pub fn write_header(&self, output: &mut impl Write) -> Result<()> {
         let Format::Delimited { delimiter, header, .. } = &self.format else { return Ok(()) };
-        let added =
-            ["result", "error"].map(|name| unused(name, |name| header.iter().any(|known| is_named(known, name))));
+        let added = ["result", "error"]
+            .map(|name| unused(name, |name| header.iter().any(|known| is_named(known, name))));
         write_cells(output, *delimiter, header.iter().chain(&added))
     }
 
@@ -251,15 +276,25 @@ impl Table {
             Format::Delimited { delimiter, .. } => {
                 write_cells(output, *delimiter, row.cells.iter().chain([&result, &error]))?
             }
-            Format::Lines if answer.is_err() => writeln!(output, "{}\t\tFAILED: {error}", row.cells[0])?,
-            Format::Lines => writeln!(output, "{}\t{}", row.cells[0], result.replace(['\n', '\t'], " "))?,
+            Format::Lines if answer.is_err() => {
+                writeln!(output, "{}\t\tFAILED: {error}", row.cells[0])?
+            }
+            Format::Lines => {
+                writeln!(output, "{}\t{}", row.cells[0], result.replace(['\n', '\t'], " "))?
+            }
             Format::JsonLines => {
                 // The line is kept as it was written, so that no number loses digits.
-                let (line, fields) = (row.cells[0].trim(), serde_json::from_str::<Map<String, Value>>(&row.cells[0])?);
-                let (name, value) =
-                    answer.clone().map_or_else(|error| ("error", error.into()), |result| ("result", result));
-                let (name, comma) =
-                    (unused(name, |name| fields.contains_key(name)), if fields.is_empty() { "" } else { "," });
+                let (line, fields) = (
+                    row.cells[0].trim(),
+                    serde_json::from_str::<Map<String, Value>>(&row.cells[0])?,
+                );
+                let (name, value) = answer
+                    .clone()
+                    .map_or_else(|error| ("error", error.into()), |result| ("result", result));
+                let (name, comma) = (
+                    unused(name, |name| fields.contains_key(name)),
+                    if fields.is_empty() { "" } else { "," },
+                );
                 writeln!(output, "{}{comma}\"{name}\":{value}}}", &line[..line.len() - 1])?;
             }
         }
@@ -268,7 +303,8 @@ impl Table {
 }
 
 fn field_text(fields: &Map<String, Value>, column: &str) -> String {
-    let in_any_case = || fields.iter().find(|(name, _)| is_named(name, column)).map(|(_, value)| value);
+    let in_any_case =
+        || fields.iter().find(|(name, _)| is_named(name, column)).map(|(_, value)| value);
     match fields.get(column).or_else(in_any_case) {
         None | Some(Value::Null) => String::new(),
         Some(value) => as_text_or_json(value),
@@ -283,8 +319,13 @@ fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
         .unwrap_or_default()
 }
 
-fn write_cells<'a>(output: &mut impl Write, delimiter: u8, cells: impl Iterator<Item = &'a String>) -> Result<()> {
-    let mut line = csv::WriterBuilder::new().delimiter(delimiter).buffer_capacity(256).from_writer(Vec::new());
+fn write_cells<'a>(
+    output: &mut impl Write,
+    delimiter: u8,
+    cells: impl Iterator<Item = &'a String>,
+) -> Result<()> {
+    let mut line =
+        csv::WriterBuilder::new().delimiter(delimiter).buffer_capacity(256).from_writer(Vec::new());
     line.write_record(cells)?;
     Ok(output.write_all(&line.into_inner()?)?)
 }
@@ -295,16 +336,25 @@ fn delimited(sample: &[u8], column: Option<&str>, usual: u8) -> Result<Format> {
     let read = |delimiter| {
         let rows: Vec<_> = records(sample, delimiter, true).take(SAMPLE_ROWS).flatten().collect();
         let count = |width: usize| rows.iter().filter(|row| row.len() == width).count();
-        let width = rows.iter().map(csv::StringRecord::len).max_by_key(|&width| (count(width), width)).unwrap_or(0);
-        let filled = |row: &csv::StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
+        let width = rows
+            .iter()
+            .map(csv::StringRecord::len)
+            .max_by_key(|&width| (count(width), width))
+            .unwrap_or(0);
+        let filled =
+            |row: &csv::StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
         // As pandas writes.
-        let has_unnamed_index = |row: &csv::StringRecord| row[0].is_empty() && filled(row) + 1 == row.len();
+        let has_unnamed_index =
+            |row: &csv::StringRecord| row[0].is_empty() && filled(row) + 1 == row.len();
         let fullest = rows.iter().map(filled).max().unwrap_or(0);
-        let has_column =
-            |row: &csv::StringRecord| column.is_none_or(|name| row.iter().any(|cell| is_named(cell, name)));
+        let has_column = |row: &csv::StringRecord| {
+            column.is_none_or(|name| row.iter().any(|cell| is_named(cell, name)))
+        };
         let titles = rows
             .iter()
-            .position(|row| has_column(row) && (filled(row) + usize::from(has_unnamed_index(row))) * 2 > fullest)
+            .position(|row| {
+                has_column(row) && (filled(row) + usize::from(has_unnamed_index(row))) * 2 > fullest
+            })
             .or_else(|| rows.iter().position(has_column))?;
         let header: Vec<_> = rows.get(titles)?.iter().map(str::to_owned).collect();
         let score = (header.len() > 1, count(width), header.len(), delimiter == usual);
@@ -313,12 +363,20 @@ fn delimited(sample: &[u8], column: Option<&str>, usual: u8) -> Result<Format> {
             .or((header.len() == 1).then_some(0));
         Some((score, Format::Delimited { delimiter, titles, header, column }))
     };
-    match ([b',', b';', b'\t', b'|'].into_iter().filter_map(read).max_by_key(|(score, _)| *score), column) {
+    match (
+        [b',', b';', b'\t', b'|'].into_iter().filter_map(read).max_by_key(|(score, _)| *score),
+        column,
+    ) {
         (Some((_, Format::Delimited { delimiter, titles: 1, .. })), None)
             if delimiter != usual
-                && records(sample, delimiter, true).flatten().next().is_some_and(|first| first.len() == 1) =>
+                && records(sample, delimiter, true)
+                    .flatten()
+                    .next()
+                    .is_some_and(|first| first.len() == 1) =>
         {
-            bail!("the first line may be a title, or the header of a single column: name the column with --column")
+            bail!(
+                "the first line may be a title, or the header of a single column: name the column with --column"
+            )
         }
         (Some((_, format)), _) => Ok(format),
         (None, Some(name)) => {

@@ -19,7 +19,10 @@ impl StateFile for Cooldowns {
 
 /// Another model or another key has its own limits.
 fn id(provider: &Provider) -> String {
-    file_name_for(&format!("{:?}", (&provider.name, &provider.base, &provider.model, &provider.key)))
+    file_name_for(&format!(
+        "{:?}",
+        (&provider.name, &provider.base, &provider.model, &provider.key)
+    ))
 }
 
 pub fn remaining(state: &StateDir, provider: &Provider) -> Option<SignedDuration> {

@@ -80,7 +80,8 @@ impl Provider {
     }
 
     pub fn is_on_loopback(&self) -> bool {
-        self.host() == "localhost" || self.host().parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+        self.host() == "localhost"
+            || self.host().parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
     }
 
     /// A proxy such as LiteLLM on loopback forwards to the cloud, so only `local` is trusted there.
@@ -102,10 +103,15 @@ pub struct Variables<'a> {
 
 impl<'a> Variables<'a> {
     pub fn read(machine: &'a Machine) -> Result<Self> {
-        let saved = machine.variables_after("KEEL_SAVED_").filter(|(_, value)| !value.starts_with("${"));
-        let mut stored: Vec<_> = saved.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let saved =
+            machine.variables_after("KEEL_SAVED_").filter(|(_, value)| !value.starts_with("${"));
+        let mut stored: Vec<_> =
+            saved.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let named = machine.path_variable("CRUNCH_ENV_FILE");
-        ensure!(named.as_ref().is_none_or(|file| file.exists()), "CRUNCH_ENV_FILE names a file that does not exist");
+        ensure!(
+            named.as_ref().is_none_or(|file| file.exists()),
+            "CRUNCH_ENV_FILE names a file that does not exist"
+        );
         for file in named.into_iter().chain([base::keys::usual_file(machine)]) {
             stored.extend(base::keys::read(&file)?);
         }
@@ -113,8 +119,17 @@ impl<'a> Variables<'a> {
     }
 
     fn all(&self, name: &str) -> impl Iterator<Item = &str> {
-        let stored = self.stored.iter().filter(move |(known, _)| known == name).map(|(_, value)| value.as_str());
-        self.machine.variable(name).into_iter().chain(stored).map(str::trim).filter(|value| !value.is_empty())
+        let stored = self
+            .stored
+            .iter()
+            .filter(move |(known, _)| known == name)
+            .map(|(_, value)| value.as_str());
+        self.machine
+            .variable(name)
+            .into_iter()
+            .chain(stored)
+            .map(str::trim)
+            .filter(|value| !value.is_empty())
     }
 
     fn get(&self, name: &str) -> Option<String> {
@@ -132,29 +147,37 @@ fn read_if_present(file: &Path) -> Result<String> {
 /// The providers in their order, with or without a key, and every key that the user has.
 pub fn load(machine: &Machine, options: &Options) -> Result<(Vec<Provider>, Vec<String>)> {
     type Tables = Map<String, Value>;
-    let (variables, file) = (Variables::read(machine)?, machine.home.join(".config/crunch/providers.toml"));
+    let (variables, file) =
+        (Variables::read(machine)?, machine.home.join(".config/crunch/providers.toml"));
     let mut tables: Tables = toml::from_str(include_str!("built_in.toml"))?;
     // The parser's full message would quote the line, which may hold a key.
     let own: Tables = toml::from_str(&read_if_present(&file)?)
         .map_err(|error| anyhow::anyhow!("cannot read {}: {}", file.display(), error.message()))?;
     for (name, fields) in own {
-        let Value::Object(fields) = fields else { anyhow::bail!("in {}, {name} must be a [table]", file.display()) };
+        let Value::Object(fields) = fields else {
+            anyhow::bail!("in {}, {name} must be a [table]", file.display())
+        };
         let table = tables.entry(name).or_insert(Value::Null);
         fields.into_iter().for_each(|(key, value)| table[key] = value);
     }
 
     let (mut providers, mut keys) = (Vec::new(), Vec::new());
     for (name, table) in tables {
-        let mut provider =
-            Provider::deserialize(table).with_context(|| format!("in {}, [{name}] is wrong", file.display()))?;
+        let mut provider = Provider::deserialize(table)
+            .with_context(|| format!("in {}, [{name}] is wrong", file.display()))?;
         provider.name = name;
-        let names = provider.keys.iter().cloned().chain([provider.variable("KEY")]).collect::<Vec<_>>();
-        let own_keys: Vec<_> = names.iter().flat_map(|name| variables.all(name)).map(str::to_owned).collect();
+        let names =
+            provider.keys.iter().cloned().chain([provider.variable("KEY")]).collect::<Vec<_>>();
+        let own_keys: Vec<_> =
+            names.iter().flat_map(|name| variables.all(name)).map(str::to_owned).collect();
         provider.key = own_keys.first().cloned();
         keys.extend(own_keys);
         provider.model = variables.get(&provider.variable("MODEL")).unwrap_or(provider.model);
-        provider.base =
-            variables.get(&provider.variable("BASE")).unwrap_or(provider.base).trim_end_matches('/').to_owned();
+        provider.base = variables
+            .get(&provider.variable("BASE"))
+            .unwrap_or(provider.base)
+            .trim_end_matches('/')
+            .to_owned();
         if let Some(account) = variables.get("CLOUDFLARE_ACCOUNT_ID") {
             provider.base = provider.base.replace("{account}", &account);
         }
@@ -164,7 +187,11 @@ pub fn load(machine: &Machine, options: &Options) -> Result<(Vec<Provider>, Vec<
             "the base of {} must be a URL that starts with http",
             provider.name
         );
-        ensure!(provider.name == LOCAL || !provider.model.is_empty(), "{} needs a model", provider.name);
+        ensure!(
+            provider.name == LOCAL || !provider.model.is_empty(),
+            "{} needs a model",
+            provider.name
+        );
         providers.push(provider);
     }
     providers.sort_by_key(|provider| provider.name == LOCAL);

@@ -78,19 +78,23 @@ impl Ledger {
     pub fn status(&self, context: &Context, session: &str) -> Status {
         let (options, now) = (&context.options, context.machine.now);
         let window = minutes(options.window_minutes);
-        let lifts = self.lifts.iter().filter(|lift| lift.until > now && shares_caps(context, session, &lift.session));
+        let lifts = self
+            .lifts
+            .iter()
+            .filter(|lift| lift.until > now && shares_caps(context, session, &lift.session));
         let lifted_for_seconds = lifts.map(|lift| lift.until.duration_since(now).as_secs()).max();
         let budget = |kinds: &[Kind], cap: Option<u32>| {
-            let counted = self
-                .spawns
-                .iter()
-                .filter(|spawn| kinds.contains(&spawn.kind) && shares_caps(context, session, &spawn.session));
+            let counted = self.spawns.iter().filter(|spawn| {
+                kinds.contains(&spawn.kind) && shares_caps(context, session, &spawn.session)
+            });
             let mut ages: Vec<_> = counted
                 .map(|spawn| now.duration_since(spawn.at))
                 .filter(|age| (-CLOCK_SLACK..window).contains(age))
                 .collect();
             ages.sort_unstable();
-            let reached = cap.map(|cap| cap as usize).filter(|&cap| ages.len() >= cap && lifted_for_seconds.is_none());
+            let reached = cap
+                .map(|cap| cap as usize)
+                .filter(|&cap| ages.len() >= cap && lifted_for_seconds.is_none());
             // After a lift there can be more than the cap, and all those older than this one must go too.
             let blocking = reached.and_then(|cap| ages.get(cap.checked_sub(1)?));
             let next_slot_seconds = blocking.map(|age| (window - *age).as_secs_f64().ceil() as i64);

@@ -20,10 +20,10 @@ const LONGEST_LIFT_MINUTES: u32 = 1_440;
 
 pub fn on_spawn(context: &Context, input: &hook::Input) -> Result<Reply> {
     let choice = model::choose(&context.machine, input);
-    let is_premium = choice
-        .model
-        .as_ref()
-        .map_or(!context.options.premium_models.is_empty(), |model| model::is_premium(context, model));
+    let is_premium =
+        choice.model.as_ref().map_or(!context.options.premium_models.is_empty(), |model| {
+            model::is_premium(context, model)
+        });
     let cheaper = context
         .options
         .over_premium_cap
@@ -39,9 +39,13 @@ pub fn on_spawn(context: &Context, input: &hook::Input) -> Result<Reply> {
         // Of two full caps, the one that opens later decides the wait.
         let opens = |seconds: Option<i64>| seconds.unwrap_or(i64::MAX);
         let blames_premium = lacks_premium_slot
-            && (!status.all.is_full || opens(status.premium.next_slot_seconds) > opens(status.all.next_slot_seconds));
-        let (what, budget) =
-            if blames_premium { ("premium subagents", &status.premium) } else { ("subagents", &status.all) };
+            && (!status.all.is_full
+                || opens(status.premium.next_slot_seconds) > opens(status.all.next_slot_seconds));
+        let (what, budget) = if blames_premium {
+            ("premium subagents", &status.premium)
+        } else {
+            ("subagents", &status.all)
+        };
         return Ok(Reply::deciding(
             Decision::Deny,
             status.refusal(context, what, budget, !status.all.is_full && !choice.is_forced),
@@ -61,7 +65,10 @@ pub fn on_spawn(context: &Context, input: &hook::Input) -> Result<Reply> {
             "delegation moved this subagent to {cheaper}, because the cap of {} premium subagents is reached.",
             context.options.premium_cap
         );
-        return Ok(Reply { new_arguments: Some(input.arguments_with("model", cheaper)), ..telling_both(notice) });
+        return Ok(Reply {
+            new_arguments: Some(input.arguments_with("model", cheaper)),
+            ..telling_both(notice)
+        });
     }
     Ok(match is_premium.then(|| nearly_spent(context, &input.session_id)).flatten() {
         Some(notice) if context.options.usage_asks => Reply::deciding(Decision::Ask, notice),
@@ -75,14 +82,19 @@ fn telling_both(notice: String) -> Reply {
 
 fn nearly_spent(context: &Context, session: &str) -> Option<String> {
     let now = context.machine.now;
-    let readings = context.tolerate(limits::standing(&context.machine, session))?.readings.into_iter();
-    let fresh =
-        readings.filter(|(_, reading)| reading.is_current(now) && now.duration_since(reading.at) < FRESH_READING);
-    let (name, reading) =
-        fresh.max_by(|(_, one), (_, other)| one.window.used_percent.total_cmp(&other.window.used_percent))?;
+    let readings =
+        context.tolerate(limits::standing(&context.machine, session))?.readings.into_iter();
+    let fresh = readings.filter(|(_, reading)| {
+        reading.is_current(now) && now.duration_since(reading.at) < FRESH_READING
+    });
+    let (name, reading) = fresh.max_by(|(_, one), (_, other)| {
+        one.window.used_percent.total_cmp(&other.window.used_percent)
+    })?;
     let used = reading.window.used_percent;
-    let reset =
-        reading.window.resets_at.map(|reset| format!(" and resets in {}", text::duration(reset.duration_since(now))));
+    let reset = reading
+        .window
+        .resets_at
+        .map(|reset| format!(" and resets in {}", text::duration(reset.duration_since(now))));
     (used >= context.options.usage_percent.into()).then(|| {
         format!("delegation: the {} usage window is {used:.0}% used{}, and this subagent is premium. A cheaper model would spare it.", name.label(), reset.unwrap_or_default())
     })
@@ -140,14 +152,16 @@ pub fn on_command(context: &Context, session: &str, arguments: &str) -> Result<S
         _ => None,
     };
     let Some(lift_minutes) = lift_minutes else {
-        return Ok(format!("Give nothing, lift, lift MINUTES (1 to {LONGEST_LIFT_MINUTES}) or restore."));
+        return Ok(format!(
+            "Give nothing, lift, lift MINUTES (1 to {LONGEST_LIFT_MINUTES}) or restore."
+        ));
     };
     let mut ledger = Ledger::open(context);
     ledger.lifts.retain(|lift| !shares_caps(context, session, &lift.session));
-    ledger.lifts.extend(
-        (lift_minutes > 0)
-            .then(|| Lift { until: context.machine.now + minutes(lift_minutes), session: session.to_owned() }),
-    );
+    ledger.lifts.extend((lift_minutes > 0).then(|| Lift {
+        until: context.machine.now + minutes(lift_minutes),
+        session: session.to_owned(),
+    }));
     let status = ledger.status(context, session);
     ledger.save()?;
     Ok(status.to_string())

@@ -38,8 +38,10 @@ impl Shape {
 
     pub fn is_like(&self, other: &Self) -> bool {
         let shared = self.words.iter().filter(|word| other.words.contains(word)).count();
-        let (fewer, more) = (self.words.len().min(other.words.len()), self.words.len().max(other.words.len()));
-        self.role == other.role && shared as f32 >= LEAST_SHARED * fewer.max(more.div_ceil(3)) as f32
+        let (fewer, more) =
+            (self.words.len().min(other.words.len()), self.words.len().max(other.words.len()));
+        self.role == other.role
+            && shared as f32 >= LEAST_SHARED * fewer.max(more.div_ceil(3)) as f32
     }
 }
 
@@ -51,12 +53,19 @@ fn changed(old: &str, new: &str, separates: fn(char) -> bool) -> Vec<u32> {
         }
     }
     // The lowest hashes are a fair sample, and the same one for alike edits.
-    balance.into_iter().filter(|(_, count)| *count != 0).map(|(hash, _)| hash).take(MAX_WORDS).collect()
+    balance
+        .into_iter()
+        .filter(|(_, count)| *count != 0)
+        .map(|(hash, _)| hash)
+        .take(MAX_WORDS)
+        .collect()
 }
 
 fn role(file: &Path) -> Role {
     let path = file.to_string_lossy().replace("Test", "_test").to_lowercase();
-    let is_test = path.split(['/', '\\', '.', '_', '-']).any(|part| ["test", "tests", "spec", "specs"].contains(&part));
+    let is_test = path
+        .split(['/', '\\', '.', '_', '-'])
+        .any(|part| ["test", "tests", "spec", "specs"].contains(&part));
     match path.rsplit('.').next().unwrap_or_default() {
         "md" | "mdx" | "rst" | "txt" | "adoc" | "changelog" | "readme" => Role::Prose,
         "json" | "toml" | "yaml" | "yml" | "ini" | "lock" => Role::Settings,

@@ -100,7 +100,8 @@ impl Journal {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             bytes => bytes?,
         };
-        let journal: Self = serde_json::from_slice(&bytes).context("it is damaged, or a newer Keel wrote it")?;
+        let journal: Self =
+            serde_json::from_slice(&bytes).context("it is damaged, or a newer Keel wrote it")?;
         ensure!(journal.version == VERSION, "a newer Keel wrote it: update this plugin");
         Ok(Some(journal))
     }

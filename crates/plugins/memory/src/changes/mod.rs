@@ -60,10 +60,16 @@ enum Conflict {
 impl fmt::Display for Conflict {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Changed(path) => write!(out, "{} changed meanwhile; run this again", path.display()),
+            Self::Changed(path) => {
+                write!(out, "{} changed meanwhile; run this again", path.display())
+            }
             Self::Appeared(path) => write!(out, "{} exists already", path.display()),
             Self::HeldOpen(path) => {
-                write!(out, "a program has {} open for writing; run this again once it is done", path.display())
+                write!(
+                    out,
+                    "a program has {} open for writing; run this again once it is done",
+                    path.display()
+                )
             }
         }
     }
@@ -78,16 +84,19 @@ pub fn make(context: &Context, mut plan: impl FnMut() -> Result<Changes>) -> Res
     let _lock = match context.state.lock_within(LOCK, MAX_LOCK_WAIT) {
         Ok(lock) => lock,
         Err(error) if error.is::<TryLockError>() => {
-            return Err(error.context("nothing was changed: another memory command is still at work"));
+            return Err(
+                error.context("nothing was changed: another memory command is still at work")
+            );
         }
         Err(error) => {
             let changes = plan()?;
             if changes.is_empty() {
                 return Ok(Made { changes, backup: None });
             }
-            return Err(
-                error.context(format!("nothing was changed: cannot write to {}", context.state.path().display()))
-            );
+            return Err(error.context(format!(
+                "nothing was changed: cannot write to {}",
+                context.state.path().display()
+            )));
         }
     };
     tell(&settling::recover(&context.state)?);
@@ -100,11 +109,13 @@ pub fn make(context: &Context, mut plan: impl FnMut() -> Result<Changes>) -> Res
             return Ok(Made { changes, backup: None });
         }
         let mut remarks = Vec::new();
-        let outcome = signals.deferred(|| transaction::run(context, &changes, &signals, &mut remarks));
+        let outcome =
+            signals.deferred(|| transaction::run(context, &changes, &signals, &mut remarks));
         tell(&remarks);
         match outcome {
             Ok(backup) => return Ok(Made { changes, backup }),
-            Err(error) if error.is::<Conflict>() && attempt < MAX_ATTEMPTS && signals.check().is_ok() => {}
+            Err(error)
+                if error.is::<Conflict>() && attempt < MAX_ATTEMPTS && signals.check().is_ok() => {}
             Err(error) => return Err(error),
         }
         thread::sleep(PAUSE_PER_ATTEMPT * attempt);

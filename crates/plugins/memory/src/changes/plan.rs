@@ -37,7 +37,12 @@ pub fn replaced(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
 impl Changes {
     pub fn edit(&mut self, note: &Note, after: String) {
         if after != note.text {
-            self.0.push(Change { path: note.path.clone(), before: Some(note.text.clone()), after, moved_to: None });
+            self.0.push(Change {
+                path: note.path.clone(),
+                before: Some(note.text.clone()),
+                after,
+                moved_to: None,
+            });
         }
     }
 
@@ -46,8 +51,15 @@ impl Changes {
     }
 
     pub fn rename(&mut self, note: &Note, to: PathBuf, after: String) {
-        self.0
-            .insert(0, Change { path: note.path.clone(), before: Some(note.text.clone()), after, moved_to: Some(to) });
+        self.0.insert(
+            0,
+            Change {
+                path: note.path.clone(),
+                before: Some(note.text.clone()),
+                after,
+                moved_to: Some(to),
+            },
+        );
     }
 
     pub fn len(&self) -> usize {
@@ -62,7 +74,10 @@ impl Changes {
         let mut shown = String::new();
         for Change { path, before, after, moved_to } in &self.0 {
             shown += &text::plain(&format!("--- {}", path.display()));
-            shown += &format!("\n{}\n", text::plain(&format!("+++ {}", moved_to.as_ref().unwrap_or(path).display())));
+            shown += &format!(
+                "\n{}\n",
+                text::plain(&format!("+++ {}", moved_to.as_ref().unwrap_or(path).display()))
+            );
             let diff = TextDiff::configure()
                 .timeout(std::time::Duration::from_secs(2))
                 .diff_lines(before.as_deref().unwrap_or_default(), after);

@@ -18,8 +18,11 @@ const MAX_WAIT_FOR_WRITERS: Duration = Duration::from_secs(1);
 
 /// Settles the change that a killed process left, if there is one. The caller holds the lock.
 pub fn recover(state: &StateDir) -> Result<Vec<String>> {
-    let cannot = || format!("cannot put right the interrupted change in {}", Journal::path(state).display());
-    let Some(mut journal) = Journal::load(state).with_context(cannot)? else { return Ok(Vec::new()) };
+    let cannot =
+        || format!("cannot put right the interrupted change in {}", Journal::path(state).display());
+    let Some(mut journal) = Journal::load(state).with_context(cannot)? else {
+        return Ok(Vec::new());
+    };
     let mut remarks = Vec::new();
     if is_made(&journal) {
         remarks.push("An interrupted change to the notes was finished.".to_owned());
@@ -45,13 +48,17 @@ fn is_made(journal: &Journal) -> bool {
 pub fn finish(journal: &Journal, state: &StateDir, remarks: &mut Vec<String>) -> Result<()> {
     for write in &journal.writes {
         if let Some(before) = write.before {
-            retire(&write.spare, before, &write.destination, remarks).with_context(|| cannot_settle(write))?;
+            retire(&write.spare, before, &write.destination, remarks)
+                .with_context(|| cannot_settle(write))?;
         }
     }
     if let Some(rename) = &journal.rename
         && is_taken(&rename.from)
     {
-        remarks.push(format!("{} was written again after the rename, and was left as it is.", rename.from.display()));
+        remarks.push(format!(
+            "{} was written again after the rename, and was left as it is.",
+            rename.from.display()
+        ));
     }
     Ok(remove_if_present(&Journal::path(state))?)
 }
@@ -135,7 +142,8 @@ fn holds_our_text(write: &Write, file: &Path) -> bool {
         return false;
     }
     // If we only cut off its end, the old text also begins with ours, and an editor may have saved that.
-    let is_old_text = |before: Digest| before.len > write.after.len && before.appended_in(&bytes).is_some();
+    let is_old_text =
+        |before: Digest| before.len > write.after.len && before.appended_in(&bytes).is_some();
     !write.before.is_some_and(is_old_text)
 }
 
@@ -156,12 +164,19 @@ fn settle_waiting_file(write: &Write, remarks: &mut Vec<String>) -> io::Result<(
 }
 
 /// Removes a spare that should hold `expected`. Anything more in it is somebody's write, and is kept.
-fn retire(spare: &Path, expected: Digest, note: &Path, remarks: &mut Vec<String>) -> io::Result<()> {
+fn retire(
+    spare: &Path,
+    expected: Digest,
+    note: &Path,
+    remarks: &mut Vec<String>,
+) -> io::Result<()> {
     if !is_taken(spare) {
         return Ok(());
     }
     let Ok(bytes) = read_regular_file(spare) else { return keep_beside(spare, note, remarks) };
-    let Some(appended) = expected.appended_in(&bytes) else { return keep_beside(spare, note, remarks) };
+    let Some(appended) = expected.appended_in(&bytes) else {
+        return keep_beside(spare, note, remarks);
+    };
     if !appended.is_empty() && append(note, appended).is_err() {
         return keep_beside(spare, note, remarks);
     }

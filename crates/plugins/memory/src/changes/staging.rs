@@ -71,7 +71,11 @@ impl Draft {
 
     fn add_rename(&mut self, from: &Path, to: &Path) -> Result<()> {
         ensure!(!is_taken(to), "{} exists already", to.display());
-        let rename = Rename { from: std::path::absolute(from)?, to: std::path::absolute(to)?, identity: None };
+        let rename = Rename {
+            from: std::path::absolute(from)?,
+            to: std::path::absolute(to)?,
+            identity: None,
+        };
         self.add_folders_for(&rename.to);
         self.journal.rename = Some(rename);
         Ok(())
@@ -97,7 +101,11 @@ impl Draft {
             Some(new_path) if !change.path.is_symlink() => resolve(new_path),
             _ => note.clone(),
         };
-        let spare = note.with_file_name(format!("{}{}.spare", self.journal.spare_prefix, self.contents.len()));
+        let spare = note.with_file_name(format!(
+            "{}{}.spare",
+            self.journal.spare_prefix,
+            self.contents.len()
+        ));
         self.journal.writes.push(Write {
             note,
             destination,
@@ -114,7 +122,8 @@ impl Draft {
     pub fn stage(&mut self, state: &StateDir, signals: &Signals) -> Result<()> {
         self.journal.enter(Phase::Staging, state)?;
         for folder in &self.journal.new_folders {
-            fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create {}", folder.display()))?;
         }
         for (write, contents) in self.journal.writes.iter_mut().zip(&self.contents) {
             signals.check()?;
@@ -132,14 +141,17 @@ impl Draft {
 /// Names the file in an error. One that has vanished is another writer's doing.
 pub fn blame<T>(result: io::Result<T>, verb: &str, path: &Path) -> Result<T> {
     match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Err(Conflict::Changed(path.to_owned()).into()),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            Err(Conflict::Changed(path.to_owned()).into())
+        }
         result => result.with_context(|| format!("cannot {verb} {}", path.display())),
     }
 }
 
 fn unused_backup_folder(state: &StateDir, mut time: Timestamp) -> StateDir {
     loop {
-        let folder = state.child("backups").child(&time.strftime("%Y-%m-%dT%H-%M-%S%.3f").to_string());
+        let folder =
+            state.child("backups").child(&time.strftime("%Y-%m-%dT%H-%M-%S%.3f").to_string());
         if !is_taken(folder.path()) {
             return folder;
         }
@@ -151,7 +163,11 @@ fn unused_backup_folder(state: &StateDir, mut time: Timestamp) -> StateDir {
 fn read_unchanged(note: &Path, planned_from: &str) -> Result<Vec<u8>> {
     let bytes = blame(read_regular_file(note), "read", note)?;
     ensure!(text::decode(&bytes) == planned_from, Conflict::Changed(note.to_owned()));
-    ensure!(encode_like(&bytes, planned_from) == bytes, "{} is not UTF-8; save it as UTF-8 first", note.display());
+    ensure!(
+        encode_like(&bytes, planned_from) == bytes,
+        "{} is not UTF-8; save it as UTF-8 first",
+        note.display()
+    );
     Ok(bytes)
 }
 
@@ -186,7 +202,8 @@ fn copy_owner(_original: &Metadata, _file: &File) {}
 
 fn back_up(original: &Original, backup: &StateDir) -> io::Result<()> {
     // The store's own folder is kept in the path, as two stores may have notes of one name.
-    let inner: PathBuf = original.path.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+    let inner: PathBuf =
+        original.path.components().filter(|part| matches!(part, Component::Normal(_))).collect();
     let copy = backup.path().join(inner);
     backup.create()?;
     fs::create_dir_all(copy.parent().unwrap_or(backup.path()))?;

@@ -16,9 +16,14 @@ use super::staging::Draft;
 use super::{Changes, Conflict, renames, settling, transaction};
 use crate::store::Note;
 
-const BEFORE: [(&str, &str); 3] = [("MEMORY.md", "- [[hub]]\n"), ("a.md", "see [[hub]]\n"), ("hub.md", "name: hub\n")];
-const AFTER: [(&str, &str); 4] =
-    [("MEMORY.md", "- [[core]]\n"), ("a.md", "see [[core]]\n"), ("cold.md", "new\n"), ("core.md", "name: core\n")];
+const BEFORE: [(&str, &str); 3] =
+    [("MEMORY.md", "- [[hub]]\n"), ("a.md", "see [[hub]]\n"), ("hub.md", "name: hub\n")];
+const AFTER: [(&str, &str); 4] = [
+    ("MEMORY.md", "- [[core]]\n"),
+    ("a.md", "see [[core]]\n"),
+    ("cold.md", "new\n"),
+    ("core.md", "name: core\n"),
+];
 /// The four writes, the check and the rename.
 const STEPS: usize = 6;
 
@@ -43,7 +48,11 @@ impl Scene {
             changes.edit(&Note::read(&dir, id).unwrap(), (*text).to_owned());
         }
         changes.create(dir.join("cold.md"), "new\n".to_owned());
-        changes.rename(&Note::read(&dir, "hub.md").unwrap(), dir.join("core.md"), "name: core\n".to_owned());
+        changes.rename(
+            &Note::read(&dir, "hub.md").unwrap(),
+            dir.join("core.md"),
+            "name: core\n".to_owned(),
+        );
 
         let state = StateDir::shared(&Machine::new(home.path(), Timestamp::UNIX_EPOCH, &[]));
         let mut draft = Draft::new(&state, &changes, Timestamp::now()).unwrap();
@@ -94,7 +103,10 @@ impl Scene {
         }
         let mut found = BTreeMap::new();
         for entry in fs::read_dir(&self.dir).unwrap().flatten() {
-            found.insert(entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap());
+            found.insert(
+                entry.file_name().into_string().unwrap(),
+                fs::read_to_string(entry.path()).unwrap(),
+            );
         }
         assert_eq!(found, expected);
     }
@@ -123,7 +135,10 @@ fn a_line_appended_between_any_two_steps_is_kept_once_wherever_the_change_stops(
                 let is_made = scene.take_steps(moment..stop).is_ok() && stop == STEPS;
                 scene.recover();
                 if is_made {
-                    scene.assert_holds(&AFTER, &[(id, &format!("{}fact\n", original.replace("hub", "core")))]);
+                    scene.assert_holds(
+                        &AFTER,
+                        &[(id, &format!("{}fact\n", original.replace("hub", "core")))],
+                    );
                 } else {
                     scene.assert_holds(&BEFORE, &[(id, &format!("{original}fact\n"))]);
                 }

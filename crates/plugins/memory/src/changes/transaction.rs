@@ -32,12 +32,16 @@ pub fn run(
 
     if let Err(cause) = outcome {
         if let Err(error) = settling::undo(&mut journal, state, remarks) {
-            bail!("{cause:#}. Undoing the change failed too, and the next memory command will try again: {error:#}");
+            bail!(
+                "{cause:#}. Undoing the change failed too, and the next memory command will try again: {error:#}"
+            );
         }
         return Err(cause.context(NOTHING_CHANGED));
     }
     if let Err(error) = settling::finish(&journal, state, remarks) {
-        remarks.push(format!("The change was made, and the next memory command will tidy up after it: {error:#}"));
+        remarks.push(format!(
+            "The change was made, and the next memory command will tidy up after it: {error:#}"
+        ));
     }
     Ok(if journal.backup.exists() { Some(journal.backup) } else { None })
 }
@@ -72,7 +76,9 @@ pub fn put_in_place(write: &Write) -> Result<()> {
         return take_free_name(&write.spare, &write.note);
     }
     match renames::exchange(&write.spare, &write.note) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => bail!(Conflict::Changed(write.note.clone())),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            bail!(Conflict::Changed(write.note.clone()))
+        }
         exchanged => blame(exchanged, "replace", &write.note)?,
     }
     ensure_as_planned(write, &write.spare)
@@ -107,7 +113,9 @@ pub fn rename_note(journal: &Journal) -> Result<()> {
 
 fn take_free_name(from: &Path, to: &Path) -> Result<()> {
     match renames::to_free_name(from, to) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => bail!(Conflict::Appeared(to.to_owned())),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            bail!(Conflict::Appeared(to.to_owned()))
+        }
         renamed => blame(renamed, "create", to),
     }
 }

@@ -18,8 +18,10 @@ use crate::store::{Note, Places};
 /// holds in every worktree and on a teammate's machine.
 fn as_written(file: &Path, project: &Path) -> Result<String> {
     let absolute = std::path::absolute(file)?;
-    let resolved = resolve(absolute.parent().unwrap_or(&absolute)).join(absolute.file_name().unwrap_or_default());
-    let path = if file.is_absolute() { file } else { resolved.strip_prefix(project).unwrap_or(&resolved) };
+    let resolved = resolve(absolute.parent().unwrap_or(&absolute))
+        .join(absolute.file_name().unwrap_or_default());
+    let path =
+        if file.is_absolute() { file } else { resolved.strip_prefix(project).unwrap_or(&resolved) };
     let text = path
         .to_str()
         .filter(|text| !text.contains(char::is_control))
@@ -31,11 +33,13 @@ pub fn bind(context: &Context, places: &Places, files: &[PathBuf], to: Option<&s
     let mut hasher = Hasher::new(context, &places.project);
     let mut pins = Vec::new();
     for file in files {
-        let hash = hasher.short_hash(file).with_context(|| format!("cannot read {}", file.display()))?;
+        let hash =
+            hasher.short_hash(file).with_context(|| format!("cannot read {}", file.display()))?;
         let pin = (as_written(file, &places.project)?, hash);
         pins.extend((!pins.contains(&pin)).then_some(pin));
     }
-    let lines: String = pins.iter().map(|(path, hash)| format!("  {}\n", binds::item(path, hash))).collect();
+    let lines: String =
+        pins.iter().map(|(path, hash)| format!("  {}\n", binds::item(path, hash))).collect();
     let Some(name) = to else { return Ok((lines, true)) };
 
     let id = rewrite(context, places, name, |note| with_pins(note, &pins, &hasher))?;
@@ -58,13 +62,23 @@ fn with_pins(note: &Note, pins: &[(String, String)], hasher: &Hasher) -> String 
     if items.is_empty() {
         return text;
     }
-    let updated = Note { id: note.id.clone(), path: note.path.clone(), front: Frontmatter::parse(&text), text };
+    let updated = Note {
+        id: note.id.clone(),
+        path: note.path.clone(),
+        front: Frontmatter::parse(&text),
+        text,
+    };
     binds::with_items(&updated, &items)
 }
 
 /// Gives a note the text that `edit` makes of it, and returns its id. If someone else writes to the
 /// note meanwhile, `edit` is called again.
-fn rewrite(context: &Context, places: &Places, name: &str, mut edit: impl FnMut(&Note) -> String) -> Result<String> {
+fn rewrite(
+    context: &Context,
+    places: &Places,
+    name: &str,
+    mut edit: impl FnMut(&Note) -> String,
+) -> Result<String> {
     let mut id = String::new();
     changes::make(context, || {
         let stores = places.read();
@@ -85,18 +99,21 @@ pub fn stale(context: &Context, places: &Places, as_json: bool) -> Outcome {
         .iter()
         .flat_map(|store| store.files())
         .flat_map(|note| binds_of(note).into_iter().map(move |bind| (note, bind)));
-    let stale: Vec<_> = binds.filter_map(|(note, bind)| Some((hasher.staleness(&bind)?, note, bind))).collect();
+    let stale: Vec<_> =
+        binds.filter_map(|(note, bind)| Some((hasher.staleness(&bind)?, note, bind))).collect();
     let output = match stale.len() {
         _ if as_json => {
-            let rows =
-                stale.iter().map(|(state, note, bind)| json!({"note": note.path, "file": bind.path, "state": state}));
+            let rows = stale.iter().map(
+                |(state, note, bind)| json!({"note": note.path, "file": bind.path, "state": state}),
+            );
             format!("{:#}\n", json!({"stale": rows.collect::<Vec<_>>()}))
         }
         0 => "No bound file has changed.\n".to_owned(),
         _ => stale
             .iter()
             .map(|(state, note, bind)| {
-                text::plain(&format!("{}: {} {}", note.path.display(), bind.path, state.verb())) + "\n"
+                text::plain(&format!("{}: {} {}", note.path.display(), bind.path, state.verb()))
+                    + "\n"
             })
             .collect(),
     };
@@ -120,7 +137,11 @@ pub fn rebind(context: &Context, places: &Places, name: &str) -> Outcome {
                 }
                 Err(_) => {
                     is_whole = false;
-                    format!("{} is missing. Correct or remove its line in {}", bind.path, note.path.display())
+                    format!(
+                        "{} is missing. Correct or remove its line in {}",
+                        bind.path,
+                        note.path.display()
+                    )
                 }
             };
             output += &(text::plain(&line) + "\n");

@@ -107,9 +107,15 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     let (output, is_clean) = match command {
         Command::Check { plan, place, json, explain } => {
             let piped = || base::stdin::read().map(|bytes| base::text::decode(&bytes).into_owned());
-            let plan = if plan.is_empty() && !io::stdin().is_terminal() { piped()? } else { plan.join(" ") };
+            let plan = if plan.is_empty() && !io::stdin().is_terminal() {
+                piped()?
+            } else {
+                plan.join(" ")
+            };
             if plan.trim().is_empty() {
-                eprintln!("memory: say what you plan to do, as in: memory check \"add a retry to the uploader\"");
+                eprintln!(
+                    "memory: say what you plan to do, as in: memory check \"add a retry to the uploader\""
+                );
                 return Ok(ExitCode::from(2));
             }
             reports::check(context, &place.find(context)?, &plan, json, explain)
@@ -117,8 +123,10 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Lint { place, json, fix, dry_run } => {
             // A folder that is named is linted alone, unless a team's is named too.
             let places = place.find(context)?;
-            let places =
-                Places { team: places.team.clone().filter(|_| place.dir.is_none() || place.team.is_some()), ..places };
+            let places = Places {
+                team: places.team.clone().filter(|_| place.dir.is_none() || place.team.is_some()),
+                ..places
+            };
             reports::lint(context, &places, json, (fix || dry_run).then_some(dry_run))
         }
         Command::Rename { note, new_name, place, dry_run } => {
@@ -130,7 +138,9 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
             };
             Ok((carry_out(context, plan, dry_run)?, true))
         }
-        Command::Bind { files, to, place } => binding::bind(context, &place.find(context)?, &files, to.as_deref()),
+        Command::Bind { files, to, place } => {
+            binding::bind(context, &place.find(context)?, &files, to.as_deref())
+        }
         Command::Stale { place, json } => binding::stale(context, &place.find(context)?, json),
         Command::Rebind { note, place } => binding::rebind(context, &place.find(context)?, &note),
         Command::Reindex { places, keep_short } if keep_short == context.options.keep_short => {
@@ -150,8 +160,8 @@ impl Where {
     fn find(&self, context: &Context) -> Result<Places> {
         let here = std::env::current_dir().context("cannot tell the current directory")?;
         let mut places = Places::find(&context.machine, &here, &context.options.team_dir);
-        if let Some(session) =
-            hooks::session::places(context).filter(|session| resolve(&here).starts_with(&session.project))
+        if let Some(session) = hooks::session::places(context)
+            .filter(|session| resolve(&here).starts_with(&session.project))
         {
             places = Places { team: places.team, ..session };
         }
@@ -162,23 +172,33 @@ impl Where {
                 *dir = Some(given);
             }
         }
-        ensure!(places.dirs().next().is_some(), "auto-memory is turned off here; name a folder with --dir");
+        ensure!(
+            places.dirs().next().is_some(),
+            "auto-memory is turned off here; name a folder with --dir"
+        );
         Ok(places)
     }
 }
 
 /// A note by its path or any of its names. The team's copy comes second, as it is not ours alone.
 fn find_note<'a>(stores: &'a [Store; 2], name: &str) -> Result<(&'a Store, &'a Note)> {
-    let path = std::path::absolute(name).ok().filter(|path| path.is_file()).map(|path| resolve(&path));
+    let path =
+        std::path::absolute(name).ok().filter(|path| path.is_file()).map(|path| resolve(&path));
     let by_path = |store: &'a Store| {
-        Some((store, store.files().find(|note| path.is_some() && Some(resolve(&note.path)) == path)?))
+        Some((
+            store,
+            store.files().find(|note| path.is_some() && Some(resolve(&note.path)) == path)?,
+        ))
     };
     if let Some(found) = stores.iter().find_map(by_path) {
         return Ok(found);
     }
     for store in stores {
         let resolver = Resolver::new(store.notes.iter());
-        anyhow::ensure!(!resolver.is_ambiguous(name), "several notes are called \"{name}\": give the path of one");
+        anyhow::ensure!(
+            !resolver.is_ambiguous(name),
+            "several notes are called \"{name}\": give the path of one"
+        );
         if let Some(position) = resolver.named(name) {
             return Ok((store, &store.notes[position]));
         }
@@ -187,9 +207,16 @@ fn find_note<'a>(stores: &'a [Store; 2], name: &str) -> Result<(&'a Store, &'a N
 }
 
 /// Makes the changes that `plan` returns, or only shows them. Returns what to print.
-fn carry_out(context: &Context, mut plan: impl FnMut() -> Result<Changes>, is_dry_run: bool) -> Result<String> {
-    let made =
-        if is_dry_run { changes::Made { changes: plan()?, backup: None } } else { changes::make(context, plan)? };
+fn carry_out(
+    context: &Context,
+    mut plan: impl FnMut() -> Result<Changes>,
+    is_dry_run: bool,
+) -> Result<String> {
+    let made = if is_dry_run {
+        changes::Made { changes: plan()?, backup: None }
+    } else {
+        changes::make(context, plan)?
+    };
     if made.changes.is_empty() {
         return Ok("Nothing needs changing.\n".to_owned());
     }
@@ -199,7 +226,9 @@ fn carry_out(context: &Context, mut plan: impl FnMut() -> Result<Changes>, is_dr
         return Ok(format!("{diff}Would change {files}.\n"));
     }
     Ok(match made.backup {
-        Some(backup) => format!("{diff}Changed {files}. The originals are in {}\n", backup.display()),
+        Some(backup) => {
+            format!("{diff}Changed {files}. The originals are in {}\n", backup.display())
+        }
         None => format!("{diff}Changed {files}.\n"),
     })
 }
@@ -215,7 +244,11 @@ pub fn checks(context: &Context) -> Vec<Check> {
             Ok(format!("{} notes, {cued} with cues, in {}", store.notes.len(), store.dir.display()))
         }
     };
-    let local = if places.local.is_some() { describe(&local) } else { Ok("auto-memory is turned off here".to_owned()) };
+    let local = if places.local.is_some() {
+        describe(&local)
+    } else {
+        Ok("auto-memory is turned off here".to_owned())
+    };
     let team = match places.team.as_deref().map(Path::is_dir) {
         None => Ok("none".to_owned()),
         Some(false) => Err(anyhow!("{} is not a folder", team.dir.display())),
@@ -227,7 +260,11 @@ pub fn checks(context: &Context) -> Vec<Check> {
     ];
     if changes::is_unfinished(context) {
         let problem = anyhow!("a change to the notes is running, or was cut short");
-        checks.push(Check::new("changes", Err(problem), "Run `memory lint`, which first puts the notes right."));
+        checks.push(Check::new(
+            "changes",
+            Err(problem),
+            "Run `memory lint`, which first puts the notes right.",
+        ));
     }
     checks
 }

@@ -17,7 +17,13 @@ use crate::{Context, hooks};
 
 const MAX_MATCHES: usize = 8;
 
-pub fn check(context: &Context, places: &Places, plan: &str, as_json: bool, explains: bool) -> Outcome {
+pub fn check(
+    context: &Context,
+    places: &Places,
+    plan: &str,
+    as_json: bool,
+    explains: bool,
+) -> Outcome {
     let matches = Index::with_current(context, places, |index| {
         search(index, &context.options.keep_short, plan, WEAK, MAX_MATCHES)
     })?;
@@ -37,9 +43,15 @@ pub fn check(context: &Context, places: &Places, plan: &str, as_json: bool, expl
 
     let mut output = String::new();
     for found in matches.iter().flatten() {
-        writeln!(output, "{:5.2} {}", found.score, hooks::describe(&found.note, places, &mut hasher))?;
+        writeln!(
+            output,
+            "{:5.2} {}",
+            found.score,
+            hooks::describe(&found.note, places, &mut hasher)
+        )?;
         if explains {
-            let words: Vec<_> = found.words.iter().map(|(word, share)| format!("{word} {share:.2}")).collect();
+            let words: Vec<_> =
+                found.words.iter().map(|(word, share)| format!("{word} {share:.2}")).collect();
             writeln!(output, "        {}", text::plain(&words.join(", ")))?;
         }
     }
@@ -76,8 +88,11 @@ pub fn lint(context: &Context, places: &Places, as_json: bool, fixing: Option<bo
     let counts = [Severity::Error, Severity::Warning, Severity::Advice]
         .map(|severity| findings.iter().filter(|finding| finding.severity == severity).count());
     let notes = stores.iter().flat_map(|store| &store.notes);
-    let without_cues: Vec<_> =
-        notes.clone().filter(|note| note.front.get("cues").is_empty()).map(|note| &note.path).collect();
+    let without_cues: Vec<_> = notes
+        .clone()
+        .filter(|note| note.front.get("cues").is_empty())
+        .map(|note| &note.path)
+        .collect();
 
     let output = if as_json {
         let counts = json!({"notes": notes.count(), "errors": counts[0], "warnings": counts[1], "advice": counts[2]});

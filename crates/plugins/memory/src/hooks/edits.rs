@@ -59,8 +59,9 @@ pub fn after_edit(context: &Context, input: &Input, places: &Places, file: &Path
 fn is_same_file(one: &Path, other: &Path) -> bool {
     let [one, other] = [one, other].map(|path| {
         let path = resolve(path);
-        let within = Repository::find(&path)
-            .and_then(|repository| Some(repository.common_dir.join(path.strip_prefix(&repository.top).ok()?)));
+        let within = Repository::find(&path).and_then(|repository| {
+            Some(repository.common_dir.join(path.strip_prefix(&repository.top).ok()?))
+        });
         within.unwrap_or(path)
     });
     one == other
@@ -71,13 +72,20 @@ fn after_save(context: &Context, input: &Input, places: &Places, note: &Note) ->
         let mut analyser = Analyser::new(index.languages, "");
         let own = terms_of(&mut analyser, note.description());
         let related = search(index, &context.options.keep_short, note.description(), WEAK, 5)?;
-        let mut others =
-            related.into_iter().map(|found| found.note).filter(|other| other.path != note.path && other.path.exists());
-        Ok(others.find(|other| similarity(&own, &terms_of(&mut analyser, &other.description)).is_some()))
+        let mut others = related
+            .into_iter()
+            .map(|found| found.note)
+            .filter(|other| other.path != note.path && other.path.exists());
+        Ok(others
+            .find(|other| similarity(&own, &terms_of(&mut analyser, &other.description)).is_some()))
     })?;
 
     let duplicate = twin.flatten().map(|twin| {
-        format!("{} nearly duplicates {}. If they are one fact, merge them.", note.id, twin.path.display())
+        format!(
+            "{} nearly duplicates {}. If they are one fact, merge them.",
+            note.id,
+            twin.path.display()
+        )
     });
     let no_cues = (context.options.ask_for_cues && note.front.get("cues").is_empty()).then(|| {
         format!(
@@ -86,9 +94,15 @@ fn after_save(context: &Context, input: &Input, places: &Places, note: &Note) ->
             note.id
         )
     });
-    let advice = session::untold(context, input, duplicate.into_iter().chain(no_cues).collect(), String::clone);
+    let advice = session::untold(
+        context,
+        input,
+        duplicate.into_iter().chain(no_cues).collect(),
+        String::clone,
+    );
     Ok(Reply {
-        for_model: (!advice.is_empty()).then(|| text::plain(&format!("[memory] {}", advice.join(" ")))),
+        for_model: (!advice.is_empty())
+            .then(|| text::plain(&format!("[memory] {}", advice.join(" ")))),
         ..Reply::default()
     })
 }

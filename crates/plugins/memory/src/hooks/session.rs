@@ -26,7 +26,12 @@ fn sessions(context: &Context) -> StateDir {
 }
 
 /// Keeps the items whose keys are new to this conversation. A subagent's is its own.
-pub fn untold<T>(context: &Context, input: &Input, mut items: Vec<T>, key: impl Fn(&T) -> String) -> Vec<T> {
+pub fn untold<T>(
+    context: &Context,
+    input: &Input,
+    mut items: Vec<T>,
+    key: impl Fn(&T) -> String,
+) -> Vec<T> {
     if !items.is_empty() {
         let mut session = sessions(context).edit::<Session>(&file_name_for(&format!(
             "{}{}",

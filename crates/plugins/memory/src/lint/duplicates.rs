@@ -28,8 +28,10 @@ pub fn similarity(one: &[u64], other: &[u64]) -> Option<f32> {
 }
 
 pub fn lint(store: &Store) -> Vec<Finding> {
-    let mut analyser = Analyser::new(Languages::of(store.notes.iter().map(|note| note.text.as_str())), "");
-    let terms: Vec<_> = store.notes.iter().map(|note| terms_of(&mut analyser, note.description())).collect();
+    let mut analyser =
+        Analyser::new(Languages::of(store.notes.iter().map(|note| note.text.as_str())), "");
+    let terms: Vec<_> =
+        store.notes.iter().map(|note| terms_of(&mut analyser, note.description())).collect();
     let mut holders = HashMap::<u64, usize>::default();
     terms.iter().flatten().for_each(|term| *holders.entry(*term).or_default() += 1);
 
@@ -47,14 +49,23 @@ pub fn lint(store: &Store) -> Vec<Finding> {
             .collect();
         candidates.sort_unstable();
         candidates.dedup();
-        let similar = candidates.into_iter().filter_map(|other| Some((other, similarity(own, &terms[other])?)));
-        if let Some((other, similarity)) = similar.max_by(|(_, one), (_, other)| one.total_cmp(other)) {
+        let similar = candidates
+            .into_iter()
+            .filter_map(|other| Some((other, similarity(own, &terms[other])?)));
+        if let Some((other, similarity)) =
+            similar.max_by(|(_, one), (_, other)| one.total_cmp(other))
+        {
             let message = format!(
                 "its description shares {:.0}% of its words with that of {}",
                 100.0 * similarity,
                 store.notes[other].id
             );
-            findings.push(Finding::new(Kind::NearDuplicate, &store.notes[position].path, None, message));
+            findings.push(Finding::new(
+                Kind::NearDuplicate,
+                &store.notes[position].path,
+                None,
+                message,
+            ));
         }
         rarest.iter().for_each(|term| earlier.entry(*term).or_default().push(position));
     }

@@ -16,13 +16,16 @@ pub fn cut_off(text: &str) -> Option<String> {
         characters += line.encode_utf16().count();
         characters <= LOADED_CHARACTERS
     };
-    let (loaded, lines) =
-        (text.split_inclusive('\n').take(LOADED_LINES).take_while(fits).count(), text.lines().count());
+    let (loaded, lines) = (
+        text.split_inclusive('\n').take(LOADED_LINES).take_while(fits).count(),
+        text.lines().count(),
+    );
     (loaded < lines).then(|| format!("Claude Code loads only the first {loaded} of its {lines} lines (the limit is 200 lines or 25,000 characters)"))
 }
 
 pub fn is_subfolder_index(note: &&Note) -> bool {
-    note.id.contains('/') && ["index", "readme", "memory"].contains(&note.stem().to_lowercase().as_str())
+    note.id.contains('/')
+        && ["index", "readme", "memory"].contains(&note.stem().to_lowercase().as_str())
 }
 
 pub fn lint(store: &Store, hasher: &Hasher) -> Vec<Finding> {
@@ -37,13 +40,15 @@ pub fn lint(store: &Store, hasher: &Hasher) -> Vec<Finding> {
                     .filter(|id| meant.is_none() && !id.is_empty() && store.dir.join(id).is_dir())
                     .map(|id| id + "/");
                 let in_folder = folder.iter().flat_map(|folder| {
-                    (0..store.notes.len()).filter(|&note| store.notes[note].id.starts_with(folder.as_str()))
+                    (0..store.notes.len())
+                        .filter(|&note| store.notes[note].id.starts_with(folder.as_str()))
                 });
                 in_folder.chain(meant).for_each(|note| is_listed[note] = true);
                 if is_broken(store, index, link, hasher) {
-                    let is_clear = !resolver.is_ambiguous(link.target.rsplit('/').next().unwrap_or_default());
-                    let repair =
-                        repair(index, link, on_line, meant.map(|note| &store.notes[note])).filter(|_| is_clear);
+                    let is_clear =
+                        !resolver.is_ambiguous(link.target.rsplit('/').next().unwrap_or_default());
+                    let repair = repair(index, link, on_line, meant.map(|note| &store.notes[note]))
+                        .filter(|_| is_clear);
                     findings.push(Finding {
                         repair,
                         ..Finding::new(
@@ -65,8 +70,9 @@ pub fn lint(store: &Store, hasher: &Hasher) -> Vec<Finding> {
         });
     }
     let main = store.indexes.iter().find(|index| index.id == MAIN_INDEX);
-    findings
-        .extend(main.and_then(|main| Some(Finding::new(Kind::IndexTooLong, &main.path, None, cut_off(&main.text)?))));
+    findings.extend(main.and_then(|main| {
+        Some(Finding::new(Kind::IndexTooLong, &main.path, None, cut_off(&main.text)?))
+    }));
     findings
 }
 
@@ -84,9 +90,14 @@ fn repair(index: &Note, link: &Link, on_line: &[Link], meant: Option<&Note>) -> 
     if let Some(note) = meant {
         return Some(Repair::Replace(link.span.clone(), path_between(&index.id, &note.id)));
     }
-    let is_lone_entry = index.text[link.line.clone()].trim_start().trim_start_matches(['-', '*', ' ']).starts_with('[')
+    let is_lone_entry = index.text[link.line.clone()]
+        .trim_start()
+        .trim_start_matches(['-', '*', ' '])
+        .starts_with('[')
         && on_line.iter().all(|other| other.target == link.target)
         && !link.target.trim_start_matches("./").contains('/');
-    let line_end = index.text[link.line.end..].find('\n').map_or(index.text.len(), |at| link.line.end + at + 1);
+    let line_end = index.text[link.line.end..]
+        .find('\n')
+        .map_or(index.text.len(), |at| link.line.end + at + 1);
     is_lone_entry.then(|| Repair::Replace(link.line.start..line_end, String::new()))
 }

@@ -58,7 +58,10 @@ pub struct Finding {
     pub repair: Option<Repair>,
 }
 
-fn is_some<S: serde::Serializer>(repair: &Option<Repair>, serializer: S) -> Result<S::Ok, S::Error> {
+fn is_some<S: serde::Serializer>(
+    repair: &Option<Repair>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.serialize_bool(repair.is_some())
 }
 
@@ -70,25 +73,45 @@ impl Finding {
             Kind::DanglingLink => Severity::Advice,
             _ => Severity::Error,
         };
-        Self { kind, severity, file: file.to_owned(), line, message: base::text::plain(&message), repair: None }
+        Self {
+            kind,
+            severity,
+            file: file.to_owned(),
+            line,
+            message: base::text::plain(&message),
+            repair: None,
+        }
     }
 }
 
 /// The findings in `store`. Its links may also lead into `team`.
 pub fn lint(store: &Store, team: &Store, hasher: &mut Hasher) -> Vec<Finding> {
     let unreadable = store.unreadable.iter().map(|(id, cause)| {
-        Finding::new(Kind::Unreadable, &store.dir.join(id), None, format!("cannot be read: {cause}"))
+        Finding::new(
+            Kind::Unreadable,
+            &store.dir.join(id),
+            None,
+            format!("cannot be read: {cause}"),
+        )
     });
-    let mut findings: Vec<_> = unreadable.chain(indexes::lint(store, hasher)).chain(duplicates::lint(store)).collect();
+    let mut findings: Vec<_> =
+        unreadable.chain(indexes::lint(store, hasher)).chain(duplicates::lint(store)).collect();
     let resolver = Resolver::new(store.notes.iter().chain(&team.notes));
     for note in store.files() {
         findings.extend(frontmatter(note));
         findings.extend(binds_of(note).iter().filter_map(|bind| {
-            let message = format!("{} {} since this was written", bind.path, hasher.staleness(bind)?.verb());
-            Some(Finding::new(Kind::StaleBind, &note.path, Some(note.line_at(bind.span.start)), message))
+            let message =
+                format!("{} {} since this was written", bind.path, hasher.staleness(bind)?.verb());
+            Some(Finding::new(
+                Kind::StaleBind,
+                &note.path,
+                Some(note.line_at(bind.span.start)),
+                message,
+            ))
         }));
         // An index's dead Markdown links are reported as broken entries.
-        let is_note = !store.indexes.iter().any(|index| index.id == note.id) && !indexes::is_subfolder_index(&note);
+        let is_note = !store.indexes.iter().any(|index| index.id == note.id)
+            && !indexes::is_subfolder_index(&note);
         let dangles = |link: &Link| {
             (link.style == Style::Wiki || is_note)
                 && is_meant_for_a_note(store, note, link)
@@ -106,17 +129,28 @@ pub fn lint(store: &Store, team: &Store, hasher: &mut Hasher) -> Vec<Finding> {
     }
 
     // Claude Code adds its own metadata to a local copy, so only what was written is compared.
-    let content =
-        |note: &'_ Note| (note.description().to_owned(), note.body().split_whitespace().collect::<Vec<_>>().join(" "));
-    for (note, twin) in
-        store.notes.iter().zip(store.twins_in(team)).filter_map(|(note, twin)| Some((note, &team.notes[twin?])))
+    let content = |note: &'_ Note| {
+        (
+            note.description().to_owned(),
+            note.body().split_whitespace().collect::<Vec<_>>().join(" "),
+        )
+    };
+    for (note, twin) in store
+        .notes
+        .iter()
+        .zip(store.twins_in(team))
+        .filter_map(|(note, twin)| Some((note, &team.notes[twin?])))
     {
-        let message = format!("differs from the team's {}, which is the one recalled", twin.path.display());
+        let message =
+            format!("differs from the team's {}, which is the one recalled", twin.path.display());
         findings.extend(
-            (content(note) != content(twin)).then(|| Finding::new(Kind::TeamConflict, &note.path, None, message)),
+            (content(note) != content(twin))
+                .then(|| Finding::new(Kind::TeamConflict, &note.path, None, message)),
         );
     }
-    findings.sort_by(|one, other| (one.severity, &one.file, one.line).cmp(&(other.severity, &other.file, other.line)));
+    findings.sort_by(|one, other| {
+        (one.severity, &one.file, one.line).cmp(&(other.severity, &other.file, other.line))
+    });
     findings
 }
 
@@ -125,7 +159,9 @@ fn is_meant_for_a_note(store: &Store, from: &Note, link: &Link) -> bool {
     let name = normal_name(&link.target);
     match link.style {
         Style::Mention => false,
-        _ if is_index(&format!("{name}.md"), true) || PLACEHOLDERS.contains(&name.as_str()) => false,
+        _ if is_index(&format!("{name}.md"), true) || PLACEHOLDERS.contains(&name.as_str()) => {
+            false
+        }
         Style::Wiki => {
             link.target.contains(char::is_alphabetic)
                 && !link.target.contains(|c: char| c.is_whitespace() || ",[]:<>$\"'".contains(c))
@@ -133,7 +169,8 @@ fn is_meant_for_a_note(store: &Store, from: &Note, link: &Link) -> bool {
         Style::Markdown => {
             let path = relative_to(&from.id, &link.target).map(|id| store.dir.join(id));
             link.target.ends_with(".md")
-                && path.is_some_and(|path| !path.exists() && path.parent().is_some_and(Path::is_dir))
+                && path
+                    .is_some_and(|path| !path.exists() && path.parent().is_some_and(Path::is_dir))
         }
     }
 }
@@ -142,16 +179,29 @@ fn frontmatter(note: &Note) -> Vec<Finding> {
     let misread = note.front.fields.iter().filter_map(|field| {
         let message = format!("its {} {}", field.key, field.misreading(&note.text)?);
         // JSON's strings are YAML's too. Several lines are left to a person, who may have meant a map.
-        let quoted = Repair::Replace(field.span.clone(), serde_json::Value::from(field.value.as_str()).to_string());
-        let repair = (!note.text[field.span.clone()].contains('\n') || field.key == "description").then_some(quoted);
+        let quoted = Repair::Replace(
+            field.span.clone(),
+            serde_json::Value::from(field.value.as_str()).to_string(),
+        );
+        let repair = (!note.text[field.span.clone()].contains('\n') || field.key == "description")
+            .then_some(quoted);
         Some(Finding {
             repair,
-            ..Finding::new(Kind::Frontmatter, &note.path, Some(note.line_at(field.span.start)), message)
+            ..Finding::new(
+                Kind::Frontmatter,
+                &note.path,
+                Some(note.line_at(field.span.start)),
+                message,
+            )
         })
     });
-    let unclosed = note
-        .front
-        .is_unclosed
-        .then(|| Finding::new(Kind::Frontmatter, &note.path, Some(1), "its frontmatter has no closing ---".to_owned()));
+    let unclosed = note.front.is_unclosed.then(|| {
+        Finding::new(
+            Kind::Frontmatter,
+            &note.path,
+            Some(1),
+            "its frontmatter has no closing ---".to_owned(),
+        )
+    });
     misread.chain(unclosed).collect()
 }

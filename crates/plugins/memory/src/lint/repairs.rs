@@ -23,11 +23,15 @@ pub fn repairs(store: &Store, findings: &[Finding], changes: &mut Changes) {
             None => {}
         }
     }
-    let mut repaired = |file: &Note| replaced(&file.text, edits.remove(file.path.as_path()).unwrap_or_default());
+    let mut repaired =
+        |file: &Note| replaced(&file.text, edits.remove(file.path.as_path()).unwrap_or_default());
     store.notes.iter().for_each(|note| changes.edit(note, repaired(note)));
 
     let has = |name: &str| store.indexes.iter().any(|index| index.id == name);
-    let main_name = [MAIN_INDEX, "INDEX.md", "README.md"].into_iter().find(|name| has(name)).unwrap_or(MAIN_INDEX);
+    let main_name = [MAIN_INDEX, "INDEX.md", "README.md"]
+        .into_iter()
+        .find(|name| has(name))
+        .unwrap_or(MAIN_INDEX);
     let mut texts: HashMap<&str, String> =
         store.indexes.iter().map(|index| (index.id.as_str(), repaired(index))).collect();
     let line_end = store.indexes.first().map_or("\n", Note::line_end);
@@ -36,7 +40,11 @@ pub fn repairs(store: &Store, findings: &[Finding], changes: &mut Changes) {
         let entry = entry_for(note) + line_end;
         // Once Claude Code would stop loading the main index, the rest go to the cold one.
         if target == MAIN_INDEX
-            && cut_off(&format!("{}\n{entry}", texts.get(target).map_or("", |text| text.trim_end()))).is_some()
+            && cut_off(&format!(
+                "{}\n{entry}",
+                texts.get(target).map_or("", |text| text.trim_end())
+            ))
+            .is_some()
         {
             target = COLD_INDEX;
         }

@@ -37,7 +37,8 @@ fn index_lines(store: &Store) -> Vec<&str> {
         for link in links.iter().rev() {
             let line = &index.text[link.line.clone()];
             if let Some(note) = resolver.loosely(&index.id, link) {
-                lines[note] = line.char_indices().nth(INDEX_LINE_BYTES).map_or(line, |(end, _)| &line[..end]);
+                lines[note] =
+                    line.char_indices().nth(INDEX_LINE_BYTES).map_or(line, |(end, _)| &line[..end]);
             }
         }
     }
@@ -82,11 +83,19 @@ pub fn build(stores: &[Store; 2], keep_short: &str) -> Built {
     };
     let counted: Vec<_> = notes.iter().map(&mut count).collect();
     let mean_lengths: [f32; FIELDS] = std::array::from_fn(|field| {
-        (counted.iter().map(|(_, lengths)| lengths[field]).sum::<f32>() / notes.len() as f32).max(1.0)
+        (counted.iter().map(|(_, lengths)| lengths[field]).sum::<f32>() / notes.len() as f32)
+            .max(1.0)
     });
 
-    let mut built = Built { languages, postings: HashMap::default(), summaries: Vec::new(), binding: Vec::new() };
-    for (position, (((note, _), origin), (counts, lengths))) in notes.iter().zip(counted).enumerate() {
+    let mut built = Built {
+        languages,
+        postings: HashMap::default(),
+        summaries: Vec::new(),
+        binding: Vec::new(),
+    };
+    for (position, (((note, _), origin), (counts, lengths))) in
+        notes.iter().zip(counted).enumerate()
+    {
         let note_number = position as u32;
         let scales: [f32; FIELDS] = std::array::from_fn(|field| {
             let (weight, slope) = WEIGHTS[field];
@@ -95,7 +104,12 @@ pub fn build(stores: &[Store; 2], keep_short: &str) -> Built {
         });
         for (term, counts) in counts {
             let strength = |fields: usize| {
-                let frequency: f32 = counts.iter().zip(scales).take(fields).map(|(count, scale)| count * scale).sum();
+                let frequency: f32 = counts
+                    .iter()
+                    .zip(scales)
+                    .take(fields)
+                    .map(|(count, scale)| count * scale)
+                    .sum();
                 frequency / (SATURATION + frequency)
             };
             built.postings.entry(term).or_default().push(Posting {
@@ -112,12 +126,23 @@ pub fn build(stores: &[Store; 2], keep_short: &str) -> Built {
                 strength_with_cues: 0.0,
             });
         }
-        let [name, kind, description] =
-            [note.name(), &note.kind(), note.description()].map(|words| text::excerpt(words, DESCRIPTION_COLUMNS));
-        built.summaries.push(Summary { path: note.path.clone(), name, kind, description, store: *origin, binds });
+        let [name, kind, description] = [note.name(), &note.kind(), note.description()]
+            .map(|words| text::excerpt(words, DESCRIPTION_COLUMNS));
+        built.summaries.push(Summary {
+            path: note.path.clone(),
+            name,
+            kind,
+            description,
+            store: *origin,
+            binds,
+        });
     }
-    let in_indexes = stores.iter().flat_map(|store| &store.indexes).map(|index| (index.path.clone(), binds_of(index)));
-    let in_notes = built.summaries.iter().map(|summary| (summary.path.clone(), summary.binds.clone()));
+    let in_indexes = stores
+        .iter()
+        .flat_map(|store| &store.indexes)
+        .map(|index| (index.path.clone(), binds_of(index)));
+    let in_notes =
+        built.summaries.iter().map(|summary| (summary.path.clone(), summary.binds.clone()));
     built.binding = in_notes.chain(in_indexes).filter(|(_, binds)| !binds.is_empty()).collect();
     built
 }

@@ -40,7 +40,13 @@ pub struct Index {
 }
 
 fn cache_of(context: &Context, places: &Places) -> (StateDir, String) {
-    let key = format!("{:?} {:?} {} {}", places.local, places.team, context.options.keep_short, host::VERSION);
+    let key = format!(
+        "{:?} {:?} {} {}",
+        places.local,
+        places.team,
+        context.options.keep_short,
+        host::VERSION
+    );
     (context.state.child("indexes"), file_name_for(&key))
 }
 
@@ -79,10 +85,15 @@ impl Index {
 
     fn rebuild(context: &Context, places: &Places, fingerprint: u64) -> Result<Self> {
         let stores = places.read();
-        for (store, (id, cause)) in
-            stores.iter().flat_map(|store| store.unreadable.iter().map(move |file| (store, file))).take(3)
+        for (store, (id, cause)) in stores
+            .iter()
+            .flat_map(|store| store.unreadable.iter().map(move |file| (store, file)))
+            .take(3)
         {
-            context.tolerate::<()>(Err(anyhow!("cannot read {}: {cause}", store.dir.join(id).display())));
+            context.tolerate::<()>(Err(anyhow!(
+                "cannot read {}: {cause}",
+                store.dir.join(id).display()
+            )));
         }
         let bytes = encode(build(&stores, &context.options.keep_short), fingerprint)?;
         let (folder, name) = cache_of(context, places);
@@ -96,8 +107,18 @@ impl Index {
         source.read_exact(header.as_flattened_mut())?;
         let [version, fingerprint, languages, notes, buckets] = header.map(u64::from_le_bytes);
         let length = source.seek(SeekFrom::End(0))?;
-        ensure!(version == VERSION && (1..length).contains(&buckets) && notes < length, "the index is damaged");
-        let mut index = Self { source, length, fingerprint, languages: Languages(languages as u32), notes, buckets };
+        ensure!(
+            version == VERSION && (1..length).contains(&buckets) && notes < length,
+            "the index is damaged"
+        );
+        let mut index = Self {
+            source,
+            length,
+            fingerprint,
+            languages: Languages(languages as u32),
+            notes,
+            buckets,
+        };
         // The last offset is the file's length, so a file that was cut short is noticed.
         ensure!(index.span(buckets + notes)?.end == length, "the index is incomplete");
         Ok(index)
@@ -128,8 +149,9 @@ impl Index {
         let bucket = self.section(term % self.buckets)?;
         let mut words = bucket.as_chunks::<4>().0;
         while let [low, high, count, rest @ ..] = words {
-            let (postings, after) =
-                rest.split_at_checked(3 * u32::from_le_bytes(*count) as usize).context("the index is damaged")?;
+            let (postings, after) = rest
+                .split_at_checked(3 * u32::from_le_bytes(*count) as usize)
+                .context("the index is damaged")?;
             if [*low, *high].as_flattened() == term.to_le_bytes() {
                 let posting = |[note, plain, cued]: &[[u8; 4]; 3]| Posting {
                     note: u32::from_le_bytes(*note),
@@ -161,7 +183,8 @@ fn encode(built: Built, fingerprint: u64) -> Result<Vec<u8>> {
         bucket.extend(term.to_le_bytes().into_iter().chain((postings.len() as u32).to_le_bytes()));
         for Posting { note, strength, strength_with_cues } in postings {
             bucket.extend_from_slice(
-                [note.to_le_bytes(), strength.to_le_bytes(), strength_with_cues.to_le_bytes()].as_flattened(),
+                [note.to_le_bytes(), strength.to_le_bytes(), strength_with_cues.to_le_bytes()]
+                    .as_flattened(),
             );
         }
     }
@@ -170,11 +193,19 @@ fn encode(built: Built, fingerprint: u64) -> Result<Vec<u8>> {
     }
     sections.push(serde_json::to_vec(&built.binding)?);
 
-    let header = [VERSION, fingerprint, built.languages.0.into(), built.summaries.len() as u64, buckets as u64];
+    let header = [
+        VERSION,
+        fingerprint,
+        built.languages.0.into(),
+        built.summaries.len() as u64,
+        buckets as u64,
+    ];
     let mut bytes = header.map(u64::to_le_bytes).concat();
     let mut offset = bytes.len() + 4 * (sections.len() + 1);
     for length in sections.iter().map(Vec::len).chain([0]) {
-        bytes.extend(u32::try_from(offset).context("the notes are too large to index")?.to_le_bytes());
+        bytes.extend(
+            u32::try_from(offset).context("the notes are too large to index")?.to_le_bytes(),
+        );
         offset += length;
     }
     sections.iter().for_each(|section| bytes.extend_from_slice(section));

@@ -72,15 +72,25 @@ struct Search<'a> {
 }
 
 /// The notes that score at least `least`, best first.
-pub fn search(index: &mut Index, keep_short: &str, text: &str, least: f32, most: usize) -> Result<Vec<Match>> {
-    let (analyser, best) = (Analyser::new(index.languages, keep_short), vec![(0.0, 0); index.notes as usize]);
-    let mut search = Search { index, analyser, terms: HashMap::default(), readings: Vec::new(), best };
+pub fn search(
+    index: &mut Index,
+    keep_short: &str,
+    text: &str,
+    least: f32,
+    most: usize,
+) -> Result<Vec<Match>> {
+    let (analyser, best) =
+        (Analyser::new(index.languages, keep_short), vec![(0.0, 0); index.notes as usize]);
+    let mut search =
+        Search { index, analyser, terms: HashMap::default(), readings: Vec::new(), best };
     let (prose, pastes) = prose::split(text);
     let own = search.terms_of(&prose)?;
     search.score(own.clone(), 1.0);
     // A long request or a plan is about several things.
-    for sentence in
-        prose.split(['\n', '?', '!', '。', '？', '！']).flat_map(|line| line.split(". ")).take(MAX_SENTENCES)
+    for sentence in prose
+        .split(['\n', '?', '!', '。', '？', '！'])
+        .flat_map(|line| line.split(". "))
+        .take(MAX_SENTENCES)
     {
         let terms = search.terms_of(sentence)?;
         if terms.len() < own.len() {
@@ -102,7 +112,12 @@ impl Search<'_> {
             if is_new && self.terms.len() < MAX_TERMS {
                 self.terms.insert(
                     term.hash,
-                    QueryTerm { text: text.to_lowercase(), rarity: 1.0, mass: 1.0, postings: Vec::new() },
+                    QueryTerm {
+                        text: text.to_lowercase(),
+                        rarity: 1.0,
+                        mass: 1.0,
+                        postings: Vec::new(),
+                    },
                 );
                 new.push(term);
             }
@@ -111,7 +126,9 @@ impl Search<'_> {
 
         let notes = self.index.notes as f32 + IMAGINED_NOTES;
         // `f32::ln` would make every hook load the system's maths library.
-        let idf = |holders: usize| libm::logf(1.0 + (notes - holders as f32 + 0.5) / (holders as f32 + 0.5));
+        let idf = |holders: usize| {
+            libm::logf(1.0 + (notes - holders as f32 + 0.5) / (holders as f32 + 0.5))
+        };
         for term in new {
             let postings = self.index.postings(term.hash)?;
             // Cues are left out of the count, so that adding some to one note costs no other note.
@@ -123,9 +140,9 @@ impl Search<'_> {
                 Shape::Code => 0.5,
                 Shape::Pair => 0.25,
             };
-            self.terms
-                .entry(term.hash)
-                .and_modify(|known| (known.rarity, known.mass, known.postings) = (rarity, mass, postings));
+            self.terms.entry(term.hash).and_modify(|known| {
+                (known.rarity, known.mass, known.postings) = (rarity, mass, postings)
+            });
         }
         Ok(hashes)
     }
@@ -139,15 +156,20 @@ impl Search<'_> {
         let length = ((mass + 1.0) * (mass / 25.0).max(1.0)).sqrt();
 
         let mut evidence = vec![Evidence::default(); self.best.len()];
-        for (term, posting) in terms().flat_map(|term| term.postings.iter().map(move |posting| (term, posting))) {
+        for (term, posting) in
+            terms().flat_map(|term| term.postings.iter().map(move |posting| (term, posting)))
+        {
             let Some(sum) = evidence.get_mut(posting.note as usize) else { continue };
-            let (plain, with_cues) = (term.rarity * posting.strength, term.rarity * posting.strength_with_cues);
+            let (plain, with_cues) =
+                (term.rarity * posting.strength, term.rarity * posting.strength_with_cues);
             (sum.plain, sum.best_plain) = (sum.plain + plain, sum.best_plain.max(plain));
-            (sum.with_cues, sum.best_with_cues) = (sum.with_cues + with_cues, sum.best_with_cues.max(with_cues));
+            (sum.with_cues, sum.best_with_cues) =
+                (sum.with_cues + with_cues, sum.best_with_cues.max(with_cues));
         }
         for (sum, best) in evidence.iter().zip(&mut self.best) {
             let plain = (sum.plain - BEST_WORD_DISCOUNT * sum.best_plain) / BAR;
-            let with_cues = (sum.with_cues - BEST_WORD_DISCOUNT * sum.best_with_cues) / BAR_WITH_CUES;
+            let with_cues =
+                (sum.with_cues - BEST_WORD_DISCOUNT * sum.best_with_cues) / BAR_WITH_CUES;
             let score = trust * plain.max(with_cues) / length;
             *best = if score > best.0 { (score, self.readings.len()) } else { *best };
         }
@@ -155,16 +177,23 @@ impl Search<'_> {
     }
 
     fn matches(self, least: f32, most: usize) -> Result<Vec<Match>> {
-        let mut ranked: Vec<_> = (0..).zip(self.best).filter(|(_, (score, _))| *score >= least).collect();
+        let mut ranked: Vec<_> =
+            (0..).zip(self.best).filter(|(_, (score, _))| *score >= least).collect();
         ranked.sort_by(|(_, (one, _)), (_, (other, _))| other.total_cmp(one));
         let explain = |(note, (score, reading)): (u32, (f32, usize))| {
             let share = |term: &QueryTerm| {
                 Some((
                     term.text.clone(),
-                    term.rarity * term.postings.iter().find(|posting| posting.note == note)?.strength_with_cues,
+                    term.rarity
+                        * term
+                            .postings
+                            .iter()
+                            .find(|posting| posting.note == note)?
+                            .strength_with_cues,
                 ))
             };
-            let mut words: Vec<_> = self.readings[reading].iter().filter_map(|hash| share(&self.terms[hash])).collect();
+            let mut words: Vec<_> =
+                self.readings[reading].iter().filter_map(|hash| share(&self.terms[hash])).collect();
             let total: f32 = words.iter().map(|(_, share)| share).sum();
             words.iter_mut().for_each(|(_, share)| *share *= score / total);
             words.sort_by(|(_, one), (_, other)| other.total_cmp(one));

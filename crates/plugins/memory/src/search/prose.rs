@@ -14,9 +14,13 @@ pub fn split(prompt: &str) -> (String, Vec<String>) {
         for paragraph in lines.split(|line| line.trim().is_empty()) {
             let code: Vec<_> = paragraph.iter().map(|line| is_code(line)).collect();
             // Comments and messages read like prose, so all between two pasted lines is pasted.
-            let pasted = code.iter().position(|&is_code| is_code).zip(code.iter().rposition(|&is_code| is_code));
+            let pasted = code
+                .iter()
+                .position(|&is_code| is_code)
+                .zip(code.iter().rposition(|&is_code| is_code));
             for (number, line) in paragraph.iter().enumerate() {
-                let is_pasted = pasted.is_some_and(|(first, last)| (first..=last).contains(&number));
+                let is_pasted =
+                    pasted.is_some_and(|(first, last)| (first..=last).contains(&number));
                 if is_pasted && !is_in_paste {
                     pastes.push(String::new());
                 }
@@ -30,8 +34,9 @@ pub fn split(prompt: &str) -> (String, Vec<String>) {
 
 fn is_code(line: &str) -> bool {
     let text = line.trim();
-    let is_list_item = text.trim_start_matches(char::is_numeric).starts_with(['-', '*', '.', ')', '•'])
-        && text.split(' ').next().is_some_and(|marker| marker.len() <= 3);
+    let is_list_item =
+        text.trim_start_matches(char::is_numeric).starts_with(['-', '*', '.', ')', '•'])
+            && text.split(' ').next().is_some_and(|marker| marker.len() <= 3);
     let words = text.split_whitespace();
     let is_plain_word = |word: &&str| {
         word.trim_matches(|c: char| ",.?!:;'\"()*".contains(c))
@@ -40,9 +45,12 @@ fn is_code(line: &str) -> bool {
     };
     let (plain, all) = (words.clone().filter(is_plain_word).count(), words.count());
     // A sentence may name some code and still be a sentence.
-    let is_sentence = plain >= 5 && plain * 5 >= all * 3 || text.chars().filter(|&c| c >= '\u{e00}').count() >= 4;
-    let starts_like_code =
-        ["#", "//", "/*", "$ ", "\"\"\"", "@", "<", "}", "at ", "def ", "class ", "import ", "from ", "return "];
+    let is_sentence =
+        plain >= 5 && plain * 5 >= all * 3 || text.chars().filter(|&c| c >= '\u{e00}').count() >= 4;
+    let starts_like_code = [
+        "#", "//", "/*", "$ ", "\"\"\"", "@", "<", "}", "at ", "def ", "class ", "import ",
+        "from ", "return ",
+    ];
     let starts_with_time = text
         .trim_start_matches('[')
         .bytes()
@@ -72,7 +80,8 @@ mod tests {
     #[test]
     fn pastes_are_set_aside_fenced_or_not() {
         let paste = "def load(path):\n    \"\"\"Read the deploy settings.\n\n    Never cache them.\"\"\"\n# Keep the staging copy\nRETRIES = 3";
-        let log = "2027-01-02 10:00:01 the deploy of the staging slot has failed\nWARN pool: exhausted";
+        let log =
+            "2027-01-02 10:00:01 the deploy of the staging slot has failed\nWARN pool: exhausted";
         for prompt in [
             format!("Why is `a = b()` slow in this file?\n{paste}\n\nAny idea?"),
             format!("Why is `a = b()` slow in this file?\n```\nplain words\n```Any idea?\n{log}"),

@@ -14,7 +14,8 @@ const FILLER: &str = "please could would want need let lets make get got also li
     still really actually something anything thing things way one two might must may shall well going think know";
 const SHORT_WORDS: &str = "ai ci cd db ha ip js ml os pr qa ts ui ux vm";
 /// Chinese particles and pronouns, which part the words around them.
-const PARTICLES: &str = "的了是在我你他她它们們吗嗎呢吧把被和与與就都也这這那个個请請帮幫么麼得着啊很还還给給让讓";
+const PARTICLES: &str =
+    "的了是在我你他她它们們吗嗎呢吧把被和与與就都也这這那个個请請帮幫么麼得着啊很还還给給让讓";
 const LONGEST_WORD: usize = 64;
 const PREFIX_LETTERS: usize = 7;
 
@@ -56,7 +57,8 @@ impl Languages {
                 hits.iter_mut().enumerate().for_each(|(bit, hits)| *hits += owners >> bit & 1);
             }
             // English wins a tie.
-            let (best, count) = hits.iter().enumerate().rev().max_by_key(|(_, count)| **count).unwrap_or((0, &0));
+            let (best, count) =
+                hits.iter().enumerate().rev().max_by_key(|(_, count)| **count).unwrap_or((0, &0));
             votes[best] += usize::from(*count >= 3);
             total += 1;
         }
@@ -89,10 +91,19 @@ pub struct Analyser {
 
 impl Analyser {
     pub fn new(languages: Languages, keep_short: &str) -> Self {
-        let skipped = languages.each().flat_map(|(words, _)| words.split(' ')).chain(FILLER.split(' ')).collect();
-        let kept = keep_short.split([' ', ',']).chain(SHORT_WORDS.split(' ')).map(str::to_lowercase).collect();
+        let skipped = languages
+            .each()
+            .flat_map(|(words, _)| words.split(' '))
+            .chain(FILLER.split(' '))
+            .collect();
+        let kept = keep_short
+            .split([' ', ','])
+            .chain(SHORT_WORDS.split(' '))
+            .map(str::to_lowercase)
+            .collect();
         // Notes in any language are full of English terms, so English has the last word.
-        let stemmers = languages.each().rev().map(|(_, algorithm)| Stemmer::create(algorithm)).collect();
+        let stemmers =
+            languages.each().rev().map(|(_, algorithm)| Stemmer::create(algorithm)).collect();
         Self { stemmers, skipped, kept, seen: HashMap::default() }
     }
 
@@ -106,18 +117,26 @@ impl Analyser {
             &composed
         };
         let is_joiner = |c: char| matches!(c, '_' | '-' | '.' | '+' | '#');
-        let tokens =
-            text.split(|c: char| !c.is_alphanumeric() && !is_joiner(c) && (c.is_ascii() || !is_combining_mark(c)));
+        let tokens = text.split(|c: char| {
+            !c.is_alphanumeric() && !is_joiner(c) && (c.is_ascii() || !is_combining_mark(c))
+        });
         for token in tokens.filter(|token| !token.is_empty()) {
             let mut rest = token;
             while let Some(first) = rest.chars().next() {
-                let length = if rest.is_ascii() { None } else { rest.find(|c| script_of(c) != script_of(first)) };
+                let length = if rest.is_ascii() {
+                    None
+                } else {
+                    rest.find(|c| script_of(c) != script_of(first))
+                };
                 let (run, after) = rest.split_at(length.unwrap_or(rest.len()));
                 match script_of(first) {
                     Script::Spaced => self.token(run, is_joiner, found),
                     Script::Unspaced => pairs(run, found),
                     Script::Katakana => found(
-                        Term { hash: stable_hash(run.trim_end_matches('ー').as_bytes()), shape: Shape::Word },
+                        Term {
+                            hash: stable_hash(run.trim_end_matches('ー').as_bytes()),
+                            shape: Shape::Word,
+                        },
                         run,
                     ),
                     Script::Grammar => {}
@@ -127,10 +146,20 @@ impl Analyser {
         }
     }
 
-    fn token(&mut self, token: &str, is_joiner: fn(char) -> bool, found: &mut impl FnMut(Term, &str)) {
+    fn token(
+        &mut self,
+        token: &str,
+        is_joiner: fn(char) -> bool,
+        found: &mut impl FnMut(Term, &str),
+    ) {
         // Such as "c++" or "c#", if the person asked for them.
-        if token.ends_with(['+', '#']) && self.kept.iter().any(|kept| kept.eq_ignore_ascii_case(token)) {
-            return found(Term { hash: stable_hash(token.to_lowercase().as_bytes()), shape: Shape::Word }, token);
+        if token.ends_with(['+', '#'])
+            && self.kept.iter().any(|kept| kept.eq_ignore_ascii_case(token))
+        {
+            return found(
+                Term { hash: stable_hash(token.to_lowercase().as_bytes()), shape: Shape::Word },
+                token,
+            );
         }
         let token = token.trim_matches(is_joiner);
         if token.len() > LONGEST_WORD {
@@ -144,7 +173,9 @@ impl Analyser {
         if shape == Shape::Code {
             // Joined up, `GitHub` meets `github` and `log-in` meets `login`.
             let whole: String = token.chars().filter(|&c| !is_joiner(c)).collect();
-            self.word(&whole).into_iter().for_each(|hash| found(Term { hash, shape: Shape::Code }, token));
+            self.word(&whole)
+                .into_iter()
+                .for_each(|hash| found(Term { hash, shape: Shape::Code }, token));
         }
     }
 
@@ -155,7 +186,8 @@ impl Analyser {
         let lower = word.to_lowercase();
         let is_short = lower.chars().count() <= 2
             && !(lower.starts_with(char::is_alphabetic) && lower.ends_with(char::is_numeric));
-        let is_kept = !is_short && !self.skipped.contains(lower.as_str()) || self.kept.contains(&lower);
+        let is_kept =
+            !is_short && !self.skipped.contains(lower.as_str()) || self.kept.contains(&lower);
         let hash = is_kept.then(|| stable_hash(self.stem(lower).as_bytes()));
         self.seen.insert(word.to_owned(), hash);
         hash
@@ -163,7 +195,8 @@ impl Analyser {
 
     fn stem(&self, word: String) -> String {
         let is_english = self.stemmers.len() == 1 && word.is_ascii();
-        let stem = self.stemmers.iter().fold(word, |word, stemmer| stemmer.stem(&word).into_owned());
+        let stem =
+            self.stemmers.iter().fold(word, |word, stemmer| stemmer.stem(&word).into_owned());
         if is_english || stem.chars().count() > 2 * PREFIX_LETTERS {
             return stem;
         }
@@ -187,7 +220,9 @@ fn script_of(c: char) -> Script {
         '\u{3040}'..='\u{309f}' => Script::Grammar,
         '\u{30a0}'..='\u{30ff}' => Script::Katakana,
         '\u{3400}'..='\u{9fff}' if PARTICLES.contains(c) => Script::Grammar,
-        '\u{e00}'..='\u{eff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' => Script::Unspaced,
+        '\u{e00}'..='\u{eff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' => {
+            Script::Unspaced
+        }
         _ => Script::Spaced,
     }
 }
@@ -206,11 +241,13 @@ fn camel_parts(mut word: &str) -> impl Iterator<Item = &str> {
         let bytes = word.as_bytes();
         let starts_part = |at: usize| {
             let ends_acronym = bytes[at - 1].is_ascii_uppercase()
-                && bytes[at + 1..].iter().take(2).filter(|byte| byte.is_ascii_lowercase()).count() == 2;
+                && bytes[at + 1..].iter().take(2).filter(|byte| byte.is_ascii_lowercase()).count()
+                    == 2;
             bytes[at].is_ascii_uppercase() && (bytes[at - 1].is_ascii_lowercase() || ends_acronym)
         };
         let part;
-        (part, word) = word.split_at((1..bytes.len()).find(|&at| starts_part(at)).unwrap_or(bytes.len()));
+        (part, word) =
+            word.split_at((1..bytes.len()).find(|&at| starts_part(at)).unwrap_or(bytes.len()));
         (!part.is_empty()).then_some(part)
     })
 }
@@ -256,7 +293,9 @@ mod tests {
             "please, it is nicht go してください 的"
         ));
         assert!(
-            shared("", "go c++", "in Go", "go") && shared("", "go c++", "C++", "c++") && shared("", "", "the DB", "db")
+            shared("", "go c++", "in Go", "go")
+                && shared("", "go c++", "C++", "c++")
+                && shared("", "", "the DB", "db")
         );
     }
 }

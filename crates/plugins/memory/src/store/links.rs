@@ -35,9 +35,9 @@ pub struct Link {
 pub fn prose_lines(text: &str) -> impl Iterator<Item = (usize, &str, usize)> {
     let mut fence = None;
     lines(text).zip(1..).filter_map(move |((offset, line), number)| {
-        let marker = ["```", "~~~"]
-            .into_iter()
-            .find(|marker| line.trim_start().starts_with(marker) && line.matches(marker).count() == 1);
+        let marker = ["```", "~~~"].into_iter().find(|marker| {
+            line.trim_start().starts_with(marker) && line.matches(marker).count() == 1
+        });
         let was_open = fence.is_some();
         fence = if fence == marker { None } else { fence.or(marker) };
         (!was_open && fence.is_none()).then_some((offset, line, number))
@@ -46,8 +46,8 @@ pub fn prose_lines(text: &str) -> impl Iterator<Item = (usize, &str, usize)> {
 
 pub fn links(text: &str) -> Vec<Link> {
     let mut links = Vec::new();
-    for (offset, line, line_number) in
-        prose_lines(text).filter(|(_, line, _)| line.contains(".md") || line.contains("[[") || line.contains("]("))
+    for (offset, line, line_number) in prose_lines(text)
+        .filter(|(_, line, _)| line.contains(".md") || line.contains("[[") || line.contains("]("))
     {
         let (mut at, mut is_code) = (0, false);
         while let Some(first) = line[at..].chars().next() {
@@ -58,14 +58,18 @@ pub fn links(text: &str) -> Vec<Link> {
                     .take(LONGEST_LINK)
                     .position(|bytes| bytes == closer.as_bytes())
             };
-            let word_length = rest.find(|c: char| !c.is_alphanumeric() && !"_-./:~".contains(c)).unwrap_or(rest.len());
+            let word_length = rest
+                .find(|c: char| !c.is_alphanumeric() && !"_-./:~".contains(c))
+                .unwrap_or(rest.len());
             let (style, start, length) = match (first, is_code) {
                 ('[', false) if rest.starts_with("[[") => (Style::Wiki, 2, until(2, "]]")),
                 (']', false) if rest.starts_with("](<") => (Style::Markdown, 3, until(3, ">")),
                 (']', false) if rest.starts_with("]: <") => (Style::Markdown, 4, until(4, ">")),
-                (']', false) if rest.starts_with("](") => {
-                    (Style::Markdown, 2, until(2, " \"").into_iter().chain(closing_parenthesis(&rest[2..])).min())
-                }
+                (']', false) if rest.starts_with("](") => (
+                    Style::Markdown,
+                    2,
+                    until(2, " \"").into_iter().chain(closing_parenthesis(&rest[2..])).min(),
+                ),
                 _ => (
                     Style::Mention,
                     0,
@@ -82,7 +86,8 @@ pub fn links(text: &str) -> Vec<Link> {
             let written = &rest[start..start + length];
             // In `c#-style.md`, the # starts no heading.
             let is_one_name = written.ends_with(".md") && written.matches(".md").count() == 1;
-            let target = written.split(|c| c == '|' || c == '#' && !is_one_name).next().unwrap_or_default();
+            let target =
+                written.split(|c| c == '|' || c == '#' && !is_one_name).next().unwrap_or_default();
             let target = target.trim_end_matches([' ', '\\']);
             if !target.is_empty() && !target.contains("://") && !target.starts_with("mailto:") {
                 let span = offset + at + start..offset + at + start + target.len();
@@ -130,7 +135,9 @@ pub struct Resolver {
 }
 
 fn without_type(name: String) -> Option<String> {
-    ["user-", "feedback-", "project-", "reference-"].iter().find_map(|kind| Some(name.strip_prefix(kind)?.to_owned()))
+    ["user-", "feedback-", "project-", "reference-"]
+        .iter()
+        .find_map(|kind| Some(name.strip_prefix(kind)?.to_owned()))
 }
 
 impl Resolver {
@@ -146,7 +153,9 @@ impl Resolver {
         let (mut by_name, mut ambiguous) = (HashMap::new(), HashSet::new());
         for spell in spellings {
             let mut seen = HashSet::new();
-            for (name, index) in notes.clone().enumerate().filter_map(|(index, note)| Some((spell(note)?, index))) {
+            for (name, index) in
+                notes.clone().enumerate().filter_map(|(index, note)| Some((spell(note)?, index)))
+            {
                 if seen.insert(name.clone()) {
                     ambiguous.remove(&name);
                 } else {
@@ -155,7 +164,11 @@ impl Resolver {
                 by_name.insert(name, index);
             }
         }
-        Self { by_path: notes.enumerate().map(|(index, note)| (note.id.clone(), index)).collect(), by_name, ambiguous }
+        Self {
+            by_path: notes.enumerate().map(|(index, note)| (note.id.clone(), index)).collect(),
+            by_name,
+            ambiguous,
+        }
     }
 
     /// The note at exactly the path that the link gives.
@@ -166,9 +179,15 @@ impl Resolver {
     /// The note that the link is meant for.
     pub fn loosely(&self, from: &str, link: &Link) -> Option<usize> {
         // A path in prose that is not exact is most likely a file of the project's.
-        let name = if link.style == Style::Markdown { link.target.rsplit('/').next()? } else { &link.target };
-        self.exactly(from, link)
-            .or_else(|| self.named(name).filter(|_| link.style != Style::Markdown || !link.target.starts_with("../")))
+        let name = if link.style == Style::Markdown {
+            link.target.rsplit('/').next()?
+        } else {
+            &link.target
+        };
+        self.exactly(from, link).or_else(|| {
+            self.named(name)
+                .filter(|_| link.style != Style::Markdown || !link.target.starts_with("../"))
+        })
     }
 
     /// Whether several notes go by this name, so that no change may rest on it.
@@ -189,7 +208,8 @@ mod tests {
     fn every_style_is_found_outside_code() {
         let text = "[[a|alias]] [[b.md#top]] [T](./c%20d.md#x \"title\") [T](<e f.md>) `g.md` h.md.\n\
                     `[[code]]` [web](https://x.y/z.md) [[#self]]\n```\n[[fenced]]\n```\n[[last]]";
-        let found: Vec<_> = links(text).into_iter().map(|link| (link.target, &text[link.span])).collect();
+        let found: Vec<_> =
+            links(text).into_iter().map(|link| (link.target, &text[link.span])).collect();
         let expected = ["a", "b.md", "./c d.md", "e f.md", "g.md", "h.md", "last"];
         assert_eq!(found.iter().map(|(target, _)| target).collect::<Vec<_>>(), expected);
         assert_eq!(found[2].1, "./c%20d.md");

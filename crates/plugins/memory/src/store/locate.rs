@@ -34,23 +34,36 @@ impl Places {
         let start = resolve(start);
         let repository = Repository::find(&start);
         let layers: Vec<Settings> = settings::layers(machine, &start, repository.as_ref());
-        let is_on = match machine.variable("CLAUDE_CODE_DISABLE_AUTO_MEMORY").map(str::to_lowercase).as_deref() {
+        let is_on = match machine
+            .variable("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+            .map(str::to_lowercase)
+            .as_deref()
+        {
             Some("1" | "true" | "yes" | "on") => false,
             Some("0" | "false" | "no" | "off") => true,
             _ => layers.iter().find_map(|layer| layer.auto_memory_enabled).unwrap_or(true),
         };
-        let chosen =
-            layers.iter().find_map(|layer| layer.auto_memory_directory.as_ref()).map(|dir| machine.expand_home(dir));
+        let chosen = layers
+            .iter()
+            .find_map(|layer| layer.auto_memory_directory.as_ref())
+            .map(|dir| machine.expand_home(dir));
         let local = chosen.filter(|dir| dir.is_absolute()).unwrap_or_else(|| {
-            let given = machine.variable("CLAUDE_CONFIG_DIR").and(machine.variable("CLAUDE_CODE_PROJECT_DIR_NAME"));
+            let given = machine
+                .variable("CLAUDE_CONFIG_DIR")
+                .and(machine.variable("CLAUDE_CODE_PROJECT_DIR_NAME"));
             let name = given.map_or_else(
-                || base::projects::folder_name(repository.as_ref().map_or(&start, |found| found.main_top())),
+                || {
+                    base::projects::folder_name(
+                        repository.as_ref().map_or(&start, |found| found.main_top()),
+                    )
+                },
                 str::to_owned,
             );
             machine.config_dir().join("projects").join(name).join("memory")
         });
         let project = repository.map_or(start, |repository| repository.top);
-        let team = (!team_dir.is_empty()).then(|| project.join(machine.expand_home(team_dir.as_ref())));
+        let team =
+            (!team_dir.is_empty()).then(|| project.join(machine.expand_home(team_dir.as_ref())));
         Self { local: is_on.then_some(local), team, project }
     }
 }

@@ -92,7 +92,9 @@ impl Note {
                 .find(|line| !line.is_empty())
                 .unwrap_or_default()
         };
-        Some(self.front.get("description")).filter(|text| !text.is_empty()).unwrap_or_else(first_line)
+        Some(self.front.get("description"))
+            .filter(|text| !text.is_empty())
+            .unwrap_or_else(first_line)
     }
 
     pub fn kind(&self) -> String {
@@ -136,12 +138,23 @@ impl Store {
         let keys = |note: &Note| {
             [
                 normal_name(&note.id),
-                normal_name(Some(note.front.get("name")).filter(|name| !name.is_empty()).unwrap_or(&note.id)),
+                normal_name(
+                    Some(note.front.get("name"))
+                        .filter(|name| !name.is_empty())
+                        .unwrap_or(&note.id),
+                ),
             ]
         };
-        let by_key: std::collections::HashMap<_, _> =
-            others.notes.iter().enumerate().flat_map(|(index, note)| keys(note).map(|key| (key, index))).collect();
-        self.notes.iter().map(|note| keys(note).iter().find_map(|key| by_key.get(key).copied())).collect()
+        let by_key: std::collections::HashMap<_, _> = others
+            .notes
+            .iter()
+            .enumerate()
+            .flat_map(|(index, note)| keys(note).map(|key| (key, index)))
+            .collect();
+        self.notes
+            .iter()
+            .map(|note| keys(note).iter().find_map(|key| by_key.get(key).copied()))
+            .collect()
     }
 }
 
@@ -154,8 +167,9 @@ impl Places {
 
     /// The local store and the team's.
     pub fn read(&self) -> [Store; 2] {
-        [(&self.local, false), (&self.team, true)]
-            .map(|(dir, is_team)| dir.as_ref().map(|dir| Store::read(dir, is_team)).unwrap_or_default())
+        [(&self.local, false), (&self.team, true)].map(|(dir, is_team)| {
+            dir.as_ref().map(|dir| Store::read(dir, is_team)).unwrap_or_default()
+        })
     }
 
     /// Changes whenever a note is added, changed or removed. Nothing when there is no file at all.
@@ -173,9 +187,17 @@ impl Places {
                 let changed = std::os::unix::fs::MetadataExt::ctime_nsec(metadata) as u64;
                 #[cfg(not(unix))]
                 let changed = 0;
-                let facts =
-                    [stable_hash(id.as_bytes()), metadata.len(), modified.as_nanos() as u64, changed, is_team.into()];
-                sum = Some(stable_hash(facts.map(u64::to_le_bytes).as_flattened()).wrapping_add(sum.unwrap_or(0)));
+                let facts = [
+                    stable_hash(id.as_bytes()),
+                    metadata.len(),
+                    modified.as_nanos() as u64,
+                    changed,
+                    is_team.into(),
+                ];
+                sum = Some(
+                    stable_hash(facts.map(u64::to_le_bytes).as_flattened())
+                        .wrapping_add(sum.unwrap_or(0)),
+                );
             });
         }
         sum
@@ -187,8 +209,11 @@ fn walk(dir: &Path, visit: &mut dyn FnMut(&str, &Metadata)) {
     let (mut waiting, mut entries) = (vec![String::new()], 0);
     while let Some(folder) = waiting.pop() {
         let mut id = folder.clone();
-        for entry in
-            fs::read_dir(dir.join(&folder)).into_iter().flatten().flatten().take(MAX_ENTRIES.saturating_sub(entries))
+        for entry in fs::read_dir(dir.join(&folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .take(MAX_ENTRIES.saturating_sub(entries))
         {
             entries += 1;
             let name = entry.file_name();
@@ -200,12 +225,14 @@ fn walk(dir: &Path, visit: &mut dyn FnMut(&str, &Metadata)) {
             // A link back up the tree would list every note again.
             let leads_back = || {
                 is_link
-                    && base::path::real_path(&entry.path())
-                        .is_ok_and(|target| base::path::resolve(&dir.join(&folder)).starts_with(target))
+                    && base::path::real_path(&entry.path()).is_ok_and(|target| {
+                        base::path::resolve(&dir.join(&folder)).starts_with(target)
+                    })
             };
             if metadata.is_dir() && folder.matches('/').count() < MAX_LEVELS && !leads_back() {
                 waiting.push(format!("{id}/"));
-            } else if !metadata.is_dir() && name.as_bytes()[name.len().saturating_sub(3)..].eq_ignore_ascii_case(b".md")
+            } else if !metadata.is_dir()
+                && name.as_bytes()[name.len().saturating_sub(3)..].eq_ignore_ascii_case(b".md")
             {
                 visit(&id, &metadata);
             }

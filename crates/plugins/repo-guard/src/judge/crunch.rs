@@ -17,7 +17,8 @@ use super::Judge;
 use crate::attempt::Attempt;
 
 /// With any of these as its first word, crunch calls no provider.
-const OWN_SUBCOMMANDS: [&str; 6] = ["completions", "doctor", "hook", "mcp", "redact", "--self-test"];
+const OWN_SUBCOMMANDS: [&str; 6] =
+    ["completions", "doctor", "hook", "mcp", "redact", "--self-test"];
 const WITH_VALUE: &str = "--task --system --labels --schema --each --column --model";
 /// How far below a searched folder a clone is looked for, as in `~/work/acme/app`.
 const MAX_CLONE_DEPTH: usize = 3;
@@ -32,8 +33,10 @@ pub(super) fn is_crunch(program: &str) -> bool {
 
 impl Judge<'_> {
     pub(super) fn crunch(&mut self, call: &Call) -> Answer {
-        let is_job = call.arguments().first().is_none_or(|word| !OWN_SUBCOMMANDS.contains(&word.as_str()));
-        let sends_nothing = Flags::parse(call.arguments(), WITH_VALUE).has("--local --models -h --help -V --version");
+        let is_job =
+            call.arguments().first().is_none_or(|word| !OWN_SUBCOMMANDS.contains(&word.as_str()));
+        let sends_nothing = Flags::parse(call.arguments(), WITH_VALUE)
+            .has("--local --models -h --help -V --version");
         if !is_job || sends_nothing || call.is_remote() {
             return Answer::Harmless;
         }
@@ -58,7 +61,8 @@ impl Judge<'_> {
 /// A program may read its own directory, as `git diff` does, and anything that a word of it names.
 fn add_folders_read_by(source: &Source, folders: &mut BTreeSet<PathBuf>) {
     let dir = source.dir.as_deref();
-    let mut paths: Vec<_> = source.arguments.iter().flat_map(|word| paths_named_by(word, dir)).collect();
+    let mut paths: Vec<_> =
+        source.arguments.iter().flat_map(|word| paths_named_by(word, dir)).collect();
     if let Some(dir) = dir {
         if !source.program.is_empty() {
             folders.insert(resolve(dir));
@@ -89,9 +93,12 @@ fn paths_named_by(word: &str, dir: Option<&Path>) -> Vec<PathBuf> {
         return matches.iter().filter_map(|path| shell::join(dir, path)).collect();
     }
     // Of a name that is partly unknown, or that is not there yet, its folder is all that can be told.
-    let known_start = word.split(['*', '?', '[']).next().unwrap_or(word).split(UNKNOWN).next().unwrap_or(word);
+    let known_start =
+        word.split(['*', '?', '[']).next().unwrap_or(word).split(UNKNOWN).next().unwrap_or(word);
     match known_start.rsplit_once('/') {
-        Some((folder, _)) => Vec::from_iter(shell::join(dir, &format!("{folder}/")).filter(|path| path.is_dir())),
+        Some((folder, _)) => {
+            Vec::from_iter(shell::join(dir, &format!("{folder}/")).filter(|path| path.is_dir()))
+        }
         None => Vec::new(),
     }
 }
@@ -99,7 +106,9 @@ fn paths_named_by(word: &str, dir: Option<&Path>) -> Vec<PathBuf> {
 fn searches_folders(source: &Source) -> bool {
     match source.program.as_str() {
         "ack" | "ag" | "fd" | "find" | "rg" | "tar" => true,
-        "diff" | "egrep" | "fgrep" | "grep" => Flags::parse(&source.arguments, "").has("-r -R --recursive"),
+        "diff" | "egrep" | "fgrep" | "grep" => {
+            Flags::parse(&source.arguments, "").has("-r -R --recursive")
+        }
         _ => false,
     }
 }

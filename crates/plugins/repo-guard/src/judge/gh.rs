@@ -44,7 +44,9 @@ impl Judge<'_> {
         }
         let flags = Flags::parse(arguments, WITH_VALUE);
         let (command, subcommand, rest) = match &flags.operands[..] {
-            _ if flags.has("--help") || arguments.last().is_some_and(|word| word == "-h") => return Answer::Harmless,
+            _ if flags.has("--help") || arguments.last().is_some_and(|word| word == "-h") => {
+                return Answer::Harmless;
+            }
             [command, ..] if shell::is_skipped(command) => return Answer::runs_skipped_code(),
             [command, ..] if !shell::is_among(command, COMMANDS) => {
                 return self.gh_alias(call, command);
@@ -63,7 +65,8 @@ impl Judge<'_> {
                 rest.first().is_some_and(|verb| ["add", "create", "delete"].contains(verb))
             }
             ("secret" | "variable", _) if flags.has("-o --org -u --user") => false,
-            ("repo" | "alias", "create" | "new" | "clone" | "fork" | "set-default" | "set") | ("repo", "view") => {
+            ("repo" | "alias", "create" | "new" | "clone" | "fork" | "set-default" | "set")
+            | ("repo", "view") => {
                 return self.gh_setup(call, action, &flags, rest);
             }
             _ => WRITES.iter().any(|(known, verbs)| {
@@ -75,20 +78,28 @@ impl Judge<'_> {
             let named = match (command, subcommand) {
                 ("repo", "rename" | "deploy-key" | "autolink") => None,
                 ("repo", _) => repo_operand(arguments),
-                ("pr" | "mr" | "issue", _) => rest.iter().copied().find(|operand| operand.contains("://")),
+                ("pr" | "mr" | "issue", _) => {
+                    rest.iter().copied().find(|operand| operand.contains("://"))
+                }
                 _ => None,
             };
-            self.gh_write(call, action, flags.value("--branch-repo").or(named).or(flags.value("-R --repo")));
+            self.gh_write(
+                call,
+                action,
+                flags.value("--branch-repo").or(named).or(flags.value("-R --repo")),
+            );
         }
         // A later command may be given these pull requests by URL, wherever it runs.
-        let prints_urls =
-            subcommand == "create" || flags.values("-q --jq --template").any(|query| query.contains("url"));
+        let prints_urls = subcommand == "create"
+            || flags.values("-q --jq --template").any(|query| query.contains("url"));
         match (command, flags.value("-R --repo")) {
             ("pr" | "search", Some(name)) if prints_urls => {
                 Answer::Prints(format!("https://{UNKNOWN}/{name}/-/{UNKNOWN}\n").into())
             }
             _ if subcommand == "checkout" || subcommand == "download" => Answer::EditsFiles,
-            ("search", None) => Answer::Prints(format!("https://{UNKNOWN}/{UNKNOWN}/{UNKNOWN}\n").into()),
+            ("search", None) => {
+                Answer::Prints(format!("https://{UNKNOWN}/{UNKNOWN}/{UNKNOWN}\n").into())
+            }
             _ => Answer::Harmless,
         }
     }
@@ -97,18 +108,31 @@ impl Judge<'_> {
     pub(super) fn gh_write(&mut self, call: &Call, action: Action, named: Option<&str>) {
         if let Some(name) = named.or(call.variable("GH_REPO")) {
             // A bare name belongs to the signed-in user, who is not known here.
-            let name = if name.contains('/') { name.to_owned() } else { format!("{UNKNOWN}/{name}") };
+            let name =
+                if name.contains('/') { name.to_owned() } else { format!("{UNKNOWN}/{name}") };
             return self.reaches(action, Target::of_name(&name));
         }
         if let Some(clone) = self.clone_to_follow(&action, call, &call.enter([])) {
-            let base =
-                self.clones.config(Some(&clone), call.own_variables(), &[]).and_then(|config| config.base_repository());
-            self.add(Attempt::Publish { action, from: Some(clone), to: base.map(Vec::from_iter).into() });
+            let base = self
+                .clones
+                .config(Some(&clone), call.own_variables(), &[])
+                .and_then(|config| config.base_repository());
+            self.add(Attempt::Publish {
+                action,
+                from: Some(clone),
+                to: base.map(Vec::from_iter).into(),
+            });
         }
     }
 
     /// Commands that make a repository, or set up what a later one would do.
-    fn gh_setup(&mut self, call: &Call, action: Action, flags: &Flags, operands: &[&str]) -> Answer {
+    fn gh_setup(
+        &mut self,
+        call: &Call,
+        action: Action,
+        flags: &Flags,
+        operands: &[&str],
+    ) -> Answer {
         let here = call.dir().and_then(|dir| self.clones.find(dir));
         match (&flags.operands[..2], operands) {
             (["alias", "set"], [name, definition]) => {
@@ -117,18 +141,33 @@ impl Judge<'_> {
                     format!("{}{definition}", if flags.has("-s --shell") { "!" } else { "" }),
                 ));
             }
-            (["repo", "set-default"], [name]) => self.clones.edit(here.as_ref(), Edit::ChooseForGh(name.to_string())),
-            (["repo", how @ ("clone" | "fork")], [name, folder @ ..]) if *how == "clone" || flags.has("--clone") => {
+            (["repo", "set-default"], [name]) => {
+                self.clones.edit(here.as_ref(), Edit::ChooseForGh(name.to_string()))
+            }
+            (["repo", how @ ("clone" | "fork")], [name, folder @ ..])
+                if *how == "clone" || flags.has("--clone") =>
+            {
                 let url = Address::parse(name).map_or(UNKNOWN.to_owned(), |address| {
-                    format!("https://{}/{}", address.host.as_deref().unwrap_or("github.com"), address.path)
+                    format!(
+                        "https://{}/{}",
+                        address.host.as_deref().unwrap_or("github.com"),
+                        address.path
+                    )
                 });
-                let Some(top) =
-                    call.path(folder.first().filter(|folder| !folder.starts_with('-')).unwrap_or(&folder_for(name)))
-                else {
+                let Some(top) = call.path(
+                    folder
+                        .first()
+                        .filter(|folder| !folder.starts_with('-'))
+                        .unwrap_or(&folder_for(name)),
+                ) else {
                     return Answer::Unknown;
                 };
                 let top = self.note_clone(&url, "origin", top);
-                self.clones.find(&top).filter(|_| *how == "fork").into_iter().for_each(|clone| self.note_fork(&clone));
+                self.clones
+                    .find(&top)
+                    .filter(|_| *how == "fork")
+                    .into_iter()
+                    .for_each(|clone| self.note_fork(&clone));
                 return Answer::Fills(top);
             }
             (["repo", "fork"], []) if call.arguments().iter().any(|word| word == "--remote") => {
@@ -154,7 +193,9 @@ impl Judge<'_> {
                     && flags.value("-q --jq") == Some(".nameWithOwner") =>
             {
                 let config = self.clones.config(here.as_ref(), call.own_variables(), &[]);
-                if let Ok(Some(Target::Server(address))) = config.and_then(|config| config.base_repository()) {
+                if let Ok(Some(Target::Server(address))) =
+                    config.and_then(|config| config.base_repository())
+                {
                     return Answer::Prints(format!("{}\n", address.path).into());
                 }
             }
@@ -165,19 +206,33 @@ impl Judge<'_> {
 
     /// gh renames the origin to upstream, and makes the new fork the origin.
     fn note_fork(&mut self, clone: &Checkout) {
-        self.clones
-            .edit(Some(clone), Edit::RenameRemote { name: "origin".to_owned(), new_name: Some("upstream".to_owned()) });
-        self.clones.edit(Some(clone), Edit::AddRemote { name: "origin".to_owned(), url: NEW_REPOSITORY.to_owned() });
+        self.clones.edit(
+            Some(clone),
+            Edit::RenameRemote { name: "origin".to_owned(), new_name: Some("upstream".to_owned()) },
+        );
+        self.clones.edit(
+            Some(clone),
+            Edit::AddRemote { name: "origin".to_owned(), url: NEW_REPOSITORY.to_owned() },
+        );
     }
 
     fn gh_alias(&mut self, call: &Call, name: &str) -> Answer {
-        let own = self.gh_aliases.iter().rfind(|(known, _)| known == name).map(|(_, definition)| definition.clone());
-        let Some(definition) = own.or_else(|| saved_alias(call, name)) else { return Answer::Harmless };
+        let own = self
+            .gh_aliases
+            .iter()
+            .rfind(|(known, _)| known == name)
+            .map(|(_, definition)| definition.clone());
+        let Some(definition) = own.or_else(|| saved_alias(call, name)) else {
+            return Answer::Harmless;
+        };
         let arguments = &call.arguments()[1..];
         if let Some(text) = definition.strip_prefix('!') {
             return Nested::with_arguments(text, arguments).into();
         }
-        let unused = arguments.iter().enumerate().filter(|(index, _)| !definition.contains(&format!("${}", index + 1)));
+        let unused = arguments
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !definition.contains(&format!("${}", index + 1)));
         let unused: Vec<_> = unused.map(|(_, word)| quote(word)).collect();
         Nested::with_arguments(format!("gh {definition} {}", unused.join(" ")), arguments).into()
     }
@@ -185,11 +240,14 @@ impl Judge<'_> {
 
 /// `gh repo` gives some short flags values that they do not take elsewhere.
 fn repo_operand(arguments: &[String]) -> Option<&str> {
-    Syntax { flags: &[WITH_VALUE, "-s -d -h --add-topic --remove-topic"].map(Flag::with_value), style: Style::Exact }
-        .parse(arguments)
-        .operands
-        .get(2)
-        .copied()
+    Syntax {
+        flags: &[WITH_VALUE, "-s -d -h --add-topic --remove-topic"].map(Flag::with_value),
+        style: Style::Exact,
+    }
+    .parse(arguments)
+    .operands
+    .get(2)
+    .copied()
 }
 
 /// From the `aliases:` map of gh's `config.yml`.
@@ -201,14 +259,20 @@ fn saved_alias(call: &Call, name: &str) -> Option<String> {
         .or(in_home("HOME", "/.config/gh"))?;
     let config = file::read_text(&call.path(&folder)?.join("config.yml"), 1 << 20).ok()?;
     let indent = |line: &str| line.len() - line.trim_start().len();
-    let mut lines =
-        config.lines().skip_while(|line| line.trim_end() != "aliases:").skip(1).filter(|line| !line.trim().is_empty());
-    let (level, value) =
-        lines.by_ref().take_while(|line| indent(line) > 0 || line.starts_with('#')).find_map(|line| {
+    let mut lines = config
+        .lines()
+        .skip_while(|line| line.trim_end() != "aliases:")
+        .skip(1)
+        .filter(|line| !line.trim().is_empty());
+    let (level, value) = lines
+        .by_ref()
+        .take_while(|line| indent(line) > 0 || line.starts_with('#'))
+        .find_map(|line| {
             let (key, value) = line.split_once(':')?;
             (key.trim().trim_matches(['\'', '"']) == name).then(|| (indent(line), value.trim()))
         })?;
-    let continuation: Vec<_> = lines.take_while(|line| indent(line) > level).map(str::trim).collect();
+    let continuation: Vec<_> =
+        lines.take_while(|line| indent(line) > level).map(str::trim).collect();
     let whole = [&[value], &continuation[..]].concat().join(" ");
     Some(match value.chars().next()? {
         '|' => continuation.join("\n"),

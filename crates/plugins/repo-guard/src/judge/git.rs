@@ -43,8 +43,9 @@ impl Judge<'_> {
         match git.subcommand {
             "push" | "send-pack" | "http-push" => {
                 let flags = Flags::parse(git.arguments, PUSH_WITH_VALUE);
-                let recursion =
-                    flags.value("--recurse-submodules").or(flags.has("--no-recurse-submodules").then_some("no"));
+                let recursion = flags
+                    .value("--recurse-submodules")
+                    .or(flags.has("--no-recurse-submodules").then_some("no"));
                 push_to(
                     self,
                     Action::of(git.call, "git push"),
@@ -53,7 +54,9 @@ impl Judge<'_> {
                 );
             }
             "subtree" | "lfs" | "subrepo" => {
-                if let ["push", rest @ ..] = &operands("-P --prefix -m --message -b --branch --annotate --onto")[..] {
+                if let ["push", rest @ ..] =
+                    &operands("-P --prefix -m --message -b --branch --annotate --onto")[..]
+                {
                     push_to(
                         self,
                         Action::of(git.call, format!("git {} push", git.subcommand)),
@@ -62,7 +65,10 @@ impl Judge<'_> {
                     );
                 }
             }
-            "flow" if operands("").contains(&"publish") || Flags::parse(git.arguments, "").has("-p --push") => {
+            "flow"
+                if operands("").contains(&"publish")
+                    || Flags::parse(git.arguments, "").has("-p --push") =>
+            {
                 push_to(self, Action::of(git.call, "git flow"), Some("origin"), None)
             }
             "submodule" | "rebase" | "bisect" | "for-each-repo" => {
@@ -84,11 +90,14 @@ impl Judge<'_> {
                 return Answer::Harmless;
             }
             name if git.may_be_alias() => {
-                let definition =
-                    self.config_for(git).map(|config| config.get(&format!("alias.{name}")).map(str::to_owned));
+                let definition = self
+                    .config_for(git)
+                    .map(|config| config.get(&format!("alias.{name}")).map(str::to_owned));
                 return match definition {
                     Ok(Some(definition)) => git.expand_alias(&definition).into(),
-                    Ok(None) => git.at_top(Nested::words(&[&[format!("git-{name}")], git.arguments].concat())).into(),
+                    Ok(None) => git
+                        .at_top(Nested::words(&[&[format!("git-{name}")], git.arguments].concat()))
+                        .into(),
                     Err(error) => {
                         let action = Action::of(git.call, format!("git {name}"));
                         self.add(Attempt::Publish { action, from: None, to: Err(error).into() });
@@ -110,33 +119,60 @@ impl Judge<'_> {
         }
         let mut submodules = self.push_one(&action, call, dir, push, Level::Top);
         while let Some(dir) = submodules.pop() {
-            submodules.extend(self.push_one(&action, call, &Directory::Known(dir), push, Level::Submodule));
+            submodules.extend(self.push_one(
+                &action,
+                call,
+                &Directory::Known(dir),
+                push,
+                Level::Submodule,
+            ));
         }
     }
 
     /// Notes the push of one clone, and returns the submodules that are pushed with it.
-    fn push_one(&mut self, action: &Action, call: &Call, dir: &Directory, push: &Push, level: Level) -> Vec<PathBuf> {
+    fn push_one(
+        &mut self,
+        action: &Action,
+        call: &Call,
+        dir: &Directory,
+        push: &Push,
+        level: Level,
+    ) -> Vec<PathBuf> {
         let Some(clone) = self.clone_to_follow(action, call, dir) else { return Vec::new() };
         let config = match self.clones.config(Some(&clone), call.own_variables(), push.settings) {
             Ok(config) => config,
             Err(error) => {
-                self.add(Attempt::Publish { action: action.clone(), from: Some(clone), to: Err(error).into() });
+                self.add(Attempt::Publish {
+                    action: action.clone(),
+                    from: Some(clone),
+                    to: Err(error).into(),
+                });
                 return Vec::new();
             }
         };
         let remotes = match push.remote {
-            Some(remote) if level == Level::Top || config.remotes().contains(&remote) => vec![remote],
+            Some(remote) if level == Level::Top || config.remotes().contains(&remote) => {
+                vec![remote]
+            }
             _ => config.default_remotes(&self.clones.branch(&clone)),
         };
         // Nothing may be published from a listed clone, however unsure the remote is.
         let nowhere = Destination::Targets(Vec::new());
         if remotes.len() > 1 {
-            self.add(Attempt::Publish { action: action.clone(), from: Some(clone.clone()), to: nowhere });
+            self.add(Attempt::Publish {
+                action: action.clone(),
+                from: Some(clone.clone()),
+                to: nowhere,
+            });
         }
         for remote in &remotes {
             // With several candidates, reaching a protected one is only a possibility.
             let action = action.clone().guessed_if(remotes.len() > 1);
-            self.add(Attempt::Publish { action, from: Some(clone.clone()), to: config.push_targets(remote).into() });
+            self.add(Attempt::Publish {
+                action,
+                from: Some(clone.clone()),
+                to: config.push_targets(remote).into(),
+            });
         }
 
         let recurses = match push.recursion.or(config.get("push.recurseSubmodules")) {
@@ -160,7 +196,8 @@ impl Judge<'_> {
         match (git.subcommand, rest.split_first()) {
             ("submodule", Some((action, rest))) if action == "foreach" => {
                 let (flags, command) = Flags::leading(rest, "");
-                let mut dirs = self.clone_of(git).map(|clone| clone.submodules()).unwrap_or_default();
+                let mut dirs =
+                    self.clone_of(git).map(|clone| clone.submodules()).unwrap_or_default();
                 let mut visited = 0;
                 while flags.has("--recursive") && visited < dirs.len() {
                     let inner = self.clones.find(&dirs[visited]).map(|clone| clone.submodules());
@@ -173,15 +210,23 @@ impl Judge<'_> {
                     if arguments.is_empty() { text.clone() } else { format!("{text} \"$@\"") },
                     arguments,
                 );
-                dirs.into_iter().map(Directory::Known).chain(unknown).map(|dir| nested.clone().in_dir(dir)).collect()
+                dirs.into_iter()
+                    .map(Directory::Known)
+                    .chain(unknown)
+                    .map(|dir| nested.clone().in_dir(dir))
+                    .collect()
             }
             ("rebase", _) => Flags::parse(git.arguments, "-x --exec")
                 .values("-x --exec")
                 .map(|text| git.at_top(Nested::text(text)))
                 .collect(),
-            ("bisect", Some((action, command))) if action == "run" => vec![git.at_top(Nested::words(command))],
+            ("bisect", Some((action, command))) if action == "run" => {
+                vec![git.at_top(Nested::words(command))]
+            }
             ("for-each-repo", _) => {
-                vec![Nested::words(&[&["git".to_owned()], rest].concat()).in_dir(Directory::Unknown)]
+                vec![
+                    Nested::words(&[&["git".to_owned()], rest].concat()).in_dir(Directory::Unknown),
+                ]
             }
             _ => Vec::new(),
         }

@@ -12,7 +12,8 @@ use super::Judge;
 const CLONE_WITH_VALUE: &str = "-b --branch -o --origin -c --config -j --jobs -u --upload-pack --depth --filter \
     --reference --separate-git-dir --shallow-since --template";
 
-const LEAVE_FILES_ALONE: &str = "add branch commit config diff fetch log push remote rev-parse show status tag";
+const LEAVE_FILES_ALONE: &str =
+    "add branch commit config diff fetch log push remote rev-parse show status tag";
 
 impl Judge<'_> {
     pub(super) fn note_changes(&mut self, git: &Git) -> Answer {
@@ -22,21 +23,30 @@ impl Judge<'_> {
             }
             "checkout" | "switch" | "branch" => self.note_branch(git),
             "remote" | "config" => {
-                let edit =
-                    if git.subcommand == "remote" { remote_edit(git.arguments) } else { config_edit(git.arguments) };
-                let is_for_all = git.arguments.iter().any(|word| word == "--global" || word == "--system");
+                let edit = if git.subcommand == "remote" {
+                    remote_edit(git.arguments)
+                } else {
+                    config_edit(git.arguments)
+                };
+                let is_for_all =
+                    git.arguments.iter().any(|word| word == "--global" || word == "--system");
                 if let Some(edit) = edit {
                     self.clones.edit(self.clone_of(git).filter(|_| !is_for_all).as_ref(), edit);
                 }
             }
             _ => {}
         }
-        if shell::is_among(git.subcommand, LEAVE_FILES_ALONE) { Answer::Harmless } else { Answer::EditsFiles }
+        if shell::is_among(git.subcommand, LEAVE_FILES_ALONE) {
+            Answer::Harmless
+        } else {
+            Answer::EditsFiles
+        }
     }
 
     pub(super) fn note_clone(&mut self, url: &str, remote: &str, top: PathBuf) -> PathBuf {
         let clone = self.clones.create(&top);
-        self.clones.edit(Some(&clone), Edit::AddRemote { name: remote.to_owned(), url: url.to_owned() });
+        self.clones
+            .edit(Some(&clone), Edit::AddRemote { name: remote.to_owned(), url: url.to_owned() });
         top
     }
 
@@ -49,18 +59,23 @@ impl Judge<'_> {
         match (git.subcommand, &flags.operands[..]) {
             ("clone", [source, folder @ ..]) | ("submodule", ["add", source, folder @ ..]) => {
                 let ending = if flags.has("--bare --mirror") { ".git" } else { "" };
-                let top = git.path(
-                    &folder.first().map_or_else(|| folder_for(source).to_owned() + ending, |folder| folder.to_string()),
-                )?;
-                let local =
-                    git.path(source).filter(|path| path.exists()).map(|path| path.to_string_lossy().into_owned());
+                let top = git.path(&folder.first().map_or_else(
+                    || folder_for(source).to_owned() + ending,
+                    |folder| folder.to_string(),
+                ))?;
+                let local = git
+                    .path(source)
+                    .filter(|path| path.exists())
+                    .map(|path| path.to_string_lossy().into_owned());
                 Some(self.note_clone(
                     local.as_deref().unwrap_or(source),
                     flags.value("-o --origin").unwrap_or("origin"),
                     top,
                 ))
             }
-            ("init", folder) => Some(self.clones.create(&git.path(folder.first().unwrap_or(&"."))?).top),
+            ("init", folder) => {
+                Some(self.clones.create(&git.path(folder.first().unwrap_or(&"."))?).top)
+            }
             ("worktree", ["add", path, start @ ..]) => {
                 let worktree = self.clones.add_worktree(&self.clone_of(git)?, &git.path(path)?);
                 self.note_switch(
@@ -76,7 +91,8 @@ impl Judge<'_> {
     }
 
     fn note_branch(&mut self, git: &Git) {
-        let flags = Flags::parse(git.arguments, "-b -B -c -C --create --orphan -u --set-upstream-to");
+        let flags =
+            Flags::parse(git.arguments, "-b -B -c -C --create --orphan -u --set-upstream-to");
         let Some(clone) = self.clone_of(git) else { return };
         let operand = flags.operands.first().copied();
         if git.subcommand == "branch" {
@@ -92,8 +108,16 @@ impl Judge<'_> {
         }
     }
 
-    fn note_switch(&mut self, clone: &Checkout, new_branch: Option<&str>, start: Option<&str>, flags: &Flags) {
-        let tracked_name = start.filter(|_| flags.has("-t --track")).and_then(|start| Some(start.split_once('/')?.1));
+    fn note_switch(
+        &mut self,
+        clone: &Checkout,
+        new_branch: Option<&str>,
+        start: Option<&str>,
+        flags: &Flags,
+    ) {
+        let tracked_name = start
+            .filter(|_| flags.has("-t --track"))
+            .and_then(|start| Some(start.split_once('/')?.1));
         match (new_branch.or(tracked_name), start) {
             (Some(branch), Some(start)) if !flags.has("--no-track") => {
                 self.clones.switch(clone, branch);
@@ -108,7 +132,10 @@ impl Judge<'_> {
 
     fn note_upstream(&mut self, clone: &Checkout, branch: &str, upstream: &str) {
         if let Some((remote, _)) = upstream.split_once('/') {
-            self.clones.edit(Some(clone), Edit::Track { branch: branch.to_owned(), remote: remote.to_owned() });
+            self.clones.edit(
+                Some(clone),
+                Edit::Track { branch: branch.to_owned(), remote: remote.to_owned() },
+            );
         }
     }
 }
@@ -123,14 +150,23 @@ fn remote_edit(arguments: &[String]) -> Option<Edit> {
     let flags = Flags::parse(arguments, "-t -m");
     Some(match flags.operands[..] {
         ["add", name, url] => Edit::AddRemote { name: name.to_owned(), url: url.to_owned() },
-        ["rename", name, new_name] => Edit::RenameRemote { name: name.to_owned(), new_name: Some(new_name.to_owned()) },
+        ["rename", name, new_name] => {
+            Edit::RenameRemote { name: name.to_owned(), new_name: Some(new_name.to_owned()) }
+        }
         ["remove" | "rm", name] => Edit::RenameRemote { name: name.to_owned(), new_name: None },
         ["set-url", name, url, ..] if !flags.has("--delete") => {
-            let key = format!("remote.{name}.{}", if flags.has("--push") { "pushurl" } else { "url" });
-            if flags.has("--add") { Edit::Add(key, url.to_owned()) } else { Edit::Set(key, url.to_owned()) }
+            let key =
+                format!("remote.{name}.{}", if flags.has("--push") { "pushurl" } else { "url" });
+            if flags.has("--add") {
+                Edit::Add(key, url.to_owned())
+            } else {
+                Edit::Set(key, url.to_owned())
+            }
         }
         // Removing the last push URL uncovers the fetch URL.
-        ["set-url", name, _] if flags.has("--push") => Edit::Unset(format!("remote.{name}.pushurl")),
+        ["set-url", name, _] if flags.has("--push") => {
+            Edit::Unset(format!("remote.{name}.pushurl"))
+        }
         _ => return None,
     })
 }

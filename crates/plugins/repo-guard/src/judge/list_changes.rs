@@ -12,8 +12,10 @@ use super::Judge;
 use crate::attempt::Action;
 
 const RULE: &str = "would change what repo-guard protects, which is for the person to decide";
-const WRITING_CODE: [&str; 12] =
-    ["write", "dump(", "'w", "\"w", "'a'", "\"a\"", "r+", "unlink", "remove", "rename", "rmSync", ">"];
+const WRITING_CODE: [&str; 12] = [
+    "write", "dump(", "'w", "\"w", "'a'", "\"a\"", "r+", "unlink", "remove", "rename", "rmSync",
+    ">",
+];
 
 impl<'a> Judge<'a> {
     pub(super) fn list_name(&self) -> &'a str {
@@ -24,9 +26,9 @@ impl<'a> Judge<'a> {
         let Some(path) = input.edited_file() else { return };
         self.written(Action::certain("This edit"), &path);
         let mentions_guard = |field| {
-            input
-                .argument(field)
-                .is_some_and(|text| text.contains("repo-guard") || text.contains("PROTECTED_REPOS_FILE"))
+            input.argument(field).is_some_and(|text| {
+                text.contains("repo-guard") || text.contains("PROTECTED_REPOS_FILE")
+            })
         };
         let is_settings = path.ends_with(".claude/settings.json")
             || path.ends_with(".claude/settings.local.json")
@@ -46,12 +48,14 @@ impl<'a> Judge<'a> {
     }
 
     fn is_list(&self, path: &Path) -> bool {
-        let has_its_name = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(self.list_name()));
+        let has_its_name =
+            path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(self.list_name()));
         if !is_known(&path.to_string_lossy()) {
             return has_its_name;
         }
         // Most paths are ruled out without resolving them.
-        (has_its_name || path.is_symlink() || self.list.file.is_symlink()) && resolve(path) == resolve(&self.list.file)
+        (has_its_name || path.is_symlink() || self.list.file.is_symlink())
+            && resolve(path) == resolve(&self.list.file)
     }
 
     pub(super) fn list_changes_by(&mut self, call: &Call) {
@@ -60,9 +64,13 @@ impl<'a> Judge<'a> {
             return;
         }
         let has = |words: &[&str]| arguments.iter().any(|word| words.contains(&word.as_str()));
-        let names_guard =
-            || arguments.iter().any(|word| word.starts_with("repo-guard") || word == "keel" || word == "--all");
-        if program.starts_with("repo-guard") && arguments.first().is_some_and(|word| word == "add" || word == "remove")
+        let names_guard = || {
+            arguments
+                .iter()
+                .any(|word| word.starts_with("repo-guard") || word == "keel" || word == "--all")
+        };
+        if program.starts_with("repo-guard")
+            && arguments.first().is_some_and(|word| word == "add" || word == "remove")
             || program == "claude"
                 && has(&["plugin", "plugins"])
                 && has(&["disable", "uninstall", "remove", "configure"])
@@ -72,29 +80,39 @@ impl<'a> Judge<'a> {
         }
 
         let flags = Flags::parse(arguments, "-t --target-directory");
-        let path_of =
-            |word: &str| call.dir().unwrap_or(Path::new(UNKNOWN)).join(word.strip_prefix("of=").unwrap_or(word));
+        let path_of = |word: &str| {
+            call.dir().unwrap_or(Path::new(UNKNOWN)).join(word.strip_prefix("of=").unwrap_or(word))
+        };
         let is_in_place = flags.has("-i --in-place --inplace");
         let written: &[&str] = match (program, &flags.operands[..]) {
             ("cp" | "install" | "rsync" | "ln" | "mv", [sources @ .., last]) => {
                 let folder = flags.value("-t --target-directory").unwrap_or(last);
-                let landing = sources
-                    .iter()
-                    .chain([last])
-                    .filter_map(|source| Some(path_of(folder).join(Path::new(source).file_name()?)));
+                let landing = sources.iter().chain([last]).filter_map(|source| {
+                    Some(path_of(folder).join(Path::new(source).file_name()?))
+                });
                 landing.for_each(|path| self.written(Action::of(call, program), &path));
                 if program == "mv" { &flags.operands } else { std::slice::from_ref(last) }
             }
             ("sed" | "awk" | "gawk" | "yq" | "perl" | "ruby", operands) if is_in_place => operands,
             (
-                "sed" | "awk" | "gawk" | "yq" | "sort" | "jsonlint" | "find" | "sudo" | "env" | "xargs" | "sh" | "bash",
+                "sed" | "awk" | "gawk" | "yq" | "sort" | "jsonlint" | "find" | "sudo" | "env"
+                | "xargs" | "sh" | "bash",
                 _,
             ) if !has(&["-delete", "-o"]) => &[],
-            ("git", [subcommand, ..]) if !["checkout", "restore", "rm", "mv"].contains(subcommand) => &[],
+            ("git", [subcommand, ..])
+                if !["checkout", "restore", "rm", "mv"].contains(subcommand) =>
+            {
+                &[]
+            }
             ("gh" | "repo-guard" | "claude", _) => &[],
-            _ if ["python", "node", "ruby", "perl"].iter().any(|language| program.starts_with(language)) => {
+            _ if ["python", "node", "ruby", "perl"]
+                .iter()
+                .any(|language| program.starts_with(language)) =>
+            {
                 let code = arguments.join(" ") + call.stdin();
-                if code.contains(self.list_name()) && WRITING_CODE.iter().any(|sign| code.contains(sign)) {
+                if code.contains(self.list_name())
+                    && WRITING_CODE.iter().any(|sign| code.contains(sign))
+                {
                     self.ask(Action::of(call, program), RULE);
                 }
                 &[]
@@ -110,9 +128,13 @@ impl<'a> Judge<'a> {
             _ => &[],
         };
         let holds_list = |word: &&str| {
-            call.path(word).is_some_and(|path| path.is_dir() && resolve(&self.list.file).starts_with(resolve(&path)))
+            call.path(word).is_some_and(|path| {
+                path.is_dir() && resolve(&self.list.file).starts_with(resolve(&path))
+            })
         };
-        if taken.iter().any(holds_list) || program == "find" && has(&["-delete"]) && has(&[self.list_name()]) {
+        if taken.iter().any(holds_list)
+            || program == "find" && has(&["-delete"]) && has(&[self.list_name()])
+        {
             self.ask(Action::of(call, program), RULE);
         }
     }

@@ -40,12 +40,16 @@ pub struct Judge<'a> {
 pub fn could_publish(text: &str) -> bool {
     let has_word = |word: &str| {
         let is_edge = |neighbour: Option<char>| !neighbour.is_some_and(char::is_alphanumeric);
-        text.match_indices(word)
-            .any(|(at, _)| is_edge(text[..at].chars().next_back()) && is_edge(text[at + word.len()..].chars().next()))
+        text.match_indices(word).any(|(at, _)| {
+            is_edge(text[..at].chars().next_back())
+                && is_edge(text[at + word.len()..].chars().next())
+        })
     };
     has_word("push") && ["git", "hub", "github"].into_iter().any(has_word)
         || ["gh", "glab"].into_iter().any(has_word)
-            && ["pr", "mr", "release", "api", "repo", "workflow", "secret"].into_iter().any(has_word)
+            && ["pr", "mr", "release", "api", "repo", "workflow", "secret"]
+                .into_iter()
+                .any(has_word)
         || text.contains("api.github.com")
 }
 
@@ -67,7 +71,11 @@ impl<'a> Judge<'a> {
     }
 
     pub fn tool_call(&mut self, input: &Input) -> Result<()> {
-        let dir = if input.cwd.is_absolute() { input.cwd.clone() } else { std::env::current_dir().unwrap_or_default() };
+        let dir = if input.cwd.is_absolute() {
+            input.cwd.clone()
+        } else {
+            std::env::current_dir().unwrap_or_default()
+        };
         let command = || input.argument("command").context("the call has no command text");
         match input.tool_name.as_str() {
             // A monitor may watch a socket instead.
@@ -83,8 +91,12 @@ impl<'a> Judge<'a> {
     pub fn shell(&mut self, text: String, dir: &Path) {
         self.mentions_publishing = text.contains("push") || text.contains("gh ");
         let context = self.context;
-        let start =
-            Start { machine: &context.machine, dir, wrappers: &context.options.wrappers, deadline: context.deadline };
+        let start = Start {
+            machine: &context.machine,
+            dir,
+            wrappers: &context.options.wrappers,
+            deadline: context.deadline,
+        };
         if let Err(limit) = shell::trace(&text.into(), &start, self) {
             self.cannot_follow(&limit.to_string());
         }
@@ -101,7 +113,10 @@ impl<'a> Judge<'a> {
     }
 
     fn cannot_follow(&mut self, why: &str) {
-        self.ask(Action::certain("This command"), &format!("may publish, and cannot be followed: {why}"));
+        self.ask(
+            Action::certain("This command"),
+            &format!("may publish, and cannot be followed: {why}"),
+        );
     }
 
     fn unknown_target(&mut self, action: Action, why: &str) {
@@ -114,7 +129,12 @@ impl<'a> Judge<'a> {
     }
 
     /// The clone that an action starts from, if git must still be asked where the action leads.
-    fn clone_to_follow(&mut self, action: &Action, call: &Call, dir: &Directory) -> Option<Checkout> {
+    fn clone_to_follow(
+        &mut self,
+        action: &Action,
+        call: &Call,
+        dir: &Directory,
+    ) -> Option<Checkout> {
         let clone = match dir {
             Directory::Missing => return None,
             Directory::Known(dir) => self.clones.find(dir),
@@ -163,7 +183,8 @@ impl Observer for Judge<'_> {
     fn on_unreadable(&mut self, text: &str, why: &str) {
         let after_runner = text.split("make ").skip(1).chain(text.split(" run ").skip(1));
         let tasks = after_runner.filter_map(|rest| rest.split_whitespace().next());
-        let scripts = text.split_whitespace().filter(|word| word.starts_with("./") || word.ends_with(".sh"));
+        let scripts =
+            text.split_whitespace().filter(|word| word.starts_with("./") || word.ends_with(".sh"));
         let names_release = tasks.chain(scripts).any(release_tools::sounds_like_publishing);
         if names_release || could_publish(text) || text.contains(self.list_name()) {
             self.cannot_follow(why);

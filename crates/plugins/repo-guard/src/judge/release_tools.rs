@@ -19,7 +19,10 @@ const TOOLS: [Tool; 14] = [
     Tool { invocation: "cargo release --execute", harmless: "--no-push" },
     Tool { invocation: "cargo release -x", harmless: "--no-push" },
     Tool { invocation: "gh-pages", harmless: "--no-push -n -V" },
-    Tool { invocation: "goreleaser", harmless: "--snapshot --skip=publish build check init healthcheck" },
+    Tool {
+        invocation: "goreleaser",
+        harmless: "--snapshot --skip=publish build check init healthcheck",
+    },
     Tool { invocation: "gt submit", harmless: "" },
     Tool { invocation: "jj git push", harmless: "" },
     Tool { invocation: "lerna publish", harmless: "--no-push from-package" },
@@ -28,7 +31,10 @@ const TOOLS: [Tool; 14] = [
     Tool { invocation: "mvnw release:prepare", harmless: "-DdryRun=true -DpushChanges=false -v" },
     Tool { invocation: "mvn release:prepare", harmless: "-DdryRun=true -DpushChanges=false -v" },
     Tool { invocation: "np", harmless: "--preview" },
-    Tool { invocation: "release-it", harmless: "--no-git --no-git.push -d --changelog --release-version -v" },
+    Tool {
+        invocation: "release-it",
+        harmless: "--no-git --no-git.push -d --changelog --release-version -v",
+    },
     Tool { invocation: "semantic-release", harmless: "-d --noop" },
 ];
 
@@ -74,17 +80,30 @@ impl Judge<'_> {
         let arguments = call.arguments();
         if let Some(tool) = TOOLS.iter().find(|tool| tool.is_invoked_by(program, arguments)) {
             if !tool.is_harmless(arguments) {
-                self.push(Action::of(call, tool.invocation), call, &call.enter([]), &Push::default());
+                self.push(
+                    Action::of(call, tool.invocation),
+                    call,
+                    &call.enter([]),
+                    &Push::default(),
+                );
             }
         } else if !is_known(program) && arguments.first().is_some_and(|word| word == "push") {
             // This is `$GIT push`.
-            self.push(Action::certain("git push").guessed(), call, &call.enter([]), &Push::default());
+            self.push(
+                Action::certain("git push").guessed(),
+                call,
+                &call.enter([]),
+                &Push::default(),
+            );
         } else if call.dir().is_none()
             && (RUNNERS.contains(&program) || call.words[0].starts_with("./"))
             && call.words.iter().any(|word| sounds_like_publishing(word))
         {
             // Its script cannot be found, so its name is all that there is to go by.
-            self.unknown_target(Action::of(call, program), "its directory is known only when it runs");
+            self.unknown_target(
+                Action::of(call, program),
+                "its directory is known only when it runs",
+            );
         }
         Answer::Unknown
     }

@@ -74,7 +74,9 @@ impl Reading {
     fn merged_over(self, known: Self) -> Self {
         let later = |new: Option<Window>, old: Option<Window>| {
             old.into_iter().chain(new).max_by(|one, other| {
-                one.resets_at.cmp(&other.resets_at).then(one.used_percentage.total_cmp(&other.used_percentage))
+                one.resets_at
+                    .cmp(&other.resets_at)
+                    .then(one.used_percentage.total_cmp(&other.used_percentage))
             })
         };
         Self {
@@ -92,7 +94,8 @@ pub fn deserves_a_look(reading: &Reading, ledger: &Ledger, options: &Options, no
 }
 
 fn cooldown_end(stamp: Stamp, options: &Options) -> Millis {
-    stamp.at_ms + if stamp.failed { BACK_OFF } else { Millis::from(options.cooldown_minutes) * MINUTE }
+    stamp.at_ms
+        + if stamp.failed { BACK_OFF } else { Millis::from(options.cooldown_minutes) * MINUTE }
 }
 
 pub fn is_cooling(stamp: Stamp, options: &Options, now: Millis) -> bool {
@@ -108,16 +111,17 @@ pub fn decide(
     now: Millis,
 ) -> (Decision, Ledger) {
     let last_seen = std::mem::replace(&mut ledger.probed_at, now);
-    ledger
-        .profiles
-        .retain(|name, reading| logins.profiles.contains(name) && (-MINUTE..EXPIRY).contains(&(now - reading.ts)));
+    ledger.profiles.retain(|name, reading| {
+        logins.profiles.contains(name) && (-MINUTE..EXPIRY).contains(&(now - reading.ts))
+    });
     if ledger.active.as_ref().is_some_and(|known| *known != logins.active) {
         // It may have happened hours before anyone looked.
         ledger.arrive(
             &logins.active,
             if (last_seen + 1..now).contains(&logins.changed_at) { logins.changed_at } else { now },
         );
-        ledger.is_chosen_hot = ledger.profiles.get(&logins.active).is_some_and(|reading| reading.is_hot(options, now));
+        ledger.is_chosen_hot =
+            ledger.profiles.get(&logins.active).is_some_and(|reading| reading.is_hot(options, now));
     }
     ledger.active = Some(logins.active.clone());
     if let Some(reason) = doubt(seen, &ledger, logins, now) {
@@ -147,46 +151,75 @@ pub fn decide(
 }
 
 /// Why the reading may not be the active login's.
-fn doubt(seen: &Observation, ledger: &Ledger, logins: &Logins, now: Millis) -> Option<&'static str> {
+fn doubt(
+    seen: &Observation,
+    ledger: &Ledger,
+    logins: &Logins,
+    now: Millis,
+) -> Option<&'static str> {
     let has_resets_of = |name: Option<&String>| {
-        name.and_then(|name| ledger.profiles.get(name)).is_some_and(|known| known.resets() == seen.reading.resets())
+        name.and_then(|name| ledger.profiles.get(name))
+            .is_some_and(|known| known.resets() == seen.reading.resets())
     };
     let is_a_former_login = has_resets_of(ledger.previous.as_ref())
-        || ledger.profiles.contains_key(&logins.active) && ledger.profiles.keys().any(|name| has_resets_of(Some(name)));
+        || ledger.profiles.contains_key(&logins.active)
+            && ledger.profiles.keys().any(|name| has_resets_of(Some(name)));
     match () {
         () if !seen.reading.is_usable(now) => Some("the reading is old, from the future or empty"),
-        () if seen.account.as_ref().zip(logins.account.as_ref()).is_some_and(|(read, current)| read != current) => {
+        () if seen
+            .account
+            .as_ref()
+            .zip(logins.account.as_ref())
+            .is_some_and(|(read, current)| read != current) =>
+        {
             Some("the reading is another account's")
         }
         () if seen.reading.ts < logins.changed_at
-            || seen.reading.ts < ledger.quiet_until && ledger.quiet_until <= now + QUIET + MINUTE =>
+            || seen.reading.ts < ledger.quiet_until
+                && ledger.quiet_until <= now + QUIET + MINUTE =>
         {
             Some("the reading spans a change of login")
         }
         // An idle session goes on reporting its last figures.
-        () if is_a_former_login && !has_resets_of(Some(&logins.active)) => Some("the reading is a former login's"),
+        () if is_a_former_login && !has_resets_of(Some(&logins.active)) => {
+            Some("the reading is a former login's")
+        }
         () => None,
     }
 }
 
-fn choose(reading: &Reading, ledger: &Ledger, logins: &Logins, options: &Options, now: Millis) -> Decision {
+fn choose(
+    reading: &Reading,
+    ledger: &Ledger,
+    logins: &Logins,
+    options: &Options,
+    now: Millis,
+) -> Decision {
     let threshold = f64::from(options.threshold);
     let is_exhausted = reading.fullest(now) >= EXHAUSTED;
-    let is_stuck = is_exhausted || reading.five_hour.is_some_and(|window| window.used(now) >= threshold);
+    let is_stuck =
+        is_exhausted || reading.five_hour.is_some_and(|window| window.used(now) >= threshold);
 
-    let others =
-        logins.profiles.iter().filter(|name| **name != logins.active).map(|name| (name, ledger.profiles.get(name)));
+    let others = logins
+        .profiles
+        .iter()
+        .filter(|name| **name != logins.active)
+        .map(|name| (name, ledger.profiles.get(name)));
     let open = others.filter(|(_, known)| known.is_none_or(|known| !known.is_hot(options, now)));
-    let (measured, unmeasured): (Vec<_>, Vec<_>) =
-        open.partition(|(_, known)| known.is_some_and(|known| known.windows().count() >= reading.windows().count()));
-    let load = |known: &Reading| (known.fullest(now), known.windows().map(|window| window.used(now)).sum::<f64>());
+    let (measured, unmeasured): (Vec<_>, Vec<_>) = open.partition(|(_, known)| {
+        known.is_some_and(|known| known.windows().count() >= reading.windows().count())
+    });
+    let load = |known: &Reading| {
+        (known.fullest(now), known.windows().map(|window| window.used(now)).sum::<f64>())
+    };
     let best = measured
         .into_iter()
         .filter_map(|(name, known)| Some((name, load(known?))))
         .min_by(|(_, one), (_, other)| one.0.total_cmp(&other.0).then(one.1.total_cmp(&other.1)));
 
-    let healthy =
-        best.filter(|(_, (fullest, _))| *fullest <= (threshold - MARGIN).max(0.0)).map(|(name, _)| (name, false));
+    let healthy = best
+        .filter(|(_, (fullest, _))| *fullest <= (threshold - MARGIN).max(0.0))
+        .map(|(name, _)| (name, false));
     let gamble = unmeasured.first().filter(|_| is_stuck).map(|(name, _)| (*name, true));
     let last_resort = best.filter(|_| is_exhausted).map(|(name, _)| (name, false));
     match healthy.or(gamble).or(last_resort) {
@@ -200,7 +233,9 @@ fn choose(reading: &Reading, ledger: &Ledger, logins: &Logins, options: &Options
                     .map(|window| window.resets_at * 1_000)
                     .max()
             };
-            Decision::Capped { until: ledger.profiles.values().filter_map(opens).min().unwrap_or(now) }
+            Decision::Capped {
+                until: ledger.profiles.values().filter_map(opens).min().unwrap_or(now),
+            }
         }
         None => Decision::Stay("no other login is known to be healthy, and this one still works"),
     }

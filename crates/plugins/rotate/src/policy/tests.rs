@@ -8,8 +8,14 @@ const HOUR: Millis = 60 * MINUTE;
 
 /// `hours` tells profiles apart, as real reset times do.
 fn reading(five_hour: f64, seven_day: f64, hours: Millis) -> Reading {
-    let window = |used_percentage, left| Some(Window { used_percentage, resets_at: (NOW + left * HOUR) / 1_000 });
-    Reading { ts: NOW, five_hour: window(five_hour, hours), seven_day: window(seven_day, 50 + hours) }
+    let window = |used_percentage, left| {
+        Some(Window { used_percentage, resets_at: (NOW + left * HOUR) / 1_000 })
+    };
+    Reading {
+        ts: NOW,
+        five_hour: window(five_hour, hours),
+        seven_day: window(seven_day, 50 + hours),
+    }
 }
 
 struct Scene {
@@ -19,8 +25,11 @@ struct Scene {
 }
 
 fn scene((five_hour, seven_day): (f64, f64), others: [Option<Reading>; 2]) -> Scene {
-    let profiles =
-        ["b", "c"].into_iter().zip(others).filter_map(|(name, known)| Some((name.to_owned(), known?))).collect();
+    let profiles = ["b", "c"]
+        .into_iter()
+        .zip(others)
+        .filter_map(|(name, known)| Some((name.to_owned(), known?)))
+        .collect();
     let logins = Logins {
         profiles: ["a", "b", "c"].map(String::from).into(),
         active: "a".into(),
@@ -44,7 +53,9 @@ impl Scene {
             Decision::Stay(reason) => reason.into(),
             Decision::Cooling { until } => format!("cooling for {} min", (until - NOW) / MINUTE),
             Decision::Capped { until } => format!("capped for {} h", (until - NOW) / HOUR),
-            Decision::Switch { to, is_gamble } => format!("{} {to}", if is_gamble { "try" } else { "use" }),
+            Decision::Switch { to, is_gamble } => {
+                format!("{} {to}", if is_gamble { "try" } else { "use" })
+            }
         }
     }
 }
@@ -60,8 +71,16 @@ fn the_destination_has_the_most_headroom_and_gambles_need_a_reason() {
         ((10.0, 96.0), [None, None], "no other login"),
         ((10.0, 100.0), [at(0.0, 97.0), None], "try c"),
         ((96.0, 10.0), [at(94.0, 0.0), None], "try c"),
-        ((96.0, 10.0), [Some(Reading { ts: NOW - EXPIRY, ..reading(0.0, 0.0, 1) }), at(99.0, 0.0)], "try b"),
-        ((96.0, 10.0), [Some(Reading { seven_day: None, ..reading(0.0, 0.0, 1) }), at(50.0, 0.0)], "use c"),
+        (
+            (96.0, 10.0),
+            [Some(Reading { ts: NOW - EXPIRY, ..reading(0.0, 0.0, 1) }), at(99.0, 0.0)],
+            "try b",
+        ),
+        (
+            (96.0, 10.0),
+            [Some(Reading { seven_day: None, ..reading(0.0, 0.0, 1) }), at(50.0, 0.0)],
+            "use c",
+        ),
         ((96.0, 10.0), [at(94.0, 0.0), at(99.0, 0.0)], "capped for 1 h"),
         ((100.0, 10.0), [at(94.0, 0.0), at(99.0, 0.0)], "use b"),
         ((100.0, 10.0), [at(99.0, 99.0), at(0.0, 100.0)], "capped for 3 h"),
@@ -85,8 +104,16 @@ fn each_rail_stops_a_switch() {
         (|scene| scene.logins.changed_at = NOW + 1, "spans"),
         (|scene| scene.ledger.active = Some("b".into()), "spans"),
         (|scene| scene.ledger.stamp.at_ms = NOW - 14 * MINUTE, "cooldown"),
-        (|scene| scene.ledger.stamp = Stamp { at_ms: NOW - MINUTE, failed: true, stayed: false }, "cooldown"),
-        (|scene| scene.ledger.stamp = Stamp { at_ms: NOW - 3 * MINUTE, failed: true, stayed: false }, "use b"),
+        (
+            |scene| scene.ledger.stamp = Stamp { at_ms: NOW - MINUTE, failed: true, stayed: false },
+            "cooldown",
+        ),
+        (
+            |scene| {
+                scene.ledger.stamp = Stamp { at_ms: NOW - 3 * MINUTE, failed: true, stayed: false }
+            },
+            "use b",
+        ),
         (|scene| scene.ledger.is_chosen_hot = true, "you chose"),
         (
             |scene| {
@@ -111,7 +138,9 @@ fn only_a_fresh_reading_is_recorded_and_staying_costs_no_cooldown() {
     assert!(stale.run().1.profiles.is_empty());
     let (_, ledger) = scene((10.0, 96.0), [None, None]).run();
     assert_eq!((ledger.profiles["a"], ledger.stamp), (reading(10.0, 96.0, 3), Stamp::default()));
-    let looks = |percent, later| deserves_a_look(&reading(percent, 0.0, 3), &ledger, &Options::default(), NOW + later);
+    let looks = |percent, later| {
+        deserves_a_look(&reading(percent, 0.0, 3), &ledger, &Options::default(), NOW + later)
+    };
     assert_eq!([looks(50.0, MINUTE), looks(50.0, 2 * MINUTE), looks(96.0, 0)], [false, true, true]);
 }
 
@@ -120,12 +149,15 @@ fn waits_run_from_the_switch_and_readings_are_matched_to_their_login() {
     let healthy = || [Some(reading(0.0, 0.0, 1)), None];
     for (minutes_ago, expected) in [(120, "use b"), (5, "cooling for 10 min")] {
         let mut late = scene((100.0, 10.0), healthy());
-        (late.ledger.active, late.logins.changed_at) = (Some("b".into()), NOW - minutes_ago * MINUTE);
+        (late.ledger.active, late.logins.changed_at) =
+            (Some("b".into()), NOW - minutes_ago * MINUTE);
         assert_eq!(late.outcome(), expected);
     }
 
     let mut idle = scene((96.0, 10.0), healthy());
-    idle.ledger.profiles.extend([("a".into(), reading(5.0, 5.0, 2)), ("c".into(), idle.seen.reading)]);
+    idle.ledger
+        .profiles
+        .extend([("a".into(), reading(5.0, 5.0, 2)), ("c".into(), idle.seen.reading)]);
     assert!(idle.outcome().contains("former login's"));
 
     let only_five_hour = |percent| Reading { seven_day: None, ..reading(percent, 0.0, 1) };
@@ -138,22 +170,30 @@ fn waits_run_from_the_switch_and_readings_are_matched_to_their_login() {
 #[test]
 fn weeks_of_work_never_ping_pong_or_land_on_a_known_cap() {
     for seed in 0..20 {
-        let (mut random, options) = (TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]), Options::default());
+        let (mut random, options) =
+            (TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]), Options::default());
         let mut logins = Logins {
             profiles: (0..4).map(|index| index.to_string()).collect(),
             active: "0".into(),
             ..Logins::default()
         };
         let mut accounts = [[Window { used_percentage: 0.0, resets_at: 0 }; 2]; 4];
-        let (mut ledger, mut sessions, mut left_hot_until) = (Ledger::default(), [Reading::default(); 3], [0; 4]);
+        let (mut ledger, mut sessions, mut left_hot_until) =
+            (Ledger::default(), [Reading::default(); 3], [0; 4]);
         let (mut switches, mut last_switch) = (0, 0);
         for now in (0..28 * 24 * 60).map(|minute| NOW + minute * MINUTE) {
-            let (active, session) = (logins.active.parse::<usize>().unwrap(), &mut sessions[random.random_range(0..3)]);
+            let (active, session) =
+                (logins.active.parse::<usize>().unwrap(), &mut sessions[random.random_range(0..3)]);
             if random.random_bool(0.5) {
                 let cost = random.random_range(0.0..3.0);
-                for (window, (hours, share)) in accounts[active].iter_mut().zip([(5, 1.0), (168, 0.06)]) {
+                for (window, (hours, share)) in
+                    accounts[active].iter_mut().zip([(5, 1.0), (168, 0.06)])
+                {
                     if window.resets_at * 1_000 <= now {
-                        *window = Window { used_percentage: 0.0, resets_at: (now + hours * HOUR) / 1_000 };
+                        *window = Window {
+                            used_percentage: 0.0,
+                            resets_at: (now + hours * HOUR) / 1_000,
+                        };
                     }
                     window.used_percentage = (window.used_percentage + cost * share).min(EXHAUSTED);
                 }
@@ -170,11 +210,13 @@ fn weeks_of_work_never_ping_pong_or_land_on_a_known_cap() {
                 "seed {seed} left a healthy account"
             );
             assert!(
-                left_hot_until[to.parse::<usize>().unwrap()] <= now && now - last_switch >= 15 * MINUTE,
+                left_hot_until[to.parse::<usize>().unwrap()] <= now
+                    && now - last_switch >= 15 * MINUTE,
                 "seed {seed}"
             );
             ledger.arrive(&to, now);
-            (logins.active, logins.changed_at, last_switch, switches) = (to, now, now, switches + 1);
+            (logins.active, logins.changed_at, last_switch, switches) =
+                (to, now, now, switches + 1);
         }
         assert!(switches > 50, "seed {seed}: {switches}");
     }

@@ -68,18 +68,18 @@ pub(super) fn offer(context: &Context, place: Place, saved: &Saved) -> Result<()
         !is_superseded && now.duration_since(offer.written_at) < lifetime
     });
     let (path, title) = (saved.path.clone(), saved.title.clone());
-    offers.0.insert(0, Offer { path, title, place, written_at: now, writer, stage: Stage::Waiting });
+    offers
+        .0
+        .insert(0, Offer { path, title, place, written_at: now, writer, stage: Stage::Waiting });
     offers.0.truncate(MAX_OFFERS);
     offers.save()
 }
 
 pub fn on_clear(context: &Context, input: &Input) -> Result<()> {
     let mut offers = context.state.edit::<Offers>(FILE);
-    for offer in offers
-        .0
-        .iter_mut()
-        .filter(|offer| offer.stage == Stage::Waiting && offer.writer.as_ref() == Some(&input.session_id))
-    {
+    for offer in offers.0.iter_mut().filter(|offer| {
+        offer.stage == Stage::Waiting && offer.writer.as_ref() == Some(&input.session_id)
+    }) {
         offer.stage = Stage::Cleared { process: process_id(context), at: context.machine.now };
     }
     offers.save()
@@ -117,13 +117,18 @@ fn load(context: &Context, input: &Input, here: &Place) -> Result<Reply> {
         let line = if !offer.may_load_in(here) || reply.for_model.is_some() {
             offer.stage = Stage::Waiting;
             let root = text::plain(&offer.place.root.to_string_lossy());
-            format!("The handoff \"{title}\" belongs to {root}, so it was not loaded here. It is in {path}")
+            format!(
+                "The handoff \"{title}\" belongs to {root}, so it was not loaded here. It is in {path}"
+            )
         } else {
             offer.stage = Stage::Loaded { by: input.session_id.clone() };
-            let markdown = file::read_text(&offer.path, 2 << 20).with_context(|| format!("cannot read {path}"));
+            let markdown = file::read_text(&offer.path, 2 << 20)
+                .with_context(|| format!("cannot read {path}"));
             reply.for_model = context.tolerate(markdown).map(|markdown| briefing(&path, &markdown));
             match reply.for_model {
-                Some(_) => format!("Loaded the handoff \"{title}\". Say \"continue\" to pick it up."),
+                Some(_) => {
+                    format!("Loaded the handoff \"{title}\". Say \"continue\" to pick it up.")
+                }
                 None => format!("The handoff \"{title}\" could not be read from {path}"),
             }
         };
@@ -159,12 +164,19 @@ fn mention(context: &Context, input: &Input, offers: &[Offer], here: &Place) -> 
         offer.place == *here && age(offer) < MENTION_FOR && !knows_it && offer.path.exists()
     };
     let line = |offer: &Offer| {
-        let taken = if matches!(offer.stage, Stage::Loaded { .. }) { ", and another has picked it up" } else { "" };
+        let taken = if matches!(offer.stage, Stage::Loaded { .. }) {
+            ", and another has picked it up"
+        } else {
+            ""
+        };
         let (ago, path) = (text::duration(age(offer)), text::plain(&offer.path.to_string_lossy()));
-        format!("[smart-zone] A session here left the handoff \"{}\" {ago} ago{taken}: {path}", offer.title)
+        format!(
+            "[smart-zone] A session here left the handoff \"{}\" {ago} ago{taken}: {path}",
+            offer.title
+        )
     };
     let for_person: Vec<_> = offers.iter().filter(is_news).take(MAX_MENTIONS).map(line).collect();
-    let for_model =
-        (!for_person.is_empty()).then(|| format!("{}\nRead it only if the user asks.", for_person.join("\n")));
+    let for_model = (!for_person.is_empty())
+        .then(|| format!("{}\nRead it only if the user asks.", for_person.join("\n")));
     Reply { for_person, for_model, ..Reply::default() }
 }

@@ -28,24 +28,32 @@ pub struct Saved {
 /// Outside the repository, where it cannot be committed or reach another worktree by a merge.
 fn folder(context: &Context, place: &Place) -> StateDir {
     let name = slug(&place.root.file_name().unwrap_or_default().to_string_lossy());
-    context.state.child("handoffs").child(&format!("{name}-{}", file_name_for(&place.root.to_string_lossy())))
+    context
+        .state
+        .child("handoffs")
+        .child(&format!("{name}-{}", file_name_for(&place.root.to_string_lossy())))
 }
 
 pub(super) fn save(context: &Context, place: &Place, notes: &str) -> Result<Saved> {
-    let (title, written) = (title_of(notes), context.machine.now.to_zoned(context.machine.time_zone()));
+    let (title, written) =
+        (title_of(notes), context.machine.now.to_zoned(context.machine.time_zone()));
     let repository = if place.is_worktree {
         // The notes are worth keeping whatever is wrong with git.
-        git_facts(&place.root).unwrap_or_else(|error| format!("- Git facts are missing: {error:#}\n"))
+        git_facts(&place.root)
+            .unwrap_or_else(|error| format!("- Git facts are missing: {error:#}\n"))
     } else {
         "- Not a git repository\n".to_owned()
     };
-    let (time, root) = (written.strftime("%Y-%m-%d %H:%M %:z"), text::plain(&place.root.to_string_lossy()));
-    let markdown = format!("{notes}\n\n## When this was written\n\n- Time: {time}\n- Directory: {root}\n{repository}");
+    let (time, root) =
+        (written.strftime("%Y-%m-%d %H:%M %:z"), text::plain(&place.root.to_string_lossy()));
+    let markdown = format!(
+        "{notes}\n\n## When this was written\n\n- Time: {time}\n- Directory: {root}\n{repository}"
+    );
 
     let folder = folder(context, place);
     let stem = format!("{}-{}", written.strftime("%Y-%m-%d-%H%M%S"), slug(&title));
-    let path =
-        write_new(&folder, &stem, &markdown).with_context(|| format!("cannot write to {}", folder.path().display()))?;
+    let path = write_new(&folder, &stem, &markdown)
+        .with_context(|| format!("cannot write to {}", folder.path().display()))?;
     Ok(Saved { title, path })
 }
 
@@ -68,11 +76,16 @@ fn write_new(folder: &StateDir, stem: &str, markdown: &str) -> std::io::Result<P
 
 pub(super) fn list(context: &Context, place: &Place) -> Vec<Saved> {
     let entries = fs::read_dir(folder(context, place).path()).into_iter().flatten().flatten();
-    let mut paths: Vec<_> =
-        entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|end| end == "md")).collect();
+    let mut paths: Vec<_> = entries
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|end| end == "md"))
+        .collect();
     paths.sort_by(|one, other| other.cmp(one));
     let first_line = |path: &Path| BufReader::new(File::open(path).ok()?).lines().next()?.ok();
-    paths.into_iter().map(|path| Saved { title: title_of(&first_line(&path).unwrap_or_default()), path }).collect()
+    paths
+        .into_iter()
+        .map(|path| Saved { title: title_of(&first_line(&path).unwrap_or_default()), path })
+        .collect()
 }
 
 fn title_of(notes: &str) -> String {
@@ -81,18 +94,23 @@ fn title_of(notes: &str) -> String {
 }
 
 fn slug(title: &str) -> String {
-    let words: Vec<_> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> =
+        title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let slug: String = words.join("-").to_lowercase().chars().take(SLUG_CHARACTERS).collect();
     if slug.is_empty() { "handoff".to_owned() } else { slug.trim_end_matches('-').to_owned() }
 }
 
 fn git_facts(root: &Path) -> Result<String> {
-    let git = |arguments: &[&str]| process::stdout_within(git_command(root).args(arguments), GIT_DEADLINE);
+    let git = |arguments: &[&str]| {
+        process::stdout_within(git_command(root).args(arguments), GIT_DEADLINE)
+    };
     let status = git(&["status", "--porcelain", "--branch", "--untracked-files=normal"])?;
-    let commit = git(&["log", "-1", "--no-show-signature", "--format=%H %s"]).unwrap_or_else(|_| "none yet".to_owned());
+    let commit = git(&["log", "-1", "--no-show-signature", "--format=%H %s"])
+        .unwrap_or_else(|_| "none yet".to_owned());
 
     let mut lines = status.lines().map(text::plain);
-    let branch = lines.next().unwrap_or_default().trim_start_matches("## ").replace("...", ", tracking ");
+    let branch =
+        lines.next().unwrap_or_default().trim_start_matches("## ").replace("...", ", tracking ");
     let files: Vec<_> = lines.collect();
     let mut facts = format!("- Branch: {branch}\n- Commit: {}\n", text::plain(commit.trim()));
     if files.is_empty() {

@@ -47,7 +47,9 @@ struct Place {
 impl Place {
     fn of(dir: &Path, home: &Path) -> Self {
         // A home directory kept in git must not make one project of everything in it.
-        let worktree = Repository::find(dir).map(|repository| repository.top).filter(|top| *top != resolve(home));
+        let worktree = Repository::find(dir)
+            .map(|repository| repository.top)
+            .filter(|top| *top != resolve(home));
         Self { is_worktree: worktree.is_some(), root: worktree.unwrap_or_else(|| resolve(dir)) }
     }
 }
@@ -57,19 +59,28 @@ pub fn run(context: &Context, command: Command) -> Result<String> {
     let place = Place::of(&here, &context.machine.home);
     match command {
         Command::Save { json } => save(context, place, json),
-        Command::List { json: true } => Ok(serde_json::to_string_pretty(&document::list(context, &place))?),
+        Command::List { json: true } => {
+            Ok(serde_json::to_string_pretty(&document::list(context, &place))?)
+        }
         Command::List { json: false } => {
             let lines: Vec<_> = document::list(context, &place)
                 .iter()
                 .map(|saved| text::plain(&saved.path.to_string_lossy()))
                 .collect();
-            Ok(if lines.is_empty() { "No handoff has been saved here.".to_owned() } else { lines.join("\n") })
+            Ok(if lines.is_empty() {
+                "No handoff has been saved here.".to_owned()
+            } else {
+                lines.join("\n")
+            })
         }
     }
 }
 
 fn save(context: &Context, place: Place, as_json: bool) -> Result<String> {
-    ensure!(!io::stdin().is_terminal(), "give the notes on stdin, as in: smartzone handoff save < notes.md");
+    ensure!(
+        !io::stdin().is_terminal(),
+        "give the notes on stdin, as in: smartzone handoff save < notes.md"
+    );
     let bytes = base::stdin::read()?;
     ensure!(
         bytes.len() <= NOTES_LIMIT,

@@ -20,13 +20,26 @@ const BYTES_PER_THREAD: u64 = 64 << 20;
 pub fn update(ledger: &Ledger, machine: &Machine) -> Result<Vec<String>> {
     let folders = Agent::BOTH.map(|agent| (agent, agent.log_folders(machine)));
     let (stamps, mut jobs, mut unreadable) = (ledger.stamps()?, Vec::new(), Vec::new());
-    for (agent, folder) in folders.iter().flat_map(|(agent, folders)| folders.iter().map(|folder| (*agent, folder))) {
+    for (agent, folder) in
+        folders.iter().flat_map(|(agent, folders)| folders.iter().map(|folder| (*agent, folder)))
+    {
         transcript::visit_logs(folder, &mut |found| {
-            let Ok((log, begun)) = found.map_err(|error| unreadable.push(error.to_string())) else { return };
+            let Ok((log, begun)) = found.map_err(|error| unreadable.push(error.to_string())) else {
+                return;
+            };
             let known = stamps.get(&*log.path.to_string_lossy());
             if known != Some(&stamp_numbers(&log.stamp)) {
                 let (is_known, unread) = (known.is_some(), log.stamp.len);
-                jobs.push(Job { agent, folder, log, begun, is_known, scan: Scan::default(), fault: None, unread });
+                jobs.push(Job {
+                    agent,
+                    folder,
+                    log,
+                    begun,
+                    is_known,
+                    scan: Scan::default(),
+                    fault: None,
+                    unread,
+                });
             }
         });
     }
@@ -44,14 +57,17 @@ pub fn update(ledger: &Ledger, machine: &Machine) -> Result<Vec<String>> {
     let (progress, mut jobs) = (Progress::of(unread(&jobs)), jobs.into_iter());
     while jobs.len() > 0 {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while let Some(job) = (bytes < BATCH_BYTES && batch.len() < BATCH_LOGS).then(|| jobs.next()).flatten() {
+        while let Some(job) =
+            (bytes < BATCH_BYTES && batch.len() < BATCH_LOGS).then(|| jobs.next()).flatten()
+        {
             bytes += job.unread;
             batch.push(job);
         }
         read_all(&mut batch, &progress);
         ledger.record(&mut batch)?;
-        let faults =
-            batch.iter().filter_map(|job| Some(format!("{}: {}", job.log.path.display(), job.fault.as_ref()?)));
+        let faults = batch
+            .iter()
+            .filter_map(|job| Some(format!("{}: {}", job.log.path.display(), job.fault.as_ref()?)));
         unreadable.extend(faults);
     }
     Ok(unreadable)
@@ -63,7 +79,8 @@ fn unread(jobs: &[Job]) -> u64 {
 
 fn read_all(jobs: &mut [Job], progress: &Progress) {
     // One core is left for the person's own work.
-    let spare_cores = || thread::available_parallelism().map_or(1, |cores| cores.get() - 1).clamp(1, 8);
+    let spare_cores =
+        || thread::available_parallelism().map_or(1, |cores| cores.get() - 1).clamp(1, 8);
     let threads = match (unread(jobs) / BYTES_PER_THREAD) as usize {
         0 | 1 => 1,
         wanted => wanted.min(spare_cores()),

@@ -72,12 +72,15 @@ impl Ledger {
 
     /// Each known log's size and time when it was last read, by path.
     pub fn stamps(&self) -> Result<HashMap<String, (i64, i64)>> {
-        self.map("SELECT path, size, modified_ns FROM logs", |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))
+        self.map("SELECT path, size, modified_ns FROM logs", |row| {
+            Ok((row.get(0)?, (row.get(1)?, row.get(2)?)))
+        })
     }
 
     /// Where the last reading of a known log ended.
     pub fn resume(&self, path: &Path) -> Result<Scan> {
-        let sql = "SELECT session, project, subagent, bookmark, damaged_lines FROM logs WHERE path = ?";
+        let sql =
+            "SELECT session, project, subagent, bookmark, damaged_lines FROM logs WHERE path = ?";
         Ok(self.0.query_row(sql, [path.to_string_lossy()], |row| {
             let bookmark = serde_json::from_str(&row.get::<_, String>(3)?).unwrap_or_default();
             Ok(Scan { owner: owner(row)?, bookmark, damaged_lines: row.get(4)?, ..Scan::default() })
@@ -98,13 +101,25 @@ impl Ledger {
         let mut requests = Vec::new();
         for (position, Job { agent, log, scan, fault, .. }) in jobs.iter().enumerate() {
             // No file has this size, so the next run tries again.
-            let (size, modified) = if fault.is_some() { (-1, 0) } else { stamp_numbers(&log.stamp) };
+            let (size, modified) =
+                if fault.is_some() { (-1, 0) } else { stamp_numbers(&log.stamp) };
             let Owner { session, project, subagent } = &scan.owner;
-            let (path, bookmark) = (log.path.to_string_lossy(), serde_json::to_string(&scan.bookmark)?);
-            let row =
-                params![path, agent.name(), session, project, subagent, size, modified, bookmark, scan.damaged_lines];
+            let (path, bookmark) =
+                (log.path.to_string_lossy(), serde_json::to_string(&scan.bookmark)?);
+            let row = params![
+                path,
+                agent.name(),
+                session,
+                project,
+                subagent,
+                size,
+                modified,
+                bookmark,
+                scan.damaged_lines
+            ];
             let id: i64 = save_log.query_row(row, |row| row.get(0))?;
-            requests.extend(scan.requests.iter().map(|request| (request.key, position, id, request)));
+            requests
+                .extend(scan.requests.iter().map(|request| (request.key, position, id, request)));
         }
         // In key order, SQLite fills one page after another. Among equal copies the oldest log's stays.
         requests.sort_unstable_by_key(|&(key, position, ..)| (key, position));
@@ -126,7 +141,8 @@ impl Ledger {
     }
 
     fn save_requests<'a>(&self, requests: impl Iterator<Item = (i64, &'a Request)>) -> Result<()> {
-        let mut models: HashMap<_, _> = self.models()?.into_iter().map(|(id, name)| (name, id)).collect();
+        let mut models: HashMap<_, _> =
+            self.models()?.into_iter().map(|(id, name)| (name, id)).collect();
         let into = "INTO requests VALUES (?, ?, ?, ?, ?)";
         let mut insert = self.0.prepare(&format!("INSERT OR IGNORE {into}"))?;
         let mut replace = self.0.prepare(&format!("REPLACE {into}"))?;
@@ -176,7 +192,12 @@ impl Ledger {
         self.each("log IN (SELECT log FROM requests WHERE at_ms >= ?)", [since_ms], visit)
     }
 
-    fn each(&self, condition: &str, values: impl rusqlite::Params, mut visit: impl FnMut(Entry)) -> Result<()> {
+    fn each(
+        &self,
+        condition: &str,
+        values: impl rusqlite::Params,
+        mut visit: impl FnMut(Entry),
+    ) -> Result<()> {
         let mut statement = self.0.prepare(&format!("{SELECT_REQUESTS} WHERE {condition}"))?;
         let mut rows = statement.query(values)?;
         while let Some(row) = rows.next()? {
@@ -207,12 +228,17 @@ pub fn stamp_numbers(stamp: &FileStamp) -> (i64, i64) {
 
 /// Whether an error means that the file's contents are wrong. `Unknown` is a missing table or a bad header.
 pub fn is_damage(error: &anyhow::Error) -> bool {
-    use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
+    use rusqlite::Error::{
+        FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error,
+    };
     use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase, Unknown};
     error.downcast_ref::<rusqlite::Error>().is_some_and(|error| {
         matches!(
             error,
-            FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..)
+            FromSqlConversionFailure(..)
+                | IntegralValueOutOfRange(..)
+                | InvalidColumnType(..)
+                | Utf8Error(..)
         ) || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase | Unknown))
     })
 }
@@ -225,7 +251,16 @@ fn owner(row: &Row) -> rusqlite::Result<Owner> {
 fn pack(usage: &Usage) -> [u8; 32] {
     let Tokens { input, output, cache_read, cache_write_5m, cache_write_1h } = usage.tokens;
     let Usage { context, web_searches, flags: Flags(flags), .. } = *usage;
-    let counts = [input, output, cache_read, cache_write_5m, cache_write_1h, context, web_searches, flags.into()];
+    let counts = [
+        input,
+        output,
+        cache_read,
+        cache_write_5m,
+        cache_write_1h,
+        context,
+        web_searches,
+        flags.into(),
+    ];
     std::array::from_fn(|index| counts[index / 4].to_le_bytes()[index % 4])
 }
 
@@ -234,7 +269,8 @@ fn entry(row: &Row) -> rusqlite::Result<Entry> {
     let [input, output, cache_read, cache_write_5m, cache_write_1h, context, web_searches, flags] =
         std::array::from_fn(|index| u32::from_le_bytes(packed.as_chunks().0[index]));
     let tokens = Tokens { input, output, cache_read, cache_write_5m, cache_write_1h };
-    let usage = Usage { at_ms: row.get(2)?, tokens, context, web_searches, flags: Flags(flags as u8) };
+    let usage =
+        Usage { at_ms: row.get(2)?, tokens, context, web_searches, flags: Flags(flags as u8) };
     Ok(Entry { log: row.get(0)?, model: row.get(1)?, usage })
 }
 
@@ -252,7 +288,9 @@ mod tests {
 
     fn stored(ledger: &Ledger) -> Vec<(i64, u32)> {
         let mut stored = Vec::new();
-        ledger.each_in(&(0..i64::MAX), |entry| stored.push((entry.model, entry.usage.tokens.output))).unwrap();
+        ledger
+            .each_in(&(0..i64::MAX), |entry| stored.push((entry.model, entry.usage.tokens.output)))
+            .unwrap();
         stored
     }
 
@@ -268,11 +306,16 @@ mod tests {
     #[test]
     fn a_migration_happens_whole_or_not_at_all_and_an_older_keel_then_keeps_out() {
         let (_folder, path) = of_version_one();
-        let migrate = |next| Ledger::migrate(Connection::open(&path).unwrap(), &[MIGRATIONS, &[next]].concat());
+        let migrate = |next| {
+            Ledger::migrate(Connection::open(&path).unwrap(), &[MIGRATIONS, &[next]].concat())
+        };
         assert!(migrate("UPDATE requests SET model = 0; SELECT nonsense").is_err());
         assert_eq!(stored(&Ledger::open(&path).unwrap()), [(1, 50)]);
         for _ in 0..2 {
-            assert_eq!(stored(&migrate("UPDATE requests SET model = model + 1").unwrap()), [(2, 50)]);
+            assert_eq!(
+                stored(&migrate("UPDATE requests SET model = model + 1").unwrap()),
+                [(2, 50)]
+            );
         }
         let error = Ledger::open(&path).err().unwrap();
         assert!(error.to_string().contains("newer Keel") && !is_damage(&error));

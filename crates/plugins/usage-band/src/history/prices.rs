@@ -56,7 +56,11 @@ fn day_in_ms<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<i64, D
         Value::Datetime(day) => day.to_string().parse::<Date>(),
         other => other.as_str().unwrap_or_default().parse(),
     };
-    Ok(day.and_then(|day| day.to_zoned(TimeZone::UTC)).map_err(serde::de::Error::custom)?.timestamp().as_millisecond())
+    Ok(day
+        .and_then(|day| day.to_zoned(TimeZone::UTC))
+        .map_err(serde::de::Error::custom)?
+        .timestamp()
+        .as_millisecond())
 }
 
 impl Rates {
@@ -79,11 +83,15 @@ pub struct Price(Vec<Rates>);
 impl Price {
     /// Nothing if the price is unknown.
     pub fn usd(&self, usage: &Usage) -> Option<f64> {
-        let applies = |rates: &&Rates| usage.at_ms >= rates.from_ms && Some(usage.context) > rates.above;
+        let applies =
+            |rates: &&Rates| usage.at_ms >= rates.from_ms && Some(usage.context) > rates.above;
         let rates = self.0.iter().rfind(applies)?;
         let fast = if usage.flags.has(Flags::FAST) { rates.fast? } else { 1.0 };
         let region = rates.us.filter(|_| usage.flags.has(Flags::US_ONLY)).unwrap_or(1.0);
-        Some(rates.usd(&usage.tokens) * fast * region + f64::from(usage.web_searches) * WEB_SEARCH_USD)
+        Some(
+            rates.usd(&usage.tokens) * fast * region
+                + f64::from(usage.web_searches) * WEB_SEARCH_USD,
+        )
     }
 }
 
@@ -105,7 +113,9 @@ impl Prices {
         prices.add(BUILT_IN)?;
         if !context.options.prices_file.is_empty() {
             let path = context.machine.expand_home(context.options.prices_file.as_ref());
-            let added = file::read_text(&path, FILE_LIMIT).map_err(Into::into).and_then(|table| prices.add(&table));
+            let added = file::read_text(&path, FILE_LIMIT)
+                .map_err(Into::into)
+                .and_then(|table| prices.add(&table));
             added.with_context(|| format!("cannot read the prices in {}", path.display()))?;
         }
         Ok(prices)
@@ -132,9 +142,10 @@ impl Prices {
                     referrals.push((model.clone(), other.clone()));
                     Entry::SameAs(other)
                 }
-                _ => {
-                    Entry::Rates([self.of(&model).0, rates_in(value).with_context(|| format!("for {model}"))?].concat())
-                }
+                _ => Entry::Rates(
+                    [self.of(&model).0, rates_in(value).with_context(|| format!("for {model}"))?]
+                        .concat(),
+                ),
             };
             self.0.insert(key_for(&model), entry);
         }
@@ -149,13 +160,24 @@ fn rates_in(value: Value) -> Result<Vec<Rates>> {
     let is_split_name = |key: &String| key.starts_with(|c: char| c.is_ascii_digit());
     let mut rows: Vec<Rates> = match value {
         Value::Array(_) => value.try_into()?,
-        Value::Table(fields) if fields.keys().any(is_split_name) => bail!("put a name with a dot in quotes"),
+        Value::Table(fields) if fields.keys().any(is_split_name) => {
+            bail!("put a name with a dot in quotes")
+        }
         _ => vec![value.try_into()?],
     };
     for rates in &rows {
-        let prices = [rates.input, rates.output, rates.cache_read, rates.cache_write_5m, rates.cache_write_1h];
+        let prices = [
+            rates.input,
+            rates.output,
+            rates.cache_read,
+            rates.cache_write_5m,
+            rates.cache_write_1h,
+        ];
         let mut numbers = prices.into_iter().chain(rates.fast).chain(rates.us);
-        ensure!(numbers.all(|number| (0.0..1e9).contains(&number)), "a price must be a number, 0 or more");
+        ensure!(
+            numbers.all(|number| (0.0..1e9).contains(&number)),
+            "a price must be a number, 0 or more"
+        );
     }
     rows.sort_by_key(|rates| (rates.from_ms, rates.above));
     Ok(rows)
@@ -172,12 +194,17 @@ fn plain_name(model: &str) -> String {
     let name = name.rsplit('/').next().unwrap_or_default();
     let name = name.find("claude-").map_or(name, |start| &name[start..]);
     let mut parts: Vec<_> = name.split(['[', '@']).next().unwrap_or_default().split('-').collect();
-    let is_digits = |part: &str, count| part.len() == count && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_digits =
+        |part: &str, count| part.len() == count && part.bytes().all(|byte| byte.is_ascii_digit());
     loop {
         let suffixes = match parts[..] {
             [_, .., "latest" | "v1" | "v1:0" | "v2:0"] => 1,
             [_, .., day] if is_digits(day, 8) => 1,
-            [_, .., year, month, day] if is_digits(year, 4) && is_digits(month, 2) && is_digits(day, 2) => 3,
+            [_, .., year, month, day]
+                if is_digits(year, 4) && is_digits(month, 2) && is_digits(day, 2) =>
+            {
+                3
+            }
             _ => return parts.join("-"),
         };
         parts.truncate(parts.len() - suffixes);
@@ -203,7 +230,9 @@ mod tests {
     #[test]
     fn the_price_follows_the_day_the_context_and_the_mode() {
         let prices = prices("").unwrap();
-        let usd = |model, day, context, flags| prices.of(model).usd(&million_of_each(day, context, flags));
+        let usd = |model, day, context, flags| {
+            prices.of(model).usd(&million_of_each(day, context, flags))
+        };
         assert_eq!(usd("claude-opus-4-6", "2026-03-01", 200_000, 0), Some(46.75));
         assert_eq!(usd("claude-opus-4-6", "2026-03-01", 200_001, 0), Some(81.0));
         assert_eq!(usd("claude-opus-4-6", "2026-03-13", 200_001, 0), Some(46.75));
@@ -214,7 +243,8 @@ mod tests {
     #[test]
     fn providers_spellings_are_known_and_a_new_model_is_not_guessed() {
         let prices = prices("").unwrap();
-        let is_priced = |model| prices.of(model).usd(&million_of_each("2026-12-01", 1, 0)).is_some();
+        let is_priced =
+            |model| prices.of(model).usd(&million_of_each("2026-12-01", 1, 0)).is_some();
         for model in [
             "us.anthropic.claude-haiku-4-5-20251001-v1:0",
             "claude-sonnet-4@20250514",
@@ -230,7 +260,9 @@ mod tests {
     #[test]
     fn own_prices_replace_add_and_are_checked() {
         let rates = "input = 1\noutput = 1\ncache_read = 1\ncache_write_5m = 1\ncache_write_1h = 1";
-        let own = prices(&format!("twin = 'claude-opus-5'\n[claude-opus-5]\nfrom = 2026-01-01\n{rates}")).unwrap();
+        let own =
+            prices(&format!("twin = 'claude-opus-5'\n[claude-opus-5]\nfrom = 2026-01-01\n{rates}"))
+                .unwrap();
         assert_eq!(own.of("twin").usd(&million_of_each("2026-12-01", 1, 0)), Some(5.0));
         assert_eq!(own.of("twin").usd(&million_of_each("2025-12-01", 1, 0)), Some(46.75));
         let complaint = |own: &str| format!("{:#}", prices(own).unwrap_err());

@@ -22,14 +22,22 @@ struct State {
 
 impl Progress {
     pub fn of(total: u64) -> Self {
-        Self { total, state: Mutex::new(State { done: 0, next_drawing: Instant::now() + QUIET_FOR, is_drawn: false }) }
+        Self {
+            total,
+            state: Mutex::new(State {
+                done: 0,
+                next_drawing: Instant::now() + QUIET_FOR,
+                is_drawn: false,
+            }),
+        }
     }
 
     pub fn advance(&self, amount: u64) {
         let Ok(mut state) = self.state.lock() else { return };
         state.done += amount;
         if Instant::now() >= state.next_drawing {
-            (state.next_drawing, state.is_drawn) = (Instant::now() + REDRAW_EVERY, io::stderr().is_terminal());
+            (state.next_drawing, state.is_drawn) =
+                (Instant::now() + REDRAW_EVERY, io::stderr().is_terminal());
             let share = state.done as f64 / self.total.max(1) as f64;
             if state.is_drawn {
                 eprint!("\rReading logs [{:<12}] {:3.0}%", table::bar(share, true), 100.0 * share);

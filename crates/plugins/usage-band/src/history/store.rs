@@ -25,27 +25,50 @@ const PATIENCE: Duration = Duration::from_secs(100);
 const INDEX_EVERY: SignedDuration = SignedDuration::from_hours(1);
 
 /// Updates the ledger and asks it something. Beside the answer comes what the person should know.
-pub fn consult<T>(context: &Context, ask: impl Fn(&Ledger) -> Result<T>) -> Result<(T, Vec<String>)> {
+pub fn consult<T>(
+    context: &Context,
+    ask: impl Fn(&Ledger) -> Result<T>,
+) -> Result<(T, Vec<String>)> {
     let mut notes = Vec::new();
-    let lock = match context.options.history.then(|| context.state.lock_within(LOCK, PATIENCE)).transpose() {
-        Err(error) if error.is::<TryLockError>() => return Err(error.context("another usage-band has the ledger")),
+    let lock = match context
+        .options
+        .history
+        .then(|| context.state.lock_within(LOCK, PATIENCE))
+        .transpose()
+    {
+        Err(error) if error.is::<TryLockError>() => {
+            return Err(error.context("another usage-band has the ledger"));
+        }
         Err(error) => {
-            notes.push(format!("Nothing was saved, as {} is not writable: {error}.", context.state.path().display()));
+            notes.push(format!(
+                "Nothing was saved, as {} is not writable: {error}.",
+                context.state.path().display()
+            ));
             None
         }
         Ok(lock) => lock,
     };
     let (answer, unreadable) = update_and(context, lock.is_some(), ask)?;
     if let Some(first) = unreadable.first() {
-        notes.push(format!("{} could not be read, such as {first}.", text::counted(unreadable.len() as u64, "log")));
+        notes.push(format!(
+            "{} could not be read, such as {first}.",
+            text::counted(unreadable.len() as u64, "log")
+        ));
     }
     notes.extend(set_aside(context).last().map(|path| {
-        format!("A damaged ledger was set aside as {}. What only it held is missing here.", path.display())
+        format!(
+            "A damaged ledger was set aside as {}. What only it held is missing here.",
+            path.display()
+        )
     }));
     Ok((answer, notes))
 }
 
-fn update_and<T>(context: &Context, saves: bool, ask: impl Fn(&Ledger) -> Result<T>) -> Result<(T, Vec<String>)> {
+fn update_and<T>(
+    context: &Context,
+    saves: bool,
+    ask: impl Fn(&Ledger) -> Result<T>,
+) -> Result<(T, Vec<String>)> {
     let path = context.state.path().join(FILE);
     let attempt = || {
         if saves {
@@ -82,7 +105,8 @@ fn set_aside(context: &Context) -> Vec<PathBuf> {
 /// Starts the background indexer if it has not run for an hour. This costs one `stat` otherwise.
 pub fn keep_current(context: &Context) {
     let started = FileStamp::of(&context.state.path().join(LAST_STARTED));
-    if started.is_none_or(|stamp| context.machine.now.duration_since(stamp.modified).abs() >= INDEX_EVERY)
+    if started
+        .is_none_or(|stamp| context.machine.now.duration_since(stamp.modified).abs() >= INDEX_EVERY)
         && context.options.history
         && context.state.write(LAST_STARTED, b"").is_ok()
     {
@@ -92,14 +116,20 @@ pub fn keep_current(context: &Context) {
 
 pub fn start_indexer(context: &Context) {
     if context.options.history {
-        context.tolerate(base::process::continue_in_background(&["index"]).context("cannot start the indexer"));
+        context.tolerate(
+            base::process::continue_in_background(&["index"]).context("cannot start the indexer"),
+        );
     }
 }
 
 /// One indexer works and one more may wait, so that it sees what the first was too early for.
 pub fn index_in_background(context: &Context) {
     let Ok(place) = context.state.lock_within(QUEUE_LOCK, Duration::ZERO) else { return };
-    let Some(_lock) = context.tolerate(context.state.lock_within(LOCK, PATIENCE).context("the ledger")) else { return };
+    let Some(_lock) =
+        context.tolerate(context.state.lock_within(LOCK, PATIENCE).context("the ledger"))
+    else {
+        return;
+    };
     drop(place);
     context.tolerate(update_and(context, true, |_| Ok(())));
 }
@@ -117,7 +147,10 @@ pub fn forget(context: &Context, is_confirmed: bool) -> Result<ExitCode> {
         eprint!("Usage whose logs are gone cannot be counted again. Delete the history? [y/N] ");
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;
-        ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was deleted");
+        ensure!(
+            matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+            "nothing was deleted"
+        );
     }
     let _lock = context.state.lock_within(LOCK, PATIENCE).context("cannot use the ledger")?;
     let files = [files_starting(context, FILE), set_aside(context)].concat();
@@ -125,9 +158,16 @@ pub fn forget(context: &Context, is_confirmed: bool) -> Result<ExitCode> {
         fs::remove_file(path).with_context(|| format!("cannot delete {}", path.display()))?;
     }
     let mut out = io::stdout();
-    writeln!(out, "{}", if files.is_empty() { "There was no history." } else { "Deleted the history." })?;
+    writeln!(
+        out,
+        "{}",
+        if files.is_empty() { "There was no history." } else { "Deleted the history." }
+    )?;
     if context.options.history {
-        writeln!(out, "Logs that are still on disk will be counted again, unless you turn the history option off.")?;
+        writeln!(
+            out,
+            "Logs that are still on disk will be counted again, unless you turn the history option off."
+        )?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -23,24 +23,34 @@ pub struct Names {
 
 impl Names {
     pub fn of(ledger: &Ledger, prices: &Prices) -> Result<Self> {
-        let models = ledger.models()?.into_iter().map(|(id, name)| (id, Model { price: prices.of(&name), name }));
+        let models = ledger
+            .models()?
+            .into_iter()
+            .map(|(id, name)| (id, Model { price: prices.of(&name), name }));
         let mut sources = ledger.sources()?;
         for Source { owner, .. } in sources.values_mut() {
             // Claude Code's worktrees belong to the project that they were made in.
-            let worktrees =
-                ["/.claude/worktrees/", r"\.claude\worktrees\"].iter().find_map(|part| owner.project.find(part));
+            let worktrees = ["/.claude/worktrees/", r"\.claude\worktrees\"]
+                .iter()
+                .find_map(|part| owner.project.find(part));
             owner.project.truncate(worktrees.unwrap_or(usize::MAX));
         }
         // A subagent may start in another folder than its session did.
-        let mut mains: Vec<_> = sources.iter().filter(|(_, source)| source.owner.subagent.is_empty()).collect();
+        let mut mains: Vec<_> =
+            sources.iter().filter(|(_, source)| source.owner.subagent.is_empty()).collect();
         mains.sort_unstable_by_key(|(log, _)| std::cmp::Reverse(**log));
         let projects: HashMap<_, _> = mains
             .iter()
             .map(|(_, Source { owner, .. })| (owner.session.clone(), owner.project.clone()))
             .filter(|(_, project)| !project.is_empty())
             .collect();
-        for Source { owner, .. } in sources.values_mut().filter(|source| !source.owner.subagent.is_empty()) {
-            projects.get(&owner.session).into_iter().for_each(|project| owner.project.clone_from(project));
+        for Source { owner, .. } in
+            sources.values_mut().filter(|source| !source.owner.subagent.is_empty())
+        {
+            projects
+                .get(&owner.session)
+                .into_iter()
+                .for_each(|project| owner.project.clone_from(project));
         }
         Ok(Self { sources, models: models.collect() })
     }
@@ -122,8 +132,9 @@ impl Sum {
 
     pub fn incomplete_note(&self) -> Option<String> {
         let count = text::counted(self.incomplete, "request");
-        (self.incomplete > 0)
-            .then(|| format!("The final usage of {count} was never logged, so output is a lower bound."))
+        (self.incomplete > 0).then(|| {
+            format!("The final usage of {count} was never logged, so output is a lower bound.")
+        })
     }
 }
 
@@ -131,7 +142,8 @@ pub fn unpriced_note<'a>(models: impl Iterator<Item = (&'a str, &'a Sum)>) -> Op
     let names: std::collections::BTreeSet<_> =
         models.filter(|(_, sum)| sum.unpriced > 0).map(|(name, _)| name).collect();
     let names = Vec::from_iter(names).join(", ");
-    (!names.is_empty()).then(|| format!("Unpriced requests of {names}: add prices with the prices_file option."))
+    (!names.is_empty())
+        .then(|| format!("Unpriced requests of {names}: add prices with the prices_file option."))
 }
 
 pub fn project_label(project: &str, home: &Path) -> String {

@@ -14,7 +14,9 @@ pub struct Column {
 
 /// Each line has a tone of its own, or takes its columns'.
 pub fn align(columns: &[Column], lines: &[(Option<Tone>, Vec<String>)]) -> Vec<Row> {
-    let width_of = |index: usize| lines.iter().map(|(_, cells)| text::width(&text::plain(&cells[index]))).max();
+    let width_of = |index: usize| {
+        lines.iter().map(|(_, cells)| text::width(&text::plain(&cells[index]))).max()
+    };
     let widths: Vec<_> = (0..columns.len()).map(|index| width_of(index).unwrap_or(0)).collect();
     let row = |(tone, cells): &(Option<Tone>, Vec<String>)| {
         let groups = cells.iter().zip(columns).zip(&widths).map(|((cell, column), width)| {

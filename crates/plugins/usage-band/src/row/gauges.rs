@@ -26,9 +26,13 @@ struct Ranks {
 impl Painter<'_> {
     /// One group for each owner of the gauges in `segments`.
     pub(super) fn gauges(&self, segments: &[Segment]) -> Vec<Group> {
-        let in_segment = |segment| self.facts.gauges.iter().filter(move |gauge| gauge.segment == segment);
+        let in_segment =
+            |segment| self.facts.gauges.iter().filter(move |gauge| gauge.segment == segment);
         let gauges: Vec<&Gauge> = segments.iter().copied().flat_map(in_segment).collect();
-        gauges.chunk_by(|one, next| one.owner == next.owner).map(|gauges| self.group(gauges)).collect()
+        gauges
+            .chunk_by(|one, next| one.owner == next.owner)
+            .map(|gauges| self.group(gauges))
+            .collect()
     }
 
     fn group(&self, gauges: &[&Gauge]) -> Group {
@@ -68,7 +72,11 @@ impl Painter<'_> {
                 Tone::Inactive,
                 format!("{}{}", if index > 0 { self.glyphs.dot } else { "" }, gauge.label),
             );
-            let word = if owner.is_none() && Some(index) == first_known { priority::FIRST_WORD } else { ranks.word };
+            let word = if owner.is_none() && Some(index) == first_known {
+                priority::FIRST_WORD
+            } else {
+                ranks.word
+            };
             match &gauge.reading {
                 Some(reading) => self.reading(&mut group, reading, Ranks { word, ..ranks }),
                 None => group.push(figure, Tone::Inactive, format!(" {}", self.glyphs.unknown)),
@@ -99,14 +107,27 @@ impl Painter<'_> {
         self.percentage(group, ranks.figure, ranks.word, used_percent);
 
         if let Some(reset) = reading.window.resets_at {
-            let priority = capped(if level == Level::Green { ranks.reset } else { priority::URGENT_RESET });
-            let word = if ranks.figure == priority::CLAUDE { priority::RESET_WORD } else { priority::OTHER_WORDS };
+            let priority =
+                capped(if level == Level::Green { ranks.reset } else { priority::URGENT_RESET });
+            let word = if ranks.figure == priority::CLAUDE {
+                priority::RESET_WORD
+            } else {
+                priority::OTHER_WORDS
+            };
             group.push(priority, Tone::Inactive, " (");
             group.push(word.min(priority), Tone::Inactive, "resets ");
-            group.push(priority, Tone::Inactive, format!("{})", text::duration(reset.duration_since(now))));
+            group.push(
+                priority,
+                Tone::Inactive,
+                format!("{})", text::duration(reset.duration_since(now))),
+            );
         }
         if let Some(lasts) = reading.runs_out_in(now) {
-            group.push(capped(ranks.pace), Tone::Warning, format!(" out in {}", text::duration(lasts)));
+            group.push(
+                capped(ranks.pace),
+                Tone::Warning,
+                format!(" out in {}", text::duration(lasts)),
+            );
         }
     }
 }

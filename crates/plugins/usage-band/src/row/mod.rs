@@ -21,7 +21,8 @@ struct Glyphs {
     unknown: &'static str,
 }
 
-const UNICODE: Glyphs = Glyphs { separator: " │ ", dot: " · ", full: "■", empty: "□", unknown: "–" };
+const UNICODE: Glyphs =
+    Glyphs { separator: " │ ", dot: " · ", full: "■", empty: "□", unknown: "–" };
 const ASCII: Glyphs = Glyphs { separator: " | ", dot: ", ", full: "#", empty: "-", unknown: "?" };
 
 struct Painter<'a> {
@@ -36,7 +37,9 @@ pub fn draw(facts: &Facts, options: &Options) -> Row {
     for &segment in &options.segments {
         segments.extend((!segments.contains(&segment)).then_some(segment));
     }
-    let is_claude = |segment: &Segment| matches!(segment, Segment::FiveHour | Segment::SevenDay | Segment::Spend);
+    let is_claude = |segment: &Segment| {
+        matches!(segment, Segment::FiveHour | Segment::SevenDay | Segment::Spend)
+    };
     let runs = segments.chunk_by(|one, next| is_claude(one) && is_claude(next));
     let groups = runs.flat_map(|run| match run[0] {
         Segment::Context => Vec::from_iter(painter.context()),
@@ -44,7 +47,9 @@ pub fn draw(facts: &Facts, options: &Options) -> Row {
         Segment::Cost => Vec::from_iter(painter.cost()),
         Segment::Next => Vec::from_iter(painter.next_event()),
         Segment::Clock => vec![alone(priority::CLOCK, options.clock.format(facts.clock.time()))],
-        Segment::FiveHour | Segment::SevenDay | Segment::Spend | Segment::Codex => painter.gauges(run),
+        Segment::FiveHour | Segment::SevenDay | Segment::Spend | Segment::Codex => {
+            painter.gauges(run)
+        }
     });
     Row::join(groups, painter.glyphs.separator)
 }
@@ -55,8 +60,14 @@ pub fn next_change_ms(facts: &Facts) -> u32 {
     // Timers can fire a moment early.
     const MARGIN: i64 = 50;
     let now = facts.now().as_millisecond();
-    let expiry = facts.session.limits.cache.and_then(|cache| cache.expires_at()).map(|at| at.as_millisecond());
-    let cache_tick = expiry.filter(|&expiry| expiry > now).map_or(MINUTE, |expiry| (expiry - now) % MINUTE);
+    let expiry = facts
+        .session
+        .limits
+        .cache
+        .and_then(|cache| cache.expires_at())
+        .map(|at| at.as_millisecond());
+    let cache_tick =
+        expiry.filter(|&expiry| expiry > now).map_or(MINUTE, |expiry| (expiry - now) % MINUTE);
     (cache_tick.min(MINUTE - now.rem_euclid(MINUTE)) + MARGIN) as u32
 }
 
@@ -68,7 +79,10 @@ impl Painter<'_> {
     /// The percentage to show, and how alarming it is.
     fn figure(&self, used_percent: f64) -> (u8, Level) {
         let left = percent_left(used_percent);
-        (if self.options.show == Show::Left { left } else { 100 - left }, Level::of(left, self.options))
+        (
+            if self.options.show == Show::Left { left } else { 100 - left },
+            Level::of(left, self.options),
+        )
     }
 
     /// The marks carry the level where there is no colour.
@@ -87,7 +101,11 @@ impl Painter<'_> {
         let fill = self.facts.session.context?;
         let mut group = alone(priority::CONTEXT, "ctx".to_owned());
         if let Some(tokens) = fill.tokens {
-            let priority = if fill.used_percent().is_some() { priority::CONTEXT_TOKENS } else { priority::CONTEXT };
+            let priority = if fill.used_percent().is_some() {
+                priority::CONTEXT_TOKENS
+            } else {
+                priority::CONTEXT
+            };
             group.push(
                 priority,
                 Tone::Text,
@@ -95,11 +113,16 @@ impl Painter<'_> {
             );
         }
         if let Some(ceiling) = fill.ceiling {
-            group.push(priority::CONTEXT_CEILING, Tone::Inactive, format!("/{}", text::tokens(ceiling)));
+            group.push(
+                priority::CONTEXT_CEILING,
+                Tone::Inactive,
+                format!("/{}", text::tokens(ceiling)),
+            );
         }
         if let Some(used_percent) = fill.used_percent() {
             let is_first_figure = self.facts.gauges.iter().all(|gauge| gauge.reading.is_none());
-            let word_priority = if is_first_figure { priority::FIRST_WORD } else { priority::CONTEXT_WORD };
+            let word_priority =
+                if is_first_figure { priority::FIRST_WORD } else { priority::CONTEXT_WORD };
             self.percentage(&mut group, priority::CONTEXT, word_priority, used_percent);
         }
         Some(group)
@@ -112,9 +135,10 @@ impl Painter<'_> {
                 let warm_for = cache.expires_at()?.duration_since(self.facts.now());
                 if warm_for > SignedDuration::ZERO && !session.is_cache_for_another_model {
                     // After a compaction, the prompt is warm and the conversation is not.
-                    cache
-                        .rebuild_tokens
-                        .or(session.context.filter(|fill| !fill.is_estimate).and_then(|fill| fill.tokens))?;
+                    cache.rebuild_tokens.or(session
+                        .context
+                        .filter(|fill| !fill.is_estimate)
+                        .and_then(|fill| fill.tokens))?;
                     let mut group = alone(priority::CACHE, "cache ".to_owned());
                     group.push(priority::CACHE, Tone::Text, text::duration(warm_for));
                     return Some(group);
@@ -136,7 +160,10 @@ impl Painter<'_> {
         let usd = self.facts.session.cost_usd.filter(|&usd| usd >= 0.0)?;
         // Without a subscription, cost is the limit that matters.
         let has_subscription = self.facts.gauges.iter().any(|gauge| gauge.owner.is_none());
-        Some(alone(if has_subscription { priority::COST } else { priority::BILLED_COST }, format!("~${usd:.2}")))
+        Some(alone(
+            if has_subscription { priority::COST } else { priority::BILLED_COST },
+            format!("~${usd:.2}"),
+        ))
     }
 
     fn next_event(&self) -> Option<Group> {

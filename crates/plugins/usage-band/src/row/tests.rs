@@ -14,7 +14,11 @@ const NOW_MS: i64 = 1_798_898_520_000;
 
 fn facts(event: Value) -> Facts {
     let clock = "2027-01-02T14:02[+00:00]".parse().unwrap();
-    Facts { clock, session: Session::from_mod("s".into(), &event.to_string()).unwrap(), ..Facts::default() }
+    Facts {
+        clock,
+        session: Session::from_mod("s".into(), &event.to_string()).unwrap(),
+        ..Facts::default()
+    }
 }
 
 fn mid_session(cache_minutes: i64) -> Facts {
@@ -35,7 +39,11 @@ fn add_gauge(
 ) {
     let (now, minutes) = (facts.now(), SignedDuration::from_mins);
     let length = if label == "5h" { 300 } else { 10_080 };
-    let window = Window { used_percent, resets_at: Some(now + minutes(reset_minutes)), minutes: Some(length) };
+    let window = Window {
+        used_percent,
+        resets_at: Some(now + minutes(reset_minutes)),
+        minutes: Some(length),
+    };
     let owner = (segment == Segment::Codex).then(|| CODEX.to_owned());
     facts.gauges.push(Gauge::new(
         segment,
@@ -94,7 +102,12 @@ fn trouble_reads_without_colour_and_keeps_its_countdown() {
 
 #[test]
 fn an_old_reading_shows_its_age_and_an_expired_one_is_unknown() {
-    let facts = with_claude(facts(json!({"context": {"totalTokens": 18_614, "window": 200_000}})), 95.0, -1, 360);
+    let facts = with_claude(
+        facts(json!({"context": {"totalTokens": 18_614, "window": 200_000}})),
+        95.0,
+        -1,
+        360,
+    );
     assert_snapshot!(at_widths(&facts, &Options::default(), &[200, 40]), @"
     5h – · 7d ■■■□□ 59% left (resets 3d11h), read 6h ago │ ctx ~19k/200k 91% left │ 2:02pm
     5h – · 7d 59% left, 6h ago
@@ -111,8 +124,11 @@ fn an_api_key_user_sees_cost_and_no_empty_slots() {
 
 #[test]
 fn a_resumed_session_says_what_its_first_prompt_rebuilds() {
-    let resumed =
-        |expired| facts(json!({"resumed": {"context_tokens": 60_130, "prompt_cache_likely_expired": expired}}));
+    let resumed = |expired| {
+        facts(
+            json!({"resumed": {"context_tokens": 60_130, "prompt_cache_likely_expired": expired}}),
+        )
+    };
     assert_eq!(widest(&resumed(true)), "cache cold 60k to rebuild │ 2:02pm\n");
     assert_eq!(widest(&resumed(false)), "2:02pm\n");
 }
@@ -130,13 +146,15 @@ fn options_choose_order_wording_and_characters() {
         ..Options::default()
     };
     let mut facts = with_claude(mid_session(42), 23.5, 119, 0);
-    facts.next_event = Some(NextEvent { date: "2027-01-03".into(), text: "Demo\x1b[2J\nday".into() });
+    facts.next_event =
+        Some(NextEvent { date: "2027-01-03".into(), text: "Demo\x1b[2J\nday".into() });
     assert_snapshot!(at_widths(&facts, &options, &[200]), @"14:02 | tomorrow Demo[2J day | 7d ##--- 41%! used (resets 3d11h) | ctx 82k/367k 22% used | 5h #---- 24% used (resets 1h59m)");
 }
 
 #[test]
 fn the_row_is_refreshed_when_the_cache_countdown_turns() {
-    let expiring_in = |ms: i64| facts(json!({"limits": {"promptCache": {"expiresAt": NOW_MS + ms}}}));
+    let expiring_in =
+        |ms: i64| facts(json!({"limits": {"promptCache": {"expiresAt": NOW_MS + ms}}}));
     assert_eq!([130_000, -1].map(|ms| next_change_ms(&expiring_in(ms))), [10_050, 60_050]);
 }
 

@@ -36,13 +36,18 @@ impl Aligned {
     /// The table that `line` heads, and where its rows start.
     pub fn open(lines: Lines, line: &Line) -> Option<(Self, usize)> {
         let shown = lines.shown(line);
-        let is_comment = ["//", "/*", "* ", "# "].iter().any(|start| shown.starts_with(start.as_bytes()))
-            && shown.get(2) != Some(&b' ');
+        let is_comment =
+            ["//", "/*", "* ", "# "].iter().any(|start| shown.starts_with(start.as_bytes()))
+                && shown.get(2) != Some(&b' ');
         let is_punctuated = shown.last().is_some_and(|byte| b",.:".contains(byte));
         if is_comment || is_punctuated || shown.iter().any(|byte| b"={};".contains(byte)) {
             return None;
         }
-        if lines.has_rule_at(line.next) { Self::open_underlined(lines, line) } else { Self::open_bare(lines, line) }
+        if lines.has_rule_at(line.next) {
+            Self::open_underlined(lines, line)
+        } else {
+            Self::open_bare(lines, line)
+        }
     }
 
     fn open_underlined(lines: Lines, line: &Line) -> Option<(Self, usize)> {
@@ -55,7 +60,8 @@ impl Aligned {
                 && lines.is_rule(rule)
         };
         let above: Vec<_> = lines.above(line).take(2 * MAX_FOLDS).collect();
-        let folds_above = above.chunks_exact(2).take_while(|pair| is_heading(&pair[1], &pair[0])).count();
+        let folds_above =
+            above.chunks_exact(2).take_while(|pair| is_heading(&pair[1], &pair[0])).count();
         let mut folds: Vec<Headings> = (0..folds_above).map(|_| Headings::default()).collect();
 
         let rule = lines.at(line.next);
@@ -76,7 +82,9 @@ impl Aligned {
         }
         // A document's underlined title has one heading, or words with nothing lined up below them.
         let is_title = header.kinds.len() < 2 && folds.len() == 1
-            || folds.len() == 1 && words(lines.text, &rule, Measure::Screen).len() == 1 && folds[0].is_tight;
+            || folds.len() == 1
+                && words(lines.text, &rule, Measure::Screen).len() == 1
+                && folds[0].is_tight;
         let is_last_row = header.odd > 0 && header.familiar == 0;
         if is_title || is_last_row {
             return None;
@@ -88,8 +96,9 @@ impl Aligned {
         let text = lines.text;
         let header_words = words(text, line, Measure::Screen);
         let is_labelled = header_words.iter().any(|word| text[word.bytes.clone()].ends_with(b":"));
-        let has_comment =
-            header_words.windows(2).any(|pair| &text[pair[0].bytes.clone()] == b"#" && pair[0].is_next_to(&pair[1]));
+        let has_comment = header_words
+            .windows(2)
+            .any(|pair| &text[pair[0].bytes.clone()] == b"#" && pair[0].is_next_to(&pair[1]));
         if header_words.is_empty() || is_labelled || has_comment {
             return None;
         }
@@ -100,23 +109,33 @@ impl Aligned {
             return Self::open_indexed(lines, line, &header_words);
         }
         let sample = sample(lines, line.next);
-        let (headings, header) = Headings::of(text, &split_header(&header_words, &sample, is_tight));
+        let (headings, header) =
+            Headings::of(text, &split_header(&header_words, &sample, is_tight));
         if header.credentials == 0 || headings.places.len() < 2 {
             return None;
         }
-        let is_filled_in = sample.iter().take(3).any(|row| headings.lined_up(row) == headings.places.len());
+        let is_filled_in =
+            sample.iter().take(3).any(|row| headings.lined_up(row) == headings.places.len());
         let is_row = |words: &[Piece]| headings.lined_up(words) >= headings.places.len().min(3);
-        let follows_row = lines.above(line).next().is_some_and(|above| is_row(&words(text, &above, Measure::Screen)));
+        let follows_row = lines
+            .above(line)
+            .next()
+            .is_some_and(|above| is_row(&words(text, &above, Measure::Screen)));
         let is_header = if follows_row {
             header.is_evident() && !header.has_type
         } else {
             let is_capitals = !lines.shown(line).iter().any(u8::is_ascii_lowercase);
-            let is_plain = header.odd == 0 && !header.has_type && (is_capitals || header.filled > 2);
-            header.is_half_known() || header.is_likely() || (header.familiar > 0 || is_plain) && is_filled_in
+            let is_plain =
+                header.odd == 0 && !header.has_type && (is_capitals || header.filled > 2);
+            header.is_half_known()
+                || header.is_likely()
+                || (header.familiar > 0 || is_plain) && is_filled_in
         };
         let has_row = sample.iter().take(3).any(|row| {
             let has_same_count = is_tight && row.len() == headings.places.len();
-            has_same_count || headings.lined_up(row) >= 2 || join(row, Piece::is_next_to).len() == headings.places.len()
+            has_same_count
+                || headings.lined_up(row) >= 2
+                || join(row, Piece::is_next_to).len() == headings.places.len()
         });
         if !is_header || !has_row {
             return Self::open_indexed(lines, line, &header_words);
@@ -134,7 +153,9 @@ impl Aligned {
         let sample = sample(lines, line.next);
         let (headings, _) = Headings::of(lines.text, &split_header(header_words, &sample, false));
         let row = sample.first()?;
-        if !headings.has_credentials() || row[0].columns.end > margin || headings.lined_up(row) < headings.places.len()
+        if !headings.has_credentials()
+            || row[0].columns.end > margin
+            || headings.lined_up(row) < headings.places.len()
         {
             return None;
         }
@@ -162,17 +183,24 @@ impl Aligned {
         let phrases = join(&words, Piece::is_next_to);
         let mut lined_up = headings.lined_up(&words);
         if !text[line.body.clone()].is_ascii() {
-            lined_up = lined_up.max(headings.lined_up(&self::words(text, line, Measure::Characters)));
+            lined_up =
+                lined_up.max(headings.lined_up(&self::words(text, line, Measure::Characters)));
         }
         let is_running_text = phrases.len() == 1 && words[0].columns.start == 0 && lined_up < width;
         let is_row = match gap {
             _ if words.is_empty() => false,
-            Gap::Blank | Gap::Text if phrases.len() == 1 && cells::is_sentence(lines.shown(line)) => false,
+            Gap::Blank | Gap::Text
+                if phrases.len() == 1 && cells::is_sentence(lines.shown(line)) =>
+            {
+                false
+            }
             _ if is_running_text && headings.is_tight => {
                 gap != Gap::Text && words.len() >= width && !cells::is_sentence(lines.shown(line))
             }
             Gap::None => !is_running_text || words.len() == width || 2 * lined_up > width,
-            _ => !is_running_text && (lined_up >= width.min(3) || lined_up >= 2 && gap == Gap::Blank),
+            _ => {
+                !is_running_text && (lined_up >= width.min(3) || lined_up >= 2 && gap == Gap::Blank)
+            }
         };
         if !is_row {
             return Reading::Stray;
@@ -182,10 +210,13 @@ impl Aligned {
         // A value that overflows its column pushes the rest along, and then only their order is left.
         let in_order = [&phrases, &words].into_iter().find(|pieces| pieces.len() == width);
         let is_in_place = |place: &Range<usize>| {
-            has_lined_up(&phrases, place) || lined_up + 1 >= width && width > 2 && has_lined_up(&words, place)
+            has_lined_up(&phrases, place)
+                || lined_up + 1 >= width && width > 2 && has_lined_up(&words, place)
         };
-        let is_shifted = !row.is_full && headings.credential_places().any(|place| !is_in_place(place));
-        let has_empty_cell = !headings.is_tight && lined_up >= phrases.len() && phrases.len() < width;
+        let is_shifted =
+            !row.is_full && headings.credential_places().any(|place| !is_in_place(place));
+        let has_empty_cell =
+            !headings.is_tight && lined_up >= phrases.len() && phrases.len() < width;
         match in_order {
             Some(pieces)
                 if is_shifted
@@ -205,7 +236,10 @@ impl Aligned {
 
 /// The words of the first rows.
 fn sample(lines: Lines, start: usize) -> Vec<Vec<Piece>> {
-    let rows = lines.from(start).take(MAX_SAMPLE_ROWS).take_while(|row| !lines.is_blank(row) && !lines.is_footer(row));
+    let rows = lines
+        .from(start)
+        .take(MAX_SAMPLE_ROWS)
+        .take_while(|row| !lines.is_blank(row) && !lines.is_footer(row));
     rows.map(|row| words(lines.text, &row, Measure::Screen)).collect()
 }
 
@@ -217,7 +251,9 @@ fn split_header(words: &[Piece], sample: &[Vec<Piece>], is_tight: bool) -> Vec<P
     join(words, |left, right| {
         let space = left.columns.end..right.columns.start;
         let is_apart = |row: &&Vec<Piece>| {
-            overlapping(row, &space).is_empty() && has_lined_up(row, &left.columns) && has_lined_up(row, &right.columns)
+            overlapping(row, &space).is_empty()
+                && has_lined_up(row, &left.columns)
+                && has_lined_up(row, &right.columns)
         };
         left.is_next_to(right) && 2 * sample.iter().filter(is_apart).count() <= sample.len()
     })
@@ -250,7 +286,8 @@ impl Headings {
             };
             Piece { bytes, columns: stroke.columns.clone() }
         };
-        let (headings, header) = Self::of(text, &strokes.iter().map(name_above).collect::<Vec<_>>());
+        let (headings, header) =
+            Self::of(text, &strokes.iter().map(name_above).collect::<Vec<_>>());
         (Self { is_tight: false, ..headings }, header)
     }
 
@@ -259,7 +296,11 @@ impl Headings {
     }
 
     fn credential_places(&self) -> impl Iterator<Item = &Range<usize>> {
-        self.places.iter().zip(&self.kinds).filter(|(_, kind)| kind.is_some()).map(|(place, _)| place)
+        self.places
+            .iter()
+            .zip(&self.kinds)
+            .filter(|(_, kind)| kind.is_some())
+            .map(|(place, _)| place)
     }
 
     /// How many headings have a word that starts or ends where they do.
@@ -268,7 +309,8 @@ impl Headings {
         let mut count = 0;
         let mut counted = None;
         for word in words {
-            let by_start = self.places.binary_search_by_key(&word.columns.start, |place| place.start);
+            let by_start =
+                self.places.binary_search_by_key(&word.columns.start, |place| place.start);
             let by_end = self.places.binary_search_by_key(&word.columns.end, |place| place.end);
             if let Ok(index) = by_start.or(by_end)
                 && counted != Some(index)
@@ -283,13 +325,18 @@ impl Headings {
     fn judge_by_place(&self, text: &[u8], line: &Line, row: &mut Row) {
         let mut readings = vec![words(text, line, Measure::Screen)];
         if !text[line.body.clone()].is_ascii() {
-            readings.extend([Measure::Characters, Measure::Bytes].map(|measure| words(text, line, measure)));
+            readings.extend(
+                [Measure::Characters, Measure::Bytes].map(|measure| words(text, line, measure)),
+            );
         }
         let best = readings.iter().map(|words| self.lined_up(words)).max().unwrap_or(0);
         for words in readings.iter().filter(|words| self.lined_up(words) == best) {
             let row_end = words.last().map_or(0, |word| word.columns.end);
-            for (index, kind) in
-                self.kinds.iter().enumerate().take_while(|(index, _)| self.places[*index].start < row_end)
+            for (index, kind) in self
+                .kinds
+                .iter()
+                .enumerate()
+                .take_while(|(index, _)| self.places[*index].start < row_end)
             {
                 if kind.is_some()
                     && let Some(cell) = self.cell(words, index)
@@ -322,7 +369,9 @@ impl Headings {
             }
         }
         if starts_in_line || !ends_in_line {
-            while words.get(last + 1).is_some_and(|next| words[last].is_next_to(next) && next.columns.end <= right_edge)
+            while words
+                .get(last + 1)
+                .is_some_and(|next| words[last].is_next_to(next) && next.columns.end <= right_edge)
             {
                 last += 1;
             }

@@ -51,7 +51,10 @@ pub fn words(text: &[u8], line: &Line, measure: Measure) -> Vec<Piece> {
 pub fn join(words: &[Piece], belong_together: impl Fn(&Piece, &Piece) -> bool) -> Vec<Piece> {
     let join_run = |run: &[Piece]| {
         let last = &run[run.len() - 1];
-        Piece { bytes: run[0].bytes.start..last.bytes.end, columns: run[0].columns.start..last.columns.end }
+        Piece {
+            bytes: run[0].bytes.start..last.bytes.end,
+            columns: run[0].columns.start..last.columns.end,
+        }
     };
     words.chunk_by(belong_together).map(join_run).collect()
 }

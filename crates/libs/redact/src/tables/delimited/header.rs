@@ -21,7 +21,8 @@ const SEPARATORS: [Separator; 7] = [
 const MAX_NEIGHBOURS: usize = 12;
 /// A list of names after one of these is code or prose.
 const KEYWORDS: [&str; 14] = [
-    "select", "return", "yield", "await", "import", "from", "let", "var", "const", "for", "del", "global", "and", "or",
+    "select", "return", "yield", "await", "import", "from", "let", "var", "const", "for", "del",
+    "global", "and", "or",
 ];
 
 /// What a line with a credential's name in one cell turned out to be.
@@ -40,7 +41,8 @@ pub enum Opening {
 /// Judges the row that `line` is part of.
 pub fn open(lines: Lines, line: &Line) -> Option<Opening> {
     // A heading can have a line break in it, and then the header starts on an earlier line.
-    let has_open_quote = |line: &Line| memchr::memchr_iter(b'"', lines.shown(line)).count() % 2 == 1;
+    let has_open_quote =
+        |line: &Line| memchr::memchr_iter(b'"', lines.shown(line)).count() % 2 == 1;
     if has_open_quote(line)
         && let Some(first_line) = lines.above(line).take(MAX_NEIGHBOURS).find(has_open_quote)
         && let Some(Opening::Table { table, rows_start }) = open_at(lines, &first_line)
@@ -53,7 +55,8 @@ pub fn open(lines: Lines, line: &Line) -> Option<Opening> {
 
 /// Judges a line under the separator that gives it the most cells.
 fn open_at(lines: Lines, line: &Line) -> Option<Opening> {
-    let candidates = SEPARATORS.iter().rev().filter_map(|&separator| Candidate::read(lines, line, separator));
+    let candidates =
+        SEPARATORS.iter().rev().filter_map(|&separator| Candidate::read(lines, line, separator));
     candidates.max_by_key(|candidate| candidate.header.filled)?.judge()
 }
 
@@ -73,7 +76,9 @@ impl<'a> Candidate<'a> {
         let shown = lines.shown(line);
         separator.find(text, line.body.clone())?;
         // R quotes every name, and so can separate them with spaces.
-        if separator == Separator::Byte(b' ') && !(shown.starts_with(b"\"") && shown.ends_with(b"\"")) {
+        if separator == Separator::Byte(b' ')
+            && !(shown.starts_with(b"\"") && shown.ends_with(b"\""))
+        {
             return None;
         }
         let quote = if shown.starts_with(b"'") { b'\'' } else { b'"' };
@@ -81,8 +86,11 @@ impl<'a> Candidate<'a> {
         let split = dialect.split(lines, line);
         let is_padded = |cell: &Range<usize>| cell.is_empty() || text[cell.start] == b' ';
         let mut table = Delimited {
-            has_border: separator.is_bar() && split.cells.len() > 2 && is_empty(text, split.cells.last()?),
-            is_spaced: split.cells[1..].iter().all(is_padded) && split.cells[1..].iter().any(|cell| !cell.is_empty()),
+            has_border: separator.is_bar()
+                && split.cells.len() > 2
+                && is_empty(text, split.cells.last()?),
+            is_spaced: split.cells[1..].iter().all(is_padded)
+                && split.cells[1..].iter().any(|cell| !cell.is_empty()),
             ..Delimited::new(dialect, Vec::new())
         };
         table.has_border &= is_empty(text, &split.cells[0]);
@@ -127,8 +135,9 @@ impl<'a> Candidate<'a> {
         }
         let header = &self.header;
         // A bar at the start of a line, with none at its end, continues an expression.
-        let is_continuation =
-            self.is_indented() && self.lines.shown(&self.line).starts_with(b"| ") && !self.table.has_border;
+        let is_continuation = self.is_indented()
+            && self.lines.shown(&self.line).starts_with(b"| ")
+            && !self.table.has_border;
         let is_header = if is_continuation && !is_underlined {
             false
         } else if follows_row {
@@ -144,8 +153,11 @@ impl<'a> Candidate<'a> {
             return None;
         }
         if self.table.dialect.separator.is_bar() {
-            self.table.bar_columns =
-                self.table.bars(self.lines.text, &self.line, Measure::Screen).map(|bar| bar.0).collect();
+            self.table.bar_columns = self
+                .table
+                .bars(self.lines.text, &self.line, Measure::Screen)
+                .map(|bar| bar.0)
+                .collect();
         }
         Some(Opening::Table { table: self.table, rows_start: self.rows_start })
     }
@@ -189,21 +201,29 @@ impl<'a> Candidate<'a> {
         if self.header.filled < 2 {
             return self.table.is_spaced || self.values.len() != 2 || !shown.starts_with(b",");
         }
-        let count = |cell: &[u8], marks: &[u8]| cell.iter().filter(|byte| marks.contains(byte)).count();
-        let leaves_bracket_open = self.cells().any(|cell| count(cell, b"([{") > count(cell, b")]}"));
-        let is_literal_list = shown.ends_with(b"',") || self.is_indented() && shown.ends_with(b"\",");
+        let count =
+            |cell: &[u8], marks: &[u8]| cell.iter().filter(|byte| marks.contains(byte)).count();
+        let leaves_bracket_open =
+            self.cells().any(|cell| count(cell, b"([{") > count(cell, b")]}"));
+        let is_literal_list =
+            shown.ends_with(b"',") || self.is_indented() && shown.ends_with(b"\",");
         let is_comment_or_pattern =
             ["//", "/*", "* ", "r'", "r\""].iter().any(|start| shown.starts_with(start.as_bytes()));
-        let has_remark =
-            self.cells().any(|cell| cell.starts_with(b"/*") || cell.starts_with(b"//") || cell.starts_with(b"= "));
+        let has_remark = self.cells().any(|cell| {
+            cell.starts_with(b"/*") || cell.starts_with(b"//") || cell.starts_with(b"= ")
+        });
         match separator {
             _ if is_literal_list || is_comment_or_pattern || has_remark => true,
             // These are the alternatives of a pattern.
             Separator::Byte(b'|') => self.table.is_spaced && self.table.is_quoted,
             Separator::Byte(b':') => {
-                word_count(shown) > 1 || self.header.filled < self.values.len() || !self.header.is_evident()
+                word_count(shown) > 1
+                    || self.header.filled < self.values.len()
+                    || !self.header.is_evident()
             }
-            Separator::Byte(b',' | b';') if self.table.is_spaced => leaves_bracket_open || self.is_enumeration(),
+            Separator::Byte(b',' | b';') if self.table.is_spaced => {
+                leaves_bracket_open || self.is_enumeration()
+            }
             Separator::Byte(b',' | b';') => leaves_bracket_open && !shown.contains(&b'"'),
             _ => false,
         }
@@ -213,10 +233,15 @@ impl<'a> Candidate<'a> {
     fn is_enumeration(&self) -> bool {
         let starts_with_keyword = |cell: &[u8]| {
             let word = cell.split(|&byte| byte == b' ').next().unwrap_or_default();
-            word.len() < cell.len() && KEYWORDS.iter().any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))
+            word.len() < cell.len()
+                && KEYWORDS.iter().any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))
         };
-        let is_statement = |cell: &[u8]| starts_with_keyword(cell) || cell.iter().any(|byte| b"={};`".contains(byte));
-        if self.cells().any(is_statement) || self.cells().next().is_some_and(|first| word_count(first) > 2) {
+        let is_statement = |cell: &[u8]| {
+            starts_with_keyword(cell) || cell.iter().any(|byte| b"={};`".contains(byte))
+        };
+        if self.cells().any(is_statement)
+            || self.cells().next().is_some_and(|first| word_count(first) > 2)
+        {
             return true;
         }
         if self.is_indented() && self.lines.shown(&self.line).ends_with(b",") {
@@ -225,7 +250,9 @@ impl<'a> Candidate<'a> {
         let Some(first_row) = self.first_row() else { return true };
         let shown = self.lines.shown(&first_row);
         let width = self.values_on(&first_row).len();
-        width < 2 || is_prose(shown, width) && shown.ends_with(b".") || shown.ends_with(b")") && !shown.contains(&b'(')
+        width < 2
+            || is_prose(shown, width) && shown.ends_with(b".")
+            || shown.ends_with(b")") && !shown.contains(&b'(')
     }
 
     /// Whether the line goes on from rows of its own shape, and so is most likely one more of them.
@@ -242,15 +269,23 @@ impl<'a> Candidate<'a> {
             }
             let values = self.values_on(&above);
             let filled = values.iter().filter(|value| !value.is_empty()).count();
-            if values.len() == self.values.len() && 2 * filled > self.header.filled && (filled > 1 || values.len() == 1)
+            if values.len() == self.values.len()
+                && 2 * filled > self.header.filled
+                && (filled > 1 || values.len() == 1)
             {
                 // A first line with a date or a number in it is a title, however wide it is.
                 let is_first = self.lines.above(&above).next().is_none();
                 let names = Header::of(values.iter().map(|value| &self.lines.text[value.clone()]));
-                if is_first && values.len() > 2 && names.odd > 0 && names.familiar == 0 && self.header.odd == 0 {
+                if is_first
+                    && values.len() > 2
+                    && names.odd > 0
+                    && names.familiar == 0
+                    && self.header.odd == 0
+                {
                     return false;
                 }
-                return values.len() > 1 || self.table.dialect.separator.find(self.lines.text, above.body).is_some();
+                return values.len() > 1
+                    || self.table.dialect.separator.find(self.lines.text, above.body).is_some();
             }
         }
         false
@@ -271,7 +306,9 @@ impl<'a> Candidate<'a> {
             first.is_some_and(|first| first == name)
         };
         let next_is_field = self.lines.from(self.rows_start).next().is_some_and(|line| {
-            self.values_on(&line).first().is_some_and(|first| headings::is_familiar(&self.lines.text[first.clone()]))
+            self.values_on(&line)
+                .first()
+                .is_some_and(|first| headings::is_familiar(&self.lines.text[first.clone()]))
         });
         let is_setting = follows_row
             || self.header.odd > 0

@@ -58,16 +58,24 @@ impl Delimited {
         let has_separator = split.cells.len() > 1;
         let mut row = Row { next: split.next, reach: split.reach, ..Row::default() };
         let mut cells = self.inside_border(text, split.cells);
-        while !self.ends_with_separator && cells.len() > width && cells.last().is_some_and(|cell| is_empty(text, cell))
+        while !self.ends_with_separator
+            && cells.len() > width
+            && cells.last().is_some_and(|cell| is_empty(text, cell))
         {
             cells.pop();
         }
         row.is_full = cells.len() == width;
         row.cells = cells.iter().map(|cell| self.dialect.value(text, cell.clone())).collect();
 
-        let goes_on_from = self.unfinished.take().filter(|column| gap == Gap::None && column + cells.len() <= width);
+        let goes_on_from = self
+            .unfinished
+            .take()
+            .filter(|column| gap == Gap::None && column + cells.len() <= width);
         let is_cut_short = row.reach >= text.len() && row.next < text.len();
-        if goes_on_from.is_none() && !is_cut_short && self.is_stray(lines.shown(line), &row, has_separator, gap) {
+        if goes_on_from.is_none()
+            && !is_cut_short
+            && self.is_stray(lines.shown(line), &row, has_separator, gap)
+        {
             return Reading::Stray;
         }
         // Database clients print a line break in a cell as it is, so the rest of the row starts a line.
@@ -76,7 +84,8 @@ impl Delimited {
             if column + 1 < width {
                 self.unfinished = Some(column);
             }
-            for (value, kind) in row.cells.iter().zip(&self.kinds[goes_on_from.unwrap_or(width)..]) {
+            for (value, kind) in row.cells.iter().zip(&self.kinds[goes_on_from.unwrap_or(width)..])
+            {
                 cells::judge(text, value.clone(), *kind, &mut row.secrets);
             }
         }
@@ -87,7 +96,8 @@ impl Delimited {
         let surplus = cells.len().saturating_sub(width);
         for (index, kind) in self.kinds.iter().enumerate().take(cells.len()) {
             if kind.is_some() {
-                let value = self.dialect.value(text, cells[index].start..cells[index + surplus].end);
+                let value =
+                    self.dialect.value(text, cells[index].start..cells[index + surplus].end);
                 cells::judge(text, value, *kind, &mut row.secrets);
             }
         }
@@ -97,7 +107,10 @@ impl Delimited {
     fn is_stray(&self, shown: &[u8], row: &Row, has_separator: bool, gap: Gap) -> bool {
         if !has_separator {
             // A row may stop after its first cell.
-            return gap != Gap::None || self.kinds[0].is_none() || word_count(shown) > 1 || self.has_border;
+            return gap != Gap::None
+                || self.kinds[0].is_none()
+                || word_count(shown) > 1
+                || self.has_border;
         }
         if gap == Gap::Text && !row.is_full {
             return true;
@@ -105,12 +118,22 @@ impl Delimited {
         if self.dialect.separator == Separator::Byte(b' ') {
             return !shown.contains(&b'"');
         }
-        let Separator::Byte(separator @ (b',' | b';' | b':')) = self.dialect.separator else { return false };
+        let Separator::Byte(separator @ (b',' | b';' | b':')) = self.dialect.separator else {
+            return false;
+        };
         let is_punctuation = shown.windows(2).all(|pair| pair[0] != separator || pair[1] == b' ');
         let is_wordy = is_prose(shown, row.cells.len());
         match gap {
-            Gap::None => !row.is_full && is_punctuation && is_wordy && !self.is_spaced && shown.ends_with(b"."),
-            _ if is_punctuation && is_wordy => !self.is_spaced || shown.ends_with(b".") || !row.is_full,
+            Gap::None => {
+                !row.is_full
+                    && is_punctuation
+                    && is_wordy
+                    && !self.is_spaced
+                    && shown.ends_with(b".")
+            }
+            _ if is_punctuation && is_wordy => {
+                !self.is_spaced || shown.ends_with(b".") || !row.is_full
+            }
             Gap::Blank => false,
             Gap::Text => word_count(shown) > 2 * row.cells.len() + 2 && !shown.contains(&b'"'),
         }
@@ -133,13 +156,17 @@ impl Delimited {
             return quoted;
         }
         // A quote that is only text must not take the rows after it into one cell.
-        let is_full = |line: &Line| self.dialect.without_quotes().split(lines, line).cells.len() == width;
+        let is_full =
+            |line: &Line| self.dialect.without_quotes().split(lines, line).cells.len() == width;
         let rarely_quotes = !self.is_quoted && matches!(separator, Separator::Byte(b'\t' | b'|'));
         if is_full(line)
             && (quoted.cells.len() != width && quoted.next == line.next
                 || rarely_quotes && is_full(&lines.at(line.next)))
         {
-            return Split { reach: quoted.reach, ..self.dialect.without_quotes().split(lines, line) };
+            return Split {
+                reach: quoted.reach,
+                ..self.dialect.without_quotes().split(lines, line)
+            };
         }
         if quoted.cells.len() > width {
             quoted.cells = self.rejoin(lines.text, line, quoted.cells);
@@ -174,7 +201,12 @@ impl Delimited {
     }
 
     /// The column and the offset of each separator.
-    fn bars(&self, text: &[u8], line: &Line, measure: Measure) -> impl Iterator<Item = (usize, usize)> {
+    fn bars(
+        &self,
+        text: &[u8],
+        line: &Line,
+        measure: Measure,
+    ) -> impl Iterator<Item = (usize, usize)> {
         let mut column = 0;
         lines::glyphs(text, line.body.clone()).filter_map(move |glyph| {
             let bar = (column, glyph.bytes.start);
@@ -202,6 +234,9 @@ impl Delimited {
     }
 
     fn values(&self, text: &[u8], cells: Vec<Range<usize>>) -> Vec<Range<usize>> {
-        self.inside_border(text, cells).into_iter().map(|cell| self.dialect.value(text, cell)).collect()
+        self.inside_border(text, cells)
+            .into_iter()
+            .map(|cell| self.dialect.value(text, cell))
+            .collect()
     }
 }

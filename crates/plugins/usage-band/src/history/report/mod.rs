@@ -70,7 +70,9 @@ fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
     // POSIX would take UTC+2 for two hours west.
     let zone = match name {
         "local" => Ok(TimeZone::system()),
-        _ if name.starts_with(['+', '-']) => jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name),
+        _ if name.starts_with(['+', '-']) => {
+            jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name)
+        }
         _ => TimeZone::get(name),
     };
     zone.map_err(|_| "give a name such as Europe/Paris, or an offset such as +02:00")
@@ -105,17 +107,24 @@ pub fn run(context: &Context, arguments: &Arguments) -> Result<()> {
         let is_chosen = project.as_deref().map(project_filter);
         names.sources.retain(|_, source| {
             arguments.agent.is_none_or(|agent| agent == source.agent)
-                && is_chosen.as_ref().is_none_or(|is_chosen| is_chosen(source.owner.project.as_ref()))
+                && is_chosen
+                    .as_ref()
+                    .is_none_or(|is_chosen| is_chosen(source.owner.project.as_ref()))
         });
         Report::gather(ledger, &names, arguments.by, &span, &zone)
     })?;
 
     let mut total = Sum::default();
     report.rows.values().for_each(|sum| total.add(sum));
-    notes.extend(sums::unpriced_note(report.rows.iter().map(|(key, sum)| (key.model.as_str(), sum))));
+    notes.extend(sums::unpriced_note(
+        report.rows.iter().map(|(key, sum)| (key.model.as_str(), sum)),
+    ));
     notes.extend(total.incomplete_note());
     if report.damaged_lines > 0 {
-        notes.push(format!("Passed over {}.", text::counted(report.damaged_lines.into(), "damaged line")));
+        notes.push(format!(
+            "Passed over {}.",
+            text::counted(report.damaged_lines.into(), "damaged line")
+        ));
     }
     let own = if context.options.prices_file.is_empty() { "" } else { " and your own" };
     let basis = format!(
@@ -124,9 +133,9 @@ pub fn run(context: &Context, arguments: &Arguments) -> Result<()> {
     );
 
     if arguments.json {
-        let rows: Vec<_> = report.rows.iter().map(|(key, sum)| report.record(arguments.by, key, sum)).collect();
-        let document =
-            json!({"rows": rows, "incomplete_requests": total.incomplete, "cost_basis": basis, "notes": notes});
+        let rows: Vec<_> =
+            report.rows.iter().map(|(key, sum)| report.record(arguments.by, key, sum)).collect();
+        let document = json!({"rows": rows, "incomplete_requests": total.incomplete, "cost_basis": basis, "notes": notes});
         return Ok(writeln!(io::stdout(), "{document:#}")?);
     }
     if arguments.csv {
@@ -145,17 +154,20 @@ pub fn run(context: &Context, arguments: &Arguments) -> Result<()> {
 
 impl Arguments {
     fn span_ms(&self, zone: &TimeZone) -> Result<Range<i64>> {
-        let start = |day: Date| day.to_zoned(zone.clone()).map(|time| time.timestamp().as_millisecond());
+        let start =
+            |day: Date| day.to_zoned(zone.clone()).map(|time| time.timestamp().as_millisecond());
         let since = self.since.map(start).transpose()?.unwrap_or(i64::MIN);
         // The calendar's last day has no tomorrow.
-        let until = self.until.and_then(|day| day.tomorrow().and_then(start).ok()).unwrap_or(i64::MAX);
+        let until =
+            self.until.and_then(|day| day.tomorrow().and_then(start).ok()).unwrap_or(i64::MAX);
         ensure!(since < until, "--since is after --until");
         Ok(since..until)
     }
 }
 
 fn project_filter(wanted: &Path) -> impl Fn(&Path) -> bool {
-    let folders = [wanted.to_owned(), base::path::resolve(&std::path::absolute(wanted).unwrap_or_default())];
+    let folders =
+        [wanted.to_owned(), base::path::resolve(&std::path::absolute(wanted).unwrap_or_default())];
     let name = PathBuf::from(wanted.to_string_lossy().to_lowercase());
     move |project| {
         folders.iter().any(|folder| folder.has_root() && project.starts_with(folder))
@@ -182,7 +194,9 @@ impl Grouping {
     /// A week goes by its Monday.
     fn period(self, day: Date) -> String {
         match self {
-            Self::Weekly => day.saturating_sub(day.weekday().to_monday_zero_offset().days()).to_string(),
+            Self::Weekly => {
+                day.saturating_sub(day.weekday().to_monday_zero_offset().days()).to_string()
+            }
             Self::Monthly => day.strftime("%Y-%m").to_string(),
             _ => day.to_string(),
         }
@@ -194,29 +208,49 @@ fn time(ms: i64) -> Timestamp {
 }
 
 impl Report {
-    fn gather(ledger: &Ledger, names: &Names, by: Grouping, span: &Range<i64>, zone: &TimeZone) -> Result<Self> {
+    fn gather(
+        ledger: &Ledger,
+        names: &Names,
+        by: Grouping,
+        span: &Range<i64>,
+        zone: &TimeZone,
+    ) -> Result<Self> {
         // Numbers first: there are many requests, and few rows to name.
         let mut sums: HashMap<_, Sum> = HashMap::default();
         ledger.each_in(span, |entry| {
-            let Some((source, model)) = names.sources.get(&entry.log).zip(names.models.get(&entry.model)) else {
+            let Some((source, model)) =
+                names.sources.get(&entry.log).zip(names.models.get(&entry.model))
+            else {
                 return;
             };
-            let local_ms = || entry.usage.at_ms + 1_000 * i64::from(zone.to_offset(time(entry.usage.at_ms)).seconds());
-            let day_or_log = if by.is_period() { local_ms().div_euclid(86_400_000) } else { entry.log };
-            sums.entry((day_or_log, source.agent, entry.model)).or_default().add(&Sum::of(&entry.usage, &model.price));
+            let local_ms = || {
+                entry.usage.at_ms
+                    + 1_000 * i64::from(zone.to_offset(time(entry.usage.at_ms)).seconds())
+            };
+            let day_or_log =
+                if by.is_period() { local_ms().div_euclid(86_400_000) } else { entry.log };
+            sums.entry((day_or_log, source.agent, entry.model))
+                .or_default()
+                .add(&Sum::of(&entry.usage, &model.price));
         })?;
 
         // A log that was moved is in the ledger under both its names.
         let damaged = ledger.damaged_logs(span.start)?.into_iter();
-        let damaged = damaged.filter(|(log, (path, _))| names.sources.contains_key(log) && Path::new(path).exists());
-        let mut report = Self { damaged_lines: damaged.map(|(_, (_, lines))| lines).sum(), ..Self::default() };
+        let damaged = damaged
+            .filter(|(log, (path, _))| names.sources.contains_key(log) && Path::new(path).exists());
+        let mut report =
+            Self { damaged_lines: damaged.map(|(_, (_, lines))| lines).sum(), ..Self::default() };
         let mut sums = Vec::from_iter(sums);
         sums.sort_unstable_by_key(|(key, _)| *key);
         for ((day_or_log, agent, model), sum) in sums {
-            let (model, owner) = (names.models[&model].name.clone(), || &names.sources[&day_or_log].owner);
+            let (model, owner) =
+                (names.models[&model].name.clone(), || &names.sources[&day_or_log].owner);
             let group = match by {
                 Grouping::Session => {
-                    report.projects.entry(owner().session.clone()).or_insert_with(|| owner().project.clone());
+                    report
+                        .projects
+                        .entry(owner().session.clone())
+                        .or_insert_with(|| owner().project.clone());
                     owner().session.clone()
                 }
                 Grouping::Project => owner().project.clone(),

@@ -34,13 +34,22 @@ impl Report {
         let blank = Key { group: String::new(), agent: Agent::Claude, model: String::new() };
         writer.write_record(self.record(by, &blank, &Sum::default()).keys())?;
         for (key, sum) in &self.rows {
-            writer.write_record(self.record(by, key, sum).values().map(|value| text::inert_cell(&as_text(value))))?;
+            writer.write_record(
+                self.record(by, key, sum).values().map(|value| text::inert_cell(&as_text(value))),
+            )?;
         }
         Ok(io::stdout().write_all(&writer.into_inner()?)?)
     }
 
     /// Periods and sessions end with the latest, nearest the prompt. The others start with the largest.
-    pub(super) fn table(&self, context: &Context, by: Grouping, zone: &TimeZone, total: &Sum, room: usize) -> Vec<Row> {
+    pub(super) fn table(
+        &self,
+        context: &Context,
+        by: Grouping,
+        zone: &TimeZone,
+        total: &Sum,
+        room: usize,
+    ) -> Vec<Row> {
         let mut groups: BTreeMap<&str, Sum> = BTreeMap::new();
         self.rows.iter().for_each(|(key, sum)| groups.entry(&key.group).or_default().add(sum));
         let mut groups = Vec::from_iter(groups);
@@ -61,23 +70,65 @@ impl Report {
             _ => group.to_owned(),
         };
         let cells = |label: &str, sum: &Sum, bar: String| {
-            let tokens = [sum.input, sum.output, sum.cache_read, sum.cache_write_5m + sum.cache_write_1h, sum.tokens()];
-            let start =
-                [table::clip_label(label, room.saturating_sub(20).clamp(10, 40)), text::thousands(sum.requests)];
-            start.into_iter().chain(tokens.map(text::tokens)).chain([sum.cost_text(), bar]).collect()
+            let tokens = [
+                sum.input,
+                sum.output,
+                sum.cache_read,
+                sum.cache_write_5m + sum.cache_write_1h,
+                sum.tokens(),
+            ];
+            let start = [
+                table::clip_label(label, room.saturating_sub(20).clamp(10, 40)),
+                text::thousands(sum.requests),
+            ];
+            start
+                .into_iter()
+                .chain(tokens.map(text::tokens))
+                .chain([sum.cost_text(), bar])
+                .collect()
         };
 
         let mut first = by.field().to_owned();
         first[..1].make_ascii_uppercase();
-        let titles = [&first, "Requests", "Input", "Output", "Cache read", "Cache write", "Tokens", "Cost", ""];
+        let titles = [
+            &first,
+            "Requests",
+            "Input",
+            "Output",
+            "Cache read",
+            "Cache write",
+            "Tokens",
+            "Cost",
+            "",
+        ];
         let mut lines = vec![(Some(Tone::Heading), titles.map(str::to_owned).into())];
         for (group, sum) in &groups {
-            lines.push((None, cells(&label(group, sum), sum, table::bar(sum.weight / largest, context.options.ascii))));
+            lines.push((
+                None,
+                cells(
+                    &label(group, sum),
+                    sum,
+                    table::bar(sum.weight / largest, context.options.ascii),
+                ),
+            ));
         }
         lines.push((Some(Tone::Heading), cells("Total", total, String::new())));
         let number = |priority| Column { priority, is_number: true, tone: Tone::Text };
         let words = |priority, tone| Column { priority, is_number: false, tone };
         let [label, bar] = [words(9, Tone::Text), words(7, Tone::Success)];
-        table::align(&[label, number(6), number(4), number(5), number(3), number(2), number(8), number(9), bar], &lines)
+        table::align(
+            &[
+                label,
+                number(6),
+                number(4),
+                number(5),
+                number(3),
+                number(2),
+                number(8),
+                number(9),
+                bar,
+            ],
+            &lines,
+        )
     }
 }

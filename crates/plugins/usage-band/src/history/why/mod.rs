@@ -35,7 +35,9 @@ pub struct Arguments {
 }
 
 pub fn parse_window(text: &str) -> Result<ClaudeWindow, &'static str> {
-    let named = ClaudeWindow::BOTH.into_iter().find(|window| window.label().eq_ignore_ascii_case(text.trim()));
+    let named = ClaudeWindow::BOTH
+        .into_iter()
+        .find(|window| window.label().eq_ignore_ascii_case(text.trim()));
     named.ok_or("the window is 5h or 7d")
 }
 
@@ -61,10 +63,14 @@ struct Breakdown {
 }
 
 pub fn run(context: &Context, arguments: &Arguments) -> Result<()> {
-    let known =
-        || ClaudeWindow::BOTH.into_iter().find(|&window| current_reading(context, arguments.agent, window).is_some());
+    let known = || {
+        ClaudeWindow::BOTH
+            .into_iter()
+            .find(|&window| current_reading(context, arguments.agent, window).is_some())
+    };
     let window = arguments.window.or_else(|| known().filter(|_| arguments.agent == Agent::Codex));
-    let breakdown = Breakdown::gather(context, arguments.agent, window.unwrap_or(ClaudeWindow::FiveHour))?;
+    let breakdown =
+        Breakdown::gather(context, arguments.agent, window.unwrap_or(ClaudeWindow::FiveHour))?;
     if arguments.json {
         return Ok(writeln!(io::stdout(), "{:#}", breakdown.json())?);
     }
@@ -87,7 +93,10 @@ fn current_reading(context: &Context, agent: Agent, window: ClaudeWindow) -> Opt
             let limits = crate::codex::limits(context, machine.time_zone().to_datetime(now).date());
             let limit = limits.iter().find(|limit| limit.id == MAIN_LIMIT)?;
             let is_same = |minutes: u32| minutes.abs_diff(window.minutes()) < 30;
-            Reading::new(*limit.windows.iter().find(|found| found.minutes.is_some_and(is_same))?, limit.at)
+            Reading::new(
+                *limit.windows.iter().find(|found| found.minutes.is_some_and(is_same))?,
+                limit.at,
+            )
         }
     };
     (reading.window.resets_at.is_some() && reading.is_current(now)).then_some(reading)
@@ -105,27 +114,40 @@ fn step(window: ClaudeWindow) -> SignedDuration {
 impl Breakdown {
     fn gather(context: &Context, agent: Agent, window: ClaudeWindow) -> Result<Self> {
         let (prices, reading) = (Prices::load(context)?, current_reading(context, agent, window));
-        let end = reading.as_ref().and_then(|reading| reading.window.resets_at).unwrap_or(context.machine.now);
+        let end = reading
+            .as_ref()
+            .and_then(|reading| reading.window.resets_at)
+            .unwrap_or(context.machine.now);
         let start = end - length(window);
         let ((names, mut entries), mut notes) = store::consult(context, |ledger| {
             let mut entries = Vec::new();
-            ledger.each_of_logs_active_since(start.as_millisecond(), |entry| entries.push(entry))?;
+            ledger
+                .each_of_logs_active_since(start.as_millisecond(), |entry| entries.push(entry))?;
             Ok((Names::of(ledger, &prices)?, entries))
         })?;
-        entries.sort_by_key(|entry| (entry.log, entry.usage.flags.has(Flags::SUBAGENT), entry.usage.at_ms));
+        entries.sort_by_key(|entry| {
+            (entry.log, entry.usage.flags.has(Flags::SUBAGENT), entry.usage.at_ms)
+        });
 
         let step_ms = step(window).as_millis() as i64;
-        let mut timeline = vec![Sum::default(); (length(window).as_millis() as i64 / step_ms) as usize];
-        let [mut projects, mut sessions, mut models, mut subagents, mut rebuilds] = [(); 5].map(|()| BTreeMap::new());
+        let mut timeline =
+            vec![Sum::default(); (length(window).as_millis() as i64 / step_ms) as usize];
+        let [mut projects, mut sessions, mut models, mut subagents, mut rebuilds] =
+            [(); 5].map(|()| BTreeMap::new());
         let (mut total, mut project_of, mut previous) = (Sum::default(), BTreeMap::new(), None);
         for entry @ Entry { usage, .. } in &entries {
             let is_advisor = usage.flags.has(Flags::ADVISOR);
             let before = if is_advisor { None } else { previous.replace(entry) };
-            let Some((source, model)) = names.sources.get(&entry.log).zip(names.models.get(&entry.model)) else {
+            let Some((source, model)) =
+                names.sources.get(&entry.log).zip(names.models.get(&entry.model))
+            else {
                 continue;
             };
-            let slot = usize::try_from((usage.at_ms - start.as_millisecond()).div_euclid(step_ms)).ok();
-            let Some(slot) = slot.and_then(|slot| timeline.get_mut(slot)).filter(|_| source.agent == agent) else {
+            let slot =
+                usize::try_from((usage.at_ms - start.as_millisecond()).div_euclid(step_ms)).ok();
+            let Some(slot) =
+                slot.and_then(|slot| timeline.get_mut(slot)).filter(|_| source.agent == agent)
+            else {
                 continue;
             };
 
@@ -149,7 +171,10 @@ impl Breakdown {
         }
         notes.extend(sums::unpriced_note(models.iter().map(|(name, sum)| (*name, sum))));
         notes.extend(total.incomplete_note());
-        let project_of = project_of.into_iter().map(|(session, project)| (session.into(), project.into())).collect();
+        let project_of = project_of
+            .into_iter()
+            .map(|(session, project)| (session.into(), project.into()))
+            .collect();
         let [projects, sessions, models, subagents, rebuilds] =
             [projects, sessions, models, subagents, rebuilds].map(ranked);
         Ok(Self {
@@ -178,7 +203,9 @@ impl Breakdown {
             let share = (self.share(sum) * 1e4).round() / 1e4;
             json!({field: name, "share": share, "requests": sum.requests, "tokens": sum.tokens(), "cost_usd": sum.cost_usd()})
         };
-        let list = |parts: &Parts| Value::from_iter(parts.iter().map(|(name, sum)| part("name", json!(name), sum)));
+        let list = |parts: &Parts| {
+            Value::from_iter(parts.iter().map(|(name, sum)| part("name", json!(name), sum)))
+        };
         let slots = self.timeline.iter().zip(0..);
         json!({
             "basis": page::BASIS, "agent": self.agent, "window": self.window.label(),
@@ -206,9 +233,10 @@ fn ranked(parts: BTreeMap<&str, Sum>) -> Parts {
 /// The part of a request that sent again what the one before it had already cached, and why.
 fn rebuild(before: &Entry, entry: &Entry) -> Option<(&'static str, Usage)> {
     let (earlier, usage) = (before.usage, entry.usage);
-    let is_same_conversation =
-        before.log == entry.log && earlier.flags.has(Flags::SUBAGENT) == usage.flags.has(Flags::SUBAGENT);
-    let resent = earlier.context.saturating_sub(usage.tokens.cache_read).min(usage.tokens.uncached());
+    let is_same_conversation = before.log == entry.log
+        && earlier.flags.has(Flags::SUBAGENT) == usage.flags.has(Flags::SUBAGENT);
+    let resent =
+        earlier.context.saturating_sub(usage.tokens.cache_read).min(usage.tokens.uncached());
     if !is_same_conversation || resent < SMALLEST_REBUILD.max(earlier.context / 20) {
         return None;
     }
@@ -219,7 +247,9 @@ fn rebuild(before: &Entry, entry: &Entry) -> Option<(&'static str, Usage)> {
         () if usage.at_ms - earlier.at_ms > lifetime_ms => "expired in a pause",
         () => "changed prompt or tools",
     };
-    let part = |count: u32| (u64::from(count) * u64::from(resent) / u64::from(usage.tokens.uncached())) as u32;
+    let part = |count: u32| {
+        (u64::from(count) * u64::from(resent) / u64::from(usage.tokens.uncached())) as u32
+    };
     let Tokens { input, cache_write_5m, cache_write_1h, .. } = usage.tokens;
     let [input, cache_write_5m, cache_write_1h] = [input, cache_write_5m, cache_write_1h].map(part);
     let tokens = Tokens { input, cache_write_5m, cache_write_1h, ..Tokens::default() };
@@ -232,14 +262,20 @@ mod tests {
 
     fn request(minute: i64, model: i64, cache_read: u32, cache_write_1h: u32) -> Entry {
         let tokens = Tokens { cache_read, cache_write_1h, output: 100, ..Tokens::default() };
-        let usage = Usage { at_ms: minute * 60_000, tokens, context: cache_read + cache_write_1h, ..Usage::default() };
+        let usage = Usage {
+            at_ms: minute * 60_000,
+            tokens,
+            context: cache_read + cache_write_1h,
+            ..Usage::default()
+        };
         Entry { log: 1, model, usage }
     }
 
     #[test]
     fn a_rebuild_is_only_what_was_cached_before_and_names_its_cause() {
         let before = request(0, 1, 99_000, 1_000);
-        let after = |entry| rebuild(&before, &entry).map(|(cause, usage)| (cause, usage.tokens.uncached()));
+        let after =
+            |entry| rebuild(&before, &entry).map(|(cause, usage)| (cause, usage.tokens.uncached()));
         assert_eq!(after(request(50, 1, 100_000, 40_000)), None);
         assert_eq!(after(Entry { log: 2, ..request(1, 1, 0, 100_000) }), None);
         assert_eq!(after(request(61, 1, 15_000, 90_000)), Some(("expired in a pause", 85_000)));
