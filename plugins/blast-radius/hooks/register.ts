@@ -1,7 +1,8 @@
 import type { EngineInterface, Register, RenderElement, RenderInput } from 'claude-code'
 
-import { createLink, draw, framedBelow, rowOf, send } from './keel'
-import type { Row } from './protocol'
+import { draw, framedBelow, rowOf } from './draw'
+import { createLink, keepFresh, send } from './link'
+import type { Outcome, Row } from './protocol'
 
 const PANE = 'blast-radius'
 const SHELLS = /^(Bash|Monitor)$/
@@ -16,7 +17,7 @@ const TAKEN_ROWS = 22
 type Preview = { rows: Row[]; headline: string }
 
 type Previews = {
-  /** Of the calls that wait for approval. */
+  /** The previews of the calls that wait for approval. */
   waiting: Map<string, Preview>
   /** Only a docked pane can be seen. The dialog hides one that sits above the prompt. */
   isDocked: boolean
@@ -72,32 +73,29 @@ export const register: Register = (on, options) => {
   if (options.enabled === false) {
     return
   }
-  const link = createLink(options)
+  // Every shell call waits for this binary, so it is worth holding open.
+  const link = createLink(options, { isHeld: true })
   const previews: Previews = { waiting: new Map(), isDocked: false }
   const flagged = new Set<string>()
   let canDock = false
 
   on('session.start', ($, e, next) => {
-    $.clock.after(0, () => send($, link, {}))
+    keepFresh($, link, () => 'refresh')
     return next(e)
   })
 
   on('tool.check', { tool: SHELLS }, async ($, e, next) => {
     const verdict = await next(e)
-    const [call, { command }] = [e.tool_use_id, e.input as { command?: string }]
+    const call = e.tool_use_id
+    const { command } = e.input as { command?: string }
     if (verdict.decision === 'deny' || call === undefined || command === undefined) {
       return verdict
     }
     const isAsked = verdict.decision === 'ask' && e.approver !== undefined
-    const reply = await send($, link, {
-      moment: 'checked',
-      call,
-      command,
-      cwd: await $.session.cwd(),
-      is_asked: isAsked,
-    })
+    const cwd = await $.session.cwd()
+    const reply = await send($, link, { check: { call, command, cwd, is_asked: isAsked } })
     const isUnchecked =
-      reply.is_stand_in && (command.length > TEXT_LIMIT || MAY_MATTER.test(command))
+      reply.isStandIn && (command.length > TEXT_LIMIT || MAY_MATTER.test(command))
     const wouldAsk = options.ask_on_loss === true || options.ask_on_production === true
     const reason =
       isUnchecked && wouldAsk ? `This could not be checked. ${reply.result}` : reply.denial
@@ -120,13 +118,13 @@ export const register: Register = (on, options) => {
   on('tool.run', { tool: SHELLS }, async ($, e, next) => {
     if (flagged.has(e.tool_use_id)) {
       await dismiss($, previews, e.tool_use_id)
-      await send($, link, { moment: 'started', call: e.tool_use_id })
+      await send($, link, { start: { call: e.tool_use_id } })
     }
     return next(e)
   })
 
   on('tool.call', { tool: SHELLS }, async ($, e, next) => {
-    let outcome: object = { is_interrupted: true }
+    let outcome: Outcome = { is_error: false, is_interrupted: true, is_in_background: false }
     try {
       const ended = await next(e)
       const result = (ended.result ?? {}) as { interrupted?: boolean; backgroundTaskId?: string }
@@ -141,7 +139,7 @@ export const register: Register = (on, options) => {
         // A timer outlives a call that the person has interrupted.
         $.clock.after(0, async () => {
           await dismiss($, previews, e.tool_use_id)
-          await send($, link, { moment: 'ended', call: e.tool_use_id, outcome })
+          await send($, link, { end: { call: e.tool_use_id, outcome } })
         })
       }
     }
@@ -149,7 +147,7 @@ export const register: Register = (on, options) => {
 
   on('prompt.submit', ($, e, next) => {
     if (link.view.rows.length > 0) {
-      $.clock.after(0, () => send($, link, { moment: 'prompted' }))
+      $.clock.after(0, () => send($, link, 'prompt'))
     }
     return next(e)
   })

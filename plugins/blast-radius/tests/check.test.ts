@@ -1,43 +1,46 @@
-import type { On, ProcessRunResult } from 'claude-code'
-import { expect, test } from 'claude-code/testing'
+import type { On } from 'claude-code'
+import { expect, mock, test } from 'claude-code/testing'
 
-const QUIET = {
-  version: 1,
-  view: { rows: [] },
-  pane: null,
-  effects: [],
-  result: null,
-  denial: null,
-  memory: null,
-}
+import type { Run } from './stand-in'
+import { answers, fails, standIn } from './stand-in'
 
-function answerWith(on: On, exitCode: number, reply: object) {
+const CALL = { tool: 'Bash', input: { command: 'rm -rf src' }, tool_use_id: 'c' }
+const ASKS = answers({ denial: 'Deletes 2 files.' })
+
+function whereAllIsAllowed(on: On, runs: Run[]) {
+  mock.clock(on)
   on('session.cwd', () => ({ value: '/app' }))
-  on('fs.exists', () => ({ value: true }))
-  on('process.hookEnv', () => ({ value: {} }))
-  on('process.run', () => ({
-    value: { exitCode, stdout: JSON.stringify(reply), stderr: 'broken' } as ProcessRunResult,
-  }))
   on('ui.open', () => ({ value: { isPlaced: true } }))
   on('tool.check', () => ({ decision: 'allow' }))
+  return standIn(on, runs)
 }
 
-const call = (command: string) => ({ tool: 'Bash', input: { command }, tool_use_id: 'c' })
-
 test('the verdict stands unless the binary gives a reason to ask', async ($, on) => {
-  answerWith(on, 0, QUIET)
-  expect((await $.tool.check(call('rm -rf src'))).decision).toBe('allow')
+  whereAllIsAllowed(on, [answers()])
+  expect((await $.tool.check(CALL)).decision).toBe('allow')
 })
 
 test('a reason to ask becomes a question', async ($, on) => {
-  answerWith(on, 0, { ...QUIET, denial: 'Deletes 2 files.' })
-  expect(await $.tool.check(call('rm -rf src'))).toMatchObject({
-    decision: 'ask',
-    reason: 'Deletes 2 files.',
-  })
+  whereAllIsAllowed(on, [ASKS])
+  expect(await $.tool.check(CALL)).toMatchObject({ decision: 'ask', reason: 'Deletes 2 files.' })
 })
 
 test('a broken binary blocks nothing by default', async ($, on) => {
-  answerWith(on, 1, {})
-  expect((await $.tool.check(call('rm -rf src'))).decision).toBe('allow')
+  whereAllIsAllowed(on, [fails(1, 'broken')])
+  expect((await $.tool.check(CALL)).decision).toBe('allow')
+})
+
+test('one process answers every call', async ($, on) => {
+  const calls = whereAllIsAllowed(on, [answers()])
+  await $.tool.check(CALL)
+  await $.tool.check(CALL)
+  expect([calls.opened, calls.programs]).toEqual([1, ['held', 'held']])
+})
+
+test('a held process that has ended costs no call its answer', async ($, on) => {
+  const calls = whereAllIsAllowed(on, [fails(1), ASKS])
+  expect((await $.tool.check(CALL)).decision).toBe('ask')
+  expect((await $.tool.check(CALL)).decision).toBe('ask')
+  expect(calls.programs.map(program => program === 'held')).toEqual([true, false, true])
+  expect(calls.opened).toBe(2)
 })

@@ -1,6 +1,6 @@
 import type { Register } from 'claude-code'
 
-import { createLink, send } from './keel'
+import { createLink, keepFresh, send } from './link'
 
 export const register: Register = (on, options) => {
   if (options.enabled === false) {
@@ -15,19 +15,18 @@ export const register: Register = (on, options) => {
       description: 'See the caps on subagents, or lift them for a while',
       argumentHint: '[lift [minutes] | restore]',
     })
-    // Installed in mid-session, this is what fetches the binary and gives the first-run line.
-    $.clock.after(0, () => send($, link, { kind: 'loaded' }))
+    keepFresh($, link, () => 'refresh')
     return next(e)
   })
 
   on('command.run', { command: 'subagent-caps' }, async ($, e) => {
-    const reply = await send($, link, { kind: 'command', arguments: e.args })
+    const reply = await send($, link, { command: e.args })
     return { text: reply.result ?? '' }
   })
 
   // A workflow's agents never reach a PreToolUse hook.
   on('agent.spawn', async ($, e, next) => {
-    const denial = e.workflow && (await send($, link, { kind: 'workflow_agent' })).denial
+    const denial = e.workflow && (await send($, link, 'workflow_agent')).denial
     const result = denial ? { deny: denial } : await next(e)
     if (!e.workflow && result.deny === undefined) {
       started.add(e.tool_use_id)
@@ -39,7 +38,7 @@ export const register: Register = (on, options) => {
   on('tool.call', { tool: 'Agent' }, async ($, e, next) => {
     const result = await next(e)
     if (!started.delete(e.tool_use_id)) {
-      await send($, link, { kind: 'never_started', tool_use_id: e.tool_use_id })
+      await send($, link, { never_started: { tool_use_id: e.tool_use_id } })
     }
     return result
   })

@@ -1,7 +1,8 @@
 import type { EngineInterface, Register, ToolSpec } from 'claude-code'
 
-import type { Link, Reply } from './keel'
-import { createLink, draw, send } from './keel'
+import { draw } from './draw'
+import { createLink, keepFresh, refreshAfter, send } from './link'
+import type { Action, ModEvent } from './protocol'
 
 const TOOLS: ToolSpec[] = [
   {
@@ -30,24 +31,8 @@ const TOOLS: ToolSpec[] = [
   },
 ]
 
-async function report($: EngineInterface, link: Link, event: object): Promise<Reply> {
-  const reply = await send($, link, {
-    session: await $.session.id(),
-    cwd: await $.session.cwd(),
-    ...event,
-  })
-  for (const { kind, text } of reply.effects) {
-    if (kind === 'tell') {
-      await $.session.append({ message: { type: 'user', content: [{ type: 'text', text }] } })
-    } else if (kind === 'copy') {
-      const copy = await $.ui.copy({ text })
-      await report($, link, { copied: text, copy_failure: copy.isCopied ? null : copy.reason })
-    }
-  }
-  if (reply.refresh_after_ms !== null) {
-    $.clock.after(reply.refresh_after_ms, () => report($, link, {}))
-  }
-  return reply
+async function inThisSession($: EngineInterface, action: Action): Promise<ModEvent> {
+  return { session: await $.session.id(), cwd: await $.session.cwd(), action }
 }
 
 export const register: Register = (on, options) => {
@@ -58,31 +43,35 @@ export const register: Register = (on, options) => {
 
   on('session.start', async ($, e, next) => {
     await Promise.all(TOOLS.map(tool => $.tool.register({ ...tool, isDeferred: false })))
-    $.clock.after(0, () => report($, link, {}))
+    link.copiedEvent = (text, failure) => inThisSession($, { copied: { text, failure } })
+    keepFresh($, link, () => inThisSession($, 'refresh'))
     return next(e)
   })
 
   on('classic.SessionStart', async ($, e, next) => {
-    await report($, link, { session: e.session_id, source: e.source })
+    const action = { begin: { source: e.source } }
+    await send($, link, { session: e.session_id, cwd: await $.session.cwd(), action })
     return next(e)
   })
 
   on('tool.call', { tool: /^mcp__needs-you__/ }, async ($, e) => {
-    const reply = await report($, link, { tool: e.tool.split('__').at(-1), arguments: e })
-    const denial = reply.denial ?? (reply.is_stand_in ? reply.result : null)
+    const name = e.tool.split('__').at(-1) ?? ''
+    const reply = await send($, link, await inThisSession($, { use_tool: { name, arguments: e } }))
+    const denial = reply.isStandIn ? reply.result : reply.denial
     return denial === null ? { result: reply.result } : { deny: denial }
   })
 
   // What was copied is shown until the next prompt.
   on('prompt.submit', ($, e, next) => {
     if (link.view.rows.length > 0) {
-      $.clock.after(0, () => report($, link, {}))
+      refreshAfter($, link, 0)
     }
     return next(e)
   })
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
-    const band = draw($, e, link.view, e.props.bodyColumns, pressed => report($, link, { pressed }))
+    const onPress = async (press: string) => send($, link, await inThisSession($, { press }))
+    const band = draw($, e, link.view, e.props.bodyColumns, onPress)
     return band === undefined || e.props.hasSurvey ? next(e) : band
   })
 }

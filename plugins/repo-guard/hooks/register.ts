@@ -1,6 +1,6 @@
 import type { Register } from 'claude-code'
 
-import { createLink, send } from './keel'
+import { createLink, keepFresh, send } from './link'
 
 export const register: Register = (on, options) => {
   if (options.enabled === false) {
@@ -14,8 +14,7 @@ export const register: Register = (on, options) => {
       description: 'Keep the agent from publishing to this repository, or to the one named',
       argumentHint: '[folder or owner/name]',
     })
-    // Installed in mid-session, this is what fetches the binary and gives the first-run line.
-    $.clock.after(0, () => send($, link, {}))
+    keepFresh($, link, () => 'refresh')
     return next(e)
   })
 

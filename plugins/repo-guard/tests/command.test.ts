@@ -1,28 +1,12 @@
-import type { On, ProcessRunResult } from 'claude-code'
 import { expect, mock, test } from 'claude-code/testing'
 
-function binaryAnswers(on: On, exitCode: number, stdout: string, stderr = '') {
-  const events: unknown[] = []
-  on('fs.exists', () => ({ value: true }))
-  on('process.hookEnv', () => ({ value: {} }))
-  on('process.run', (_, e) => {
-    events.push(JSON.parse(e.init?.stdin ?? '').event)
-    return { value: { exitCode, stdout, stderr } as ProcessRunResult }
-  })
-  return events
-}
+import { answers, eventsOf, fails, standIn } from './stand-in'
 
-const REPLY = JSON.stringify({
-  version: 1,
-  view: { rows: [] },
-  effects: [],
-  result: 'Protected acme/app',
-})
 const RUN = { command: 'protect-repo', args: 'acme/app' } as never
 
-test('the command is registered, and the binary is started without holding up the session', async ($, on) => {
+test('the command is registered, and the binary does not hold up the session', async ($, on) => {
   const clock = mock.clock(on)
-  const events = binaryAnswers(on, 0, REPLY)
+  const calls = standIn(on, [answers()])
   const names: string[] = []
   on('session.start', (_, e) => ({ cwd: e.cwd }))
   on('command.register', (_, e) => {
@@ -30,18 +14,24 @@ test('the command is registered, and the binary is started without holding up th
     return { value: { command: e.name } }
   })
   await $.session.start({ cwd: '/', surface: 'terminal', isInteractive: true })
-  expect([names, events]).toEqual([['protect-repo'], []])
+  expect([names, eventsOf(calls)]).toEqual([['protect-repo'], []])
   await clock.advance(1)
-  expect(events).toEqual([{}])
+  expect(eventsOf(calls)).toEqual(['refresh'])
 })
 
 test('the argument goes to the binary, and its answer comes back', async ($, on) => {
-  const events = binaryAnswers(on, 0, REPLY)
+  const calls = standIn(on, [answers({ result: 'Protected acme/app' })])
   expect((await $.command.run(RUN)).text).toBe('Protected acme/app')
-  expect(events).toEqual([{ protect: 'acme/app' }])
+  expect(eventsOf(calls)).toEqual([{ protect: 'acme/app' }])
 })
 
 test('while the binary is missing, the command says so', async ($, on) => {
-  binaryAnswers(on, 75, '', 'repo-guard is installing\n')
+  standIn(on, [fails(75, 'repo-guard is installing\n')], { isInstalled: false })
   expect((await $.command.run(RUN)).text).toBe('repo-guard is installing')
+})
+
+test('half an emoji is replaced before it is sent', async ($, on) => {
+  const calls = standIn(on, [answers()])
+  await $.command.run({ command: 'protect-repo', args: 'a\ud83d' } as never)
+  expect(eventsOf(calls)).toEqual([{ protect: 'a\ufffd' }])
 })

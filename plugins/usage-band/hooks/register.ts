@@ -1,7 +1,8 @@
-import type { EngineInterface, Register, Timer } from 'claude-code'
+import type { EngineInterface, Register } from 'claude-code'
 
-import type { Link } from './keel'
-import { createLink, draw, send } from './keel'
+import { draw } from './draw'
+import { createLink, keepFresh, refreshAfter, send } from './link'
+import type { ModEvent, Resumed } from './protocol'
 
 /** Events come in bursts, and a compaction is announced just before it takes effect. */
 const SETTLE_MS = 150
@@ -9,50 +10,35 @@ const WHY = 'usage-why'
 /** A first reading of a long history takes a while. */
 const WHY_TIMEOUT_MS = 120_000
 
-type Band = {
-  link: Link
-  timer?: Timer
-  /** The event that opened this conversation, which says whether a resumed cache is cold. */
-  resumed?: unknown
-}
-
-async function refresh($: EngineInterface, band: Band, limitsMoved: boolean): Promise<void> {
+async function measure($: EngineInterface, resumed: Resumed, limitsMoved: boolean): Promise<ModEvent> {
   const { context, cost, rateLimits, promptCache } = await $.session.usage({ breakdown: 'summary' })
   const { tokens, window, breakdown } = context
   const { totalTokens, autoCompactThreshold, autocompactSource, model } = breakdown ?? {}
-  const reply = await send($, band.link, {
-    limits: { rateLimits, promptCache },
-    limits_moved: limitsMoved,
-    context: { tokens, window, totalTokens, autoCompactThreshold, autocompactSource, model },
-    cost,
-    resumed: band.resumed,
-  })
-  if (band.timer === undefined && reply.refresh_after_ms !== null) {
-    refreshAfter($, band, reply.refresh_after_ms)
+  return {
+    refresh: {
+      limits: { rateLimits, promptCache },
+      limits_moved: limitsMoved,
+      context: { tokens, window, totalTokens, autoCompactThreshold, autocompactSource, model },
+      cost,
+      resumed,
+    },
   }
-}
-
-function refreshAfter($: EngineInterface, band: Band, ms: number): void {
-  band.timer?.cancel()
-  band.timer = $.clock.after(ms, () => {
-    band.timer = undefined
-    return refresh($, band, false)
-  })
 }
 
 export const register: Register = (on, options) => {
   if (options.enabled === false) {
     return
   }
-  const band: Band = { link: createLink(options) }
+  const band = createLink(options)
+  let resumed: Resumed = {}
 
-  // Its own link, so that the band never waits for it.
-  const why = createLink(options, WHY_TIMEOUT_MS)
+  // The pane has a link of its own, so that the band never waits for it.
+  const why = createLink(options, { timeoutMs: WHY_TIMEOUT_MS })
   let isInteractive = false
 
   on('session.start', async ($, e, next) => {
     isInteractive = e.isInteractive
-    refreshAfter($, band, 0)
+    keepFresh($, band, () => measure($, resumed, false))
     await $.command.register({
       name: WHY,
       description: 'Show what used up your limit',
@@ -83,7 +69,7 @@ export const register: Register = (on, options) => {
 
   // session.measure fires after neither /compact nor /clear, nor a change of model.
   on('classic.SessionStart', ($, e, next) => {
-    band.resumed = e
+    resumed = e
     refreshAfter($, band, SETTLE_MS)
     return next(e)
   })
@@ -95,15 +81,15 @@ export const register: Register = (on, options) => {
 
   on('session.measure', async ($, e, next) => {
     if (e.changed.includes('rateLimits')) {
-      // Awaited, so that `claude -p` shares its reading before it exits.
-      await refresh($, band, true)
+      // This is awaited, so that `claude -p` shares its reading before it exits.
+      await send($, band, await measure($, resumed, true))
     }
     refreshAfter($, band, SETTLE_MS)
     return next(e)
   })
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
-    const row = e.props.hasSurvey ? undefined : draw($, e, band.link.view, e.props.bodyColumns)
+    const row = e.props.hasSurvey ? undefined : draw($, e, band.view, e.props.bodyColumns)
     return row ?? next(e)
   })
 }

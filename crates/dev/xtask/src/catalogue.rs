@@ -12,6 +12,8 @@ pub struct Entry {
     pub options: Vec<Spec>,
     pub is_core: bool,
     pub mcp_keys: Option<&'static [&'static str]>,
+    /// The text of its mod's `protocol.ts`.
+    pub protocol: String,
 }
 
 impl Entry {
@@ -21,6 +23,7 @@ impl Entry {
             options: specs::<P::Options>(),
             mcp_keys: P::MCP_KEYS,
             is_core: P::IS_CORE,
+            protocol: crate::generate::protocol::declarations::<P::ModEvent>(),
         }
     }
 

@@ -3,7 +3,10 @@
 //! A plugin implements [`Plugin`] and calls [`main`], which supplies the `hook`, `mod`, `doctor`
 //! and `completions` entry points.
 
+#![warn(missing_docs)]
+
 mod clashes;
+mod context;
 pub mod doctor;
 mod entry;
 mod faults;
@@ -15,8 +18,9 @@ pub mod settings;
 pub mod view;
 pub mod watchdog;
 
+pub use context::Context;
 pub use entry::{GUARD_INPUT_LIMIT, exit_code, exit_status, main};
-pub use plugin::{Context, Manifest, Plugin, Replaces};
+pub use plugin::{Manifest, Plugin, Replaces};
 
 /// The version of every plugin, and of the catalogue.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

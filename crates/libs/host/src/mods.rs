@@ -1,74 +1,90 @@
 //! The protocol between a mod's TypeScript shell and its binary.
+//!
+//! A request is one JSON object, and so is its reply. The types of both are generated into each
+//! mod's `protocol.ts`, together with the plugin's own [`crate::Plugin::ModEvent`].
 
-use base::json::Fields;
-use serde::Serialize;
+use anyhow::{Context as _, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use ts_rs::TS;
 
 use crate::view::View;
 
-pub const PROTOCOL_VERSION: u32 = 1;
+/// A mod and a binary that differ in this cannot work together.
+pub const PROTOCOL_VERSION: u32 = 2;
 
-pub struct Request<'a> {
-    pub version: u32,
+/// The events of a plugin that has no mod.
+#[derive(Deserialize, TS)]
+pub enum NoEvent {}
+
+/// What the shell sends.
+#[derive(Deserialize)]
+pub(crate) struct Request<Event> {
+    version: u32,
     /// Claude Code gives options to the mod, but not to the mod's child.
+    #[serde(default)]
     pub options: Map<String, Value>,
-    /// The previous reply's `memory`.
+    /// It comes from the previous reply, and is null at first.
+    #[serde(default)]
     pub memory: Value,
-    /// JSON, in a shape that each mod and its binary agree on.
-    pub event: &'a str,
+    pub event: Event,
 }
 
-impl<'a> Request<'a> {
-    pub fn parse(json: &'a [u8]) -> anyhow::Result<Self> {
-        let fields = Fields::parse(json)?;
-        let event = str::from_utf8(fields.raw("event").unwrap_or_default())?;
-        Ok(Self {
-            version: fields.get("version"),
-            options: fields.get("options"),
-            memory: fields.get("memory"),
-            event,
-        })
+impl<Event: DeserializeOwned> Request<Event> {
+    pub(crate) fn parse(json: &[u8]) -> Result<Self> {
+        let request = serde_json::from_slice::<Self>(json);
+        // Another version's event is unlikely to parse, and then the version is the cause to name.
+        let version = match &request {
+            Ok(request) => Some(request.version),
+            Err(_) => base::json::Fields::parse(json).ok().map(|fields| fields.get("version")),
+        };
+        ensure!(
+            version.is_none_or(|version| version == PROTOCOL_VERSION),
+            "the mod and the binary differ in version: reinstall the plugin"
+        );
+        request.context("cannot read the mod's request")
     }
 }
 
-#[derive(Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+/// A plugin's answer to one event.
+#[derive(Debug, Default, Serialize, TS)]
 pub struct Reply {
-    pub version: u32,
+    /// What the mod shows from now on.
     pub view: View,
     /// What a pane shows about this event alone.
     pub pane: Option<View>,
+    /// The shell carries these out, once each.
     pub effects: Vec<Effect>,
     /// The answer to a slash command or a tool call.
     pub result: Option<String>,
     /// Why the event is refused, or put to the person.
     pub denial: Option<String>,
-    /// When the view goes out of date by itself.
+    /// When the view goes out of date by itself. The shell then sends the mod's refresh event.
     pub refresh_after_ms: Option<u32>,
-    /// Kept by the mod for as long as it is loaded, and sent with the next request.
-    #[cfg_attr(feature = "typescript", ts(type = "unknown"))]
-    pub memory: Value,
 }
 
-impl Default for Reply {
-    fn default() -> Self {
-        Self {
-            version: PROTOCOL_VERSION,
-            view: View::default(),
-            pane: None,
-            effects: Vec::new(),
-            result: None,
-            denial: None,
-            refresh_after_ms: None,
-            memory: Value::Null,
-        }
-    }
+/// What the binary prints for one request.
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Response {
+    /// The plugin answered.
+    Answer {
+        /// Its answer.
+        reply: Reply,
+        /// The shell keeps this while the mod is loaded, and sends it with the next request.
+        #[ts(type = "unknown")]
+        memory: Value,
+    },
+    /// It could not, for this reason.
+    Fault(String),
 }
 
-#[derive(Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+/// Something that the shell does once, besides drawing.
+#[derive(Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(tag = "kind", content = "text", rename_all = "snake_case")]
 pub enum Effect {
+    /// A message that shows for a few seconds.
     Toast(String),
     /// A line in the conversation that only the person sees.
     Log(String),
@@ -83,11 +99,9 @@ pub enum Effect {
 impl Effect {
     /// Claude Code puts the plugin's name before a logged line itself.
     pub(crate) fn drop_name(&mut self, name: &str) {
-        if let Self::Log(line) = self
-            && let Some(rest) = line
-                .strip_prefix(name)
-                .and_then(|rest| rest.strip_prefix(": ").or(rest.strip_prefix(" is on: ")))
-        {
+        let Self::Log(line) = self else { return };
+        let Some(after_name) = line.strip_prefix(name) else { return };
+        if let Some(rest) = after_name.strip_prefix(": ").or(after_name.strip_prefix(" is on: ")) {
             *line = rest.to_owned();
         }
     }

@@ -10,8 +10,7 @@ use base::text;
 use serde::Serialize;
 
 /// Named after Claude Code's theme colours, so a view follows the person's theme.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ts_rs::TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
     Text,
@@ -38,22 +37,19 @@ impl Tone {
     }
 }
 
-#[derive(Debug, Default, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct View {
     pub rows: Vec<Row>,
 }
 
-#[derive(Debug, Default, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct Row {
     pub segments: Vec<Segment>,
     /// Too long a row goes on in the next line, and is not cut.
     pub wraps: bool,
 }
 
-#[derive(Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Segment {
     pub text: String,
     pub tone: Tone,

@@ -1,15 +1,13 @@
-//! The protected-repository list, and which repository a directory or a remote is.
+//! The list of protected repositories, and what each of its entries takes in.
 
-mod address;
-mod clones;
-mod config;
+#![warn(missing_docs)]
+
+mod entry;
 mod list;
 mod list_file;
 mod lookup;
 
-pub use address::{Address, Coverage, Target};
-pub use clones::{Checkout, Clones};
-pub use config::{Config, Edit};
-pub use list::{Entry, List};
+pub use entry::Entry;
+pub use list::List;
 pub use list_file::{add, remove};
 pub use lookup::{Lookup, Protection};

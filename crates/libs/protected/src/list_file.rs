@@ -1,64 +1,106 @@
-//! Changing the list. It is the person's own file, so only the entry in question is touched.
+//! Reading and changing the list's file. It is the person's own, so a change touches only one entry.
 
+use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use base::{Machine, file};
 use serde_json::json;
+use serde_json::value::RawValue;
 
 use crate::Entry;
-use crate::list::{offset_of, read, split_entries};
 
-pub fn add(file: &Path, entry: &Entry) -> Result<()> {
-    let slug =
-        entry.address.as_ref().map(|address| format!("\"slug\": {}", json!(address.to_string())));
-    let dir = entry.dir.as_ref().map(|dir| format!("\"dir\": {}", json!(dir.to_string_lossy())));
-    let new = format!("{{ {} }}", slug.into_iter().chain(dir).collect::<Vec<_>>().join(", "));
-    change(file, |json, entries| {
-        let line_end = if json.contains("\r\n") { "\r\n" } else { "\n" };
-        let Some(last) = entries.last() else {
-            return format!("[{line_end}  {new}{line_end}]{line_end}");
-        };
-        let (before, after) =
-            (&json[..offset_of(last, json)], &json[offset_of(last, json) + last.len()..]);
-        let spacing = &before[before.trim_end().len()..];
-        format!("{before}{last},{spacing}{new}{after}")
-    })
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// The file's text, and where each entry is in it.
+pub(crate) struct ListFile {
+    pub json: String,
+    pub spans: Vec<Range<usize>>,
 }
 
-/// Returns the entries that were removed.
+impl ListFile {
+    /// A file that does not exist is an empty list. A link that leads nowhere is an error.
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let json = match file::read_text(path, MAX_FILE_BYTES) {
+            Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
+                String::new()
+            }
+            read => read?,
+        };
+        let mut spans = Vec::new();
+        if !json.trim().is_empty() {
+            for entry in serde_json::from_str::<Vec<&RawValue>>(&json)? {
+                // A raw value is a slice of the text that it was read from.
+                let start = entry.get().as_ptr().addr() - json.as_ptr().addr();
+                spans.push(start..start + entry.get().len());
+            }
+        }
+        Ok(Self { json, spans })
+    }
+
+    fn read_for_change(path: &Path) -> Result<Self> {
+        Self::read(path)
+            .with_context(|| format!("{} cannot be read, so it was left as it is", path.display()))
+    }
+}
+
+/// Adds an entry at the end, laid out like the one before it.
+pub fn add(path: &Path, entry: &Entry) -> Result<()> {
+    let mut fields = Vec::new();
+    if let Some(address) = &entry.address {
+        fields.push(format!("\"slug\": {}", json!(address.to_string())));
+    }
+    if let Some(dir) = &entry.dir {
+        fields.push(format!("\"dir\": {}", json!(dir.to_string_lossy())));
+    }
+    let new = format!("{{ {} }}", fields.join(", "));
+
+    let ListFile { mut json, spans } = ListFile::read_for_change(path)?;
+    if let Some(last) = spans.last() {
+        let before = &json[..last.start];
+        let spacing = &before[before.trim_end().len()..];
+        let addition = format!(",{spacing}{new}");
+        json.insert_str(last.end, &addition);
+    } else {
+        let line_end = if json.contains("\r\n") { "\r\n" } else { "\n" };
+        json = format!("[{line_end}  {new}{line_end}]{line_end}");
+    }
+    write(path, &json)
+}
+
+/// Removes the unwanted entries, and returns them.
 pub fn remove(
-    file: &Path,
+    path: &Path,
     machine: &Machine,
     is_unwanted: impl Fn(&Entry) -> bool,
 ) -> Result<Vec<Entry>> {
+    let ListFile { json, spans } = ListFile::read_for_change(path)?;
+    let (Some(first), Some(last)) = (spans.first(), spans.last()) else { return Ok(Vec::new()) };
     let mut removed = Vec::new();
-    change(file, |json, entries| {
-        let (mut kept, mut previous_end, mut has_kept_any) = (String::new(), None, false);
-        for text in entries {
-            let (start, entry) = (offset_of(text, json), Entry::of_json(text, machine).0);
-            let separator = &json[previous_end.unwrap_or(start)..start];
-            kept += if previous_end.is_none() { &json[..start] } else { "" };
-            previous_end = Some(start + text.len());
-            if is_unwanted(&entry) {
-                removed.push(entry);
-            } else {
-                kept.extend([if has_kept_any { separator } else { "" }, text]);
-                has_kept_any = true;
-            }
+    let mut kept = String::new();
+    let mut previous_end = first.start;
+    for span in &spans {
+        let entry = Entry::of_json(&json[span.clone()], machine).entry;
+        if is_unwanted(&entry) {
+            removed.push(entry);
+        } else if kept.is_empty() {
+            kept += &json[span.clone()];
+        } else {
+            // An entry keeps the comma and the spacing before it.
+            kept += &json[previous_end..span.end];
         }
-        (if has_kept_any { &kept } else { kept.trim_end() }).to_owned()
-            + &json[previous_end.unwrap_or(0)..]
-    })?;
+        previous_end = span.end;
+    }
+
+    if !removed.is_empty() {
+        let opening = &json[..first.start];
+        let opening = if kept.is_empty() { opening.trim_end() } else { opening };
+        write(path, &format!("{opening}{kept}{}", &json[last.end..]))?;
+    }
     Ok(removed)
 }
 
-fn change(file: &Path, edit: impl FnOnce(&str, &[&str]) -> String) -> Result<()> {
-    let unreadable = || format!("{} cannot be read, so it was left as it is", file.display());
-    let json = read(file).with_context(unreadable)?;
-    let changed = edit(&json, &split_entries(&json).with_context(unreadable)?);
-    if changed == json {
-        return Ok(());
-    }
-    file::replace(file, &changed).with_context(|| format!("cannot write {}", file.display()))
+fn write(path: &Path, json: &str) -> Result<()> {
+    file::replace(path, json).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -11,8 +11,9 @@ use base::Machine;
 use base::path::resolve;
 use base::process::Deadline;
 use base::repository::Repository;
+use git_model::{Address, Checkout, Clones, Coverage, Target};
 
-use crate::{Address, Checkout, Clones, Coverage, Entry, List, Target};
+use crate::{Entry, List};
 
 /// Questions about one list, with the answers from disks and from git kept for the next question.
 pub struct Lookup<'a> {
@@ -84,7 +85,7 @@ impl<'a> Lookup<'a> {
     /// Whether writing to `target` would write to a protected repository.
     pub fn protection_of(&mut self, target: &Target) -> Result<Protection<'a>> {
         let target = self.in_one_spelling(target.clone());
-        let mut is_unknown = target == Target::Unknown;
+        let mut is_unknown = false;
         match &target {
             Target::Unknown => return Ok(Protection::Unknown),
             Target::Server(address) => match self.list.entry_naming(address) {
@@ -101,10 +102,8 @@ impl<'a> Lookup<'a> {
 
         // A folder that is listed with no slug stands for its origin too.
         for folder in self.folders().to_vec() {
-            let Some(clone) = folder.clone.filter(|_| folder.entry.address.is_none()) else {
-                continue;
-            };
-            let origins = self.clones.origins(&clone);
+            let (Some(clone), None) = (&folder.clone, &folder.entry.address) else { continue };
+            let origins = self.clones.origins(clone);
             for origin in origins
                 .with_context(|| format!("cannot read the origin of {}", folder.entry.name()))?
             {

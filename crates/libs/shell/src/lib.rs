@@ -8,7 +8,6 @@ mod budget;
 mod call;
 mod files;
 pub mod flags;
-pub mod git;
 mod programs;
 mod sources;
 mod syntax;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::budget::Budget;
 use crate::risk::Commit;
@@ -17,10 +17,20 @@ pub struct Probe<'a> {
 
 /// A line of `git status --porcelain`.
 pub struct Change {
+    /// The letter for its change in the index, such as `M`, or a space.
     pub in_index: u8,
+    /// The letter for its change in the working tree.
     pub in_tree: u8,
-    /// From the top of the working tree.
+    /// It starts at the top of the working tree.
     pub path: String,
+}
+
+/// How untracked files are listed among the changes.
+#[derive(Clone, Copy)]
+pub enum Untracked {
+    Omitted,
+    /// A folder with no tracked file is one change.
+    ByFolder,
 }
 
 impl<'a> Probe<'a> {
@@ -53,65 +63,59 @@ impl<'a> Probe<'a> {
     }
 
     pub fn commit_id(&self, revision: &str) -> Result<String> {
-        let id = self.text(&[
-            "rev-parse",
-            "--quiet",
-            "--verify",
-            "--end-of-options",
-            &format!("{revision}^{{commit}}"),
-        ]);
-        ensure!(id.is_ok() || !self.budget.left().is_zero(), "git took too long");
-        id.ok().with_context(|| format!("git does not know {revision}"))
+        let commit = format!("{revision}^{{commit}}");
+        match self.text(&["rev-parse", "--quiet", "--verify", "--end-of-options", &commit]) {
+            Err(_) if !self.budget.left().is_zero() => bail!("git does not know {revision}"),
+            answer => answer,
+        }
     }
 
-    /// Nothing when HEAD is detached.
+    /// Returns `None` when HEAD is on no branch.
     pub fn branch(&self) -> Option<String> {
-        Some(
-            self.text(&["symbolic-ref", "--quiet", "HEAD"])
-                .ok()?
-                .strip_prefix("refs/heads/")?
-                .to_owned(),
-        )
+        let name = self.text(&["symbolic-ref", "--quiet", "HEAD"]).ok()?;
+        name.strip_prefix("refs/heads/").map(str::to_owned)
     }
 
     pub fn commits(&self, range: &[&str]) -> Result<Vec<Commit>> {
-        let lines = self.fields(&[&["log", "-z", "--format=%H %s"], range, &["--"]].concat())?;
-        let commits = lines.iter().filter_map(|line| line.split_once(' '));
-        Ok(commits
-            .map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() })
-            .collect())
+        let mut commits = Vec::new();
+        for line in self.fields(&[&["log", "-z", "--format=%H %s"], range, &["--"]].concat())? {
+            if let Some((id, subject)) = line.split_once(' ') {
+                commits.push(Commit { id: id.to_owned(), subject: subject.to_owned() });
+            }
+        }
+        Ok(commits)
     }
 
-    /// Comparing a file would run the clean filter that the repository names for it, so all are turned off.
-    pub fn changes(&self, untracked: &str, pathspecs: &[&str]) -> Result<Vec<Change>> {
-        let filters = self.filters.get_or_init(|| {
-            self.fields(&[
-                "config",
-                "-z",
-                "--name-only",
-                "--get-regexp",
-                r"^filter\..*\.(clean|process|required)$",
-            ])
-            .unwrap_or_default()
-        });
+    pub fn changes(&self, untracked: Untracked, pathspecs: &[&str]) -> Result<Vec<Change>> {
         let mut command = self.command();
-        command.env("GIT_CONFIG_COUNT", filters.len().to_string());
-        for (index, key) in filters.iter().enumerate() {
-            command
-                .env(format!("GIT_CONFIG_KEY_{index}"), key)
-                .env(format!("GIT_CONFIG_VALUE_{index}"), "");
-        }
+        self.turn_filters_off(&mut command);
         command.args(["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"]);
-        let output = self.finish(
-            command.arg(format!("--untracked-files={untracked}")).arg("--").args(pathspecs),
-        )?;
-        let changes = output.split('\0').filter_map(|line| Some((line.as_bytes(), line.get(3..)?)));
-        Ok(changes
-            .map(|(codes, path)| Change {
-                in_index: codes[0],
-                in_tree: codes[1],
-                path: path.to_owned(),
-            })
-            .collect())
+        command.arg(match untracked {
+            Untracked::Omitted => "--untracked-files=no",
+            Untracked::ByFolder => "--untracked-files=normal",
+        });
+        let output = self.finish(command.arg("--").args(pathspecs))?;
+
+        let mut changes = Vec::new();
+        for line in output.split('\0') {
+            if let [in_index, in_tree, b' ', ..] = *line.as_bytes() {
+                changes.push(Change { in_index, in_tree, path: line[3..].to_owned() });
+            }
+        }
+        Ok(changes)
+    }
+
+    /// Comparing a file would otherwise run the clean filter that the repository names for it.
+    fn turn_filters_off(&self, command: &mut Command) {
+        let keys = self.filters.get_or_init(|| {
+            let pattern = r"^filter\..*\.(clean|process|required)$";
+            self.fields(&["config", "-z", "--name-only", "--get-regexp", pattern])
+                .unwrap_or_default()
+        });
+        command.env("GIT_CONFIG_COUNT", keys.len().to_string());
+        for (index, key) in keys.iter().enumerate() {
+            command.env(format!("GIT_CONFIG_KEY_{index}"), key);
+            command.env(format!("GIT_CONFIG_VALUE_{index}"), "");
+        }
     }
 }

@@ -22,8 +22,7 @@ struct Entry {
 }
 
 /// What Claude Code says of a finished call.
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize, ts_rs::TS)]
 pub struct Outcome {
     is_error: bool,
     is_interrupted: bool,

@@ -90,6 +90,8 @@ impl Plugin for Crunch {
     ]);
     type Options = Options;
     type Command = Command;
+    type ModEvent = host::mods::NoEvent;
+    type ModMemory = ();
 
     fn what_is_active(_: &Context) -> String {
         "Claude can send bulk text work to cheap models, given a free key or a local server (see crunch doctor)".into()

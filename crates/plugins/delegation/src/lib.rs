@@ -13,6 +13,7 @@ use host::doctor::Check;
 use host::hook::{self, Decision, Event, Registration};
 use host::{Manifest, Plugin, Replaces, mods};
 use serde::Deserialize;
+use ts_rs::TS;
 
 use crate::options::Options;
 
@@ -31,12 +32,16 @@ pub enum Command {
     Agentcall(agentcall::Arguments),
 }
 
-#[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-enum ModEvent {
-    Loaded,
-    Command { arguments: String },
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ModEvent {
+    /// The mod has loaded. In mid-session, this is what fetches the binary and greets the person.
+    Refresh,
+    /// The person has typed `/subagent-caps`, with these arguments.
+    Command(String),
+    /// A workflow is about to start an agent, which no hook hears of.
     WorkflowAgent,
+    /// A subagent that was counted did not start after all.
     NeverStarted { tool_use_id: String },
 }
 
@@ -60,11 +65,14 @@ impl Plugin for Delegation {
     ]);
     type Options = Options;
     type Command = Command;
+    type ModEvent = ModEvent;
+    type ModMemory = ();
 
     fn what_is_active(context: &Context) -> String {
         let Options { cap, premium_cap, window_minutes, .. } = context.options;
         format!(
-            "at most {cap} subagents start in {window_minutes} minutes, {premium_cap} of them premium"
+            "at most {cap} subagents start in {window_minutes} minutes, {premium_cap} of them \
+             premium"
         )
     }
 
@@ -77,28 +85,25 @@ impl Plugin for Delegation {
         }
     }
 
-    fn on_fault(_: &Context, payload: &str, cause: &str) -> hook::Reply {
-        let is_spawn =
-            ["\"Agent\"", "\"Task\"", "\"Workflow\""].iter().any(|tool| payload.contains(tool));
-        if !is_spawn || !payload.contains("\"PreToolUse\"") {
+    fn on_fault(_: &Context, fault: &hook::Fault) -> hook::Reply {
+        let may_spawn = matches!(fault.tool_name.as_str(), "Agent" | "Task" | "Workflow");
+        if fault.event != Event::PreToolUse || !may_spawn {
             return hook::Reply::default();
         }
-        hook::Reply::deciding(
-            Decision::Ask,
-            format!("delegation could not count this subagent: {cause}"),
-        )
+        let reason = format!("delegation could not count this subagent: {}", fault.cause);
+        hook::Reply::deciding(Decision::Ask, reason)
     }
 
-    fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
+    fn on_mod(context: &Context, event: &ModEvent, (): &mut ()) -> Result<mods::Reply> {
         let session = context.machine.session_id().unwrap_or_default();
         let mut reply = mods::Reply::default();
-        match serde_json::from_str(request.event)? {
-            ModEvent::Loaded => {}
-            ModEvent::Command { arguments } => {
-                reply.result = Some(guard::on_command(context, session, &arguments)?)
+        match event {
+            ModEvent::Refresh => {}
+            ModEvent::Command(arguments) => {
+                reply.result = Some(guard::on_command(context, session, arguments)?)
             }
             ModEvent::WorkflowAgent => reply.denial = guard::on_workflow_agent(context, session),
-            ModEvent::NeverStarted { tool_use_id } => guard::give_back(context, &tool_use_id)?,
+            ModEvent::NeverStarted { tool_use_id } => guard::give_back(context, tool_use_id)?,
         }
         Ok(reply)
     }
@@ -134,7 +139,7 @@ impl Plugin for Delegation {
     }
 }
 
-/// By its full path, because an older `agentcall` would come first on PATH.
+/// Names our `agentcall` by its full path, because an older `agentcall` would come first on PATH.
 fn agentcall_command(machine: &Machine) -> String {
     let quoted = |path: std::path::PathBuf| shell::quote(&path.to_string_lossy());
     match machine.path_variable("CLAUDE_PLUGIN_ROOT") {

@@ -41,6 +41,8 @@ impl Plugin for Memory {
         Replaces::hooks(&[(Event::UserPromptSubmit, "preflight"), (Event::SessionStart, "stale")]);
     type Options = Options;
     type Command = commands::Command;
+    type ModEvent = host::mods::NoEvent;
+    type ModMemory = ();
 
     fn what_is_active(_: &Context) -> String {
         "the model is reminded of its saved notes when they apply".to_owned()

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::board::{Board, Item};
 
+const COPIED_COLUMNS: usize = 150;
 const USUAL_ITEMS: usize = 3;
 const USUAL_COMMAND_LINES: usize = 3;
 
@@ -31,99 +32,114 @@ fn button(label: &str, press: Press) -> Group {
 }
 
 fn command_lines(item: &Item) -> Vec<String> {
-    item.command
-        .iter()
-        .flat_map(|_| item.to_copy().lines().map(str::to_owned).collect::<Vec<_>>())
-        .collect()
+    if item.command.is_none() {
+        return Vec::new();
+    }
+    item.to_copy().lines().map(str::to_owned).collect()
+}
+
+impl Height {
+    fn max_items(self) -> usize {
+        match self {
+            Self::CountOnly => 0,
+            Self::Usual => USUAL_ITEMS,
+            Self::Everything => usize::MAX,
+        }
+    }
+
+    fn max_command_lines(self) -> usize {
+        if self == Self::Everything { usize::MAX } else { USUAL_COMMAND_LINES }
+    }
 }
 
 pub fn draw(board: &Board, height: Height, note: Option<Row>) -> View {
-    let count = board.items.len();
-    if count == 0 {
-        return View { rows: Vec::from_iter(note) };
+    let mut rows = Vec::new();
+    if !board.items.is_empty() {
+        rows.push(heading(board, height));
     }
-    let (most_items, most_lines) = match height {
-        Height::CountOnly => (0, 0),
-        Height::Usual => (USUAL_ITEMS, USUAL_COMMAND_LINES),
-        Height::Everything => (count, usize::MAX),
+    // The note is near the top, because a tall band's last rows are hidden.
+    if let Some(note) = note {
+        rows.push(note);
+    }
+    for item in board.items.iter().rev().take(height.max_items()) {
+        rows.extend(item_rows(item, height.max_command_lines()));
+    }
+    View { rows }
+}
+
+fn heading(board: &Board, height: Height) -> Row {
+    let title = match board.items.len() {
+        1 => "1 item needs you".to_owned(),
+        count => format!("{count} items need you"),
     };
-    let (mut rows, mut is_cut) = (Vec::new(), count > most_items);
-    for item in board.items.iter().rev().take(most_items) {
-        let words = Group::of(0, Tone::Text, format!("#{} {}", item.id, item.text));
-        let line = Row::join(
-            [button("Done", Press::Done(item.id)), button("Copy", Press::Copy(item.id)), words],
-            " ",
-        );
-        rows.push(Row { wraps: true, ..line });
-        let lines = command_lines(item);
-        rows.extend(
-            lines
-                .iter()
-                .take(most_lines)
-                .map(|line| Row::prose([(Tone::Heading, format!("  {line}"))])),
-        );
-        if lines.len() > most_lines {
-            is_cut = true;
-            rows.push(Row::prose([(
-                Tone::Inactive,
-                format!("  and {}", text::counted((lines.len() - most_lines) as u64, "more line")),
-            )]));
-        }
-    }
-    let title =
-        if count == 1 { "1 item needs you".to_owned() } else { format!("{count} items need you") };
     let toggle = match height {
         Height::CountOnly => button("Show", Press::Resize(Height::Usual)),
-        _ => button("Hide", Press::Resize(Height::CountOnly)),
+        Height::Usual | Height::Everything => button("Hide", Press::Resize(Height::CountOnly)),
     };
-    let all = (is_cut && height == Height::Usual)
-        .then(|| button("Show all", Press::Resize(Height::Everything)));
-    let heading =
-        Row::join([Group::of(0, Tone::Warning, title), toggle].into_iter().chain(all), " ");
-    // The note is near the top, because a tall band's last rows are hidden.
-    View { rows: [heading].into_iter().chain(note).chain(rows).collect() }
+    let mut groups = vec![Group::of(0, Tone::Warning, title), toggle];
+    let has_long_command =
+        board.items.iter().any(|item| command_lines(item).len() > USUAL_COMMAND_LINES);
+    if height == Height::Usual && (board.items.len() > USUAL_ITEMS || has_long_command) {
+        groups.push(button("Show all", Press::Resize(Height::Everything)));
+    }
+    Row::join(groups, " ")
+}
+
+fn item_rows(item: &Item, max_lines: usize) -> Vec<Row> {
+    let groups = [
+        button("Done", Press::Done(item.id)),
+        button("Copy", Press::Copy(item.id)),
+        Group::of(0, Tone::Text, format!("#{} {}", item.id, item.text)),
+    ];
+    let mut rows = vec![Row { wraps: true, ..Row::join(groups, " ") }];
+    let lines = command_lines(item);
+    for line in lines.iter().take(max_lines) {
+        rows.push(Row::prose([(Tone::Heading, format!("  {line}"))]));
+    }
+    if lines.len() > max_lines {
+        let more = text::counted((lines.len() - max_lines) as u64, "more line");
+        rows.push(Row::prose([(Tone::Inactive, format!("  and {more}"))]));
+    }
+    rows
 }
 
 pub fn copy_note(copied: &str, failure: Option<&str>) -> Row {
-    let more_lines = copied.lines().count().saturating_sub(1) as u64;
-    let more = (more_lines > 0)
-        .then(|| (Tone::Inactive, format!("and {}", text::counted(more_lines, "more line"))));
-    let first_line = (Tone::Text, text::clip(copied.lines().next().unwrap_or_default(), 150));
-    match failure {
-        Some(reason) => Row::prose([(
+    if let Some(reason) = failure {
+        return Row::prose([(
             Tone::Error,
             format!("Nothing was copied ({reason}). needs-you list prints it."),
-        )]),
-        None => {
-            Row::prose([(Tone::Success, "Copied:".to_owned()), first_line].into_iter().chain(more))
-        }
+        )]);
     }
+    let mut lines = copied.lines();
+    let first_line = text::clip(lines.next().unwrap_or_default(), COPIED_COLUMNS);
+    let mut parts = vec![(Tone::Success, "Copied:".to_owned()), (Tone::Text, first_line)];
+    let more_lines = lines.count() as u64;
+    if more_lines > 0 {
+        parts.push((Tone::Inactive, format!("and {}", text::counted(more_lines, "more line"))));
+    }
+    Row::prose(parts)
 }
 
 pub fn listing(boards: &[Board], now: Timestamp) -> View {
+    if boards.is_empty() {
+        return View { rows: vec![Row::prose([(Tone::Text, "No session is waiting for you.")])] };
+    }
     let mut rows = Vec::new();
     for board in boards {
-        rows.extend((!rows.is_empty()).then(Row::blank));
+        if !rows.is_empty() {
+            rows.push(Row::blank());
+        }
+        let project = board.project.display().to_string();
         let resume = format!("claude --resume {}", board.session);
-        rows.push(Row::prose([
-            (Tone::Heading, board.project.display().to_string()),
-            (Tone::Inactive, resume),
-        ]));
+        rows.push(Row::prose([(Tone::Heading, project), (Tone::Inactive, resume)]));
         for item in &board.items {
+            let words = format!("  #{} {}", item.id, item.text);
             let age = format!("{} ago", text::duration(now.duration_since(item.asked_at)));
-            rows.push(Row::prose([
-                (Tone::Text, format!("  #{} {}", item.id, item.text)),
-                (Tone::Inactive, age),
-            ]));
-            rows.extend(
-                command_lines(item)
-                    .iter()
-                    .map(|line| Row::prose([(Tone::Warning, format!("     {line}"))])),
-            );
+            rows.push(Row::prose([(Tone::Text, words), (Tone::Inactive, age)]));
+            for line in command_lines(item) {
+                rows.push(Row::prose([(Tone::Warning, format!("     {line}"))]));
+            }
         }
     }
-    rows.extend(
-        boards.is_empty().then(|| Row::prose([(Tone::Text, "No session is waiting for you.")])),
-    );
     View { rows }
 }

@@ -9,15 +9,15 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 const MAX_ITEMS: usize = 50;
-const LONGEST_TEXT: usize = 1_000;
-const LONGEST_COMMAND: usize = 4_000;
+const MAX_TEXT_CHARS: usize = 1_000;
+const MAX_COMMAND_CHARS: usize = 4_000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Board {
     pub session: String,
     pub project: PathBuf,
     last_id: u32,
-    /// Oldest first.
+    /// The oldest comes first.
     pub items: Vec<Item>,
 }
 
@@ -42,9 +42,9 @@ pub struct Item {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
-    /// For Claude Code's own prompt, after a `!`.
+    /// A command for Claude Code's own prompt, after a `!`.
     Run,
-    /// For another terminal.
+    /// A command for another terminal.
     Shell,
     Sql,
     #[serde(other)]
@@ -62,15 +62,16 @@ impl Item {
             .map(|command| command.trim().replace("\r\n", "\n"))
             .filter(|command| !command.is_empty());
         ensure!(
-            text.chars().count() <= LONGEST_TEXT,
-            "the text is longer than the limit of {LONGEST_TEXT} characters"
+            text.chars().count() <= MAX_TEXT_CHARS,
+            "the text is longer than the limit of {MAX_TEXT_CHARS} characters"
         );
         let text = text::plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
         ensure!(text::width(&text) > 0, "the text is blank: say what you need from the user");
         if let Some(command) = &command {
             ensure!(
-                command.chars().count() <= LONGEST_COMMAND,
-                "the command is longer than the limit of {LONGEST_COMMAND} characters: put it in a file"
+                command.chars().count() <= MAX_COMMAND_CHARS,
+                "the command is longer than the limit of {MAX_COMMAND_CHARS} characters: put it \
+                 in a file"
             );
             // What is pasted must be what was shown.
             let spaced = command.replace(['\n', '\t'], " ");
@@ -93,7 +94,7 @@ impl Item {
         }
     }
 
-    /// For the model.
+    /// The item as the model reads it.
     pub fn describe(&self) -> String {
         let command = self
             .command
@@ -109,14 +110,22 @@ impl Item {
     }
 }
 
+/// The id that an item got.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Pinned {
+    New(u32),
+    Already(u32),
+}
+
 impl Board {
-    /// Returns the item's id, and whether it is new. A repeat keeps its id, and may add a command.
-    pub fn pin(&mut self, item: Item) -> Result<(u32, bool)> {
+    /// A repeat keeps its id, and may add a command.
+    pub fn pin(&mut self, item: Item) -> Result<Pinned> {
         if let Some(known) = self.items.iter_mut().find(|known| known.repeats(&item)) {
             if item.command.is_some() {
-                (known.kind, known.command) = (item.kind, item.command);
+                known.kind = item.kind;
+                known.command = item.command;
             }
-            return Ok((known.id, false));
+            return Ok(Pinned::Already(known.id));
         }
         ensure!(
             self.items.len() < MAX_ITEMS,
@@ -124,7 +133,7 @@ impl Board {
         );
         self.last_id += 1;
         self.items.push(Item { id: self.last_id, ..item });
-        Ok((self.last_id, true))
+        Ok(Pinned::New(self.last_id))
     }
 
     /// Another item with this one's command. It may be a rewording, or a second place to run it.
@@ -148,6 +157,7 @@ impl Board {
 
 #[cfg(test)]
 mod tests {
+    use super::Pinned::{Already, New};
     use super::*;
 
     fn item(text: &str, command: Option<&str>) -> Result<Item> {
@@ -160,22 +170,23 @@ mod tests {
         let mut pin = |text, command| board.pin(item(text, command).unwrap()).unwrap();
         assert_eq!(
             [pin("Use C++?", None), pin(" use  c++ ", None), pin("Use C#?", None)],
-            [(1, true), (1, false), (2, true)]
+            [New(1), Already(1), New(2)]
         );
         assert_eq!(
             [pin("Sign in", Some("gh auth login")), pin("Sign in.", Some("gh auth login\r\n"))],
-            [(3, true), (3, false)]
+            [New(3), Already(3)]
         );
-        assert_eq!(pin("Sign in", Some("aws sso login")), (4, true));
+        assert_eq!(pin("Sign in", Some("aws sso login")), New(4));
         assert_eq!(board.take(4).unwrap().to_copy(), "!aws sso login");
-        assert_eq!(board.pin(item("Next", None).unwrap()).unwrap(), (5, true));
+        assert_eq!(board.pin(item("Next", None).unwrap()).unwrap(), New(5));
     }
 
     #[test]
     fn one_command_with_two_instructions_stays_two_items() {
         let mut board = Board::default();
         for text in ["Run this in staging first.", "Then run it in the EU checkout."] {
-            assert!(board.pin(item(text, Some("make migrate")).unwrap()).unwrap().1);
+            let pinned = board.pin(item(text, Some("make migrate")).unwrap()).unwrap();
+            assert!(matches!(pinned, New(_)));
         }
         assert_eq!(board.twin_of(2), Some(1));
     }

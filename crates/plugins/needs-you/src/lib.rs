@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::board::Board;
+use crate::events::{Memory, ModEvent};
 
 type Context = host::Context<NeedsYou>;
 
@@ -54,22 +55,43 @@ fn boards(context: &Context) -> StateDir {
     context.state.child("sessions")
 }
 
-/// The boards with open items, the latest last, and the files that are not readable as boards.
-fn waiting(context: &Context) -> (Vec<Board>, Vec<String>) {
-    let (folder, mut open, mut unreadable) = (boards(context), Vec::new(), Vec::new());
-    for entry in fs::read_dir(folder.path()).into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        match (name.contains(".json") && !name.ends_with(".lock"))
-            .then(|| folder.read::<Board>(&name))
-        {
-            Some(board) if board.session.is_empty() => {
-                unreadable.push(entry.path().display().to_string())
+/// What all sessions are waiting for.
+#[derive(Default)]
+struct Waiting {
+    /// The boards with open items, the latest last.
+    boards: Vec<Board>,
+    unreadable_files: Vec<String>,
+}
+
+impl Waiting {
+    fn read(context: &Context) -> Self {
+        let folder = boards(context);
+        let mut waiting = Self::default();
+        for entry in fs::read_dir(folder.path()).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if !name.contains(".json") || name.ends_with(".lock") {
+                continue;
             }
-            board => open.extend(board.filter(|board| !board.items.is_empty())),
+            // A file that cannot be read comes back as an empty board.
+            let board: Board = folder.read(&name);
+            if board.session.is_empty() {
+                waiting.unreadable_files.push(entry.path().display().to_string());
+            } else if !board.items.is_empty() {
+                waiting.boards.push(board);
+            }
         }
+        waiting.boards.sort_by_key(|board| board.items.last().map(|item| item.asked_at));
+        waiting
     }
-    open.sort_by_key(|board| board.items.last().map(|item| item.asked_at));
-    (open, unreadable)
+
+    fn ensure_all_were_read(&self) -> Result<()> {
+        ensure!(
+            self.unreadable_files.is_empty(),
+            "cannot read {}",
+            self.unreadable_files.join(", ")
+        );
+        Ok(())
+    }
 }
 
 impl Plugin for NeedsYou {
@@ -85,6 +107,8 @@ impl Plugin for NeedsYou {
     const REPLACES: Replaces = Replaces::plugins(&["needs-you"]);
     type Options = Options;
     type Command = Command;
+    type ModEvent = ModEvent;
+    type ModMemory = Memory;
 
     fn what_is_active(_: &Context) -> String {
         "the model can pin questions and commands for you above the prompt".to_owned()
@@ -95,48 +119,44 @@ impl Plugin for NeedsYou {
             return Ok(hook::Reply::default());
         }
         boards(context).sweep(context.machine.now);
+        let mut reply = hook::Reply::default();
         // A summary may leave the ids out.
-        let board = (input.cause == "compact")
-            .then(|| boards(context).read::<Board>(&board::file_of(&input.session_id)));
-        let open = board.filter(|board| !board.items.is_empty());
-        let for_model = open.map(|board| {
-            format!("Still pinned for the user with needs-you:\n{}", board.describe())
-        });
-        Ok(hook::Reply { for_model, ..hook::Reply::default() })
+        if input.cause == "compact" {
+            let board: Board = boards(context).read(&board::file_of(&input.session_id));
+            if !board.items.is_empty() {
+                let items = board.describe();
+                reply.for_model =
+                    Some(format!("Still pinned for the user with needs-you:\n{items}"));
+            }
+        }
+        Ok(reply)
     }
 
-    fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
-        events::answer(context, request)
+    fn on_mod(context: &Context, event: &ModEvent, memory: &mut Memory) -> Result<mods::Reply> {
+        Ok(events::answer(context, event, memory))
     }
 
     fn checks(context: &Context) -> Vec<Check> {
-        let (open, unreadable) = waiting(context);
-        let items = || {
-            ensure!(unreadable.is_empty(), "cannot read {}", unreadable.join(", "));
-            Ok(format!("{} waiting", text::counted(open.len() as u64, "session")))
-        };
-        vec![Check::new(
-            "items",
-            items(),
-            "Update the plugin, or take what you need from that file and delete it.",
-        )]
+        let waiting = Waiting::read(context);
+        let sessions = text::counted(waiting.boards.len() as u64, "session");
+        let outcome = waiting.ensure_all_were_read().map(|()| format!("{sessions} waiting"));
+        let fix = "Update the plugin, or take what you need from that file and delete it.";
+        vec![Check::new("items", outcome, fix)]
     }
 
     fn run(context: &Context, Command::List { json }: Command) -> Result<ExitCode> {
-        let (open, unreadable) = waiting(context);
+        let waiting = Waiting::read(context);
         if json {
-            let sessions = open
-                .iter()
-                .map(|board| json!({"session": board.session, "project": board.project, "items": board.items}));
-            writeln!(io::stdout(), "{:#}", json!({"sessions": Vec::from_iter(sessions)}))?;
+            let mut sessions = Vec::new();
+            for Board { session, project, items, .. } in &waiting.boards {
+                sessions.push(json!({"session": session, "project": project, "items": items}));
+            }
+            writeln!(io::stdout(), "{:#}", json!({"sessions": sessions}))?;
         } else {
-            write!(
-                anstream::stdout(),
-                "{}",
-                band::listing(&open, context.machine.now).draw(usize::MAX, true)
-            )?;
+            let listing = band::listing(&waiting.boards, context.machine.now);
+            write!(anstream::stdout(), "{}", listing.draw(usize::MAX, true))?;
         }
-        ensure!(unreadable.is_empty(), "cannot read {}", unreadable.join(", "));
+        waiting.ensure_all_were_read()?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use protected::{Checkout, Target};
+use git_model::{Checkout, Target};
 use shell::Call;
 
 const MAX_ACTION_COLUMNS: usize = 120;

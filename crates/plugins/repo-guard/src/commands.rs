@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use base::path::{real_path, resolve};
-use base::repository::Repository;
+use anyhow::{Context as _, Result};
+use base::path::real_path;
 use base::text;
-use host::doctor::Check;
+use git_model::Address;
 use host::hook::Decision;
 use host::watchdog;
-use protected::{Address, Clones, Coverage, Entry, Target};
 use serde_json::{Value, json};
 
 use crate::attempt::Action;
+use crate::entries::{add, describe, remove};
 use crate::finding::Finding;
 use crate::judge::Judge;
 use crate::verdict::{self, Verdict};
@@ -87,12 +86,16 @@ fn list(context: &Context, format: Format) -> Result<ExitCode> {
         eprintln!("repo-guard: {problem}");
         code = ExitCode::FAILURE;
     }
-    let as_json = |entry: &Entry| json!({"slug": entry.address.as_ref().map(Address::to_string), "dir": entry.dir});
+    let mut entries = Vec::new();
+    for entry in &list.entries {
+        let slug = entry.address.as_ref().map(Address::to_string);
+        entries.push(json!({"slug": slug, "dir": entry.dir}));
+    }
     let mut lines: Vec<_> = list.entries.iter().map(describe).collect();
     if list.protects_nothing() {
         lines.push("Nothing is protected. `repo-guard add` protects the current clone.".to_owned());
     }
-    format.print(&list.entries.iter().map(as_json).collect(), &lines)?;
+    format.print(&entries.into(), &lines)?;
     Ok(code)
 }
 
@@ -127,9 +130,9 @@ fn explain(context: &Context, command: String, dir: &Path, format: Format) -> ! 
         })
     };
     let deliver = |verdict: Result<Verdict>| {
-        host::exit_status::<RepoGuard>(verdict.and_then(|it| print_verdict(it, format)))
+        host::exit_status::<RepoGuard>(verdict.and_then(|verdict| print_verdict(verdict, format)))
     };
-    watchdog::watch(context.deadline, work, stand_in, deliver)
+    watchdog::answer_and_exit(context.deadline, work, stand_in, deliver)
 }
 
 /// Returns the exit status.
@@ -165,150 +168,8 @@ fn show_log(context: &Context, format: Format) -> Result<()> {
 }
 
 fn word(decision: Decision) -> &'static str {
-    if decision == Decision::Deny { "deny" } else { "ask" }
-}
-
-fn describe(entry: &Entry) -> String {
-    match (&entry.address, &entry.dir) {
-        (Some(address), Some(dir)) => format!("{address} and the clone at {}", dir.display()),
-        _ => entry.name(),
+    match decision {
+        Decision::Ask => "ask",
+        Decision::Deny => "deny",
     }
-}
-
-/// A name that could be a slug or a plain folder is refused, as the wrong guess protects nothing.
-fn entry_for(context: &Context, name: Option<&str>) -> Result<Entry> {
-    let name = name.unwrap_or(".");
-    let path = resolve(&std::path::absolute(context.machine.expand_home(Path::new(name)))?);
-    let looks_like_slug = !name.starts_with(['.', '/', '~']) && Address::parse(name).is_some();
-    if looks_like_slug && Repository::at(&path).is_none() {
-        ensure!(
-            !path.is_dir(),
-            "{name} is both a folder and a slug: write ./{name} for the folder, or a URL for the repository"
-        );
-        return Entry::of_text(name, &context.machine);
-    }
-    let mut clones = Clones::new(context.deadline);
-    let Some(clone) = clones.find(&path).filter(|_| path.is_dir()) else {
-        return Ok(Entry { address: None, dir: Some(path) });
-    };
-    // A worktree may be gone tomorrow, so the main clone is what is listed.
-    let main_top =
-        Repository::find(&path).map_or(path, |repository| repository.main_top().to_owned());
-    let address = match clones.origins(&clone)?.into_iter().next() {
-        Some(Target::Server(address)) => Some(address.through_ssh_config(&context.machine.home)),
-        _ => None,
-    };
-    Ok(Entry { address, dir: Some(main_top) })
-}
-
-pub fn add(context: &Context, name: Option<&str>) -> Result<String> {
-    let entry = entry_for(context, name)?;
-    if let Some(dir) = &entry.dir {
-        ensure!(
-            dir.is_dir(),
-            "{} is neither a folder nor owner/name, owner/* or a URL",
-            dir.display()
-        );
-        ensure!(
-            name.is_some() || Repository::at(dir).is_some(),
-            "{} is not in a git repository; name a folder or a slug",
-            dir.display()
-        );
-    }
-    let _lock = context.state.lock("list.lock")?;
-    let list = load_list(context);
-    let is_listed = |known: &Entry| {
-        known.name().eq_ignore_ascii_case(&entry.name())
-            && (entry.dir.is_none() || has_dir(known, &entry))
-    };
-    if list.entries.iter().any(is_listed) {
-        return Ok(format!("Already protected: {}", describe(&entry)));
-    }
-    protected::add(&list.file, &entry)?;
-    Ok(format!("Protected {}", describe(&entry)))
-}
-
-fn has_dir(known: &Entry, wanted: &Entry) -> bool {
-    wanted.dir.is_some() && known.dir.as_deref().map(resolve) == wanted.dir
-}
-
-fn remove(context: &Context, name: Option<&str>) -> Result<Vec<String>> {
-    let wanted = entry_for(context, name)?;
-    let is_same = |one: &Address, other: &Address| {
-        one.path.eq_ignore_ascii_case(&other.path) && one.covers(other) == Coverage::Yes
-    };
-    let is_listed_by_dir = load_list(context).entries.iter().any(|known| has_dir(known, &wanted));
-    let is_wanted = |known: &Entry| match is_listed_by_dir {
-        true => has_dir(known, &wanted),
-        false => known
-            .address
-            .as_ref()
-            .zip(wanted.address.as_ref())
-            .is_some_and(|(one, other)| is_same(one, other)),
-    };
-    let _lock = context.state.lock("list.lock")?;
-    let removed = protected::remove(&load_list(context).file, &context.machine, is_wanted)?;
-
-    let list = load_list(context);
-    let covers = |known: &&Entry| {
-        is_wanted(known)
-            || known
-                .address
-                .as_ref()
-                .zip(wanted.address.as_ref())
-                .is_some_and(|(one, other)| one.covers(other) == Coverage::Yes)
-    };
-    let remaining = list.entries.iter().find(covers).map(|entry| {
-        format!("It is still covered by {}, in the list or the option protect.", entry.name())
-    });
-    if removed.is_empty() {
-        let remaining = remaining.map(|sentence| format!(". {sentence}")).unwrap_or_default();
-        bail!("{} is not in {}{remaining}", wanted.name(), list.file.display());
-    }
-    Ok(removed
-        .iter()
-        .map(|entry| format!("Removed {}", describe(entry)))
-        .chain(remaining)
-        .collect())
-}
-
-pub fn checks(context: &Context) -> Vec<Check> {
-    let list = load_list(context);
-    let summary = match (&list.failure, list.entries.len()) {
-        (Some(failure), _) => Err(anyhow!("{failure}")),
-        (None, 0) => {
-            Ok(format!("nothing is protected; `repo-guard add` writes {}", list.file.display()))
-        }
-        (None, count) => {
-            Ok(format!("{count} protected, from {} and the options", list.file.display()))
-        }
-    };
-    let missing_dirs = list
-        .entries
-        .iter()
-        .filter(|entry| entry.address.is_none())
-        .filter_map(|entry| entry.dir.as_ref().filter(|dir| !dir.is_dir()));
-    let complaints = list.complaints.iter().cloned().chain(
-        missing_dirs
-            .map(|dir| format!("{} does not exist, so it protects nothing.", dir.display())),
-    );
-
-    let mut checks = vec![Check::new(
-        "list",
-        summary,
-        "Correct the file. Until then, every publishing command asks.",
-    )];
-    checks.extend(complaints.map(|complaint| {
-        Check::new(
-            "entry",
-            Err(anyhow!(complaint)),
-            r#"Write it as {"slug": "org/repo", "dir": "/path"}."#,
-        )
-    }));
-    checks.push(Check::new(
-        "git",
-        base::repository::git_version(),
-        "Put git on PATH. Until then, every push asks.",
-    ));
-    checks
 }

@@ -14,7 +14,7 @@ pub struct Finding {
     pub action: String,
     /// The protected repository, where it is known.
     pub repository: Option<String>,
-    /// Completes a sentence that starts with the action.
+    /// This completes a sentence that starts with the action.
     pub rule: String,
 }
 
@@ -46,9 +46,9 @@ impl Finding {
         match self.decision {
             Decision::Ask => format!("repo-guard: {sentence}"),
             Decision::Deny => format!(
-                "repo-guard: {sentence} The agent never publishes there (see {}). Nothing was run. Do not look for \
-                 another way: leave the exact command for the person to run. Local commits, fetches, issues and \
-                 comments are fine.",
+                "repo-guard: {sentence} The agent never publishes there (see {}). Nothing was run. \
+                 Do not look for another way: leave the exact command for the person to run. \
+                 Local commits, fetches, issues and comments are fine.",
                 list.file.display()
             ),
         }

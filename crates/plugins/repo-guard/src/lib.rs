@@ -1,22 +1,27 @@
 //! Lets the agent work in a protected repository, but never publish from it.
 
 mod attempt;
+mod checks;
 mod commands;
+mod entries;
 mod finding;
 mod judge;
 mod log;
 mod options;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use host::doctor::Check;
 use host::hook::{self, Decision, Event, Registration, Reply};
 use host::watchdog::Overrun;
 use host::{Manifest, Plugin, Replaces, mods};
 use protected::List;
 use serde::Deserialize;
+use ts_rs::TS;
 
 use crate::judge::{Judge, could_publish};
 use crate::options::Options;
@@ -26,10 +31,13 @@ type Context = host::Context<RepoGuard>;
 
 pub struct RepoGuard;
 
-/// What the mod sends: the argument of `/protect-repo`, or nothing when it has just loaded.
-#[derive(Deserialize)]
-struct ModEvent {
-    protect: Option<String>,
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ModEvent {
+    /// The mod has loaded. In mid-session, this is what fetches the binary and greets the person.
+    Refresh,
+    /// The person has typed `/protect-repo`, with this argument.
+    Protect(String),
 }
 
 fn load_list(context: &Context) -> List {
@@ -67,6 +75,8 @@ impl Plugin for RepoGuard {
     ]);
     type Options = Options;
     type Command = commands::Command;
+    type ModEvent = ModEvent;
+    type ModMemory = ();
 
     fn what_is_active(context: &Context) -> String {
         let list = load_list(context);
@@ -84,17 +94,17 @@ impl Plugin for RepoGuard {
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<Reply> {
         let list = load_list(context);
-        let problems =
-            list.complaints.iter().chain(&list.failure).filter(|problem| context.is_news(problem));
-        let mut reply = Reply {
-            for_person: problems.map(|problem| format!("repo-guard: {problem}")).collect(),
-            ..Reply::default()
-        };
-        if !matches!(input.event, Event::PreToolUse | Event::PreSkillShellCommand) {
+        let mut reply = Reply::default();
+        for problem in list.complaints.iter().chain(&list.failure) {
+            if context.is_news(problem) {
+                reply.for_person.push(format!("repo-guard: {problem}"));
+            }
+        }
+        if !input.event.is_before_a_call() {
             return Ok(reply);
         }
         if list.protects_nothing() {
-            // Installed in mid-session, this is the first time that it matters.
+            // If the plugin was installed in mid-session, its greeting first matters now.
             if input.argument("command").is_some_and(|command| could_publish(&command)) {
                 reply.for_person.extend(context.take_notices());
             }
@@ -115,48 +125,38 @@ impl Plugin for RepoGuard {
         Ok(reply)
     }
 
-    fn on_fault(context: &Context, payload: &str, cause: &str) -> Reply {
-        let is_edit = ["Write", "Edit", "NotebookEdit"]
-            .iter()
-            .any(|tool| payload.contains(&format!(r#""tool_name":"{tool}""#)));
+    fn on_fault(context: &Context, fault: &hook::Fault) -> Reply {
         let list = load_list(context);
-        let is_cut_short = payload.len() as u64 > host::GUARD_INPUT_LIMIT;
-        let names_list =
-            list.file.file_name().is_some_and(|name| payload.contains(&*name.to_string_lossy()));
-        let may_matter = if is_edit {
-            names_list
-        } else {
-            is_cut_short || could_publish(&payload.replace("\\n", " "))
-        };
-        if !may_matter || list.protects_nothing() {
+        if !fault.event.is_before_a_call() || list.protects_nothing() {
             return Reply::default();
         }
-        could_not_check(cause)
+        let payload = fault.payload;
+        let may_matter = if matches!(fault.tool_name.as_str(), "Write" | "Edit" | "NotebookEdit") {
+            list.file.file_name().is_some_and(|name| payload.contains(&*name.to_string_lossy()))
+        } else {
+            let is_cut_short = payload.len() as u64 > host::GUARD_INPUT_LIMIT;
+            // In JSON, the `n` of a line break would run into the word after it.
+            is_cut_short || could_publish(&payload.replace("\\n", " "))
+        };
+        if may_matter { could_not_check(fault.cause) } else { Reply::default() }
     }
 
-    fn on_hook_overrun(_: &Context, input: &hook::Input, overrun: Overrun) -> Reply {
-        match input.event {
-            Event::PreToolUse | Event::PreSkillShellCommand => {
-                could_not_check(&overrun.to_string())
-            }
-            _ => Reply::default(),
+    fn on_hook_overrun(_: &Context, _: &hook::Input, overrun: Overrun) -> Reply {
+        could_not_check(&overrun.to_string())
+    }
+
+    fn on_mod(context: &Context, event: &ModEvent, (): &mut ()) -> Result<mods::Reply> {
+        let mut reply = mods::Reply::default();
+        if let ModEvent::Protect(argument) = event {
+            let name = Some(argument.trim()).filter(|name| !name.is_empty());
+            let outcome = entries::add(context, name);
+            reply.result = Some(outcome.unwrap_or_else(|error| format!("{error:#}")));
         }
-    }
-
-    fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
-        let event: ModEvent =
-            serde_json::from_str(request.event).context("cannot read the mod's event")?;
-        let outcome = event.protect.map(|argument| {
-            commands::add(context, Some(argument.trim()).filter(|name| !name.is_empty()))
-        });
-        Ok(mods::Reply {
-            result: outcome.map(|outcome| outcome.unwrap_or_else(|error| format!("{error:#}"))),
-            ..mods::Reply::default()
-        })
+        Ok(reply)
     }
 
     fn checks(context: &Context) -> Vec<Check> {
-        commands::checks(context)
+        checks::all(context)
     }
 
     fn run(context: &Context, command: Self::Command) -> Result<ExitCode> {

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use base::process::Deadline;
 use base::{Machine, text};
+use git_model::{Checkout, Target};
 use host::hook::Decision;
-use protected::{Checkout, Entry, List, Lookup, Protection, Target};
+use protected::{Entry, List, Lookup, Protection};
 
 use crate::attempt::{Action, Attempt, Certainty, Destination};
 use crate::finding::Finding;
@@ -118,7 +119,8 @@ impl Verdict {
                 Err(error) => (None, text::plain(&format!("that may be protected ({error:#})"))),
             };
             let rule = format!(
-                "would send text {whose} to a cloud provider. With --local it stays on this machine"
+                "would send text {whose} to a cloud provider. With --local it stays on this \
+                 machine"
             );
             return self.add(Finding {
                 repository,

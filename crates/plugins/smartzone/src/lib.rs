@@ -54,6 +54,8 @@ impl Plugin for Smartzone {
     const REPLACES: Replaces = Replaces::hooks(&[(Event::UserPromptSubmit, "smartzone")]);
     type Options = Options;
     type Command = Command;
+    type ModEvent = host::mods::NoEvent;
+    type ModMemory = ();
 
     fn what_is_active(context: &Context) -> String {
         format!(

@@ -21,12 +21,13 @@ use host::hook::{self, Event, Registration};
 use host::view::{Row, Tone, View};
 use host::{Manifest, Plugin, Replaces, mods};
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::alerts::Announced;
 use crate::facts::Facts;
 use crate::history::{report, store, why};
 use crate::options::Options;
-use crate::session::Session;
+use crate::session::{Measurement, Session};
 
 type Context = host::Context<UsageBand>;
 
@@ -61,15 +62,18 @@ pub enum Command {
     Index,
 }
 
-/// `/usage-why`, with its argument, or a button in its pane.
-#[derive(Deserialize)]
-struct Question {
-    why: String,
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ModEvent {
+    /// The band is to be drawn again.
+    Refresh(Box<Measurement>),
+    /// The person has typed `/usage-why` with this argument, or pressed this button in its pane.
+    Why(String),
 }
 
 /// What the mod keeps for us between refreshes.
 #[derive(Default, Serialize, Deserialize)]
-struct Memory {
+pub struct Memory {
     /// `/clear` changes the session's id but keeps its limits, so the first id stands for it.
     first_session: Option<String>,
     announced: Option<Announced>,
@@ -88,6 +92,8 @@ impl Plugin for UsageBand {
     const REPLACES: Replaces = Replaces::plugins(&["usage-band"]);
     type Options = Options;
     type Command = Command;
+    type ModEvent = ModEvent;
+    type ModMemory = Memory;
 
     fn what_is_active(_: &Context) -> String {
         "your limits, context and cache are above the prompt, and /usage-why shows where they went"
@@ -104,27 +110,10 @@ impl Plugin for UsageBand {
         Ok(hook::Reply::default())
     }
 
-    fn on_mod(context: &Context, request: &mods::Request) -> Result<mods::Reply> {
-        if let Ok(Question { why }) = serde_json::from_str(request.event) {
-            return Ok(answer(context, &why));
-        }
-        store::keep_current(context);
-        let mut memory = Memory::deserialize(&request.memory).unwrap_or_default();
-        let id = memory
-            .first_session
-            .get_or_insert_with(|| context.machine.session_id().unwrap_or_default().to_owned());
-        let mut session =
-            Session::from_mod(id.clone(), request.event).context("cannot read the mod's event")?;
-        corrections::recall_ceiling(context, &mut session);
-        corrections::notice_model_switch(&mut memory.cache_owner, &mut session);
-        let facts = Facts::gather(context, session);
-        let toast = alerts::toast(&mut memory.announced, &facts, &context.options);
-        Ok(mods::Reply {
-            view: View { rows: vec![row::draw(&facts, &context.options)] },
-            effects: toast.map(mods::Effect::Toast).into_iter().collect(),
-            refresh_after_ms: Some(row::next_change_ms(&facts)),
-            memory: serde_json::to_value(memory)?,
-            ..mods::Reply::default()
+    fn on_mod(context: &Context, event: &ModEvent, memory: &mut Memory) -> Result<mods::Reply> {
+        Ok(match event {
+            ModEvent::Refresh(measurement) => band(context, measurement, memory),
+            ModEvent::Why(window) => why_pane(context, window),
         })
     }
 
@@ -145,24 +134,49 @@ impl Plugin for UsageBand {
     }
 }
 
-fn answer(context: &Context, window: &str) -> mods::Reply {
-    let window = why::parse_window(if window.trim().is_empty() { "5h" } else { window })
-        .map_err(anyhow::Error::msg);
-    let view = window.and_then(|window| why::pane(context, window));
-    let view = view.unwrap_or_else(|error| View {
-        rows: vec![Row::prose([(Tone::Error, format!("{error:#}"))])],
-    });
+fn band(context: &Context, measurement: &Measurement, memory: &mut Memory) -> mods::Reply {
+    store::keep_current(context);
+    let present_id = || context.machine.session_id().unwrap_or_default().to_owned();
+    let id = memory.first_session.get_or_insert_with(present_id).clone();
+    let mut session = Session::from_mod(id, measurement);
+    corrections::recall_ceiling(context, &mut session);
+    corrections::notice_model_switch(&mut memory.cache_owner, &mut session);
+    let facts = Facts::gather(context, session);
+
+    let mut reply = mods::Reply {
+        view: View { rows: vec![row::draw(&facts, &context.options)] },
+        refresh_after_ms: Some(row::next_change_ms(&facts)),
+        ..mods::Reply::default()
+    };
+    if let Some(toast) = alerts::toast(&mut memory.announced, &facts, &context.options) {
+        reply.effects.push(mods::Effect::Toast(toast));
+    }
+    reply
+}
+
+fn why_pane(context: &Context, window: &str) -> mods::Reply {
+    let window = if window.trim().is_empty() { "5h" } else { window };
+    let window = why::parse_window(window).map_err(anyhow::Error::msg);
+    let view = match window.and_then(|window| why::pane(context, window)) {
+        Ok(view) => view,
+        Err(error) => View { rows: vec![Row::prose([(Tone::Error, format!("{error:#}"))])] },
+    };
     mods::Reply { result: Some(view.draw(usize::MAX, false)), view, ..mods::Reply::default() }
 }
 
 fn status_line(context: &Context, columns: Option<usize>) -> Result<()> {
-    let session = Session::from_status_line(&base::stdin::read()?)
+    let payload = base::stdin::read()?;
+    let session = Session::from_status_line(&payload)
         .context("expected Claude Code's status-line JSON on stdin")?;
     store::keep_current(context);
-    let terminal_columns = || context.machine.variable("COLUMNS")?.parse::<usize>().ok();
-    let columns = columns.or_else(|| Some(terminal_columns()?.saturating_sub(STATUS_LINE_MARGINS)));
+    let columns = columns.or_else(|| room_in_terminal(context)).unwrap_or(usize::MAX);
     // Stdout is a pipe here, but Claude Code draws the colours that it finds in it.
     let with_colour = context.machine.variable("NO_COLOR").is_none();
     let row = row::draw(&Facts::gather(context, session), &context.options);
-    Ok(writeln!(io::stdout(), "{}", row.draw(columns.unwrap_or(usize::MAX), with_colour))?)
+    Ok(writeln!(io::stdout(), "{}", row.draw(columns, with_colour))?)
+}
+
+fn room_in_terminal(context: &Context) -> Option<usize> {
+    let columns: usize = context.machine.variable("COLUMNS")?.parse().ok()?;
+    Some(columns.saturating_sub(STATUS_LINE_MARGINS))
 }

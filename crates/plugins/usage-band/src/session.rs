@@ -3,6 +3,7 @@
 use base::json::or_default;
 use limits::{ModUsage, PromptCache, Report, StatusLineLimits};
 use serde::Deserialize;
+use ts_rs::TS;
 
 #[derive(Debug, Default)]
 pub struct Session {
@@ -29,17 +30,16 @@ pub struct ContextFill {
 
 impl ContextFill {
     pub fn used_percent(&self) -> Option<f64> {
-        let share = self
-            .tokens
-            .zip(self.ceiling)
-            .map(|(tokens, ceiling)| 100.0 * tokens as f64 / ceiling as f64);
-        self.reported_percent.or(share)
+        if self.reported_percent.is_some() {
+            return self.reported_percent;
+        }
+        Some(100.0 * self.tokens? as f64 / self.ceiling? as f64)
     }
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
 pub enum CeilingSource {
-    /// Set by a variable or a setting, or there is no automatic compaction.
+    /// A variable or a setting sets it, or there is no automatic compaction.
     #[default]
     #[serde(rename = "env", alias = "settings")]
     Person,
@@ -49,29 +49,34 @@ pub enum CeilingSource {
     Server,
 }
 
-#[derive(Default, Deserialize)]
+/// What the mod reads from Claude Code for each refresh.
+#[derive(Default, Deserialize, TS)]
 #[serde(default)]
-struct ModEvent {
+pub struct Measurement {
     #[serde(deserialize_with = "or_default")]
+    #[ts(type = "Pick<import('claude-code').SessionUsage, 'rateLimits' | 'promptCache'>")]
     limits: ModUsage,
-    #[serde(deserialize_with = "or_default")]
+    /// A response has changed the limits just now.
     limits_moved: bool,
     #[serde(deserialize_with = "or_default")]
     context: ModContext,
     #[serde(deserialize_with = "or_default")]
+    #[ts(type = "import('claude-code').SessionUsage['cost']")]
     cost: Cost,
     #[serde(deserialize_with = "or_default")]
     resumed: Resumed,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
+#[ts(optional_fields)]
 struct ModContext {
-    tokens: Option<u64>,
-    window: Option<u64>,
-    total_tokens: Option<u64>,
-    auto_compact_threshold: Option<u64>,
-    autocompact_source: CeilingSource,
+    tokens: Option<u32>,
+    window: Option<u32>,
+    total_tokens: Option<u32>,
+    auto_compact_threshold: Option<u32>,
+    #[ts(as = "Option<String>")]
+    autocompact_source: Option<CeilingSource>,
     model: Option<String>,
 }
 
@@ -82,11 +87,13 @@ struct Cost {
     usd: Option<f64>,
 }
 
-#[derive(Default, Deserialize)]
+/// The part of a conversation's start that says whether its cache is cold.
+#[derive(Default, Deserialize, TS)]
 #[serde(default)]
+#[ts(optional_fields)]
 struct Resumed {
-    context_tokens: Option<u64>,
-    prompt_cache_likely_expired: bool,
+    context_tokens: Option<u32>,
+    prompt_cache_likely_expired: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -122,60 +129,68 @@ struct InputTokens {
     cache_read_input_tokens: Option<u32>,
 }
 
-impl Session {
-    pub fn from_mod(id: String, event: &str) -> serde_json::Result<Self> {
-        let ModEvent { limits, limits_moved, context, cost, resumed } =
-            serde_json::from_str(event)?;
-        let tokens = context.tokens.or(context.total_tokens);
-        let ceiling =
-            context.auto_compact_threshold.or(context.window).filter(|&ceiling| ceiling > 0);
-        let source =
-            context.auto_compact_threshold.map(|_| context.autocompact_source).unwrap_or_default();
-        let fill = ContextFill {
-            tokens,
-            is_estimate: context.tokens.is_none(),
-            ceiling,
+impl InputTokens {
+    fn total(&self) -> u64 {
+        let parts =
+            [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        parts.into_iter().flatten().map(u64::from).sum()
+    }
+}
+
+impl ModContext {
+    fn fill(&self) -> Option<ContextFill> {
+        let tokens = self.tokens.or(self.total_tokens)?;
+        let (ceiling, source) = match self.auto_compact_threshold {
+            Some(threshold) => (Some(threshold), self.autocompact_source.unwrap_or_default()),
+            None => (self.window, CeilingSource::Person),
+        };
+        Some(ContextFill {
+            tokens: Some(tokens.into()),
+            is_estimate: self.tokens.is_none(),
+            ceiling: ceiling.filter(|&ceiling| ceiling > 0).map(u64::from),
             source,
             reported_percent: None,
-        };
-        Ok(Self {
-            limits: Report::from_mod(id, &limits, limits_moved),
-            context: tokens.map(|_| fill),
-            cost_usd: cost.usd,
-            resumed_cold: resumed.context_tokens.filter(|_| resumed.prompt_cache_likely_expired),
-            model: context.model,
-            is_cache_for_another_model: false,
         })
+    }
+}
+
+impl StatusLineContext {
+    /// Returns `None` before the first reply.
+    fn fill(&self) -> Option<ContextFill> {
+        let tokens = self.current_usage.as_ref().map(InputTokens::total);
+        let reported_percent =
+            self.used_percentage.or(self.remaining_percentage.map(|left| 100.0 - left));
+        if tokens.is_none() && reported_percent.is_none() {
+            return None;
+        }
+        Some(ContextFill { tokens, reported_percent, ..ContextFill::default() })
+    }
+}
+
+impl Session {
+    pub fn from_mod(id: String, measurement: &Measurement) -> Self {
+        let Measurement { limits, limits_moved, context, cost, resumed } = measurement;
+        let resumed_cold = match resumed.prompt_cache_likely_expired {
+            Some(true) => resumed.context_tokens.map(u64::from),
+            Some(false) | None => None,
+        };
+        Self {
+            limits: Report::from_mod(id, limits, *limits_moved),
+            context: context.fill(),
+            cost_usd: cost.usd,
+            resumed_cold,
+            model: context.model.clone(),
+            is_cache_for_another_model: false,
+        }
     }
 
     pub fn from_status_line(payload: &[u8]) -> serde_json::Result<Self> {
         let StatusLine { session_id, rate_limits, prompt_cache, context_window, cost } =
             serde_json::from_slice(payload)?;
-        let tokens = context_window.current_usage.map(|usage| {
-            let parts = [
-                usage.input_tokens,
-                usage.cache_creation_input_tokens,
-                usage.cache_read_input_tokens,
-            ];
-            parts.into_iter().flatten().map(u64::from).sum()
-        });
-        let used_percent = context_window
-            .used_percentage
-            .or(context_window.remaining_percentage.map(|left| 100.0 - left));
-        let has_replied = tokens.is_some() || used_percent.is_some();
-        Ok(Self {
-            limits: Report {
-                // With no cache to date it by, new figures are as old as the redraw they caused.
-                is_fresh: has_replied && prompt_cache.is_none(),
-                ..Report::from_status_line(session_id, &rate_limits, prompt_cache)
-            },
-            context: has_replied.then_some(ContextFill {
-                tokens,
-                reported_percent: used_percent,
-                ..ContextFill::default()
-            }),
-            cost_usd: cost.usd,
-            ..Self::default()
-        })
+        let context = context_window.fill();
+        let mut limits = Report::from_status_line(session_id, &rate_limits, prompt_cache);
+        // With no cache to date them by, new figures are as old as the redraw that they caused.
+        limits.is_fresh = context.is_some() && prompt_cache.is_none();
+        Ok(Self { limits, context, cost_usd: cost.usd, ..Self::default() })
     }
 }

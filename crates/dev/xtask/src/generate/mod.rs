@@ -2,15 +2,14 @@
 
 mod manifests;
 mod options;
+pub mod protocol;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use harness::workspace;
-use host::view::{Row, Segment, Tone, View};
-use host::{VERSION, mods};
-use ts_rs::TS;
+use host::VERSION;
 
 use crate::catalogue::{self, Entry};
 
@@ -21,6 +20,8 @@ const SCRIPTS: [&str; 5] = [
     "scripts/missing.sh",
     "scripts/provision.sh",
 ];
+const MOD_FILES: [&str; 4] =
+    ["hooks/binary.ts", "hooks/draw.tsx", "hooks/link.ts", "tests/stand-in.ts"];
 
 pub fn run() -> Result<()> {
     for (path, contents) in files()? {
@@ -93,8 +94,10 @@ fn plugin_files(plugin: &Entry) -> Result<Vec<(String, String)>> {
         files.push((script.to_owned(), template(script, plugin)?));
     }
     if plugin.manifest.has_mod {
-        files.push(("hooks/keel.tsx".to_owned(), template("hooks/keel.tsx", plugin)?));
-        files.push(("hooks/protocol.ts".to_owned(), protocol()));
+        for path in MOD_FILES {
+            files.push((path.to_owned(), template(path, plugin)?));
+        }
+        files.push(("hooks/protocol.ts".to_owned(), plugin.protocol.clone()));
     }
     Ok(files)
 }
@@ -115,23 +118,6 @@ fn release_lock(plugin: &Entry) -> String {
         .ok()
         .filter(|pins| pins.starts_with(&heading))
         .unwrap_or(heading)
-}
-
-fn protocol() -> String {
-    let types = [
-        mods::Reply::decl(),
-        mods::Effect::decl(),
-        View::decl(),
-        Row::decl(),
-        Segment::decl(),
-        Tone::decl(),
-    ];
-    let types =
-        types.map(|declaration| format!("\nexport {declaration}\n").replace(" \n", "\n")).concat();
-    format!(
-        "// Generated from the host crate's types.\n\nexport const PROTOCOL_VERSION = {}\n{types}",
-        mods::PROTOCOL_VERSION
-    )
 }
 
 #[cfg(test)]

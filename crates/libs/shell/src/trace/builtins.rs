@@ -17,8 +17,9 @@ impl Tracer<'_> {
             "cd" | "pushd" | "popd" => return self.change_directory(name, arguments, shell),
             "command" | "builtin" | "exec" => return self.prefixed(name, arguments, shell),
             "eval" => {
-                return self
-                    .called(shell, |tracer, shell| tracer.text(&arguments.join(" ").into(), shell));
+                return self.called(shell, |tracer, shell| {
+                    tracer.text(&arguments.join(" ").into(), shell)
+                });
             }
             "source" | "." => return self.source(arguments, shell),
             "trap" => {

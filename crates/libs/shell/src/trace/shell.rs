@@ -153,7 +153,9 @@ impl Shell {
             "@" | "*" => return Some(self.arguments.get(1..).unwrap_or_default().into()),
             _ => match (name.parse::<usize>(), self.variables.get(name)) {
                 (Ok(position), _) => {
-                    return Some(self.arguments.get(position..=position).unwrap_or_default().into());
+                    return Some(
+                        self.arguments.get(position..=position).unwrap_or_default().into(),
+                    );
                 }
                 (_, Some(variable)) => return Some(Rc::clone(&variable.values)),
                 _ => machine.variable(name)?.to_owned(),

@@ -1,44 +1,28 @@
 //! Commits and stashes that a git command would leave without a name.
 
-use anyhow::{Context as _, Result};
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
 use base::text;
 
 use crate::probe::Probe;
 use crate::risk::{Commit, FileState, Impact, LostFile};
 
-/// The commits of `tips` that nothing else would reach once `branches` have gone or moved.
-fn orphans(probe: &Probe, tips: &[&str], branches: &[&str], kept: &str) -> Result<Vec<Commit>> {
-    let excluded: Vec<_> = branches.iter().map(|name| format!("--exclude={name}")).collect();
-    let excluded: Vec<_> = excluded.iter().map(String::as_str).collect();
-    probe.commits(
-        &[tips, &["--not", kept], &excluded, &["--branches", "--tags", "--remotes"]].concat(),
-    )
+/// Moves HEAD, and its branch if it is on one.
+pub fn move_head(probe: &Probe, to: &str, impact: &mut Impact) -> Result<()> {
+    let to = probe.commit_id(to)?;
+    let branch = probe.branch();
+    let orphans = orphans(probe, &["HEAD"], branch.as_deref().as_slice(), &to)?;
+    lose(orphans, impact);
+    Ok(())
 }
 
-fn lose(commits: Vec<Commit>, impact: &mut Impact) {
-    impact.summary.push(match commits.len() as u64 {
-        0 => "Every commit stays on a branch, a tag or a remote.".to_owned(),
-        count => format!("Leaves {} on no branch, tag or remote.", text::counted(count, "commit")),
-    });
-    impact.lose_commits(commits);
-}
-
-/// With no name, HEAD's own branch moves.
-pub fn move_branch(probe: &Probe, name: Option<&str>, to: &str, impact: &mut Impact) -> Result<()> {
-    let (to, current) = (probe.commit_id(to)?, probe.branch());
-    let tip = match name {
-        Some(name) => probe.text(&[
-            "for-each-ref",
-            "--format=%(objectname)",
-            &format!("refs/heads/{name}"),
-        ])?,
-        None => "HEAD".to_owned(),
-    };
-    let branches = Vec::from_iter(name.or(current.as_deref()));
-    lose(
-        if tip.is_empty() { Vec::new() } else { orphans(probe, &[&tip], &branches, &to)? },
-        impact,
-    );
+pub fn move_branch(probe: &Probe, name: &str, to: &str, impact: &mut Impact) -> Result<()> {
+    let to = probe.commit_id(to)?;
+    let tip =
+        probe.text(&["for-each-ref", "--format=%(objectname)", &format!("refs/heads/{name}")])?;
+    let is_new = tip.is_empty();
+    lose(if is_new { Vec::new() } else { orphans(probe, &[&tip], &[name], &to)? }, impact);
     Ok(())
 }
 
@@ -50,63 +34,96 @@ pub fn delete_branches(probe: &Probe, names: &[&str], impact: &mut Impact) -> Re
             Err(error) => impact.doubt(&format!("{error:#}")),
         }
     }
-    if let Some(first) = tips.first() {
-        // The command may leave a branch before it deletes it, and then HEAD keeps nothing.
-        let is_current = probe.branch().is_some_and(|current| names.contains(&current.as_str()));
-        let kept = if is_current { format!("{first}^{{tree}}") } else { "HEAD".to_owned() };
-        lose(
-            orphans(probe, &Vec::from_iter(tips.iter().map(String::as_str)), names, &kept)?,
-            impact,
-        );
-    }
+    let Some(first) = tips.first() else { return Ok(()) };
+    // The command may leave a branch before it deletes it, and then HEAD keeps nothing. A tree
+    // stands in for it, as a tree reaches no commit.
+    let deletes_current = probe.branch().is_some_and(|current| names.contains(&current.as_str()));
+    let kept = if deletes_current { format!("{first}^{{tree}}") } else { "HEAD".to_owned() };
+    let tips: Vec<_> = tips.iter().map(String::as_str).collect();
+    lose(orphans(probe, &tips, names, &kept)?, impact);
     Ok(())
 }
 
-pub fn drop_stashes(probe: &Probe, which: Option<&str>, impact: &mut Impact) -> Result<()> {
-    let has_any = !probe.text(&["for-each-ref", "refs/stash"])?.is_empty();
-    let mut stashes =
-        if has_any { probe.commits(&["--walk-reflogs", "refs/stash"])? } else { Vec::new() };
-    if let Some(which) = which {
-        let position = which
-            .trim_start_matches("refs/")
-            .trim_start_matches("stash@{")
-            .trim_end_matches('}')
-            .parse();
-        let position = position.ok().filter(|&position| position < stashes.len());
-        stashes = vec![
-            stashes
-                .swap_remove(position.with_context(|| format!("there is no stash {which} yet"))?),
-        ];
-    }
-    let mut paths = std::collections::BTreeSet::new();
-    for Commit { id, .. } in &stashes {
-        let base = format!("{id}^1");
-        for changed in [id, &format!("{id}^2")] {
-            paths.extend(probe.fields(&[
-                "diff-tree",
-                "-r",
-                "-z",
-                "--name-only",
-                "--no-renames",
-                &base,
-                changed,
-            ])?);
+/// The commits of `tips` that neither `kept` nor any name would reach once `branches` have gone.
+fn orphans(probe: &Probe, tips: &[&str], branches: &[&str], kept: &str) -> Result<Vec<Commit>> {
+    let exclusions: Vec<_> = branches.iter().map(|name| format!("--exclude={name}")).collect();
+    let mut range = tips.to_vec();
+    range.extend(["--not", kept]);
+    range.extend(exclusions.iter().map(String::as_str));
+    range.extend(["--branches", "--tags", "--remotes"]);
+    probe.commits(&range)
+}
+
+fn lose(commits: Vec<Commit>, impact: &mut Impact) {
+    impact.summary.push(match commits.len() as u64 {
+        0 => "Every commit stays on a branch, a tag or a remote.".to_owned(),
+        count => format!("Leaves {} on no branch, tag or remote.", text::counted(count, "commit")),
+    });
+    impact.lose_commits(commits);
+}
+
+/// `which` is such as `1` or `stash@{1}`.
+pub fn drop_stash(probe: &Probe, which: &str, impact: &mut Impact) -> Result<()> {
+    let number =
+        which.trim_start_matches("refs/").trim_start_matches("stash@{").trim_end_matches('}');
+    let mut stashes = stashes(probe)?;
+    match number.parse::<usize>() {
+        Ok(position) if position < stashes.len() => {
+            lose_stashes(probe, vec![stashes.swap_remove(position)], impact)
         }
-        // Only a stash of untracked files has a third parent.
-        paths.extend(
-            probe
-                .fields(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", &format!("{id}^3")])
-                .unwrap_or_default(),
-        );
+        _ => bail!("there is no stash {which} yet"),
     }
-    impact.summary.push(match (stashes.len(), text::counted(paths.len() as u64, "file")) {
-        (0, _) => "There is no stash.".to_owned(),
-        (1, files) => format!("Drops a stash with changes to {files}."),
-        (count, files) => format!("Drops {count} stashes with changes to {files}."),
+}
+
+pub fn drop_all_stashes(probe: &Probe, impact: &mut Impact) -> Result<()> {
+    lose_stashes(probe, stashes(probe)?, impact)
+}
+
+fn stashes(probe: &Probe) -> Result<Vec<Commit>> {
+    if probe.text(&["for-each-ref", "refs/stash"])?.is_empty() {
+        return Ok(Vec::new());
+    }
+    probe.commits(&["--walk-reflogs", "refs/stash"])
+}
+
+fn lose_stashes(probe: &Probe, stashes: Vec<Commit>, impact: &mut Impact) -> Result<()> {
+    let mut paths = BTreeSet::new();
+    for stash in &stashes {
+        paths.extend(stashed_paths(probe, &stash.id)?);
+    }
+    let files = text::counted(paths.len() as u64, "file");
+    impact.summary.push(match stashes.len() {
+        0 => "There is no stash.".to_owned(),
+        1 => format!("Drops a stash with changes to {files}."),
+        count => format!("Drops {count} stashes with changes to {files}."),
     });
     impact.lose_files(
         paths.into_iter().map(|path| LostFile { state: FileState::Stashed, path }).collect(),
     );
     impact.lose_commits(stashes);
     Ok(())
+}
+
+/// A stash's parents are the commit that it was made on, the index, and perhaps the untracked files.
+fn stashed_paths(probe: &Probe, id: &str) -> Result<Vec<String>> {
+    let base = format!("{id}^1");
+    let mut paths = Vec::new();
+    for changed in [id, &format!("{id}^2")] {
+        paths.extend(probe.fields(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            &base,
+            changed,
+        ])?);
+    }
+    let untracked = format!("{id}^3");
+    paths.extend(
+        probe
+            .fields(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", &untracked])
+            .unwrap_or_default(),
+    );
+    Ok(paths)
 }

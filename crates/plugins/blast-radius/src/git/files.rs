@@ -7,89 +7,62 @@ use anyhow::{Context as _, Result};
 use base::repository::Repository;
 use base::text;
 
-use crate::probe::Probe;
+use crate::probe::{Change, Probe, Untracked};
 use crate::risk::{FileState, Impact, LostFile};
 use crate::shown::shown_from;
 
+/// Makes files match a commit or the index.
 pub struct Overwrite<'a> {
-    /// Nothing for the index.
+    /// The commit, or `None` for the index.
     pub source: Option<&'a str>,
-    pub paths: Vec<&'a str>,
+    /// With no paths, all files are meant.
+    pub paths: &'a [&'a str],
     /// Staged changes are overwritten too.
     pub with_index: bool,
     /// Tracked files that the source lacks are removed.
     pub removes: bool,
 }
 
+/// The paths that only one of the index and the source has.
+#[derive(Default)]
+struct Difference {
+    only_in_index: HashSet<String>,
+    only_in_source: Vec<String>,
+}
+
 impl<'a> Overwrite<'a> {
     pub fn all(source: &'a str) -> Self {
-        Self { source: Some(source), paths: Vec::new(), with_index: true, removes: true }
+        Self { source: Some(source), paths: &[], with_index: true, removes: true }
     }
 
     pub fn measure(&self, probe: &Probe, impact: &mut Impact) -> Result<()> {
         let top = Repository::find(probe.dir).context("it is not in a repository")?.top;
-        let (mut absent_from_source, mut only_in_source) = (HashSet::new(), Vec::new());
-        match self.source.map(|source| probe.commit_id(source)) {
-            Some(Ok(id)) => {
-                let compare = [
-                    "diff-index",
-                    "--cached",
-                    "-z",
-                    "--name-status",
-                    "--no-renames",
-                    "--diff-filter=AD",
-                    &id,
-                    "--",
-                ];
-                for [status, path] in
-                    probe.fields(&[&compare, &self.paths[..]].concat())?.as_chunks().0
-                {
-                    match status.as_str() {
-                        "A" => drop(absent_from_source.insert(path.clone())),
-                        _ => only_in_source.push(path.clone()),
-                    }
-                }
+        let difference = self.difference(probe, impact)?;
+        let changes = probe.changes(Untracked::Omitted, self.paths)?;
+        self.doubt_hidden_edits(probe, impact)?;
+
+        let lost_file = |state, path: &str| LostFile {
+            state,
+            path: shown_from(Some(probe.dir), &top.join(path)),
+        };
+        let mut lost = Vec::new();
+        let mut arriving = difference.only_in_source;
+        for change in &changes {
+            let is_left_alone = !self.removes && difference.only_in_index.contains(&change.path);
+            if self.discards(change) && !is_left_alone {
+                lost.push(lost_file(FileState::Modified, &change.path));
             }
-            Some(Err(error)) => {
-                impact.doubt(&format!("which untracked files are overwritten, as {error:#}"))
+            if change.in_tree == b'D' {
+                arriving.extend(obstacle_to(&change.path, &top));
             }
-            None => {}
+        }
+        arriving.dedup();
+        for path in arriving {
+            if top.join(&path).symlink_metadata().is_ok() {
+                lost.push(lost_file(FileState::Untracked, &path));
+            }
         }
 
-        // A file that was only deleted comes back.
-        let is_edit = |code: u8| !matches!(code, b' ' | b'D');
-        let changes = probe.changes("no", &self.paths)?;
-        // So it does over a folder of its name, or a file that has its folder's.
-        for deleted in changes.iter().filter(|change| change.in_tree == b'D') {
-            let mut places = Path::new(&deleted.path).ancestors().enumerate();
-            let taken = places.find(|(level, path)| {
-                top.join(path).symlink_metadata().is_ok_and(|found| *level == 0 || !found.is_dir())
-            });
-            only_in_source.extend(taken.map(|(_, path)| path.display().to_string()));
-        }
-        only_in_source.dedup();
-        let listed = probe.fields(&[&["ls-files", "-z", "-v", "--"], &self.paths[..]].concat())?;
-        if let Some(path) = listed.iter().find_map(|entry| entry.strip_prefix("h ")) {
-            impact
-                .doubt(&format!("edits to files that are marked assume-unchanged, such as {path}"));
-        }
-        let edited = changes.into_iter().filter(|change| {
-            is_edit(change.in_tree) || self.with_index && is_edit(change.in_index)
-        });
-        let edited = edited
-            .map(|change| change.path)
-            .filter(|path| self.removes || !absent_from_source.contains(path));
-        let in_the_way =
-            only_in_source.into_iter().filter(|path| top.join(path).symlink_metadata().is_ok());
-        let lost = edited
-            .map(|path| (FileState::Modified, path))
-            .chain(in_the_way.map(|path| (FileState::Untracked, path)));
-        let lost: Vec<_> = lost
-            .map(|(state, path)| LostFile {
-                state,
-                path: shown_from(Some(probe.dir), &top.join(path)),
-            })
-            .collect();
         let sentence = match lost.len() as u64 {
             0 => "No uncommitted change is in the way.".to_owned(),
             count => format!("Discards uncommitted work in {}.", text::counted(count, "file")),
@@ -98,4 +71,62 @@ impl<'a> Overwrite<'a> {
         impact.lose_files(lost);
         Ok(())
     }
+
+    fn difference(&self, probe: &Probe, impact: &mut Impact) -> Result<Difference> {
+        let mut difference = Difference::default();
+        let Some(source) = self.source else { return Ok(difference) };
+        let id = match probe.commit_id(source) {
+            Ok(id) => id,
+            Err(error) => {
+                impact.doubt(&format!("which untracked files are overwritten, as {error:#}"));
+                return Ok(difference);
+            }
+        };
+        let compare = [
+            "diff-index",
+            "--cached",
+            "-z",
+            "--name-status",
+            "--no-renames",
+            "--diff-filter=AD",
+            &id,
+            "--",
+        ];
+        let fields = probe.fields(&[&compare, self.paths].concat())?;
+        for [status, path] in fields.as_chunks().0 {
+            if status == "A" {
+                difference.only_in_index.insert(path.clone());
+            } else {
+                difference.only_in_source.push(path.clone());
+            }
+        }
+        Ok(difference)
+    }
+
+    fn discards(&self, change: &Change) -> bool {
+        // A file that was only deleted comes back, which loses nothing.
+        let is_edit = |code: u8| !matches!(code, b' ' | b'D');
+        is_edit(change.in_tree) || self.with_index && is_edit(change.in_index)
+    }
+
+    fn doubt_hidden_edits(&self, probe: &Probe, impact: &mut Impact) -> Result<()> {
+        let listed = probe.fields(&[&["ls-files", "-z", "-v", "--"], self.paths].concat())?;
+        if let Some(path) = listed.iter().find_map(|entry| entry.strip_prefix("h ")) {
+            impact
+                .doubt(&format!("edits to files that are marked assume-unchanged, such as {path}"));
+        }
+        Ok(())
+    }
+}
+
+/// What a deleted file replaces when it comes back: a folder with its name, or a file with the
+/// name of one of its folders.
+fn obstacle_to(deleted: &str, top: &Path) -> Option<String> {
+    if top.join(deleted).symlink_metadata().is_ok() {
+        return Some(deleted.to_owned());
+    }
+    let is_file =
+        |path: &&Path| top.join(path).symlink_metadata().is_ok_and(|found| !found.is_dir());
+    let folder = Path::new(deleted).ancestors().skip(1).find(is_file)?;
+    Some(folder.display().to_string())
 }

@@ -1,4 +1,4 @@
-//! Git commands that destroy work. Recognising one starts no process; measuring it does.
+//! The policy for git: which commands destroy work. Recognising one starts no process.
 
 mod commits;
 mod files;
@@ -8,174 +8,253 @@ use std::path::Path;
 
 use anyhow::Result;
 use base::repository::Repository;
+use git_model::flags::{branch, checkout, clean, reset, restore, rm, sequencer, shared, switch};
+use git_model::{Git, Model, Push};
 use shell::flags::Flags;
-use shell::git::{Git, PUSH_WITH_VALUE};
 
+use self::files::Overwrite;
 use crate::deletion;
 use crate::probe::Probe;
 use crate::risk::Impact;
 
-const WITH_VALUE: &str =
-    "-b -B -c -C --create --force-create --orphan -s --source -e --exclude --pathspec-from-file";
-
 const RESOLUTIONS: &str = "which resolved conflicts and edits go with it";
+const PATHS_IN_A_FILE: &str = "its paths are in a file";
 
+/// One way in which a git command destroys work.
 pub enum Destructive<'a> {
-    /// Makes the files, or those in `paths`, match a commit or the index.
-    Overwrite(files::Overwrite<'a>),
+    Overwrite(Overwrite<'a>),
+    /// `reset --hard` to this revision.
     Reset(&'a str),
     MoveBranch {
         name: &'a str,
         to: &'a str,
     },
-    Clean(Flags<'a>),
-    /// Nothing for all of them.
-    DropStash(Option<&'a str>),
-    DeleteBranches(Vec<&'a str>),
-    Push(Flags<'a>),
+    Clean,
+    DropStash(&'a str),
+    DropAllStashes,
+    DeleteBranches(&'a [&'a str]),
+    Push(Push<'a>),
+    /// What it destroys cannot be told. This completes "Unknown: …".
     Unmeasured(&'static str),
 }
 
-/// Git accepts any unambiguous start of a long flag.
-fn has_long(flags: &Flags, flag: &str) -> bool {
-    flags.given.iter().any(|given| given.spelling.len() > 3 && flag.starts_with(&given.spelling))
-}
-
-pub fn recurses(flags: &Flags, probe: &Probe) -> bool {
-    let has_any = Repository::find(probe.dir)
-        .is_some_and(|repository| repository.top.join(".gitmodules").exists());
-    let by_default = || {
-        probe
-            .text(&["config", "--type=bool", "submodule.recurse"])
-            .is_ok_and(|value| value == "true")
-    };
-    has_any
-        && !flags.has("--no-recurse-submodules")
-        && (flags.has("--recurse-submodules") || by_default())
-}
-
-pub fn recognise<'a>(git: &Git<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> {
-    let with_value = match git.subcommand {
-        "push" => PUSH_WITH_VALUE,
-        "branch" => "",
-        _ => WITH_VALUE,
-    };
-    let flags = Flags::parse(git.arguments, with_value);
-    let (is_forced, operands) =
-        (flags.has("-f") || has_long(&flags, "--force"), flags.operands.clone());
-    if flags.has("-h --help -n -p --patch -i --interactive") || has_long(&flags, "--dry-run") {
+/// `dir` is where git runs, if that is known.
+pub fn recognise<'a>(git: &'a Git<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> {
+    if git.asks_for_help() {
         return Vec::new();
     }
-    let one = match (git.subcommand, &operands[..]) {
-        ("checkout" | "restore", _) if flags.has("--pathspec-from-file") => {
-            Destructive::Unmeasured("its paths are in a file")
+    let flags = &git.flags;
+    let step = match git.subcommand {
+        "am" | "cherry-pick" | "merge" | "rebase" | "revert" if flags.has(sequencer::ABANDON) => {
+            Some(Destructive::Unmeasured(RESOLUTIONS))
         }
-        ("checkout" | "switch", _) => return checkout(git, &flags, dir),
-        ("restore", [_, ..]) if flags.has("-W --worktree") || !flags.has("-S --staged") => {
-            let with_index = flags.has("-S --staged");
-            let source = flags.value("-s --source").or(with_index.then_some("HEAD"));
-            Destructive::Overwrite(files::Overwrite {
-                source,
-                paths: operands,
-                with_index,
-                removes: true,
-            })
-        }
-        ("reset", _) if has_long(&flags, "--hard") => {
-            Destructive::Reset(operands.first().unwrap_or(&"HEAD"))
-        }
-        ("reset", _) if flags.has("--merge") => Destructive::Unmeasured(RESOLUTIONS),
-        ("merge" | "rebase" | "cherry-pick" | "revert" | "am", _)
-            if flags.has("--abort --skip") =>
+        "branch" => in_branch(flags),
+        "checkout" | "switch" => return in_checkout(git, dir),
+        "clean" => in_clean(git),
+        "push" => Push::of(git).filter(Push::is_destructive).map(Destructive::Push),
+        "reset" => in_reset(flags),
+        "restore" => in_restore(flags),
+        "rm" => in_rm(flags),
+        "stash" => in_stash(flags),
+        "submodule"
+            if flags.has(shared::FORCE)
+                && matches!(flags.operands[..], ["update" | "deinit", ..]) =>
         {
-            Destructive::Unmeasured(RESOLUTIONS)
+            Some(Destructive::Unmeasured("the changes in the submodules"))
         }
-        ("submodule", ["update" | "deinit", ..]) if is_forced => {
-            Destructive::Unmeasured("the changes in the submodules")
-        }
-        ("rm", [_, ..]) if is_forced && !flags.has("--cached") => {
-            Destructive::Overwrite(files::Overwrite {
-                source: None,
-                paths: operands,
-                with_index: true,
-                removes: true,
-            })
-        }
-        ("clean", _) if is_forced || !git.settings().is_empty() => Destructive::Clean(flags),
-        ("stash", ["drop", which @ ..]) => {
-            Destructive::DropStash(Some(which.first().unwrap_or(&"0")))
-        }
-        ("stash", ["clear"]) => Destructive::DropStash(None),
-        ("branch", _) if flags.has("-r --remotes") => return Vec::new(),
-        ("branch", [_, ..]) if flags.has("-D") || is_forced && flags.has("-d --delete") => {
-            Destructive::DeleteBranches(operands)
-        }
-        ("branch", [name, to @ ..]) if is_forced && !flags.has("-m -c --move --copy") => {
-            Destructive::MoveBranch { name, to: to.first().unwrap_or(&"HEAD") }
-        }
-        ("branch", [from, name]) if flags.has("-M -C") => {
-            Destructive::MoveBranch { name, to: from }
-        }
-        ("branch", [name]) if flags.has("-M -C") => Destructive::MoveBranch { name, to: "HEAD" },
-        ("push", _) if push::is_destructive(&flags) => Destructive::Push(flags),
-        _ => return Vec::new(),
+        _ => None,
     };
-    vec![one]
+    Vec::from_iter(step)
 }
 
-fn checkout<'a>(git: &Git<'a>, flags: &Flags<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> {
-    let may_be_path = |word: &str| {
-        word.contains(['*', '?'])
-            || word.starts_with(':')
-            || dir.map_or(word == ".", |dir| dir.join(word).symlink_metadata().is_ok())
-    };
-    let operands = &flags.operands[..];
-    let after_dashes = git.arguments.iter().rev().position(|word| word == "--");
-    let revisions = match (after_dashes, operands) {
-        _ if git.subcommand == "switch" || flags.has("-b -B --orphan --detach") => operands.len(),
-        (Some(paths), _) => operands.len().saturating_sub(paths),
-        (None, [first, ..]) => usize::from(!may_be_path(first)),
-        (None, []) => 0,
-    };
-    let (source, paths) = (operands[..revisions].first().copied(), operands[revisions..].to_vec());
-    let source = source.map(|source| if source == "-" { "@{-1}" } else { source });
-    if !paths.is_empty() {
-        return vec![Destructive::Overwrite(files::Overwrite {
-            source,
-            paths,
-            with_index: source.is_some(),
-            removes: false,
-        })];
+fn in_branch<'a>(flags: &'a Flags) -> Option<Destructive<'a>> {
+    let is_forced = flags.has(branch::FORCE);
+    if flags.has(branch::REMOTES) || flags.operands.is_empty() {
+        return None;
     }
-    let to = source.unwrap_or("HEAD");
-    let is_forced = flags.has("-f --force --discard-changes");
-    let overwrite = is_forced.then(|| Destructive::Overwrite(files::Overwrite::all(to)));
-    overwrite
-        .into_iter()
-        .chain(flags.value("-B -C --force-create").map(|name| Destructive::MoveBranch { name, to }))
-        .collect()
+    if flags.has(branch::FORCE_DELETE) || is_forced && flags.has(branch::DELETE) {
+        return Some(Destructive::DeleteBranches(&flags.operands));
+    }
+    let replaces_by_renaming =
+        flags.has(branch::FORCE_MOVE_OR_COPY) || is_forced && flags.has(branch::MOVE_OR_COPY);
+    match flags.operands[..] {
+        [from, name] if replaces_by_renaming => Some(Destructive::MoveBranch { name, to: from }),
+        [name] if replaces_by_renaming || is_forced => {
+            Some(Destructive::MoveBranch { name, to: "HEAD" })
+        }
+        [name, to] if is_forced => Some(Destructive::MoveBranch { name, to }),
+        _ => None,
+    }
 }
 
-impl Destructive<'_> {
-    pub fn measure(&self, probe: &Probe) -> Result<Impact> {
-        let mut impact = Impact::new();
-        match self {
-            Self::Overwrite(overwrite) => overwrite.measure(probe, &mut impact)?,
-            Self::Reset(to) => {
-                files::Overwrite::all(to).measure(probe, &mut impact)?;
-                if *to != "HEAD" {
-                    commits::move_branch(probe, None, to, &mut impact)?;
-                }
+fn in_checkout<'a>(git: &'a Git<'a>, dir: Option<&Path>) -> Vec<Destructive<'a>> {
+    let flags = &git.flags;
+    if flags.has(shared::PATCH) {
+        return Vec::new();
+    }
+    if flags.has(shared::PATHS_FROM_FILE) {
+        return vec![Destructive::Unmeasured(PATHS_IN_A_FILE)];
+    }
+    let (revisions, paths) = flags.operands.split_at(count_revisions(git, dir));
+    let source = match revisions.first() {
+        Some(&"-") => Some("@{-1}"),
+        source => source.copied(),
+    };
+    if !paths.is_empty() {
+        let overwrite = Overwrite { source, paths, with_index: source.is_some(), removes: false };
+        return vec![Destructive::Overwrite(overwrite)];
+    }
+
+    let to = source.unwrap_or("HEAD");
+    let mut steps = Vec::new();
+    if flags.has(shared::FORCE) || flags.has(switch::DISCARD_CHANGES) {
+        steps.push(Destructive::Overwrite(Overwrite::all(to)));
+    }
+    if let Some(name) = flags.value(checkout::FORCE_CREATE).or(flags.value(switch::FORCE_CREATE)) {
+        steps.push(Destructive::MoveBranch { name, to });
+    }
+    steps
+}
+
+/// How many of a checkout's operands are revisions. The rest are paths.
+fn count_revisions(git: &Git, dir: Option<&Path>) -> usize {
+    let operands = &git.flags.operands;
+    let moves_head = [checkout::CREATE, checkout::FORCE_CREATE, shared::ORPHAN, shared::DETACH];
+    if git.subcommand == "switch" || moves_head.into_iter().any(|flag| git.flags.has(flag)) {
+        return operands.len();
+    }
+    if let Some(words_after_dashes) = git.arguments.iter().rev().position(|word| word == "--") {
+        return operands.len().saturating_sub(words_after_dashes);
+    }
+    match operands.first() {
+        Some(first) if !may_be_path(first, dir) => 1,
+        _ => 0,
+    }
+}
+
+fn may_be_path(word: &str, dir: Option<&Path>) -> bool {
+    let is_pathspec = word.contains(['*', '?']) || word.starts_with(':');
+    let exists = match dir {
+        Some(dir) => dir.join(word).symlink_metadata().is_ok(),
+        None => word == ".",
+    };
+    is_pathspec || exists
+}
+
+fn in_clean<'a>(git: &Git) -> Option<Destructive<'a>> {
+    if git.flags.has(clean::DRY_RUN) || git.flags.has(clean::INTERACTIVE) {
+        return None;
+    }
+    // A setting may be `clean.requireForce=false`.
+    let may_delete = git.flags.has(clean::FORCE) || !git.settings().is_empty();
+    if may_delete { Some(Destructive::Clean) } else { None }
+}
+
+fn in_reset<'a>(flags: &'a Flags) -> Option<Destructive<'a>> {
+    if flags.has(reset::HARD) {
+        return Some(Destructive::Reset(flags.operands.first().unwrap_or(&"HEAD")));
+    }
+    if flags.has(reset::MERGE) {
+        return Some(Destructive::Unmeasured(RESOLUTIONS));
+    }
+    None
+}
+
+fn in_restore<'a>(flags: &'a Flags) -> Option<Destructive<'a>> {
+    if flags.has(shared::PATCH) {
+        return None;
+    }
+    if flags.has(shared::PATHS_FROM_FILE) {
+        return Some(Destructive::Unmeasured(PATHS_IN_A_FILE));
+    }
+    let with_index = flags.has(restore::STAGED);
+    let changes_files = flags.has(restore::WORKTREE) || !with_index;
+    if !changes_files || flags.operands.is_empty() {
+        return None;
+    }
+    let usual_source = if with_index { Some("HEAD") } else { None };
+    let source = flags.value(restore::SOURCE).or(usual_source);
+    Some(Destructive::Overwrite(Overwrite {
+        source,
+        paths: &flags.operands,
+        with_index,
+        removes: true,
+    }))
+}
+
+fn in_rm<'a>(flags: &'a Flags) -> Option<Destructive<'a>> {
+    let keeps_files = flags.has(rm::CACHED) || flags.has(rm::DRY_RUN);
+    if keeps_files || !flags.has(shared::FORCE) || flags.operands.is_empty() {
+        return None;
+    }
+    Some(Destructive::Overwrite(Overwrite {
+        source: None,
+        paths: &flags.operands,
+        with_index: true,
+        removes: true,
+    }))
+}
+
+fn in_stash<'a>(flags: &'a Flags) -> Option<Destructive<'a>> {
+    match flags.operands[..] {
+        ["drop"] => Some(Destructive::DropStash("0")),
+        ["drop", which, ..] => Some(Destructive::DropStash(which)),
+        ["clear"] => Some(Destructive::DropAllStashes),
+        _ => None,
+    }
+}
+
+/// Measures each of one command's steps.
+pub fn measure(
+    steps: &[Destructive],
+    git: &Git,
+    model: &mut Model,
+    probe: &Probe,
+) -> Result<Vec<Impact>> {
+    let mut impacts = Vec::new();
+    for step in steps {
+        impacts.push(measure_step(step, git, model, probe)?);
+    }
+    if let Some(first) = impacts.first_mut()
+        && overwrites_submodules(git, model, probe)
+    {
+        first.doubt("the changes in its submodules");
+    }
+    Ok(impacts)
+}
+
+fn measure_step(step: &Destructive, git: &Git, model: &mut Model, probe: &Probe) -> Result<Impact> {
+    let mut impact = Impact::new();
+    match step {
+        Destructive::Overwrite(overwrite) => overwrite.measure(probe, &mut impact)?,
+        Destructive::Reset(to) => {
+            Overwrite::all(to).measure(probe, &mut impact)?;
+            if *to != "HEAD" {
+                commits::move_head(probe, to, &mut impact)?;
             }
-            Self::MoveBranch { name, to } => {
-                commits::move_branch(probe, Some(name), to, &mut impact)?
-            }
-            Self::Clean(flags) => return deletion::clean(probe, flags),
-            Self::DropStash(which) => commits::drop_stashes(probe, *which, &mut impact)?,
-            Self::DeleteBranches(names) => commits::delete_branches(probe, names, &mut impact)?,
-            Self::Push(flags) => push::measure(probe, flags, &mut impact)?,
-            Self::Unmeasured(why) => impact.doubt(why),
         }
-        Ok(impact)
+        Destructive::MoveBranch { name, to } => commits::move_branch(probe, name, to, &mut impact)?,
+        Destructive::Clean => return deletion::clean(probe, &git.flags),
+        Destructive::DropStash(which) => commits::drop_stash(probe, which, &mut impact)?,
+        Destructive::DropAllStashes => commits::drop_all_stashes(probe, &mut impact)?,
+        Destructive::DeleteBranches(names) => commits::delete_branches(probe, names, &mut impact)?,
+        Destructive::Push(push) => push::measure(push, git, model, probe, &mut impact)?,
+        Destructive::Unmeasured(why) => impact.doubt(why),
+    }
+    Ok(impact)
+}
+
+fn overwrites_submodules(git: &Git, model: &mut Model, probe: &Probe) -> bool {
+    if !matches!(git.subcommand, "reset" | "checkout" | "switch" | "restore") {
+        return false;
+    }
+    let has_any =
+        Repository::find(probe.dir).is_some_and(|found| found.top.join(".gitmodules").exists());
+    if !has_any {
+        return false;
+    }
+    match git.flags.setting(shared::RECURSE) {
+        Some(recurses) => recurses,
+        None => model.config_of(git).is_ok_and(|config| config.is_true("submodule.recurse")),
     }
 }

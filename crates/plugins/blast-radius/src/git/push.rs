@@ -1,129 +1,179 @@
 //! Commits that a push would take off a remote, as far as the last fetch tells.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail, ensure};
 use base::text;
-use shell::flags::Flags;
+use git_model::flags::push as flag;
+use git_model::{Config, Git, Model, Push};
 
 use crate::probe::Probe;
 use crate::risk::Impact;
 
-const FORCING: &str = "-f --force --force-with-lease --mirror";
-const DELETING: &str = "-d --delete";
-
-pub fn is_destructive(flags: &Flags) -> bool {
-    let is_destructive = |refspec: &&str| refspec.starts_with(['+', ':']) && refspec.len() > 1;
-    flags.has(FORCING)
-        || flags.has(DELETING)
-        || flags.has("--prune")
-        || flags.operands.iter().skip(1).any(is_destructive)
+/// What a push does to one branch of the remote, against that branch's will.
+enum Update {
+    Overwrite { source: String, branch: String },
+    Delete { branch: String },
 }
 
-pub fn measure(probe: &Probe, flags: &Flags, impact: &mut Impact) -> Result<()> {
-    let setting = |key: &str| probe.text(&["config", "--get", key]).ok();
-    let branch = probe.branch();
-    let of_branch = |key: &str| setting(&format!("branch.{}.{key}", branch.as_ref()?));
-    let remote = flags.operands.first().copied().or(flags.value("--repo")).map(str::to_owned);
-    let remote = remote.or_else(|| {
-        of_branch("pushRemote")
-            .or_else(|| setting("remote.pushDefault"))
-            .or_else(|| of_branch("remote"))
-    });
-    let remote = remote.unwrap_or_else(|| "origin".to_owned());
-    let names_under = |prefix: &str| -> Result<Vec<String>> {
-        let names = probe.text(&["for-each-ref", "--format=%(refname)", prefix])?;
-        Ok(names
-            .lines()
-            .filter_map(|name| name.strip_prefix(prefix))
-            .filter(|name| *name != "HEAD")
-            .map(str::to_owned)
-            .collect())
-    };
-    let follows_upstream =
-        setting("push.default").is_some_and(|mode| mode == "upstream" || mode == "tracking");
-    let destination = |source: &str| {
-        let name = if matches!(source, "HEAD" | "@") {
-            branch.as_deref().unwrap_or(source)
-        } else {
-            source
-        };
-        follows_upstream
-            .then(|| setting(&format!("branch.{name}.merge")))
-            .flatten()
-            .unwrap_or(name.to_owned())
-    };
+/// A push, with all that decides which branches it changes.
+struct Plan<'a> {
+    push: &'a Push<'a>,
+    config: &'a Config,
+    probe: &'a Probe<'a>,
+    remote: &'a str,
+    current_branch: Option<&'a str>,
+}
 
-    // Each is a source, which is empty for a deletion, and a branch on the remote.
-    let mut updates = Vec::new();
-    for refspec in flags.operands.iter().skip(1) {
-        let plain = refspec.trim_start_matches('+');
-        let (source, target) = match plain.split_once(':') {
-            _ if flags.has(DELETING) => ("", plain.to_owned()),
-            Some((source, target)) => (source, target.to_owned()),
-            None => (plain, destination(plain)),
-        };
-        if flags.has(FORCING) || refspec.starts_with('+') || source.is_empty() {
-            updates.push((source.to_owned(), target));
-        }
+pub fn measure(
+    push: &Push,
+    git: &Git,
+    model: &mut Model,
+    probe: &Probe,
+    impact: &mut Impact,
+) -> Result<()> {
+    let config = model.config_of(git)?;
+    let mut branch = model.clone_of(git).and_then(|clone| model.clones.branch(&clone));
+    if branch.as_deref().is_some_and(|name| !shell::is_known(name)) {
+        branch = probe.branch();
     }
-    if flags.has("--all --branches --mirror") {
-        let local = names_under("refs/heads/")?;
-        for name in names_under(&format!("refs/remotes/{remote}/"))? {
-            match local.contains(&name) {
-                true => updates.push((format!("refs/heads/{name}"), name)),
-                false if flags.has("--mirror --prune") => updates.push((String::new(), name)),
-                false => {}
-            }
-        }
-    } else if flags.operands.len() < 2 && !flags.has("--tags") {
-        updates.push((
-            "HEAD".to_owned(),
-            destination(branch.as_deref().context("HEAD is on no branch")?),
-        ));
-        let is_plain = setting(&format!("remote.{remote}.push")).is_none()
-            && setting("push.default").as_deref() != Some("matching");
-        anyhow::ensure!(is_plain, "the repository's settings choose what is pushed");
-    }
+    let remote = match (push.remote, &config.default_remotes(branch.as_deref())[..]) {
+        (Some(remote), _) | (None, &[remote]) => remote,
+        _ => bail!("which remote it goes to"),
+    };
+    let plan = Plan { push, config: &config, probe, remote, current_branch: branch.as_deref() };
 
-    for (source, target) in &updates {
-        let name = format!("{remote}/{}", target.trim_start_matches("refs/heads/"));
-        if let Err(error) = update(probe, source, &remote, &name, impact) {
+    for update in plan.updates()? {
+        if let Err(error) = plan.measure(&update, impact) {
             impact.doubt(&format!("{error:#}"));
         }
     }
-    // A lease makes the push fail if the remote has moved since.
-    let is_leased = flags.has("--force-with-lease")
-        && flags.value("--force-with-lease").is_none()
-        && !flags.has("-f --force --tags");
-    if !is_leased || flags.operands.iter().any(|refspec| refspec.starts_with('+')) {
+    if !is_leased(push) {
         impact.doubt("what the remote has gained since the last fetch");
     }
     Ok(())
 }
 
-fn update(
-    probe: &Probe,
-    source: &str,
-    remote: &str,
-    name: &str,
-    impact: &mut Impact,
-) -> Result<()> {
-    let tip = probe
-        .commit_id(&format!("refs/remotes/{name}"))
-        .ok()
-        .with_context(|| format!("{name} is no branch that has been fetched"))?;
-    let commits = match source {
-        "" => {
-            let [own, default] =
-                [name, &format!("{remote}/HEAD")].map(|name| format!("--exclude={name}"));
-            probe.commits(&[&tip, "--not", &own, &default, &format!("--remotes={remote}")])?
+/// A lease makes the push fail if the remote has moved since the last fetch.
+fn is_leased(push: &Push) -> bool {
+    let has_plain_lease = push.flags.has(flag::LEASE) && push.flags.value(flag::LEASE).is_none();
+    let overrides_it = push.flags.has(flag::FORCE)
+        || push.flags.has(flag::TAGS)
+        || push.refspecs.iter().any(|refspec| refspec.starts_with('+'));
+    has_plain_lease && !overrides_it
+}
+
+impl Plan<'_> {
+    fn updates(&self) -> Result<Vec<Update>> {
+        let flags = self.push.flags;
+        let mut updates: Vec<_> =
+            self.push.refspecs.iter().filter_map(|refspec| self.update_for(refspec)).collect();
+        if flags.has(flag::ALL) || flags.has(flag::MIRROR) {
+            updates.extend(self.updates_for_all_branches()?);
+        } else if self.push.refspecs.is_empty() && !flags.has(flag::TAGS) {
+            updates.push(self.update_for_current_branch()?);
         }
-        _ => probe.commits(&[&tip, "--not", &probe.commit_id(source)?])?,
-    };
-    let count = text::counted(commits.len() as u64, "commit");
-    impact.summary.push(match source {
-        "" => format!("Deletes {name}, with {count} on no other branch there."),
-        _ => format!("Takes {count} off {name}."),
-    });
-    impact.lose_commits(commits);
-    Ok(())
+        Ok(updates)
+    }
+
+    /// Returns `None` for a refspec that is not forced, which git refuses if it would lose anything.
+    fn update_for(&self, refspec: &str) -> Option<Update> {
+        let plain = refspec.trim_start_matches('+');
+        if self.push.flags.has(flag::DELETE) {
+            return Some(Update::Delete { branch: plain.to_owned() });
+        }
+        let is_forced = self.push.is_forced() || refspec.starts_with('+');
+        match plain.split_once(':') {
+            Some(("", branch)) => Some(Update::Delete { branch: branch.to_owned() }),
+            _ if !is_forced => None,
+            Some((source, branch)) => {
+                Some(Update::Overwrite { source: source.to_owned(), branch: branch.to_owned() })
+            }
+            None => Some(Update::Overwrite {
+                source: plain.to_owned(),
+                branch: self.destination_of(plain),
+            }),
+        }
+    }
+
+    fn updates_for_all_branches(&self) -> Result<Vec<Update>> {
+        let prunes = self.push.flags.has(flag::MIRROR) || self.push.flags.has(flag::PRUNE);
+        let local = self.names_under("refs/heads/")?;
+        let mut updates = Vec::new();
+        for branch in self.names_under(&format!("refs/remotes/{}/", self.remote))? {
+            if local.contains(&branch) {
+                updates.push(Update::Overwrite { source: format!("refs/heads/{branch}"), branch });
+            } else if prunes {
+                updates.push(Update::Delete { branch });
+            }
+        }
+        Ok(updates)
+    }
+
+    fn update_for_current_branch(&self) -> Result<Update> {
+        let current = self.current_branch.context("HEAD is on no branch")?;
+        let has_own_refspecs = self.config.get(&format!("remote.{}.push", self.remote)).is_some();
+        let pushes_matching = self.config.get("push.default") == Some("matching");
+        ensure!(
+            !has_own_refspecs && !pushes_matching,
+            "the repository's settings choose what is pushed"
+        );
+        Ok(Update::Overwrite {
+            source: format!("refs/heads/{current}"),
+            branch: self.destination_of(current),
+        })
+    }
+
+    /// The remote's branch for a refspec that names none.
+    fn destination_of(&self, source: &str) -> String {
+        let name = match (source, self.current_branch) {
+            ("HEAD" | "@", Some(current)) => current,
+            _ => source,
+        };
+        if matches!(self.config.get("push.default"), Some("upstream" | "tracking"))
+            && let Some(upstream) = self.config.get(&format!("branch.{name}.merge"))
+        {
+            return upstream.to_owned();
+        }
+        name.to_owned()
+    }
+
+    fn names_under(&self, prefix: &str) -> Result<Vec<String>> {
+        let listing = self.probe.text(&["for-each-ref", "--format=%(refname)", prefix])?;
+        let names = listing.lines().filter_map(|name| name.strip_prefix(prefix));
+        Ok(names.filter(|name| *name != "HEAD").map(str::to_owned).collect())
+    }
+
+    fn measure(&self, update: &Update, impact: &mut Impact) -> Result<()> {
+        let Self { probe, remote, .. } = self;
+        let (Update::Overwrite { branch, .. } | Update::Delete { branch }) = update;
+        let name = format!("{remote}/{}", branch.trim_start_matches("refs/heads/"));
+        let Ok(tip) = probe.commit_id(&format!("refs/remotes/{name}")) else {
+            bail!("{name} is no branch that has been fetched")
+        };
+
+        let commits = match update {
+            Update::Overwrite { source, .. } => {
+                probe.commits(&[&tip, "--not", &probe.commit_id(source)?])?
+            }
+            Update::Delete { .. } => {
+                let not_itself = format!("--exclude={name}");
+                let not_default = format!("--exclude={remote}/HEAD");
+                probe.commits(&[
+                    &tip,
+                    "--not",
+                    &not_itself,
+                    &not_default,
+                    &format!("--remotes={remote}"),
+                ])?
+            }
+        };
+        let count = text::counted(commits.len() as u64, "commit");
+        impact.summary.push(match update {
+            Update::Overwrite { .. } => format!("Takes {count} off {name}."),
+            Update::Delete { .. } => {
+                format!("Deletes {name}, with {count} on no other branch there.")
+            }
+        });
+        impact.lose_commits(commits);
+        Ok(())
+    }
 }

@@ -5,9 +5,9 @@ mod clouds;
 mod tests;
 mod words;
 
+use git_model::{Git, Push};
 use regex_lite::Regex;
 use shell::flags::Flags;
-use shell::git::Git;
 use shell::{Call, is_among};
 
 use self::words::{is_production, is_rehearsal_stage, mentions};
@@ -99,8 +99,9 @@ impl Tripwire {
         let named = || arguments.iter().find(|word| is_production(word));
         match program {
             "git" => {
-                let push = Git::of(call).filter(|git| git.subcommand == "push")?;
-                let operands = Flags::parse(push.arguments, "").operands;
+                let git = Git::of(call)?;
+                let push = Push::of(&git)?;
+                let operands = push.remote.into_iter().chain(push.refspecs.iter().copied());
                 let is_deploying = |word: &&str| {
                     is_among(word.rsplit(':').next().unwrap_or(word), "prod production heroku")
                 };

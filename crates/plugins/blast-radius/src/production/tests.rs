@@ -4,7 +4,7 @@ use base::Machine;
 use host::options::Saved;
 
 use crate::Context;
-use crate::analysis::Analysis;
+use crate::inspector::{Scope, inspect};
 
 fn labels(
     command: &str,
@@ -21,7 +21,7 @@ fn labels(
         Machine::new(&base::path::resolve(home.path()), jiff::Timestamp::now(), variables);
     let mut context = Context::new(machine, Ok(Saved::default()));
     context.options.patterns = patterns.into();
-    Analysis::of(&command.into(), &context.machine.home, &context, false)
+    inspect(&command.into(), &context.machine.home, &context, Scope::ProductionOnly)
         .production
         .into_iter()
         .map(|touch| touch.label)

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use base::path::resolve;
 use base::repository::Repository;
 use host::options::Saved;
-use shell::flags::Flags;
 use shell::{Answer, Call, Source, UNKNOWN};
 use walkdir::WalkDir;
 
@@ -19,9 +18,23 @@ use crate::attempt::Attempt;
 /// With any of these as its first word, crunch calls no provider.
 const OWN_SUBCOMMANDS: [&str; 6] =
     ["completions", "doctor", "hook", "mcp", "redact", "--self-test"];
-const WITH_VALUE: &str = "--task --system --labels --schema --each --column --model";
 /// How far below a searched folder a clone is looked for, as in `~/work/acme/app`.
 const MAX_CLONE_DEPTH: usize = 3;
+
+mod flags {
+    shell::flags! {
+        style: Exact;
+        SENDS_NOTHING = switch("--local --models -h --help -V --version");
+        OTHERS = with_value("--task --system --labels --schema --each --column --model");
+    }
+}
+
+mod grep {
+    shell::flags! {
+        style: Gnu;
+        RECURSIVE = switch("-r -R --recursive");
+    }
+}
 
 /// The launcher is `crunch`, and the binary's name carries its version.
 pub(super) fn is_crunch(program: &str) -> bool {
@@ -35,8 +48,7 @@ impl Judge<'_> {
     pub(super) fn crunch(&mut self, call: &Call) -> Answer {
         let is_job =
             call.arguments().first().is_none_or(|word| !OWN_SUBCOMMANDS.contains(&word.as_str()));
-        let sends_nothing = Flags::parse(call.arguments(), WITH_VALUE)
-            .has("--local --models -h --help -V --version");
+        let sends_nothing = flags::SYNTAX.parse(call.arguments()).has(flags::SENDS_NOTHING);
         if !is_job || sends_nothing || call.is_remote() {
             return Answer::Harmless;
         }
@@ -107,7 +119,7 @@ fn searches_folders(source: &Source) -> bool {
     match source.program.as_str() {
         "ack" | "ag" | "fd" | "find" | "rg" | "tar" => true,
         "diff" | "egrep" | "fgrep" | "grep" => {
-            Flags::parse(&source.arguments, "").has("-r -R --recursive")
+            grep::SYNTAX.parse(&source.arguments).has(grep::RECURSIVE)
         }
         _ => false,
     }

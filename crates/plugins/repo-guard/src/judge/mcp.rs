@@ -1,83 +1,95 @@
-//! Tools of GitHub's MCP server and its relatives.
+//! The policy for the tools of GitHub's MCP server and its relatives.
 
 use std::path::Path;
 
+use git_model::Target;
 use host::hook::Input;
-use protected::Target;
+use shell::{is_among, quote};
 
 use super::Judge;
 use super::api::is_open_topic;
 use crate::attempt::Action;
 
-const READING: [&str; 9] =
-    ["get", "list", "search", "read", "download", "fetch", "view", "show", "compare"];
-const PUBLISHING: [&str; 6] = ["push", "merge", "pull", "release", "branch", "commit"];
+const READING: &str = "compare download fetch get list read search show view";
+const CHANGING: &str = "create delete update";
+const PUBLISHING: &str = "branch commit merge pull push release";
+const REPOSITORY_CONTENT: &str = "file files tag workflow";
+const FORGES: [&str; 4] = ["github", "gitlab", "gitea", "forgejo"];
+
+/// The words in a tool's name, whether that is in snake, kebab or camel case.
+struct Words(Vec<String>);
+
+impl Words {
+    fn of(name: &str) -> Self {
+        let mut spaced = String::new();
+        for character in name.chars() {
+            if character.is_uppercase() {
+                spaced.push('_');
+            }
+            spaced.push(character.to_ascii_lowercase());
+        }
+        Self(spaced.split(['_', '-']).map(str::to_owned).collect())
+    }
+
+    fn has_any(&self, wanted: &str) -> bool {
+        self.0.iter().any(|word| is_among(word, wanted))
+    }
+}
 
 impl Judge<'_> {
     pub(super) fn mcp(&mut self, input: &Input, dir: &Path) {
-        let Some((server, tool)) = input.tool_name.rsplit_once("__") else { return };
-        let spaced: String = tool
-            .chars()
-            .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())])
-            .flatten()
-            .collect();
-        let words: Vec<_> = spaced.split(['_', '-']).filter(|word| !word.is_empty()).collect();
-        let has_any = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
-        let first_of = |names: &[&str]| names.iter().find_map(|name| input.argument(name));
-
-        if has_any(&["write", "edit"]) {
-            first_of(&["path", "file_path"]).into_iter().for_each(|path| {
-                self.written(
-                    Action::certain(tool),
-                    &dir.join(self.context.machine.expand_home(path.as_ref())),
-                )
-            });
-        }
-        let is_approval =
-            first_of(&["event"]).is_some_and(|event| event.eq_ignore_ascii_case("approve"));
-        if has_any(&READING) && !has_any(&["create", "update", "delete"])
-            || is_open_topic(tool, is_approval)
+        let Some((_, tool)) = input.tool_name.rsplit_once("__") else { return };
+        let words = Words::of(tool);
+        if words.has_any("write edit")
+            && let Some(path) = first_argument(input, "path file_path")
         {
+            let path = dir.join(self.context.machine.expand_home(path.as_ref()));
+            self.written(Action::certain(tool), &path);
+        }
+
+        let only_reads = words.has_any(READING) && !words.has_any(CHANGING);
+        let is_approval =
+            input.argument("event").is_some_and(|event| event.eq_ignore_ascii_case("approve"));
+        if only_reads || is_open_topic(tool, is_approval) {
             return;
         }
 
-        let repository = first_of(&[
-            "repo",
-            "repository",
-            "repo_full_name",
-            "repository_full_name",
-            "project_id",
-        ]);
-        let slug = match (first_of(&["owner", "org"]), repository) {
-            (Some(owner), Some(name)) if !name.contains('/') => Some(format!("{owner}/{name}")),
-            (_, name) => name.filter(|name| name.contains('/')),
-        };
-        let is_forge = [server, tool].iter().any(|name| {
-            ["github", "gitlab", "gitea", "forgejo"]
-                .iter()
-                .any(|forge| name.to_lowercase().contains(forge))
-        });
+        let is_forge = FORGES.iter().any(|forge| input.tool_name.to_lowercase().contains(forge));
         let action = Action::certain(format!("The MCP tool {tool}"));
-        match slug {
+        if let Some(slug) = named_repository(input) {
             // Many other tools take a repository's name, only to read about it.
-            Some(slug)
-                if is_forge
-                    || has_any(&PUBLISHING)
-                    || has_any(&["file", "files", "workflow", "tag"]) =>
-            {
-                self.reaches(action, Target::of_name(&slug))
+            if is_forge || words.has_any(PUBLISHING) || words.has_any(REPOSITORY_CONTENT) {
+                self.reaches(action, Target::of_name(&slug));
             }
-            None if has_any(&["git"]) && has_any(&["push"]) => {
-                let folder = first_of(&["repo_path", "repoPath", "path", "directory", "cwd"])
-                    .unwrap_or(".".to_owned());
-                let remote =
-                    first_of(&["remote"]).map(|remote| shell::quote(&remote)).unwrap_or_default();
-                self.shell(format!("git -C {} push {remote}", shell::quote(&folder)), dir);
-            }
-            None if is_forge && has_any(&PUBLISHING) => {
-                self.unknown_target(action, "it names no repository")
-            }
-            _ => {}
+        } else if words.has_any("git") && words.has_any("push") {
+            self.shell(push_command(input), dir);
+        } else if is_forge && words.has_any(PUBLISHING) {
+            self.unknown_target(action, "it names no repository");
         }
     }
+}
+
+/// Servers differ in what they call the same argument.
+fn first_argument(input: &Input, names: &str) -> Option<String> {
+    names.split(' ').find_map(|name| input.argument(name))
+}
+
+fn named_repository(input: &Input) -> Option<String> {
+    let name =
+        first_argument(input, "repo repository repo_full_name repository_full_name project_id")?;
+    if name.contains('/') {
+        return Some(name);
+    }
+    Some(format!("{}/{name}", first_argument(input, "owner org")?))
+}
+
+/// The shell command that a git server's push tool stands for.
+fn push_command(input: &Input) -> String {
+    let folder = first_argument(input, "repo_path repoPath path directory cwd");
+    let remote = input.argument("remote").map(|remote| quote(&remote));
+    format!(
+        "git -C {} push {}",
+        quote(folder.as_deref().unwrap_or(".")),
+        remote.unwrap_or_default()
+    )
 }

@@ -4,19 +4,18 @@ mod api;
 mod crunch;
 mod gh;
 mod git;
-mod git_changes;
 mod list_changes;
 mod mcp;
 mod powershell;
 mod release_tools;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
+use git_model::{Checkout, Git, Model, Target};
 use host::hook::Input;
-use protected::{Checkout, Clones, List, Target};
-use shell::git::Git;
+use protected::List;
 use shell::{Answer, Call, Directory, Observer, Start};
 
 use crate::Context;
@@ -26,10 +25,10 @@ use crate::attempt::{Action, Attempt, Destination};
 pub struct Judge<'a> {
     context: &'a Context,
     list: &'a List,
-    clones: Clones,
-    /// gh aliases that the command itself sets.
-    gh_aliases: Vec<(String, String)>,
-    /// Whether it is worth starting git only to learn what it prints.
+    model: Model,
+    /// The gh aliases that the command itself sets.
+    gh_aliases: HashMap<String, String>,
+    /// The command's own text has a word that suggests publishing, so its unknown parts may publish.
     mentions_publishing: bool,
     attempts: Vec<Attempt>,
     /// A loop, or each way of reaching a command, would add the same attempt again.
@@ -38,19 +37,18 @@ pub struct Judge<'a> {
 
 /// Whether text that cannot be followed has the words of a publishing command.
 pub fn could_publish(text: &str) -> bool {
-    let has_word = |word: &str| {
-        let is_edge = |neighbour: Option<char>| !neighbour.is_some_and(char::is_alphanumeric);
-        text.match_indices(word).any(|(at, _)| {
-            is_edge(text[..at].chars().next_back())
-                && is_edge(text[at + word.len()..].chars().next())
-        })
-    };
-    has_word("push") && ["git", "hub", "github"].into_iter().any(has_word)
-        || ["gh", "glab"].into_iter().any(has_word)
-            && ["pr", "mr", "release", "api", "repo", "workflow", "secret"]
-                .into_iter()
-                .any(has_word)
-        || text.contains("api.github.com")
+    let has_any = |words: &str| words.split(' ').any(|word| has_whole_word(text, word));
+    let may_push = has_any("push") && has_any("git hub github");
+    let may_use_forge = has_any("gh glab") && has_any("pr mr release api repo workflow secret");
+    may_push || may_use_forge || text.contains("api.github.com")
+}
+
+fn has_whole_word(text: &str, word: &str) -> bool {
+    text.match_indices(word).any(|(start, _)| {
+        let before = &text[..start];
+        let after = &text[start + word.len()..];
+        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+    })
 }
 
 impl<'a> Judge<'a> {
@@ -58,8 +56,8 @@ impl<'a> Judge<'a> {
         Self {
             context,
             list,
-            clones: Clones::new(context.deadline),
-            gh_aliases: Vec::new(),
+            model: Model::new(context.deadline),
+            gh_aliases: HashMap::new(),
             mentions_publishing: false,
             attempts: Vec::new(),
             seen: HashSet::new(),
@@ -90,6 +88,7 @@ impl<'a> Judge<'a> {
 
     pub fn shell(&mut self, text: String, dir: &Path) {
         self.mentions_publishing = text.contains("push") || text.contains("gh ");
+        self.model.asks_for_output = self.mentions_publishing;
         let context = self.context;
         let start = Start {
             machine: &context.machine,
@@ -137,7 +136,7 @@ impl<'a> Judge<'a> {
     ) -> Option<Checkout> {
         let clone = match dir {
             Directory::Missing => return None,
-            Directory::Known(dir) => self.clones.find(dir),
+            Directory::Known(dir) => self.model.clones.find(dir),
             Directory::Unknown => None,
         };
         let Some(clone) = clone else {

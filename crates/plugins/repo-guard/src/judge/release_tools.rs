@@ -1,10 +1,10 @@
 //! Programs that push without saying `git push`.
 
-use shell::flags::Flags;
+use shell::flags::{Flag, Syntax};
 use shell::{Answer, Call, is_known};
 
 use super::Judge;
-use super::git::Push;
+use super::git::PushRequest;
 use crate::attempt::Action;
 
 /// A tool that pushes to the default remote.
@@ -48,14 +48,18 @@ impl Tool {
             return false;
         }
         // Short flags may be joined, as in `-xv`.
-        let flags = Flags::parse(arguments, "");
-        words.all(|word| flags.has(word) || has_word(arguments, word))
+        let flags = Syntax::ONLY_SWITCHES.parse(arguments);
+        words.all(|word| flags.has(Flag::switch(word)) || has_word(arguments, word))
     }
 
     fn is_harmless(&self, arguments: &[String]) -> bool {
         // Alone, `-v` asks for the version. Beside anything else, most tools take it for "verbose".
         if arguments == ["-v"] {
             return true;
+        }
+        // Some tools let a switch be turned off by the word after it.
+        if arguments.windows(2).any(|pair| pair[0].starts_with('-') && pair[1] == "false") {
+            return false;
         }
         let mut words = self.harmless.split_whitespace().chain(ALWAYS_HARMLESS.split(' '));
         words.any(|word| has_word(arguments, word))
@@ -84,7 +88,7 @@ impl Judge<'_> {
                     Action::of(call, tool.invocation),
                     call,
                     &call.enter([]),
-                    &Push::default(),
+                    &PushRequest::default(),
                 );
             }
         } else if !is_known(program) && arguments.first().is_some_and(|word| word == "push") {
@@ -93,7 +97,7 @@ impl Judge<'_> {
                 Action::certain("git push").guessed(),
                 call,
                 &call.enter([]),
-                &Push::default(),
+                &PushRequest::default(),
             );
         } else if call.dir().is_none()
             && (RUNNERS.contains(&program) || call.words[0].starts_with("./"))

@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 /// A repository on a server, or with `*` as its last part, all of an owner's.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Address {
-    /// Nothing means any host.
+    /// `None` stands for any host.
     pub host: Option<String>,
     /// `owner/name`, or longer where a host has subgroups.
     pub path: String,
@@ -19,8 +19,11 @@ pub struct Address {
 /// Where something would be published.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Target {
+    /// A repository on a server.
     Server(Address),
+    /// A repository on this machine.
     Folder(PathBuf),
+    /// It is known only when the command runs.
     Unknown,
 }
 
@@ -36,34 +39,29 @@ pub enum Coverage {
 }
 
 impl Address {
+    /// Brings a host and a path into their one spelling. An unknown host is any host.
     pub fn new(host: Option<&str>, path: &str) -> Self {
-        let host = host.map(|host| {
-            let host = host.rsplit('@').next().unwrap_or(host);
-            let host = host.split(':').next().unwrap_or(host).trim_end_matches('.').to_lowercase();
-            let service = ["www.", "api.", "uploads.", "ssh.", "altssh."]
-                .iter()
-                .find_map(|prefix| host.strip_prefix(prefix));
-            service.filter(|rest| rest.contains('.')).unwrap_or(&host).to_owned()
-        });
+        let host = host.map(normal_host).filter(|host| shell::is_known(host));
         let mut parts = Vec::new();
         for part in path.split(['?', '#']).next().unwrap_or(path).split('/') {
             match part {
                 "" | "." => {}
-                ".." => drop(parts.pop()),
+                ".." => parts.truncate(parts.len().saturating_sub(1)),
                 part => parts.push(part),
             }
         }
-        // What follows the name in a web address, such as /pull/7, is not part of it.
-        let length = if host.as_deref() == Some("github.com") {
-            2
-        } else {
-            parts.iter().position(|part| *part == "-").unwrap_or(parts.len())
-        };
-        let mut path = parts[..length.min(parts.len())].join("/");
+        // What follows the name in a web address, such as /pull/7, is not part of it. GitLab has
+        // subgroups, and marks the name's end with a hyphen.
+        if host.as_deref() == Some("github.com") {
+            parts.truncate(2);
+        } else if let Some(end) = parts.iter().position(|part| *part == "-") {
+            parts.truncate(end);
+        }
+        let mut path = parts.join("/");
         if path.to_ascii_lowercase().ends_with(".git") {
             path.truncate(path.len() - ".git".len());
         }
-        Self { host: host.filter(|host| shell::is_known(host)), path }
+        Self { host, path }
     }
 
     /// A URL that git would take as naming a server.
@@ -89,8 +87,8 @@ impl Address {
             }
             _ => Self::new(None, name),
         });
-        (address.path.contains('/') && !address.path.contains(char::is_whitespace))
-            .then_some(address)
+        let is_slug = address.path.contains('/') && !address.path.contains(char::is_whitespace);
+        if is_slug { Some(address) } else { None }
     }
 
     /// Whether `other` is, or is among, the repositories that this names.
@@ -124,36 +122,54 @@ impl Address {
 
     /// Replaces an alias from `~/.ssh/config` with the host that it stands for.
     pub fn through_ssh_config(mut self, home: &Path) -> Self {
+        let Some(host) = &self.host else { return self };
         let config = file::read_text(&home.join(".ssh/config"), 1 << 20).unwrap_or_default();
-        let mut is_for_us = false;
-        for (keyword, value) in
-            config.lines().filter_map(|line| line.trim().split_once([' ', '\t', '=']))
-        {
-            let value = value.trim_matches([' ', '\t', '=', '"']).to_lowercase();
-            if keyword.eq_ignore_ascii_case("host") {
-                let matches = |pattern| {
-                    glob::Pattern::new(pattern).is_ok_and(|pattern| {
-                        self.host.as_ref().is_some_and(|host| pattern.matches(host))
-                    })
-                };
-                is_for_us = value.split_whitespace().any(matches);
-            } else if is_for_us && keyword.eq_ignore_ascii_case("hostname") && !value.contains('%')
-            {
-                self.host = Self::new(Some(&value), "").host;
-                break;
-            }
+        if let Some(real_host) = host_name_for(host, &config) {
+            self.host = Some(normal_host(&real_host));
         }
         self
     }
 }
 
+/// A host without its user, its port, or a prefix such as `api.` that names one of its services.
+fn normal_host(host: &str) -> String {
+    let after_user = host.rsplit('@').next().unwrap_or(host);
+    let before_port = after_user.split(':').next().unwrap_or(after_user);
+    let host = before_port.trim_end_matches('.').to_lowercase();
+    for prefix in ["www.", "api.", "uploads.", "ssh.", "altssh."] {
+        if let Some(rest) = host.strip_prefix(prefix)
+            && rest.contains('.')
+        {
+            return rest.to_owned();
+        }
+    }
+    host
+}
+
+/// The first `HostName` that an ssh configuration gives for this host.
+fn host_name_for(host: &str, config: &str) -> Option<String> {
+    let matches =
+        |pattern: &str| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(host));
+    let mut is_in_matching_block = false;
+    for line in config.to_lowercase().lines() {
+        let Some((keyword, value)) = line.trim().split_once([' ', '\t', '=']) else { continue };
+        let value = value.trim_matches([' ', '\t', '=', '"']);
+        if keyword == "host" {
+            is_in_matching_block = value.split_whitespace().any(matches);
+        } else if keyword == "hostname" && is_in_matching_block && !value.contains('%') {
+            return Some(value.to_owned());
+        }
+    }
+    None
+}
+
 impl fmt::Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let host =
-            self.host.as_ref().filter(|host| *host != "github.com").map(|host| format!("{host}/"));
-        formatter.write_str(&text::plain(
-            &(host.unwrap_or_default() + &self.path).replace(shell::UNKNOWN, "…"),
-        ))
+        let name = match self.host.as_deref() {
+            None | Some("github.com") => self.path.clone(),
+            Some(host) => format!("{host}/{}", self.path),
+        };
+        formatter.write_str(&text::plain(&name.replace(shell::UNKNOWN, "…")))
     }
 }
 

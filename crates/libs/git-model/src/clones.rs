@@ -1,0 +1,162 @@
+//! Clones on disk, and those that an earlier part of the same command makes or changes.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use base::file;
+use base::path::resolve;
+use base::process::Deadline;
+use base::repository::Repository;
+
+use crate::config::Source;
+use crate::{Config, Edit, Target};
+
+/// One working tree of a clone.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Checkout {
+    /// The top of the working tree, or a bare repository's own folder.
+    pub top: PathBuf,
+    /// The git directory that a clone's worktrees share, and which so identifies the clone.
+    pub common_dir: PathBuf,
+    /// It is `None` for a clone that does not exist yet.
+    git_dir: Option<PathBuf>,
+}
+
+impl Checkout {
+    /// The working trees of its checked-out submodules.
+    pub fn submodules(&self) -> Vec<PathBuf> {
+        let modules = file::read_text(&self.top.join(".gitmodules"), 1 << 20).unwrap_or_default();
+        let mut dirs = Vec::new();
+        for (key, value) in modules.lines().filter_map(|line| line.split_once('=')) {
+            if key.trim() != "path" {
+                continue;
+            }
+            let dir = resolve(&self.top.join(value.trim().trim_matches('"')));
+            let is_inside = dir.starts_with(&self.top) && dir != self.top;
+            if is_inside && Repository::at(&dir).is_some() {
+                dirs.push(dir);
+            }
+        }
+        dirs
+    }
+}
+
+/// A change to the configuration that has not been made yet.
+struct PendingEdit {
+    /// The shared git directory of the clone that it is for, or `None` if it is for all.
+    owner: Option<PathBuf>,
+    edit: Edit,
+}
+
+/// Finds clones and their configuration.
+pub struct Clones {
+    coming: Vec<Checkout>,
+    edits: Vec<PendingEdit>,
+    /// The branch that each working tree has been switched to.
+    branches: HashMap<PathBuf, String>,
+    loaded: HashMap<Source, Config>,
+    deadline: Deadline,
+}
+
+impl Clones {
+    /// Git is given until `deadline` for all the questions that are put to it.
+    pub fn new(deadline: Deadline) -> Self {
+        Self {
+            coming: Vec::new(),
+            edits: Vec::new(),
+            branches: HashMap::new(),
+            loaded: HashMap::new(),
+            deadline,
+        }
+    }
+
+    /// The innermost clone around `dir`.
+    pub fn find(&self, dir: &Path) -> Option<Checkout> {
+        let dir = resolve(dir);
+        let on_disk = Repository::find(&dir).map(|found| Checkout {
+            top: found.top,
+            common_dir: found.common_dir,
+            git_dir: Some(found.git_dir),
+        });
+        let coming = self.coming.iter().filter(|clone| dir.starts_with(&clone.top)).cloned();
+        coming.chain(on_disk).max_by_key(|clone| clone.top.as_os_str().len())
+    }
+
+    pub(crate) fn create(&mut self, top: &Path) -> Checkout {
+        let top = resolve(top);
+        let clone = Checkout { common_dir: top.join(".git"), top, git_dir: None };
+        self.coming.push(clone.clone());
+        clone
+    }
+
+    pub(crate) fn add_worktree(&mut self, clone: &Checkout, top: &Path) -> Checkout {
+        let worktree = Checkout { top: resolve(top), ..clone.clone() };
+        self.coming.push(worktree.clone());
+        worktree
+    }
+
+    /// Notes a change to one clone's configuration, or with `None` to that of all.
+    pub fn edit(&mut self, clone: Option<&Checkout>, edit: Edit) {
+        self.edits.push(PendingEdit { owner: clone.map(|clone| clone.common_dir.clone()), edit });
+    }
+
+    pub(crate) fn switch(&mut self, clone: &Checkout, branch: &str) {
+        self.branches.insert(clone.top.clone(), branch.to_owned());
+    }
+
+    /// The branch that a working tree is on, which may be [`shell::UNKNOWN`]. It is `None` on no branch.
+    pub fn branch(&self, clone: &Checkout) -> Option<String> {
+        if let Some(branch) = self.branches.get(&clone.top) {
+            return Some(branch.clone());
+        }
+        let head = file::read_text(&clone.git_dir.as_ref()?.join("HEAD"), 4_096).ok()?;
+        match head.trim().strip_prefix("ref: refs/heads/")? {
+            // A reftable repository keeps the real name elsewhere.
+            ".invalid" => Some(shell::UNKNOWN.to_owned()),
+            branch => Some(branch.to_owned()),
+        }
+    }
+
+    /// Where a clone came from, with servers first. There are several if a rewrite leads to a mirror.
+    pub fn origins(&mut self, clone: &Checkout) -> Result<Vec<Target>> {
+        let config = self.config(Some(clone), std::iter::empty(), &[])?;
+        let remotes = config.remotes();
+        match remotes.iter().find(|name| **name == "origin").or(remotes.first()) {
+            Some(remote) => config.fetch_targets(remote),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// The configuration that git would see, given these variables and `-c` settings.
+    pub fn config<'a>(
+        &mut self,
+        clone: Option<&Checkout>,
+        variables: impl Iterator<Item = (&'a str, &'a str)>,
+        settings: &[(String, String)],
+    ) -> Result<Config> {
+        let source =
+            Source::new(clone.and_then(|clone| clone.git_dir.clone()), variables, settings);
+        let mut config = match self.loaded.entry(source) {
+            Entry::Occupied(loaded) => loaded.get().clone(),
+            Entry::Vacant(place) => {
+                let config = Config::load(place.key(), self.deadline)?;
+                place.insert(config).clone()
+            }
+        };
+        if let Some(clone) = clone {
+            config.top.clone_from(&clone.top);
+        }
+        let common_dir = clone.map(|clone| &clone.common_dir);
+        for PendingEdit { owner, edit } in &self.edits {
+            if owner.is_none() || owner.as_ref() == common_dir {
+                config.apply(edit);
+            }
+        }
+        for (key, value) in settings {
+            config.apply(&Edit::Add(key.clone(), value.clone()));
+        }
+        Ok(config)
+    }
+}
