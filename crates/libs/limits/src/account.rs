@@ -8,25 +8,33 @@ use base::{Machine, file};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-const CLAUDE_JSON_LIMIT: u64 = 256 << 20;
+const MAX_JSON_BYTES: u64 = 256 << 20;
 
-/// One login has separate limits in each organisation that it belongs to.
+/// Each of these sends requests somewhere other than the subscription.
+const BILLING_VARIABLES: [&str; 5] = [
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+    "CLAUDE_CODE_USE_FOUNDRY",
+];
+
+/// A login in one organisation. A login has separate limits in each that it belongs to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Account {
+    /// The login's id.
     pub account_uuid: String,
+    /// The organisation's id, if Claude Code has recorded one.
     #[serde(default, deserialize_with = "or_default")]
     pub organization_uuid: Option<String>,
 }
 
 impl Account {
-    /// Enough to notice that a session has changed account.
+    /// Returns a short key that is enough to notice that a session has changed account.
     pub(crate) fn short_key(&self) -> String {
-        base::state::file_name_for(&format!(
-            "{} {}",
-            self.account_uuid,
-            self.organization_uuid.as_deref().unwrap_or_default()
-        ))
+        let organization = self.organization_uuid.as_deref().unwrap_or_default();
+        base::state::file_name_for(&format!("{} {organization}", self.account_uuid))
     }
 }
 
@@ -37,30 +45,25 @@ struct ClaudeJson<T> {
     account: Option<T>,
 }
 
-/// The fields that a caller wants of the signed-in account.
+/// Reads the fields of the signed-in account that `T` names. Returns `None` when no account is
+/// signed in.
 pub fn signed_in_account<T: DeserializeOwned>(machine: &Machine) -> Result<Option<T>> {
     let path = machine.claude_json();
     let unreadable = || format!("cannot read the account in {}", path.display());
-    match file::read_text(&path, CLAUDE_JSON_LIMIT) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        json => Ok(serde_json::from_str::<ClaudeJson<T>>(&json.with_context(unreadable)?)
-            .with_context(unreadable)?
-            .account),
-    }
+    let json = match file::read_text(&path, MAX_JSON_BYTES) {
+        Ok(json) => json,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(error).with_context(unreadable),
+    };
+    let claude_json: ClaudeJson<T> = serde_json::from_str(&json).with_context(unreadable)?;
+    Ok(claude_json.account)
 }
 
-/// Whether requests are set up to go past the subscription. Only a key's presence is looked at.
+/// Returns whether requests are billed to an API key or a cloud provider, and not to the
+/// subscription. It looks only at whether a key is present.
 pub fn uses_other_billing(machine: &Machine) -> bool {
-    [
-        "ANTHROPIC_API_KEY",
-        "ANTHROPIC_AUTH_TOKEN",
-        "CLAUDE_CODE_USE_BEDROCK",
-        "CLAUDE_CODE_USE_VERTEX",
-        "CLAUDE_CODE_USE_FOUNDRY",
-    ]
-    .iter()
-    .any(|name| !matches!(machine.variable(name), None | Some("0" | "false")))
-        || has_key_helper(machine)
+    let is_set = |name: &str| !matches!(machine.variable(name), None | Some("0" | "false"));
+    BILLING_VARIABLES.into_iter().any(is_set) || has_key_helper(machine)
 }
 
 fn has_key_helper(machine: &Machine) -> bool {
@@ -69,7 +72,8 @@ fn has_key_helper(machine: &Machine) -> bool {
     struct Settings {
         api_key_helper: String,
     }
-    let json = file::read_text(&machine.config_dir().join("settings.json"), CLAUDE_JSON_LIMIT)
-        .unwrap_or_default();
-    serde_json::from_str(&json).is_ok_and(|Settings { api_key_helper }| !api_key_helper.is_empty())
+    let path = machine.config_dir().join("settings.json");
+    let Ok(json) = file::read_text(&path, MAX_JSON_BYTES) else { return false };
+    let Ok(settings) = serde_json::from_str::<Settings>(&json) else { return false };
+    !settings.api_key_helper.is_empty()
 }

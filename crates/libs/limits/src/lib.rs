@@ -1,5 +1,7 @@
 //! Usage windows, the pace at which they fill, and the readings that sessions share.
 
+#![warn(missing_docs)]
+
 mod account;
 mod pace;
 mod report;

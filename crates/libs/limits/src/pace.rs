@@ -6,76 +6,86 @@ use serde::{Deserialize, Serialize};
 use crate::{Reading, Window};
 
 const SAMPLES_PER_LOOKBACK: i32 = 10;
+const LOOKBACKS_PER_SHORT_WINDOW: i32 = 10;
+const DAY: SignedDuration = SignedDuration::from_hours(24);
+/// Usage that falls by more percentage points than this shows that the window was reset early.
+const MAX_JITTER: f64 = 1.0;
 
 /// Earlier readings of the same window, oldest first, as `(time, percent used)`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct History(Vec<(Timestamp, f64)>);
 
-/// The span that "present" covers. A long window is judged over a whole day, so that one busy
-/// afternoon is not projected through the nights.
+/// Returns the span over which the present pace is measured. A long window is judged over a whole
+/// day, so that one busy afternoon is not projected through the nights.
 fn lookback(length: SignedDuration) -> SignedDuration {
-    const DAY: SignedDuration = SignedDuration::from_hours(24);
-    if length > DAY { DAY } else { length / 10 }
+    if length > DAY { DAY } else { length / LOOKBACKS_PER_SHORT_WINDOW }
 }
 
 impl Reading {
     /// Moves on to a later reading, and remembers this one while it says something about pace.
     pub(crate) fn advance(&mut self, window: Window, at: Timestamp) {
-        let samples = &mut self.history.0;
         let has_reset = self.window.resets_at.is_some_and(|reset| reset <= at)
-            || window.used_percent < self.window.used_percent - 1.0;
-        match window.length().map(lookback) {
-            Some(lookback) if !has_reset => {
-                let spacing = lookback / SAMPLES_PER_LOOKBACK;
-                let is_far_from =
-                    |one: Timestamp, other: Timestamp| one.duration_since(other).abs() >= spacing;
-                // The reading before a pause matters too: it shows that nothing was used meanwhile.
-                if is_far_from(at, self.at)
-                    || samples.last().is_none_or(|&(last, _)| is_far_from(self.at, last))
-                {
-                    samples.push((self.at, self.window.used_percent));
-                }
-                let outdated =
-                    samples.iter().filter(|(time, _)| at.duration_since(*time) > lookback).count();
-                samples.drain(..outdated.saturating_sub(1));
-            }
-            _ => samples.clear(),
+            || window.used_percent < self.window.used_percent - MAX_JITTER;
+        match window.length() {
+            Some(length) if !has_reset => self.keep_as_sample(at, lookback(length)),
+            _ => self.history.0.clear(),
         }
-        (self.window, self.at) = (window, at);
+        self.window = window;
+        self.at = at;
     }
 
-    /// How long the rest would last at the present pace, if that is not until the reset.
+    /// Adds this reading to the history, unless it is close to the readings on both sides of it.
+    fn keep_as_sample(&mut self, next_at: Timestamp, lookback: SignedDuration) {
+        let samples = &mut self.history.0;
+        let spacing = lookback / SAMPLES_PER_LOOKBACK;
+        let is_far = |time: Timestamp| time.duration_since(self.at).abs() >= spacing;
+        // The reading before a pause matters too: it shows that nothing was used meanwhile.
+        if is_far(next_at) || samples.last().is_none_or(|&(last_at, _)| is_far(last_at)) {
+            samples.push((self.at, self.window.used_percent));
+        }
+        // One sample from before the lookback stays, so that its start can be interpolated.
+        let outdated =
+            samples.iter().filter(|(time, _)| next_at.duration_since(*time) > lookback).count();
+        samples.drain(..outdated.saturating_sub(1));
+    }
+
+    /// Returns how long the rest of the limit would last at the present pace. Returns `None` when
+    /// it would last until the reset, is already spent, or has no known pace.
     pub fn runs_out_in(&self, now: Timestamp) -> Option<SignedDuration> {
-        let (length, reset) = (self.window.length()?, self.window.resets_at?);
+        let length = self.window.length()?;
+        let resets_at = self.window.resets_at?;
+        let opened_at = resets_at.checked_sub(length).ok()?;
         let lookback = lookback(length);
-        let used_before =
-            self.used_at(now.checked_sub(lookback).ok()?, reset.checked_sub(length).ok()?);
-        let (burnt, left) =
-            (self.window.used_percent - used_before, 100.0 - self.window.used_percent);
-        if burnt <= 0.0 || left <= 0.0 {
+
+        let used_before = self.used_at(now.checked_sub(lookback).ok()?, opened_at);
+        let used_lately = self.window.used_percent - used_before;
+        let left = 100.0 - self.window.used_percent;
+        if used_lately <= 0.0 || left <= 0.0 {
             return None;
         }
-        let lasts =
-            SignedDuration::try_from_secs_f64(lookback.as_secs_f64() * left / burnt).ok()?;
-        (lasts < reset.duration_since(now)).then_some(lasts)
+        let seconds = lookback.as_secs_f64() * left / used_lately;
+        let lasts = SignedDuration::try_from_secs_f64(seconds).ok()?;
+        if lasts < resets_at.duration_since(now) { Some(lasts) } else { None }
     }
 
     /// Interpolates between the window's empty start, the samples and this reading.
-    fn used_at(&self, time: Timestamp, start: Timestamp) -> f64 {
-        let mut before = (start, 0.0);
-        for &after in self.history.0.iter().chain(&[(self.at, self.window.used_percent)]) {
-            if time <= before.0 {
+    fn used_at(&self, time: Timestamp, opened_at: Timestamp) -> f64 {
+        let mut earlier_at = opened_at;
+        let mut earlier_used = 0.0;
+        let latest = (self.at, self.window.used_percent);
+        for &(later_at, later_used) in self.history.0.iter().chain([&latest]) {
+            if time <= earlier_at {
                 break;
             }
-            if time < after.0 {
-                let share = time
-                    .duration_since(before.0)
-                    .div_duration_f64(after.0.duration_since(before.0));
-                return before.1 + share * (after.1 - before.1);
+            if time < later_at {
+                let gap = later_at.duration_since(earlier_at);
+                let share = time.duration_since(earlier_at).div_duration_f64(gap);
+                return earlier_used + share * (later_used - earlier_used);
             }
-            before = after;
+            earlier_at = later_at;
+            earlier_used = later_used;
         }
-        before.1
+        earlier_used
     }
 }
 
@@ -94,8 +104,11 @@ mod tests {
             resets_at: Some(minute(minutes.into())),
             minutes: Some(minutes),
         };
-        let mut reading = Reading::new(window(samples[0].1), minute(samples[0].0));
-        samples[1..].iter().for_each(|&(at, used)| reading.advance(window(used), minute(at)));
+        let (first_at, first_used) = samples[0];
+        let mut reading = Reading::new(window(first_used), minute(first_at));
+        for &(at, used) in &samples[1..] {
+            reading.advance(window(used), minute(at));
+        }
         reading
     }
 

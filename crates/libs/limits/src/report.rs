@@ -11,24 +11,30 @@ use crate::{ClaudeWindow, Window};
 /// A session's limits. They date from its last response, which may be hours old.
 #[derive(Debug, Default, Clone)]
 pub struct Report {
+    /// The session's id.
     pub session: String,
+    /// The subscription's windows that the session reported.
     pub windows: BTreeMap<ClaudeWindow, Window>,
     /// A gateway's budget, which belongs to no account and is not shared.
     pub spend_limit: Option<Window>,
-    /// Present once this process has had a response.
+    /// The prompt cache, which is known once this process has had a response.
     pub cache: Option<PromptCache>,
-    /// Claude Code said that the limits moved just now.
+    /// Whether Claude Code said that the limits moved just now.
     pub is_fresh: bool,
 }
 
+/// How long the prompt cache lasts after a request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 pub enum Ttl {
+    /// Five minutes.
     #[serde(rename = "5m")]
     FiveMinutes,
+    /// One hour.
     #[serde(rename = "1h")]
     OneHour,
 }
 
+/// The state of the main conversation's prompt cache.
 #[derive(Debug, Default, Clone, Copy, Deserialize)]
 #[serde(default)]
 pub struct PromptCache {
@@ -36,8 +42,10 @@ pub struct PromptCache {
     from_mod: Option<Timestamp>,
     #[serde(rename = "expires_at", deserialize_with = "time")]
     from_status_line: Option<Timestamp>,
+    /// The cache's lifetime.
     #[serde(deserialize_with = "or_default")]
     pub ttl: Option<Ttl>,
+    /// How many tokens would have to be cached again if the cache expired.
     #[serde(
         rename = "recacheTokens",
         alias = "recache_tokens_if_cold",
@@ -47,11 +55,13 @@ pub struct PromptCache {
 }
 
 impl PromptCache {
+    /// Returns when the cache goes cold, whichever source reported it.
     pub fn expires_at(&self) -> Option<Timestamp> {
         self.from_mod.or(self.from_status_line)
     }
 
-    /// Each request restarts the cache's lifetime, so the expiry dates the last one.
+    /// Returns the time of the last request. Each request restarts the cache's lifetime, so the
+    /// expiry dates it.
     pub fn last_request(&self) -> Option<Timestamp> {
         let minutes = match self.ttl? {
             Ttl::FiveMinutes => 5,
@@ -70,6 +80,14 @@ struct RawLimit {
     used_percent: Option<f64>,
     #[serde(rename = "resetsAt", alias = "resets_at", deserialize_with = "time")]
     resets_at: Option<Timestamp>,
+}
+
+impl RawLimit {
+    /// Returns `None` when the percentage is missing or negative.
+    fn window(&self, minutes: Option<u32>) -> Option<Window> {
+        let used_percent = self.used_percent.filter(|&percent| percent >= 0.0)?;
+        Some(Window { used_percent, resets_at: self.resets_at, minutes })
+    }
 }
 
 /// The part of a mod's `$.session.usage()` that bears on limits.
@@ -95,6 +113,7 @@ pub struct StatusLineLimits {
 }
 
 impl Report {
+    /// Makes a report from what a mod was told.
     pub fn from_mod(session: String, usage: &ModUsage, is_fresh: bool) -> Self {
         let named = |kind: &str| {
             usage.rate_limits.iter().find(|limit| limit.kind == kind).cloned().unwrap_or_default()
@@ -107,28 +126,23 @@ impl Report {
         Self { is_fresh, ..Self::from_status_line(session, &limits, usage.prompt_cache) }
     }
 
+    /// Makes a report from the parts of a status-line payload.
     pub fn from_status_line(
         session: String,
         limits: &StatusLineLimits,
         cache: Option<PromptCache>,
     ) -> Self {
-        let window = |limit: &RawLimit, minutes| {
-            let used_percent = limit.used_percent.filter(|&percent| percent >= 0.0)?;
-            Some(Window { used_percent, resets_at: limit.resets_at, minutes })
-        };
-        let windows = [
-            (ClaudeWindow::FiveHour, &limits.five_hour),
-            (ClaudeWindow::SevenDay, &limits.seven_day),
-        ]
-        .into_iter()
-        .filter_map(|(kind, limit)| Some((kind, window(limit, Some(kind.minutes()))?)))
-        .collect();
-        Self {
-            session,
-            windows,
-            spend_limit: window(&limits.spend_limit, None),
-            cache,
-            is_fresh: false,
+        let mut windows = BTreeMap::new();
+        for kind in ClaudeWindow::BOTH {
+            let limit = match kind {
+                ClaudeWindow::FiveHour => &limits.five_hour,
+                ClaudeWindow::SevenDay => &limits.seven_day,
+            };
+            if let Some(window) = limit.window(Some(kind.minutes())) {
+                windows.insert(kind, window);
+            }
         }
+        let spend_limit = limits.spend_limit.window(None);
+        Self { session, windows, spend_limit, cache, is_fresh: false }
     }
 }

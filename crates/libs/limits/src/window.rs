@@ -1,18 +1,28 @@
+//! A usage limit over a span of time, and a reading of it.
+
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::pace::History;
 
+/// A window of unknown length is taken to be as short as the shortest known one.
+const ASSUMED_LENGTH: SignedDuration = SignedDuration::from_hours(5);
+
+/// One of the two limits of a Claude subscription.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ClaudeWindow {
+    /// The 5-hour limit.
     FiveHour,
+    /// The weekly limit.
     SevenDay,
 }
 
 impl ClaudeWindow {
+    /// Both windows, the shorter first.
     pub const BOTH: [Self; 2] = [Self::FiveHour, Self::SevenDay];
 
+    /// Returns the window's length in minutes.
     pub fn minutes(self) -> u32 {
         match self {
             Self::FiveHour => 5 * 60,
@@ -20,6 +30,7 @@ impl ClaudeWindow {
         }
     }
 
+    /// Returns `5h` or `7d`.
     pub fn label(self) -> &'static str {
         match self {
             Self::FiveHour => "5h",
@@ -31,38 +42,45 @@ impl ClaudeWindow {
 /// One limit, as a response reported it.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Window {
+    /// How much of the limit is used. It can pass 100.
     pub used_percent: f64,
+    /// When the window ends, if the response said.
     pub resets_at: Option<Timestamp>,
+    /// The window's length, if it is known.
     pub minutes: Option<u32>,
 }
 
 impl Window {
+    /// Returns the window's length, or `None` when that is unknown or zero.
     pub fn length(&self) -> Option<SignedDuration> {
-        self.minutes
-            .filter(|&minutes| minutes > 0)
-            .map(|minutes| SignedDuration::from_mins(minutes.into()))
+        match self.minutes {
+            None | Some(0) => None,
+            Some(minutes) => Some(SignedDuration::from_mins(minutes.into())),
+        }
     }
 }
 
-/// A window, and when it was so.
+/// A window as it stood at one time.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
+    /// The figures that were reported.
     pub window: Window,
+    /// When they were reported.
     pub at: Timestamp,
     pub(crate) history: History,
 }
 
 impl Reading {
+    /// Makes a reading that has no earlier ones behind it.
     pub fn new(window: Window, at: Timestamp) -> Self {
         Self { window, at, history: History::default() }
     }
 
-    /// False once the window has reset: what was used since then is unknown, not zero.
+    /// Returns `false` once the window has reset: what was used since then is unknown, not zero.
     pub fn is_current(&self, now: Timestamp) -> bool {
-        const SHORTEST_WINDOW: SignedDuration = SignedDuration::from_hours(5);
         match self.window.resets_at {
             Some(reset) => now < reset,
-            None => now.duration_since(self.at) < self.window.length().unwrap_or(SHORTEST_WINDOW),
+            None => now.duration_since(self.at) < self.window.length().unwrap_or(ASSUMED_LENGTH),
         }
     }
 }

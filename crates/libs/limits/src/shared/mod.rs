@@ -1,5 +1,9 @@
 //! `<config>/keel/limits.json`: each account's newest reading, whichever session took it.
 
+mod sighting;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 
 use anyhow::Result;
@@ -9,9 +13,8 @@ use base::state::{StateDir, StateFile};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Account, ClaudeWindow, Reading, Report, Window, signed_in_account, uses_other_billing,
-};
+use self::sighting::{DatedWindow, Sighting};
+use crate::{Account, ClaudeWindow, Reading, Report, signed_in_account, uses_other_billing};
 
 const FILE: &str = "limits.json";
 const MAX_SESSIONS: usize = 64;
@@ -24,8 +27,10 @@ type Readings = BTreeMap<ClaudeWindow, Reading>;
 /// The best that is known of the limits that apply to a session.
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct Standing {
+    /// The signed-in account, if there is one.
     pub account: Option<Account>,
-    /// Empty when no subscription applies, or nothing is known. A reading may have expired.
+    /// The newest reading of each window, which may have expired. The map is empty when no
+    /// subscription applies or no reading is known.
     pub readings: Readings,
 }
 
@@ -34,7 +39,7 @@ struct Store {
     /// `.claude.json` can run to megabytes, so it is parsed only when it has changed.
     login: Option<(FileStamp, Option<Account>)>,
     owners: Vec<(Owner, Readings)>,
-    /// Least recently changed first.
+    /// The sessions that have reported limits, the least recently changed first.
     sessions: Vec<Sighting>,
 }
 
@@ -50,18 +55,6 @@ enum Owner {
     Session(String),
 }
 
-/// What a session last reported, so that a repeat of it is not taken for a new response.
-#[derive(Serialize, Deserialize)]
-struct Sighting {
-    session: String,
-    account: Option<String>,
-    /// When the session was found to have changed account. Earlier responses are the old one's.
-    switched_at: Option<Timestamp>,
-    last_request: Option<Timestamp>,
-    /// `(percent used, reset in epoch seconds)` of the 5-hour and 7-day windows.
-    figures: [Option<(f64, i64)>; 2],
-}
-
 /// Adds a session's report to the shared readings. The standing is good even when the second
 /// value says that something could not be read or saved.
 pub fn share(machine: &Machine, report: &Report) -> (Standing, Result<()>) {
@@ -69,24 +62,29 @@ pub fn share(machine: &Machine, report: &Report) -> (Standing, Result<()>) {
     let never_had_limits = report.windows.is_empty()
         && store.sessions.iter().all(|known| known.session != report.session);
     if never_had_limits && (report.cache.is_some() || uses_other_billing(machine)) {
-        // It has been answered without any, or is about to be: the subscription does not apply.
+        // The session was answered without limits, or is about to be, so it is not using the
+        // subscription.
         return (Standing::default(), Ok(()));
     }
     match store.account(machine) {
-        Ok(account) => (store.add(account, report, machine.now), store.save()),
-        Err(error) => (Store::default().add(None, report, machine.now), Err(error)),
+        Ok(account) => {
+            let standing = store.add(account, report, machine.now);
+            (standing, store.save())
+        }
+        Err(error) => {
+            // The owner of the figures is unknown, so the session keeps them to itself.
+            let standing = Store::default().add(None, report, machine.now);
+            (standing, Err(error))
+        }
     }
 }
 
-/// The signed-in account's readings, for a caller that has none of its own.
+/// Returns the signed-in account's readings, for a caller that has none of its own.
 pub fn standing(machine: &Machine, session: &str) -> Result<Standing> {
     let mut store: Store = StateDir::shared(machine).read(FILE);
     let account = store.account(machine)?;
-    Ok(store.add(
-        account,
-        &Report { session: session.to_owned(), ..Report::default() },
-        machine.now,
-    ))
+    let empty = Report { session: session.to_owned(), ..Report::default() };
+    Ok(store.add(account, &empty, machine.now))
 }
 
 /// Fails with whatever would keep a reading from being shared.
@@ -104,110 +102,78 @@ impl Store {
     }
 
     fn add(&mut self, account: Option<Account>, report: &Report, now: Timestamp) -> Standing {
-        let owner =
-            account.clone().map_or_else(|| Owner::Session(report.session.clone()), Owner::Account);
-        let position = self.owners.iter().position(|(known, _)| *known == owner);
-        let mut readings = position.map(|index| self.owners[index].1.clone()).unwrap_or_default();
-        readings.retain(|_, reading| reading.at.duration_since(now) < CLOCK_SLACK);
+        let windows = self.record_sighting(account.as_ref(), report, now);
+        let owner = match &account {
+            Some(account) => Owner::Account(account.clone()),
+            None => Owner::Session(report.session.clone()),
+        };
+        let shared = self.readings_of(owner);
+        shared.retain(|_, reading| reading.at.duration_since(now) < CLOCK_SLACK);
 
+        // A figure of unknown age is better than none for its own session, but is never passed on.
         let mut undated = Readings::new();
-        for (kind, window, dating) in self.date(account.as_ref(), report, now) {
-            match (dating, readings.get_mut(&kind)) {
-                (Some(at), Some(known)) if at > known.at => known.advance(window, at),
-                (Some(at), None) => drop(readings.insert(kind, Reading::new(window, at))),
-                (None, known) if known.as_ref().is_none_or(|known| !known.is_current(now)) => {
+        for DatedWindow { kind, window, at } in windows {
+            let Some(at) = at else {
+                if shared.get(&kind).is_none_or(|known| !known.is_current(now)) {
                     undated.insert(kind, Reading::new(window, now));
                 }
-                _ => {}
+                continue;
+            };
+            let known = shared.entry(kind).or_insert_with(|| Reading::new(window, at));
+            if at > known.at {
+                known.advance(window, at);
             }
         }
 
-        match position {
-            Some(index) => self.owners[index].1.clone_from(&readings),
-            None => self.owners.push((owner, readings.clone())),
-        }
-        self.sweep(now);
-        // A figure of unknown age is better than none for its own session, but is never passed on.
+        let mut readings = shared.clone();
         readings.extend(undated);
+        self.sweep(now);
         Standing { account, readings }
     }
 
-    /// The report's windows, each with the time of the response that it came from, if known.
-    fn date(
+    fn readings_of(&mut self, owner: Owner) -> &mut Readings {
+        let index = match self.owners.iter().position(|(known, _)| *known == owner) {
+            Some(index) => index,
+            None => {
+                self.owners.push((owner, Readings::new()));
+                self.owners.len() - 1
+            }
+        };
+        let (_, readings) = &mut self.owners[index];
+        readings
+    }
+
+    /// Remembers what the session reported, and returns its windows with their dates.
+    fn record_sighting(
         &mut self,
         account: Option<&Account>,
         report: &Report,
         now: Timestamp,
-    ) -> Vec<(ClaudeWindow, Window, Option<Timestamp>)> {
+    ) -> Vec<DatedWindow> {
         if report.windows.is_empty() {
             return Vec::new();
         }
-        let last_request = report.cache.and_then(|cache| cache.last_request());
-        let figures = ClaudeWindow::BOTH.map(|kind| {
-            let window = report.windows.get(&kind)?;
-            Some((window.used_percent, window.resets_at.unwrap_or_default().as_second()))
-        });
-        let account = account.map(Account::short_key);
-        let position = self.sessions.iter().position(|sighting| sighting.session == report.session);
-        let previous = position.map(|index| &self.sessions[index]);
-        let switched_at = previous.and_then(|previous| {
-            if previous.account == account { previous.switched_at } else { Some(now) }
-        });
-
-        let mut dated = Vec::new();
-        for (index, kind) in ClaudeWindow::BOTH.into_iter().enumerate() {
-            let Some(&window) = report.windows.get(&kind) else { continue };
-            let at = match previous {
-                Some(previous) if previous.figures[index] == figures[index] => last_request,
-                _ if report.is_fresh => Some(now),
-                // A subagent's response moves the limits but not the main conversation's cache.
-                Some(previous)
-                    if last_request.is_none() || !is_later(last_request, previous.last_request) =>
-                {
-                    Some(now)
-                }
-                _ => last_request,
-            };
-            let at = at.map(|at| at.min(now));
-            if switched_at.is_none() || at > switched_at {
-                dated.push((kind, window, at));
-            }
+        let previous = self.sessions.iter().find(|known| known.session == report.session);
+        let sighting = Sighting::new(report, account, previous, now);
+        let windows = sighting.date(report, previous, now);
+        if previous.is_none_or(|previous| sighting.has_changed_since(previous)) {
+            self.sessions.retain(|known| known.session != report.session);
+            self.sessions.push(sighting);
         }
-
-        let has_changed = previous.is_none_or(|previous| {
-            previous.figures != figures
-                || previous.account != account
-                || is_later(last_request, previous.last_request)
-        });
-        if has_changed {
-            self.sessions.retain(|sighting| sighting.session != report.session);
-            self.sessions.push(Sighting {
-                session: report.session.clone(),
-                account,
-                switched_at,
-                last_request,
-                figures,
-            });
-        }
-        dated
+        windows
     }
 
+    /// Forgets the oldest sessions and readings, so that the file stays small.
     fn sweep(&mut self, now: Timestamp) {
-        self.sessions.drain(..self.sessions.len().saturating_sub(MAX_SESSIONS));
+        let excess = self.sessions.len().saturating_sub(MAX_SESSIONS);
+        self.sessions.drain(..excess);
         self.owners.retain(|(owner, readings)| {
-            let is_forgotten =
-                matches!(owner, Owner::Session(id) if self.sessions.iter().all(|known| known.session != *id));
-            !is_forgotten && readings.values().any(|reading| now.duration_since(reading.at) < KEEP_FOR)
+            if let Owner::Session(id) = owner
+                && self.sessions.iter().all(|known| known.session != *id)
+            {
+                return false;
+            }
+            readings.values().any(|reading| now.duration_since(reading.at) < KEEP_FOR)
         });
     }
 }
-
-/// The status line rounds to whole seconds where a mod does not, and both report one session.
-fn is_later(time: Option<Timestamp>, than: Option<Timestamp>) -> bool {
-    time.is_some_and(|time| {
-        than.is_none_or(|than| time.duration_since(than) > SignedDuration::from_secs(1))
-    })
-}
-
-#[cfg(test)]
-mod tests;

@@ -36,12 +36,13 @@ impl World {
 }
 
 fn report(session: &str, used: Option<f64>, last_request: Option<i64>) -> Report {
-    let limits =
-        json!({"five_hour": {"used_percentage": used, "resets_at": START + 9_000}}).to_string();
-    let cache =
-        last_request.map(|at| json!({"ttl": "1h", "expires_at": START + at + 3_600}).to_string());
-    let cache = cache.map(|cache| serde_json::from_str(&cache).unwrap());
-    Report::from_status_line(session.into(), &serde_json::from_str(&limits).unwrap(), cache)
+    let limits = json!({"five_hour": {"used_percentage": used, "resets_at": START + 9_000}});
+    let limits = serde_json::from_str(&limits.to_string()).unwrap();
+    let cache = last_request.map(|at| {
+        let cache = json!({"ttl": "1h", "expires_at": START + at + 3_600});
+        serde_json::from_str(&cache.to_string()).unwrap()
+    });
+    Report::from_status_line(session.into(), &limits, cache)
 }
 
 fn new_session() -> Report {
@@ -114,10 +115,9 @@ fn a_session_on_an_api_key_is_not_shown_the_subscription() {
     let world = World::signed_in_as("a");
     world.shown(10, &report("one", Some(40.0), Some(5)));
     assert_eq!(world.shown(20, &report("replied without limits", None, Some(15))), None);
-    assert_eq!(
-        share(&world.machine(20, &[("ANTHROPIC_API_KEY", "dummy")]), &new_session()).0,
-        Standing::default()
-    );
+    let with_key = world.machine(20, &[("ANTHROPIC_API_KEY", "dummy")]);
+    let (standing, _) = share(&with_key, &new_session());
+    assert_eq!(standing, Standing::default());
     fs::write(world.0.path().join(".claude/settings.json"), r#"{"apiKeyHelper": "echo dummy"}"#)
         .unwrap();
     assert_eq!(world.shown(20, &new_session()), None);
