@@ -3,22 +3,26 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
-/// Small at first, because the answer is usually near the end and fresh pages cost time.
+/// The first block is small, because the answer is usually near the end and fresh pages cost time.
 const FIRST_BLOCK: u64 = 8 << 10;
-const LARGEST_BLOCK: u64 = 64 << 10;
+const MAX_BLOCK: u64 = 64 << 10;
 /// A line up to this long is always given whole.
 pub const HEAD: u64 = 16 << 10;
 
 pub struct Line<'a> {
-    /// Where it is in the file, without its line feed.
+    /// Where the line is in the file, without its line feed.
     pub range: Range<u64>,
     /// The whole line, or at least its first [`HEAD`] bytes.
     pub head: &'a [u8],
 }
 
 impl Line<'_> {
+    pub fn length(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
     pub fn is_whole(&self) -> bool {
-        self.head.len() as u64 == self.range.end - self.range.start
+        self.head.len() as u64 == self.length()
     }
 }
 
@@ -28,6 +32,7 @@ pub struct Backwards<R> {
     unread: Range<u64>,
     block: Vec<u8>,
     block_start: u64,
+    /// The start of the last line, if that line did not fit in the block.
     head: Vec<u8>,
 }
 
@@ -64,13 +69,14 @@ impl<R: Read + Seek> Backwards<R> {
     }
 
     fn load_previous_block(&mut self, floor: u64) -> io::Result<()> {
-        let size = (2 * self.block.len() as u64).clamp(FIRST_BLOCK, LARGEST_BLOCK);
+        let size = (2 * self.block.len() as u64).clamp(FIRST_BLOCK, MAX_BLOCK);
         let range = self.block_start.saturating_sub(size).max(floor)..self.block_start;
         self.block_start = range.start;
         read_range(&mut self.source, range, &mut self.block)
     }
 }
 
+/// Replaces the contents of `into` with that range of the source.
 fn read_range(
     source: &mut (impl Read + Seek),
     range: Range<u64>,
@@ -88,20 +94,31 @@ mod tests {
 
     use super::*;
 
+    /// Lines that are nearly empty, about as long as the first block, or several blocks long.
+    fn line_length() -> impl Strategy<Value = usize> {
+        prop_oneof![0..3usize, 8_189..8_195usize, 0..150_000usize]
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 100, ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            cases: 100,
+            ..Default::default()
+        })]
 
         #[test]
         fn gives_the_lines_that_splitting_gives(
-            lengths in prop::collection::vec(prop_oneof![0..3usize, 8_189..8_195usize, 0..150_000usize], 0..8),
+            lengths in prop::collection::vec(line_length(), 0..8),
         ) {
-            let lines: Vec<Vec<u8>> = lengths.iter().zip(b'a'..).map(|(&length, byte)| vec![byte; length]).collect();
+            let lines: Vec<Vec<u8>> =
+                lengths.iter().zip(b'a'..).map(|(&length, byte)| vec![byte; length]).collect();
             let bytes = lines.join(&b'\n');
             let mut reader = Backwards::new(io::Cursor::new(&bytes), 0..bytes.len() as u64);
             let mut found = Vec::new();
             while let Some(line) = reader.previous().unwrap() {
                 let whole = &bytes[line.range.start as usize..line.range.end as usize];
-                prop_assert!(whole.starts_with(line.head) && (line.is_whole() || line.head.len() as u64 == HEAD));
+                prop_assert!(whole.starts_with(line.head));
+                prop_assert!(line.is_whole() || line.head.len() as u64 == HEAD);
                 found.push(whole);
             }
             found.retain(|line| !line.is_empty());

@@ -1,6 +1,8 @@
 //! Reads the JSON Lines logs of Claude Code and Codex. Neither format is stable, so unknown
 //! fields, nulls and lines that do not parse are passed over.
 
+#![warn(missing_docs)]
+
 mod backwards;
 pub mod codex;
 mod live_context;
@@ -8,4 +10,4 @@ mod log;
 pub mod requests;
 
 pub use live_context::{Basis, LiveContext, live_context};
-pub use log::{Log, logs_in, visit_logs};
+pub use log::{FoundLog, Log, logs_in, visit_logs};

@@ -12,17 +12,21 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::backwards::Backwards;
 
-/// Lines carry each tool result twice, and much else that is never sent.
+/// This is high because lines carry each tool result twice, and much else that is never sent.
 const BYTES_PER_TOKEN: u64 = 20;
-const SEARCH_LIMIT: u64 = 256 << 20;
+const MAX_SEARCH_BYTES: u64 = 256 << 20;
 
+/// The size of a conversation's context.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub struct LiveContext {
+    /// The size in tokens.
     pub tokens: u64,
+    /// Where the figure comes from.
     #[serde(rename = "source")]
     pub basis: Basis,
 }
 
+/// The source of a [`LiveContext`], from the most exact to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
@@ -34,7 +38,8 @@ pub enum Basis {
     Estimate,
 }
 
-/// Measures the transcript from byte `start` on. Nothing if no line there is a transcript's.
+/// Measures the transcript from byte `start` on. Returns `None` when no line there looks like a
+/// transcript's.
 pub fn live_context(path: &Path, start: u64) -> io::Result<Option<LiveContext>> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
@@ -44,46 +49,74 @@ pub fn live_context(path: &Path, start: u64) -> io::Result<Option<LiveContext>> 
     let end = metadata.len();
     // A transcript that is shorter than it was has been replaced.
     let start = if start > end { 0 } else { start };
-    let mut lines = Backwards::new(&file, start.max(end.saturating_sub(SEARCH_LIMIT))..end);
+    let floor = start.max(end.saturating_sub(MAX_SEARCH_BYTES));
+    let mut lines = Backwards::new(&file, floor..end);
     let mut conversation_bytes = None;
 
     while let Some(line) = lines.previous()? {
-        let mut header = Header::of(line.head);
-        let is_settled = matches!(
-            (header.kind, header.is_sidechain),
-            (Some(Kind::Bookkeeping), _) | (Some(Kind::User), Some(_))
-        );
-        let needs_all = !line.is_whole() && !is_settled;
-        let long_line = if needs_all { read(&file, &line.range)? } else { Vec::new() };
-        let bytes = if needs_all { &long_line } else { line.head };
-        if needs_all {
+        let long_line;
+        let mut bytes = line.head;
+        let mut header = Header::of(bytes);
+        if !line.is_whole() && header.needs_whole_line() {
+            long_line = read(&file, &line.range)?;
+            bytes = &long_line;
             header = Header::of(bytes);
         }
         let Some(kind) = header.kind else { continue };
         let counted = conversation_bytes.get_or_insert(0);
-        let record = matches!(kind, Kind::Assistant | Kind::System)
-            .then(|| serde_json::from_slice::<Record>(without_bom(bytes)));
-        match (kind, record) {
-            _ if header.is_sidechain == Some(true) => {}
-            (_, Some(Ok(Record { is_sidechain: true, .. }) | Err(_))) => {}
-            (Kind::Assistant, Some(Ok(record))) => match record.message.usage.context_tokens() {
-                0 => *counted += line.range.end - line.range.start,
-                tokens => return Ok(Some(LiveContext { tokens, basis: Basis::Usage })),
-            },
-            (Kind::System, Some(Ok(record))) if record.subtype == "compact_boundary" => {
-                match record.compact_metadata.post_tokens {
-                    Some(tokens @ 1..) => {
-                        return Ok(Some(LiveContext { tokens, basis: Basis::Compaction }));
-                    }
-                    _ => break,
-                }
-            }
-            (Kind::User, _) => *counted += line.range.end - line.range.start,
-            _ => {}
+        if header.is_sidechain == Some(true) {
+            continue;
+        }
+        match Evidence::of(kind, bytes) {
+            Evidence::Measure(context) => return Ok(Some(context)),
+            Evidence::Conversation => *counted += line.length(),
+            Evidence::UnmeasuredCompaction => break,
+            Evidence::Irrelevant => {}
         }
     }
-    Ok(conversation_bytes
-        .map(|bytes| LiveContext { tokens: bytes / BYTES_PER_TOKEN, basis: Basis::Estimate }))
+    let Some(bytes) = conversation_bytes else { return Ok(None) };
+    Ok(Some(LiveContext { tokens: bytes / BYTES_PER_TOKEN, basis: Basis::Estimate }))
+}
+
+/// What one line says about the size of the context.
+enum Evidence {
+    /// The line states the size.
+    Measure(LiveContext),
+    /// The line is part of the context, and counts towards an estimate.
+    Conversation,
+    /// The context starts after this line, which does not say how much the compaction left.
+    UnmeasuredCompaction,
+    Irrelevant,
+}
+
+impl Evidence {
+    fn of(kind: Kind, line: &[u8]) -> Self {
+        match kind {
+            Kind::User => Self::Conversation,
+            Kind::Assistant => Self::of_reply(line),
+            Kind::System => Self::of_system_line(line),
+            Kind::Bookkeeping => Self::Irrelevant,
+        }
+    }
+
+    fn of_reply(line: &[u8]) -> Self {
+        let Some(record) = Record::of_main_conversation(line) else { return Self::Irrelevant };
+        match record.message.usage.context_tokens() {
+            0 => Self::Conversation,
+            tokens => Self::Measure(LiveContext { tokens, basis: Basis::Usage }),
+        }
+    }
+
+    fn of_system_line(line: &[u8]) -> Self {
+        let Some(record) = Record::of_main_conversation(line) else { return Self::Irrelevant };
+        if record.subtype != "compact_boundary" {
+            return Self::Irrelevant;
+        }
+        match record.compact_metadata.post_tokens {
+            None | Some(0) => Self::UnmeasuredCompaction,
+            Some(tokens) => Self::Measure(LiveContext { tokens, basis: Basis::Compaction }),
+        }
+    }
 }
 
 fn read(mut file: &File, range: &Range<u64>) -> io::Result<Vec<u8>> {
@@ -122,6 +155,24 @@ impl Header {
             serde_json::Deserializer::from_slice(without_bom(line)).deserialize_map(&mut header);
         header
     }
+
+    /// Returns whether the rest of the line could change what it counts for.
+    fn needs_whole_line(&self) -> bool {
+        match self.kind {
+            Some(Kind::Bookkeeping) => false,
+            Some(Kind::User) => self.is_sidechain.is_none(),
+            Some(Kind::Assistant | Kind::System) | None => true,
+        }
+    }
+
+    /// Only a user's line needs `isSidechain` here, because it is never parsed as a [`Record`].
+    fn is_complete(&self) -> bool {
+        match self.kind {
+            None => false,
+            Some(Kind::User) => self.is_sidechain.is_some(),
+            Some(_) => true,
+        }
+    }
 }
 
 impl<'de> Visitor<'de> for &mut Header {
@@ -136,12 +187,11 @@ impl<'de> Visitor<'de> for &mut Header {
             match key {
                 "type" => self.kind = fields.next_value()?,
                 "isSidechain" => self.is_sidechain = fields.next_value()?,
-                _ => drop(fields.next_value::<IgnoredAny>()?),
+                _ => {
+                    fields.next_value::<IgnoredAny>()?;
+                }
             }
-            if self
-                .kind
-                .is_some_and(|kind| self.is_sidechain.is_some() || !matches!(kind, Kind::User))
-            {
+            if self.is_complete() {
                 return Err(A::Error::custom(""));
             }
         }
@@ -160,6 +210,14 @@ struct Record {
     compact_metadata: CompactMetadata,
     #[serde(deserialize_with = "or_default")]
     message: Message,
+}
+
+impl Record {
+    /// Returns `None` for a subagent's line, and for one that does not parse.
+    fn of_main_conversation(line: &[u8]) -> Option<Self> {
+        let record: Self = serde_json::from_slice(without_bom(line)).ok()?;
+        if record.is_sidechain { None } else { Some(record) }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -188,9 +246,13 @@ struct Usage {
 impl Usage {
     /// The top level adds up every pass of a reply. Only the last pass is the context.
     fn context_tokens(&self) -> u64 {
-        let passes =
-            self.iterations.iter().rev().filter(|pass| pass.kind.as_deref() == Some("message"));
-        passes.chain([self]).map(Self::input_side).find(|&tokens| tokens > 0).unwrap_or(0)
+        for pass in self.iterations.iter().rev() {
+            let tokens = pass.input_side();
+            if pass.kind.as_deref() == Some("message") && tokens > 0 {
+                return tokens;
+            }
+        }
+        self.input_side()
     }
 
     fn input_side(&self) -> u64 {
@@ -211,8 +273,13 @@ mod tests {
     use super::*;
 
     fn reply(tokens: u64) -> Value {
-        let usage = json!({"input_tokens": tokens / 2, "cache_creation_input_tokens": null, "cache_read_input_tokens": tokens / 2});
-        json!({"isSidechain": false, "message": {"content": [], "usage": usage}, "type": "assistant"})
+        let usage = json!({
+            "input_tokens": tokens / 2,
+            "cache_creation_input_tokens": null,
+            "cache_read_input_tokens": tokens / 2,
+        });
+        let message = json!({"content": [], "usage": usage});
+        json!({"isSidechain": false, "message": message, "type": "assistant"})
     }
 
     fn with(mut line: Value, pointer: &str, value: Value) -> Value {
@@ -222,7 +289,8 @@ mod tests {
     }
 
     fn boundary(post_tokens: Option<u64>) -> Value {
-        json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": {"postTokens": post_tokens}})
+        let metadata = json!({"postTokens": post_tokens});
+        json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": metadata})
     }
 
     fn measure_text(text: &str) -> Option<(u64, Basis)> {
@@ -232,7 +300,11 @@ mod tests {
     }
 
     fn measure(lines: &[Value]) -> Option<(u64, Basis)> {
-        measure_text(&lines.iter().map(|line| format!("{line}\n")).collect::<String>())
+        measure_text(&text_of(lines))
+    }
+
+    fn text_of(lines: &[Value]) -> String {
+        lines.iter().map(|line| format!("{line}\n")).collect()
     }
 
     /// Lines that may follow the last reply, none of which is a measure of the context.
@@ -242,8 +314,16 @@ mod tests {
             reply(0),
             with(reply(999), "/isSidechain", json!(true)),
             json!({"type": "assistant", "message": reply(998)["message"], "isSidechain": true}),
-            json!({"type": "user", "message": {"content": reply(997).to_string()}, "toolUseResult": reply(996)["message"]}),
-            json!({"message": {"content": large}, "toolUseResult": boundary(Some(5)), "type": "user"}),
+            json!({
+                "type": "user",
+                "message": {"content": reply(997).to_string()},
+                "toolUseResult": reply(996)["message"],
+            }),
+            json!({
+                "message": {"content": large},
+                "toolUseResult": boundary(Some(5)),
+                "type": "user",
+            }),
             json!({"type": "progress", "data": {"message": reply(995)}}),
             json!({"type": "api-request-blob", "message": reply(994)["message"]}),
             json!({"attachment": {"type": "assistant", "text": large}, "type": "attachment"}),
@@ -254,7 +334,11 @@ mod tests {
 
     #[test]
     fn the_last_pass_of_a_reply_is_its_context() {
-        let passes = json!([{"type": "message", "input_tokens": 50}, {"type": "message", "input_tokens": 60}, {"type": "advisor_message", "input_tokens": 7}]);
+        let passes = json!([
+            {"type": "message", "input_tokens": 50},
+            {"type": "message", "input_tokens": 60},
+            {"type": "advisor_message", "input_tokens": 7},
+        ]);
         for (iterations, tokens) in [(passes, 60), (json!([]), 110), (Value::Null, 110)] {
             assert_eq!(
                 measure(&[with(reply(110), "/message/usage/iterations", iterations)]),
@@ -311,15 +395,23 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            cases: 64,
+            ..Default::default()
+        })]
 
         #[test]
         fn nothing_after_the_last_reply_changes_the_measure(
-            after in prop::collection::vec(prop::sample::select(distractions()), 0..6), torn_at in 0..150usize,
+            after in prop::collection::vec(prop::sample::select(distractions()), 0..6),
+            torn_at in 0..150usize,
         ) {
-            let lines: String = [reply(10), reply(80_000)].iter().chain(&after).map(|line| format!("{line}\n")).collect();
-            let torn = json!({"type": "assistant", "message": reply(70)["message"], "uuid": "x".repeat(40)}).to_string();
-            prop_assert_eq!(measure_text(&(lines + &torn[..torn_at])), Some((80_000, Basis::Usage)));
+            let message = &reply(70)["message"];
+            let torn = json!({"type": "assistant", "message": message, "uuid": "x".repeat(40)});
+            let mut text = text_of(&[reply(10), reply(80_000)]);
+            text += &text_of(&after);
+            text += &torn.to_string()[..torn_at];
+            prop_assert_eq!(measure_text(&text), Some((80_000, Basis::Usage)));
         }
     }
 }

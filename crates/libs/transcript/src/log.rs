@@ -10,9 +10,12 @@ use base::file::FileStamp;
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use serde::{Deserialize, Serialize};
 
+/// A `.jsonl` or `.jsonl.zst` file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Log {
+    /// Where the file is.
     pub path: PathBuf,
+    /// The file's size and time when it was found.
     pub stamp: FileStamp,
 }
 
@@ -21,7 +24,7 @@ impl Log {
         self.path.extension().is_some_and(|extension| extension == "zst")
     }
 
-    /// The log's text from its start.
+    /// Opens the log's text from its start, decompressing it if need be.
     pub fn open(&self) -> io::Result<Box<dyn BufRead>> {
         let file = BufReader::new(File::open(&self.path)?);
         if !self.is_compressed() {
@@ -31,7 +34,8 @@ impl Log {
     }
 }
 
-/// The library's own reader stops after one frame, and some compressors write several.
+/// Decompresses every frame of a file. ruzstd's own reader stops after one frame, and some
+/// compressors write several.
 struct Frames {
     file: BufReader<File>,
     decoder: FrameDecoder,
@@ -54,66 +58,95 @@ impl Read for Frames {
     }
 }
 
-/// Every log under `folder`, in no order. A compressed log yields to its plain twin.
+/// A log that [`visit_logs`] came across.
+pub struct FoundLog {
+    /// The log itself.
+    pub log: Log,
+    /// When the log was begun, as far as the file system tells.
+    pub begun: SystemTime,
+}
+
+impl FoundLog {
+    fn new(path: PathBuf, metadata: &Metadata) -> Self {
+        let stamp = FileStamp::from(metadata);
+        let modified = SystemTime::from(stamp.modified);
+        let begun = metadata.created().map_or(modified, |created| created.min(modified));
+        Self { log: Log { path, stamp }, begun }
+    }
+}
+
+/// Lists the logs that [`visit_logs`] finds.
 pub fn logs_in(folder: &Path) -> Vec<io::Result<Log>> {
     let mut logs = Vec::new();
-    visit_logs(folder, &mut |found| logs.push(found.map(|(log, _)| log)));
+    visit_logs(folder, &mut |found| logs.push(found.map(|found| found.log)));
     logs
 }
 
-/// The same, each with the time that it was begun, as far as the file system tells.
-pub fn visit_logs(folder: &Path, visit: &mut impl FnMut(io::Result<(Log, SystemTime)>)) {
-    let (mut folders, mut followed) = (vec![folder.to_owned()], HashSet::new());
+/// Calls `visit` with every log under `folder`, in no order, and with every failure to look at
+/// one. A compressed log is left out when its plain twin exists.
+pub fn visit_logs(folder: &Path, visit: &mut impl FnMut(io::Result<FoundLog>)) {
+    let mut folders = vec![folder.to_owned()];
+    let mut followed_links = HashSet::new();
     while let Some(folder) = folders.pop() {
-        let fail = |path: &Path, error: io::Error| {
-            // Logs are moved and cleaned up all the time.
-            (error.kind() != io::ErrorKind::NotFound)
-                .then(|| io::Error::other(format!("{}: {error}", path.display())))
+        let entries = match fs::read_dir(&folder) {
+            Ok(entries) => entries,
+            Err(error) => {
+                report_failure(&folder, &error, visit);
+                continue;
+            }
         };
-        let entries = fs::read_dir(&folder)
-            .map_err(|error| fail(&folder, error).map(|error| visit(Err(error))));
-        for entry in entries.into_iter().flatten().flatten() {
-            match look_at(&entry, &mut followed) {
-                Ok(Found::Folder) => folders.push(entry.path()),
-                Ok(Found::Log(metadata)) => {
-                    let log = Log { path: entry.path(), stamp: FileStamp::from(&metadata) };
-                    let modified = SystemTime::from(log.stamp.modified);
-                    visit(Ok((
-                        log,
-                        metadata.created().map_or(modified, |created| created.min(modified)),
-                    )));
-                }
-                Ok(Found::Other) => {}
-                Err(error) => {
-                    fail(&entry.path(), error).into_iter().for_each(|error| visit(Err(error)))
-                }
+        for entry in entries.flatten() {
+            match classify(&entry, &mut followed_links) {
+                Ok(Entry::Folder) => folders.push(entry.path()),
+                Ok(Entry::Log(metadata)) => visit(Ok(FoundLog::new(entry.path(), &metadata))),
+                Ok(Entry::Other) => {}
+                Err(error) => report_failure(&entry.path(), &error, visit),
             }
         }
     }
 }
 
-enum Found {
+fn report_failure(path: &Path, error: &io::Error, visit: &mut impl FnMut(io::Result<FoundLog>)) {
+    // Logs are moved and cleaned up all the time.
+    if error.kind() != io::ErrorKind::NotFound {
+        visit(Err(io::Error::other(format!("{}: {error}", path.display()))));
+    }
+}
+
+enum Entry {
     Folder,
     Log(Metadata),
     Other,
 }
 
-/// An entry's own metadata spares the kernel the walk down its path, which is most of a repeated report.
-fn look_at(entry: &DirEntry, followed: &mut HashSet<PathBuf>) -> io::Result<Found> {
-    let (kind, name) = (entry.file_type()?, entry.file_name());
-    if kind.is_dir()
-        || kind.is_symlink()
-            && entry.path().is_dir()
-            && followed.insert(entry.path().canonicalize()?)
-    {
-        return Ok(Found::Folder);
+fn classify(entry: &DirEntry, followed_links: &mut HashSet<PathBuf>) -> io::Result<Entry> {
+    let kind = entry.file_type()?;
+    if kind.is_dir() {
+        return Ok(Entry::Folder);
     }
-    let has_ending = |ending: &str| name.as_encoded_bytes().ends_with(ending.as_bytes());
-    if !(has_ending(".jsonl")
-        || has_ending(".jsonl.zst") && !entry.path().with_extension("").exists())
-    {
-        return Ok(Found::Other);
+    if kind.is_symlink() && entry.path().is_dir() {
+        // Each target is followed once, because links can form a loop.
+        let is_new = followed_links.insert(entry.path().canonicalize()?);
+        if is_new {
+            return Ok(Entry::Folder);
+        }
     }
-    let metadata = if kind.is_symlink() { fs::metadata(entry.path()) } else { entry.metadata() }?;
-    Ok(if metadata.is_file() { Found::Log(metadata) } else { Found::Other })
+    if !has_log_name(entry) {
+        return Ok(Entry::Other);
+    }
+    // An entry's own metadata spares the kernel the walk down its path, which would take most of
+    // the time of a repeated report.
+    let metadata =
+        if kind.is_symlink() { fs::metadata(entry.path())? } else { entry.metadata()? };
+    Ok(if metadata.is_file() { Entry::Log(metadata) } else { Entry::Other })
+}
+
+fn has_log_name(entry: &DirEntry) -> bool {
+    let name = entry.file_name();
+    let name = name.as_encoded_bytes();
+    if name.ends_with(b".jsonl.zst") {
+        let plain_twin = entry.path().with_extension("");
+        return !plain_twin.exists();
+    }
+    name.ends_with(b".jsonl")
 }

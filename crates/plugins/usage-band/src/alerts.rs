@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use base::text;
+use jiff::Timestamp;
+use limits::Window;
 use serde::{Deserialize, Serialize};
 
 use crate::facts::Facts;
@@ -22,15 +24,17 @@ pub enum Level {
 
 impl Level {
     pub fn of(percent_left: u8, options: &Options) -> Self {
-        match percent_left {
-            left if left <= options.red_at => Self::Red,
-            left if left <= options.amber_at => Self::Amber,
-            _ => Self::Green,
+        if percent_left <= options.red_at {
+            Self::Red
+        } else if percent_left <= options.amber_at {
+            Self::Amber
+        } else {
+            Self::Green
         }
     }
 }
 
-/// The whole figure that is shown and judged. It is zero only when nothing is left.
+/// Returns the whole figure that is shown and judged. It is zero only when the limit is spent.
 pub fn percent_left(used_percent: f64) -> u8 {
     if used_percent >= 100.0 { 0 } else { 100 - (used_percent.round() as u8).min(99) }
 }
@@ -38,6 +42,8 @@ pub fn percent_left(used_percent: f64) -> u8 {
 /// The level of each limit that this session already knows about.
 pub type Announced = BTreeMap<String, Level>;
 
+/// Returns a toast for the limits that have got worse since the last refresh, and updates
+/// `announced`, which is `None` before the first refresh.
 pub fn toast(
     announced: &mut Option<Announced>,
     facts: &Facts,
@@ -47,38 +53,45 @@ pub fn toast(
     let mut sentences = Vec::new();
     for gauge in &facts.gauges {
         let Some(reading) = &gauge.reading else { continue };
-        let (name, left) = (gauge.full_name(), percent_left(reading.window.used_percent));
+        let name = gauge.full_name();
+        let left = percent_left(reading.window.used_percent);
         let level = Level::of(left, options);
-        // What was already so when the session opened is in the row, and is not news.
-        let known = announced
-            .as_ref()
-            .map_or(level, |announced| announced.get(&name).copied().unwrap_or_default());
+        let known = match announced {
+            Some(announced) => announced.get(&name).copied().unwrap_or_default(),
+            // What was already so when the session opened is in the row, and is not news.
+            None => level,
+        };
         if level > known {
-            let reset = reading
-                .window
-                .resets_at
-                .map(|reset| text::duration(reset.duration_since(facts.now())));
-            let reset = reset.map(|wait| format!(", resets in {wait}")).unwrap_or_default();
-            let figure = if options.show == Show::Left {
-                format!("{left}% left")
-            } else {
-                format!("{}% used", 100 - left)
-            };
-            sentences.push(text::plain(&format!("{name}: {figure}{reset}.")));
+            sentences.push(sentence(&name, &reading.window, options.show, facts.now()));
         }
-        levels.insert(
-            name,
-            level.max(known.min(Level::of(left.saturating_sub(RECOVERY_POINTS), options))),
-        );
+        let level_with_margin = Level::of(left.saturating_sub(RECOVERY_POINTS), options);
+        let still_known = known.min(level_with_margin);
+        levels.insert(name, level.max(still_known));
     }
     *announced = Some(levels);
+    if !options.toasts || sentences.is_empty() {
+        return None;
+    }
     // A plugin's second toast would replace its first, so they go as one.
-    (options.toasts && !sentences.is_empty()).then(|| sentences.join(" "))
+    Some(sentences.join(" "))
+}
+
+fn sentence(name: &str, window: &Window, show: Show, now: Timestamp) -> String {
+    let left = percent_left(window.used_percent);
+    let figure = match show {
+        Show::Left => format!("{left}% left"),
+        Show::Used => format!("{}% used", 100 - left),
+    };
+    let reset = match window.resets_at {
+        Some(at) => format!(", resets in {}", text::duration(at.duration_since(now))),
+        None => String::new(),
+    };
+    text::plain(&format!("{name}: {figure}{reset}."))
 }
 
 #[cfg(test)]
 mod tests {
-    use limits::{Reading, Window};
+    use limits::Reading;
 
     use super::*;
     use crate::facts::Gauge;
@@ -87,21 +100,19 @@ mod tests {
     /// The positions in a session's series of readings at which a toast shows.
     fn toasts_at(series: &[Option<f64>]) -> Vec<usize> {
         let mut announced = None;
-        let mut shows_toast = |used: Option<f64>| {
+        let mut positions = Vec::new();
+        for (position, used) in series.iter().enumerate() {
             let mut facts = Facts::default();
+            let now = facts.now();
             let reading = used.map(|used_percent| {
-                Reading::new(Window { used_percent, resets_at: None, minutes: None }, facts.now())
+                Reading::new(Window { used_percent, resets_at: None, minutes: None }, now)
             });
-            facts.gauges.push(Gauge::new(
-                Segment::FiveHour,
-                None,
-                "5h".into(),
-                reading,
-                facts.now(),
-            ));
-            toast(&mut announced, &facts, &Options::default()).is_some()
-        };
-        (0..series.len()).filter(|&index| shows_toast(series[index])).collect()
+            facts.gauges.push(Gauge::new(Segment::FiveHour, None, "5h".into(), reading, now));
+            if toast(&mut announced, &facts, &Options::default()).is_some() {
+                positions.push(position);
+            }
+        }
+        positions
     }
 
     #[test]

@@ -9,8 +9,6 @@ use crate::history::{Prices, store};
 use crate::{Context, next_event};
 
 pub fn all(context: &Context) -> Vec<Check> {
-    let next_event =
-        next_event::read(context).map(|event| event.map_or("none".to_owned(), |event| event.text));
     vec![
         Check::new(
             "Claude limits",
@@ -39,7 +37,7 @@ pub fn all(context: &Context) -> Vec<Check> {
         ),
         Check::new(
             "next event",
-            next_event,
+            next_event_text(context),
             r#"Write it as {"next_date": "2027-03-04", "next_text": "Demo"}, or clear next_file."#,
         ),
     ]
@@ -47,31 +45,34 @@ pub fn all(context: &Context) -> Vec<Check> {
 
 fn claude(context: &Context) -> Result<String> {
     let standing = limits::standing(&context.machine, "")?;
-    let newest = standing.readings.values().map(|reading| reading.at).max();
-    Ok(match (standing.account, newest) {
-        (None, _) => {
-            "no account is signed in, so each session shows only its own readings".to_owned()
-        }
-        (_, None) => "no reading yet; one comes with the next reply on a subscription".to_owned(),
-        (_, Some(at)) => {
-            format!("last read {} ago", text::duration(context.machine.now.duration_since(at)))
-        }
-    })
+    if standing.account.is_none() {
+        return Ok("no account is signed in, so each session shows only its own readings".into());
+    }
+    let Some(newest) = standing.readings.values().map(|reading| reading.at).max() else {
+        return Ok("no reading yet; one comes with the next reply on a subscription".into());
+    };
+    Ok(format!("last read {} ago", text::duration(context.machine.now.duration_since(newest))))
 }
 
 fn codex(context: &Context) -> Result<String> {
-    let (home, now) = (transcript::codex::home(&context.machine), context.machine.now);
+    let home = transcript::codex::home(&context.machine);
+    let now = context.machine.now;
+    let today = context.machine.time_zone().to_datetime(now).date();
     let mut index = Index::default();
-    index.refresh(&home, context.machine.time_zone().to_datetime(now).date(), now);
+    index.refresh(&home, today, now);
     if let Some(fault) = index.faults.pop() {
         return Err(fault);
     }
-    Ok(match index.limits.first() {
-        Some(limit) => format!(
-            "last read {} ago, in {}",
-            text::duration(now.duration_since(limit.at)),
-            home.display()
-        ),
-        None => format!("hidden, as no log of the last month in {} has limits", home.display()),
-    })
+    let home = home.display();
+    let Some(limit) = index.limits.first() else {
+        return Ok(format!("hidden, as no log of the last month in {home} has limits"));
+    };
+    Ok(format!("last read {} ago, in {home}", text::duration(now.duration_since(limit.at))))
+}
+
+fn next_event_text(context: &Context) -> Result<String> {
+    match next_event::read(context)? {
+        Some(event) => Ok(event.text),
+        None => Ok("none".to_owned()),
+    }
 }

@@ -5,11 +5,12 @@
 //! and a background sweep covers the rest.
 
 use std::cmp::Reverse;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Error};
 use base::file::FileStamp;
-use base::state::StateFile;
+use base::state::{Document, StateFile};
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -21,19 +22,20 @@ use crate::Context;
 const FILE: &str = "codex.json";
 const WATCHED_LOGS: usize = 12;
 const SWEEP_EVERY: SignedDuration = SignedDuration::from_mins(2);
-/// Longer than any window, so an older reading says nothing about today.
-const OLDEST: SignedDuration = SignedDuration::from_hours(32 * 24);
+/// This is longer than any window, so an older reading says nothing about today.
+const MAX_AGE: SignedDuration = SignedDuration::from_hours(32 * 24);
 /// Logs of API-key sessions have no limits at all, and must not be searched without end.
 const SEARCH_BUDGET: u64 = 256 << 20;
 
+/// What is known of Codex's logs, kept so that a refresh reads only what is new.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Index {
     home: PathBuf,
-    /// The main limit first.
+    /// The newest reading of each limit, the main limit first.
     pub limits: Vec<Limit>,
     /// The latest logs, newest first, as they were when last read.
     watched: Vec<Log>,
-    /// Set only for a long history.
+    /// When every log was last listed. It is `None` for a short history, which needs no sweeps.
     swept_at: Option<Timestamp>,
     todays_folder: Option<FileStamp>,
     #[serde(skip)]
@@ -49,150 +51,181 @@ pub fn limits(context: &Context, today: Date) -> Vec<Limit> {
     if !home.is_dir() {
         return Vec::new();
     }
-    let mut is_sweep_due = false;
-    let limits = with_index(context, |index| {
-        is_sweep_due = index.refresh(&home, today, context.machine.now)
-    });
+    let mut index = context.state.edit::<Index>(FILE);
+    let is_sweep_due = index.refresh(&home, today, context.machine.now);
+    let limits = index.limits.clone();
+    save(context, index);
     if is_sweep_due {
-        context.tolerate(
-            base::process::continue_in_background(&["sweep-codex"])
-                .context("cannot start the Codex sweep"),
-        );
+        let started = base::process::continue_in_background(&["sweep-codex"]);
+        context.tolerate(started.context("cannot start the Codex sweep"));
     }
     limits
 }
 
 pub fn sweep(context: &Context) {
     let home = codex::home(&context.machine);
-    // Listed before the lock is taken, so that no refresh waits for it.
+    // The logs are listed before the lock is taken, so that no refresh waits for the listing.
     let listing = list(&codex::log_folders(&home));
-    with_index(context, |index| {
-        if index.home == home {
-            index.absorb(listing, context.machine.now);
-        }
-    });
-}
-
-fn with_index(context: &Context, change: impl FnOnce(&mut Index)) -> Vec<Limit> {
     let mut index = context.state.edit::<Index>(FILE);
-    change(&mut index);
-    let (limits, faults) = (index.limits.clone(), std::mem::take(&mut index.faults));
-    for outcome in [index.save()].into_iter().chain(faults.into_iter().map(Err)) {
-        context.tolerate(outcome);
+    if index.home == home {
+        index.absorb(listing, context.machine.now);
     }
-    limits
+    save(context, index);
 }
 
-fn list(folders: &[PathBuf]) -> Vec<std::io::Result<Log>> {
+/// Saves the index, which releases its lock, and records its faults.
+fn save(context: &Context, mut index: Document<Index>) {
+    let faults = std::mem::take(&mut index.faults);
+    context.tolerate(index.save());
+    for fault in faults {
+        context.tolerate::<()>(Err(fault));
+    }
+}
+
+fn list(folders: &[PathBuf]) -> Vec<io::Result<Log>> {
     folders.iter().flat_map(|folder| transcript::logs_in(folder)).collect()
 }
 
 impl Index {
-    /// Returns whether the caller should start a sweep.
+    /// Reads what is new, and returns whether the caller should start a sweep.
     pub fn refresh(&mut self, home: &Path, today: Date, now: Timestamp) -> bool {
-        let folders = codex::log_folders(home);
-        let todays_folder = folders[0].join(today.strftime("%Y/%m/%d").to_string());
+        let todays_folder =
+            codex::sessions_folder(home).join(today.strftime("%Y/%m/%d").to_string());
         let folder_stamp = FileStamp::of(&todays_folder);
-        let grown = (self.home == home).then(|| self.grown_logs()).flatten();
-        if grown.is_none() {
-            *self = Self { home: home.to_owned(), ..Self::default() };
-        }
-
-        let mut is_sweep_due = false;
-        let listing = match self.swept_at.zip(grown) {
-            Some((swept_at, grown)) => {
-                is_sweep_due = now.duration_since(swept_at).abs() >= SWEEP_EVERY;
-                self.swept_at = Some(if is_sweep_due { now } else { swept_at });
-                let new = if folder_stamp == self.todays_folder {
-                    Vec::new()
-                } else {
-                    list(&[todays_folder])
-                };
-                grown.into_iter().map(Ok).chain(new).collect()
-            }
+        let grown = match self.grown_logs(home) {
+            Some(grown) => grown,
             None => {
-                let all = list(&folders);
-                self.swept_at = (all.len() > WATCHED_LOGS).then_some(now);
-                all
+                *self = Self { home: home.to_owned(), ..Self::default() };
+                Vec::new()
             }
         };
+
+        let mut is_sweep_due = false;
+        let mut listing: Vec<_>;
+        if let Some(swept_at) = self.swept_at {
+            is_sweep_due = now.duration_since(swept_at).abs() >= SWEEP_EVERY;
+            if is_sweep_due {
+                self.swept_at = Some(now);
+            }
+            listing = grown.into_iter().map(Ok).collect();
+            if folder_stamp != self.todays_folder {
+                listing.extend(transcript::logs_in(&todays_folder));
+            }
+        } else {
+            listing = list(&codex::log_folders(home));
+            if listing.len() > WATCHED_LOGS {
+                self.swept_at = Some(now);
+            }
+        }
         self.todays_folder = folder_stamp;
         self.absorb(listing, now);
         is_sweep_due
     }
 
-    /// The watched logs that grew. Nothing if one was removed or rewritten, which voids the index.
-    fn grown_logs(&self) -> Option<Vec<Log>> {
+    /// Returns the watched logs that grew. Returns `None` when the index is void, because it is
+    /// of another home or a watched log was removed or rewritten.
+    fn grown_logs(&self, home: &Path) -> Option<Vec<Log>> {
+        if self.home != home {
+            return None;
+        }
         let mut grown = Vec::new();
         for log in &self.watched {
-            let stamp = FileStamp::of(&log.path)
-                .filter(|stamp| *stamp == log.stamp || stamp.len > log.stamp.len)?;
-            grown.extend((stamp != log.stamp).then(|| Log { path: log.path.clone(), stamp }));
+            let stamp = FileStamp::of(&log.path)?;
+            if stamp.len > log.stamp.len {
+                grown.push(Log { path: log.path.clone(), stamp });
+            } else if stamp != log.stamp {
+                return None;
+            }
         }
         Some(grown)
     }
 
-    fn absorb(&mut self, listing: Vec<std::io::Result<Log>>, now: Timestamp) {
+    fn absorb(&mut self, listing: Vec<io::Result<Log>>, now: Timestamp) {
+        let logs = self.changed_logs(listing);
+        self.search(&logs, now);
+        self.limits.retain(|limit| now.duration_since(limit.at) <= MAX_AGE);
+        self.watch(logs);
+    }
+
+    /// Returns the listed logs that may hold something new, the newest first.
+    fn changed_logs(&mut self, listing: Vec<io::Result<Log>>) -> Vec<Log> {
         let mut logs = Vec::new();
         for entry in listing {
             match entry {
                 Ok(log) => logs.push(log),
                 Err(error) => {
-                    self.faults.push(Error::new(error).context("cannot list the Codex logs"))
+                    self.faults.push(Error::new(error).context("cannot list the Codex logs"));
                 }
             }
         }
         logs.sort_unstable_by_key(|log| Reverse(log.stamp.modified));
         // Whatever is older than a full watch list has had its turn.
-        let seen_until = self.watched.get(WATCHED_LOGS - 1).map(|oldest| oldest.stamp.modified);
-        logs.retain(|log| Some(log.stamp.modified) >= seen_until && !self.watched.contains(log));
+        if let Some(oldest) = self.watched.get(WATCHED_LOGS - 1) {
+            logs.retain(|log| log.stamp.modified >= oldest.stamp.modified);
+        }
+        logs.retain(|log| !self.watched.contains(log));
+        logs
+    }
 
-        let mut searched = 0;
+    /// Looks for limits in the logs, which are newest first, until the rest cannot matter.
+    fn search(&mut self, logs: &[Log], now: Timestamp) {
+        let mut searched_in_vain = 0;
         for (position, log) in logs.iter().enumerate() {
-            // The latest logs are read even so, as they may hold a model's own limit.
-            let is_superseded = position >= WATCHED_LOGS
-                && self
-                    .limits
-                    .iter()
-                    .any(|limit| limit.id == MAIN_LIMIT && limit.at > log.stamp.modified);
-            if is_superseded
-                || now.duration_since(log.stamp.modified) > OLDEST
-                || searched > SEARCH_BUDGET
-            {
+            // The latest logs are always read, because they may hold a model's own limit.
+            let is_superseded =
+                position >= WATCHED_LOGS && self.has_main_limit_after(log.stamp.modified);
+            let is_too_old = now.duration_since(log.stamp.modified) > MAX_AGE;
+            if is_superseded || is_too_old || searched_in_vain > SEARCH_BUDGET {
                 break;
             }
-            let already_read = self
-                .watched
-                .iter()
-                .find(|known| known.path == log.path)
-                .map_or(0, |known| known.stamp.len);
+            let already_read = self.bytes_read_of(log);
             match codex::latest_limits(log, already_read) {
                 Ok(found) if found.is_empty() => {
-                    searched += log.stamp.len.saturating_sub(already_read).min(codex::SEARCH_LIMIT);
+                    let unread = log.stamp.len.saturating_sub(already_read);
+                    searched_in_vain += unread.min(codex::MAX_SEARCH_BYTES);
                 }
-                Ok(found) => found
-                    .into_iter()
-                    .for_each(|limit| self.keep_if_newer(Limit { at: limit.at.min(now), ..limit })),
-                Err(error) => self
-                    .faults
-                    .push(Error::new(error).context(format!("cannot read {}", log.path.display()))),
+                Ok(found) => {
+                    for limit in found {
+                        self.keep_if_newer(Limit { at: limit.at.min(now), ..limit });
+                    }
+                }
+                Err(error) => {
+                    let message = format!("cannot read {}", log.path.display());
+                    self.faults.push(Error::new(error).context(message));
+                }
             }
         }
-        self.limits.retain(|limit| now.duration_since(limit.at) <= OLDEST);
+    }
 
+    fn has_main_limit_after(&self, time: Timestamp) -> bool {
+        self.limits.iter().any(|limit| limit.id == MAIN_LIMIT && limit.at > time)
+    }
+
+    fn bytes_read_of(&self, log: &Log) -> u64 {
+        let known = self.watched.iter().find(|known| known.path == log.path);
+        known.map_or(0, |known| known.stamp.len)
+    }
+
+    fn keep_if_newer(&mut self, limit: Limit) {
+        if self.limits.iter().any(|known| known.id == limit.id && known.at > limit.at) {
+            return;
+        }
+        self.limits.retain(|known| known.id != limit.id);
+        if limit.id == MAIN_LIMIT {
+            self.limits.insert(0, limit);
+        } else {
+            self.limits.push(limit);
+        }
+    }
+
+    /// Merges the logs, which are newest first, into the watch list.
+    fn watch(&mut self, logs: Vec<Log>) {
         for log in logs.into_iter().take(WATCHED_LOGS) {
             self.watched.retain(|known| known.path != log.path);
             self.watched.push(log);
         }
         self.watched.sort_by_key(|log| Reverse(log.stamp.modified));
         self.watched.truncate(WATCHED_LOGS);
-    }
-
-    fn keep_if_newer(&mut self, limit: Limit) {
-        if !self.limits.iter().any(|known| known.id == limit.id && known.at > limit.at) {
-            self.limits.retain(|known| known.id != limit.id);
-            self.limits.insert(if limit.id == MAIN_LIMIT { 0 } else { self.limits.len() }, limit);
-        }
     }
 }
 
@@ -218,9 +251,9 @@ mod tests {
     impl Codex {
         fn with_old_logs(count: i64) -> Self {
             let codex = Self { home: tempfile::tempdir().unwrap(), index: Index::default() };
-            (0..count).for_each(|n| {
-                codex.append(&format!("sessions/2026/12/30/rollout-{n}.jsonl"), n - 1_000, 1)
-            });
+            for n in 0..count {
+                codex.append(&format!("sessions/2026/12/30/rollout-{n}.jsonl"), n - 1_000, 1);
+            }
             codex
         }
 
@@ -229,12 +262,8 @@ mod tests {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             let mut file = File::options().create(true).append(true).open(path).unwrap();
             let limits = json!({"primary": {"used_percent": used, "window_minutes": 300}});
-            writeln!(
-                file,
-                "{}",
-                json!({"timestamp": second(at), "payload": {"type": "token_count", "rate_limits": limits}})
-            )
-            .unwrap();
+            let payload = json!({"type": "token_count", "rate_limits": limits});
+            writeln!(file, "{}", json!({"timestamp": second(at), "payload": payload})).unwrap();
             file.set_modified(second(at).into()).unwrap();
         }
 

@@ -20,17 +20,21 @@ impl StateFile for Ceilings {
 /// The server's compaction point arrives with the first reply, and can be a third of the default
 /// that is reported until then. The last one seen is the better guess.
 pub fn recall_ceiling(context: &Context, session: &mut Session) {
-    let Some(fill) = session.context.as_mut().filter(|fill| fill.source != CeilingSource::Person)
-    else {
+    let Some(fill) = &mut session.context else { return };
+    if fill.source == CeilingSource::Person {
         return;
-    };
-    let (Some(model), Some(ceiling)) = (&session.model, fill.ceiling) else { return };
+    }
+    let Some(model) = &session.model else { return };
+    let Some(ceiling) = fill.ceiling else { return };
     let mut ceilings = context.state.edit::<Ceilings>("ceilings.json");
-    if session.limits.cache.is_some() {
+    let has_had_reply = session.limits.cache.is_some();
+    if has_had_reply {
         ceilings.0.insert(model.clone(), ceiling);
         context.tolerate(ceilings.save());
-    } else if fill.source == CeilingSource::ModelDefault {
-        fill.ceiling = Some(ceilings.0.get(model).map_or(ceiling, |&known| known.min(ceiling)));
+    } else if fill.source == CeilingSource::ModelDefault
+        && let Some(&known) = ceilings.0.get(model)
+    {
+        fill.ceiling = Some(known.min(ceiling));
     }
 }
 
@@ -39,11 +43,8 @@ pub type CacheOwner = Option<(Timestamp, String)>;
 
 /// Each model has its own cache, but the old model's is still reported as warm after a switch.
 pub fn notice_model_switch(owner: &mut CacheOwner, session: &mut Session) {
-    let (Some(model), Some(expiry)) =
-        (&session.model, session.limits.cache.and_then(|cache| cache.expires_at()))
-    else {
-        return;
-    };
+    let Some(model) = &session.model else { return };
+    let Some(expiry) = session.limits.cache.and_then(|cache| cache.expires_at()) else { return };
     match owner {
         Some((known_expiry, known_model)) if *known_expiry == expiry => {
             session.is_cache_for_another_model = known_model != model

@@ -1,7 +1,7 @@
 //! Everything that the row shows, gathered in one place.
 
 use jiff::{Timestamp, Zoned};
-use limits::{ClaudeWindow, Reading};
+use limits::{ClaudeWindow, Reading, Report, Standing};
 use transcript::codex::{Limit, MAIN_LIMIT};
 
 use crate::next_event::{self, NextEvent};
@@ -11,6 +11,7 @@ use crate::{Context, codex};
 
 /// The owner of Codex's main limit.
 pub const CODEX: &str = "Codex";
+const MAX_OWNER_COLUMNS: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct Facts {
@@ -27,7 +28,7 @@ pub struct Gauge {
     /// Whose limit it is, where that is not Claude's.
     pub owner: Option<String>,
     pub label: String,
-    /// Nothing when the figure is unknown: never reported, or reset since.
+    /// The figure, or `None` when it was never reported or the window has reset since.
     pub reading: Option<Reading>,
 }
 
@@ -37,56 +38,32 @@ impl Facts {
     }
 
     pub fn gather(context: &Context, session: Session) -> Self {
-        let (now, is_shown) =
-            (context.machine.now, |segment| context.options.segments.contains(&segment));
+        let now = context.machine.now;
+        let is_shown = |segment| context.options.segments.contains(&segment);
         let clock = now.to_zoned(context.machine.time_zone());
         // Other sessions and plugins rely on this reading, so it is shared even when not shown.
         let (standing, shared) = limits::share(&context.machine, &session.limits);
         context.tolerate(shared);
 
-        let mut gauges = Vec::new();
-        if !standing.readings.is_empty() {
-            for (segment, kind) in [
-                (Segment::FiveHour, ClaudeWindow::FiveHour),
-                (Segment::SevenDay, ClaudeWindow::SevenDay),
-            ] {
-                gauges.push(Gauge::new(
-                    segment,
-                    None,
-                    kind.label().to_owned(),
-                    standing.readings.get(&kind).cloned(),
-                    now,
-                ));
-            }
-        }
-        if let Some(window) = session.limits.spend_limit {
-            let at = session.limits.cache.and_then(|cache| cache.last_request()).unwrap_or(now);
-            gauges.push(Gauge::new(
-                Segment::Spend,
-                None,
-                "spend".to_owned(),
-                Some(Reading::new(window, at)),
-                now,
-            ));
-        }
+        let mut gauges = claude_gauges(&standing, &session.limits, now);
         if is_shown(Segment::Codex) {
-            gauges.extend(
-                codex::limits(context, clock.date())
-                    .iter()
-                    .flat_map(|limit| codex_gauges(limit, now)),
-            );
+            for limit in codex::limits(context, clock.date()) {
+                gauges.extend(codex_gauges(&limit, now));
+            }
         }
         gauges.retain(|gauge| is_shown(gauge.segment));
 
-        let next_event = is_shown(Segment::Next)
-            .then(|| context.tolerate(next_event::read(context)))
-            .flatten()
-            .flatten();
+        let next_event = if is_shown(Segment::Next) {
+            context.tolerate(next_event::read(context)).flatten()
+        } else {
+            None
+        };
         Self { clock, session, gauges, next_event }
     }
 }
 
 impl Gauge {
+    /// Drops the reading if its window has reset by `now`.
     pub fn new(
         segment: Segment,
         owner: Option<String>,
@@ -97,10 +74,30 @@ impl Gauge {
         Self { segment, owner, label, reading: reading.filter(|reading| reading.is_current(now)) }
     }
 
-    /// `Claude 5h`, `Codex 7d`.
+    /// Returns a name such as `Claude 5h` or `Codex 7d`.
     pub fn full_name(&self) -> String {
         format!("{} {}", self.owner.as_deref().unwrap_or("Claude"), self.label)
     }
+}
+
+fn claude_gauges(standing: &Standing, report: &Report, now: Timestamp) -> Vec<Gauge> {
+    let mut gauges = Vec::new();
+    if !standing.readings.is_empty() {
+        for kind in ClaudeWindow::BOTH {
+            let segment = match kind {
+                ClaudeWindow::FiveHour => Segment::FiveHour,
+                ClaudeWindow::SevenDay => Segment::SevenDay,
+            };
+            let reading = standing.readings.get(&kind).cloned();
+            gauges.push(Gauge::new(segment, None, kind.label().to_owned(), reading, now));
+        }
+    }
+    if let Some(window) = report.spend_limit {
+        let at = report.cache.and_then(|cache| cache.last_request()).unwrap_or(now);
+        let reading = Some(Reading::new(window, at));
+        gauges.push(Gauge::new(Segment::Spend, None, "spend".to_owned(), reading, now));
+    }
+    gauges
 }
 
 fn codex_gauges(limit: &Limit, now: Timestamp) -> Vec<Gauge> {
@@ -108,29 +105,35 @@ fn codex_gauges(limit: &Limit, now: Timestamp) -> Vec<Gauge> {
     let owner = if is_main {
         CODEX.to_owned()
     } else {
-        base::text::clip(limit.name.as_ref().unwrap_or(&limit.id), 20)
+        base::text::clip(limit.name.as_ref().unwrap_or(&limit.id), MAX_OWNER_COLUMNS)
     };
-    let gauges = limit.windows.iter().map(|&window| {
-        let reading = Some(Reading::new(window, limit.at));
-        Gauge::new(Segment::Codex, Some(owner.clone()), length_label(window.minutes), reading, now)
-    });
-    // A model's own limit earns its space only while it is in use.
+    let mut gauges = Vec::new();
+    for &window in &limit.windows {
+        let reading = Reading::new(window, limit.at);
+        // A model's own limit earns its space only while it is in use.
+        let is_in_use = reading.is_current(now) && window.used_percent > 0.0;
+        if is_main || is_in_use {
+            let label = length_label(window.minutes);
+            gauges.push(Gauge::new(Segment::Codex, Some(owner.clone()), label, Some(reading), now));
+        }
+    }
     gauges
-        .filter(|gauge| {
-            is_main
-                || gauge.reading.as_ref().is_some_and(|reading| reading.window.used_percent > 0.0)
-        })
-        .collect()
 }
 
 /// Codex has written 299 and 10079 for five hours and a week, so lengths are rounded.
 fn length_label(minutes: Option<u32>) -> String {
+    const NEARLY_AN_HOUR: u64 = 55;
     let minutes = u64::from(minutes.unwrap_or(0));
-    match (minutes + 30) / 60 {
-        _ if minutes == 0 => "limit".to_owned(),
-        _ if minutes < 55 => format!("{minutes}m"),
-        hours @ ..24 => format!("{hours}h"),
-        hours => format!("{}d", (hours + 12) / 24),
+    let hours = (minutes + 30) / 60;
+    let days = (hours + 12) / 24;
+    if minutes == 0 {
+        "limit".to_owned()
+    } else if minutes < NEARLY_AN_HOUR {
+        format!("{minutes}m")
+    } else if hours < 24 {
+        format!("{hours}h")
+    } else {
+        format!("{days}d")
     }
 }
 

@@ -1,5 +1,7 @@
 //! The optional next event, from a file that the person's own script keeps.
 
+use std::path::Path;
+
 use anyhow::{Context as _, Result, ensure};
 use base::file;
 use base::json::as_text;
@@ -10,7 +12,9 @@ use serde_json::{Map, Value};
 use crate::Context;
 use crate::options::Clock;
 
-const FILE_LIMIT: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 20;
+/// From this many days ahead, a date is shown with its year.
+const FAR_OFF_DAYS: i64 = 300;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct NextEvent {
@@ -18,15 +22,17 @@ pub struct NextEvent {
     pub text: String,
 }
 
-/// Nothing when no file is named, or the file says that nothing is planned.
+/// Returns `None` when no file is named, or the file says that nothing is planned.
 pub fn read(context: &Context) -> Result<Option<NextEvent>> {
     if context.options.next_file.is_empty() {
         return Ok(None);
     }
     let path = context.machine.expand_home(context.options.next_file.as_ref());
-    let event =
-        file::read_text(&path, FILE_LIMIT).map_err(Into::into).and_then(|json| parse(&json));
-    event.with_context(|| format!("cannot read the next event in {}", path.display()))
+    read_file(&path).with_context(|| format!("cannot read the next event in {}", path.display()))
+}
+
+fn read_file(path: &Path) -> Result<Option<NextEvent>> {
+    parse(&file::read_text(path, MAX_FILE_BYTES)?)
 }
 
 fn parse(json: &str) -> Result<Option<NextEvent>> {
@@ -34,28 +40,42 @@ fn parse(json: &str) -> Result<Option<NextEvent>> {
     let field = |name: &str| {
         fields.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name)).map(|(_, value)| value)
     };
-    let (date, text) = (field("next_date"), field("next_text"));
-    ensure!(fields.is_empty() || date.or(text).is_some(), "it has neither next_date nor next_text");
-    let [date, text] =
-        [date, text].map(|value| value.map(as_text).unwrap_or_default().trim().to_owned());
-    Ok((!date.is_empty() || !text.is_empty()).then_some(NextEvent { date, text }))
+    let date = field("next_date");
+    let text = field("next_text");
+    ensure!(
+        fields.is_empty() || date.is_some() || text.is_some(),
+        "it has neither next_date nor next_text"
+    );
+    let event = NextEvent { date: trimmed(date), text: trimmed(text) };
+    if event.date.is_empty() && event.text.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(event))
+}
+
+fn trimmed(value: Option<&Value>) -> String {
+    value.map(as_text).unwrap_or_default().trim().to_owned()
 }
 
 impl NextEvent {
-    /// `today 3:00pm`, `tomorrow`, `Fri`, `Mar 4`; nothing once its day has passed. Only ISO dates
-    /// are read: `01/02` could be either month, so it is shown as typed.
+    /// Returns `today 3:00pm`, `tomorrow`, `Fri` or `Mar 4`, or `None` once the day has passed.
+    /// Only ISO dates are read: `01/02` could be either month, so it is shown as typed.
     pub fn when(&self, now: &Zoned, clock: Clock) -> Option<String> {
-        let with_offset =
-            self.date.parse::<Timestamp>().map(|time| now.time_zone().to_datetime(time));
-        let Ok(time) = with_offset.or_else(|_| self.date.parse::<DateTime>()) else {
-            return Some(self.date.clone());
-        };
+        let Some(time) = self.local_time(now) else { return Some(self.date.clone()) };
         let day = day_name(time.date(), now.date())?;
-        Some(if self.date.contains(':') {
-            format!("{day} {}", clock.format(time.time()))
-        } else {
-            day
-        })
+        let has_time_of_day = self.date.contains(':');
+        if has_time_of_day {
+            return Some(format!("{day} {}", clock.format(time.time())));
+        }
+        Some(day)
+    }
+
+    /// A date with no offset is taken to be local already.
+    fn local_time(&self, now: &Zoned) -> Option<DateTime> {
+        match self.date.parse::<Timestamp>() {
+            Ok(time) => Some(now.time_zone().to_datetime(time)),
+            Err(_) => self.date.parse().ok(),
+        }
     }
 }
 
@@ -65,7 +85,7 @@ fn day_name(day: Date, today: Date) -> Option<String> {
         0 => "today".to_owned(),
         1 => "tomorrow".to_owned(),
         2..7 => day.strftime("%a").to_string(),
-        7..300 => day.strftime("%b %-d").to_string(),
+        7..FAR_OFF_DAYS => day.strftime("%b %-d").to_string(),
         _ => day.strftime("%b %-d %Y").to_string(),
     })
 }

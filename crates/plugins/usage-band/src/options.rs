@@ -31,10 +31,12 @@ pub struct Options {
     /// A JSON file with next_date and next_text, shown in the row. The path may start with ~/.
     pub next_file: String,
     /// # History
-    /// Keep a ledger of token counts, so that reports outlive the logs. It holds no prompt or reply.
+    /// Keep a ledger of token counts, so that reports outlive the logs. It holds no prompt or
+    /// reply.
     pub history: bool,
     /// # Prices file
-    /// A TOML file with prices that add to or replace the built-in ones. The path may start with ~/.
+    /// A TOML file with prices that add to or replace the built-in ones. The path may start
+    /// with ~/.
     pub prices_file: String,
 }
 

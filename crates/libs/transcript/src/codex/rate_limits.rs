@@ -12,63 +12,86 @@ use serde::{Deserialize, Serialize};
 use crate::Log;
 use crate::backwards::{Backwards, HEAD};
 
+/// The id of the limit that covers the whole account. Any other limit covers one model.
 pub const MAIN_LIMIT: &str = "codex";
 
 /// How much of one log is searched: the end of a plain one, the start of a compressed one.
-pub const SEARCH_LIMIT: u64 = 64 << 20;
+pub const MAX_SEARCH_BYTES: u64 = 64 << 20;
 /// How far back a model's own limit is looked for, once the main limit has been found.
 const RECENT_BYTES: u64 = 1 << 20;
-const FIRST_LINE_LIMIT: u64 = 1 << 20;
+const MAX_FIRST_LINE_BYTES: u64 = 1 << 20;
 /// A fork opens by copying its parent's events, old limits included, under new timestamps.
 const REPLAY_TIME: SignedDuration = SignedDuration::from_secs(2);
 
+/// One of Codex's limits, as a response reported it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Limit {
+    /// [`MAIN_LIMIT`], or the id of a model's own limit.
     pub id: String,
+    /// The name to show, if Codex gave one.
     pub name: Option<String>,
+    /// When the limit was reported.
     pub at: Timestamp,
-    /// Shortest first.
+    /// The limit's windows, the shortest first.
     pub windows: Vec<Window>,
 }
 
-/// The last record of each limit, newest first.
-/// The first `already_read` bytes of a plain log are left alone.
+/// Returns the last record of each limit, newest first. The first `already_read` bytes of a plain
+/// log are not searched.
 pub fn latest_limits(log: &Log, already_read: u64) -> io::Result<Vec<Limit>> {
     let finder = Finder::new("\"rate_limits\"");
-    let limit_in = |line: &[u8]| finder.find(line).and_then(|_| parse(line, log.stamp.modified));
-    let mut found: Vec<Limit> = Vec::new();
-    if log.is_compressed() {
-        let mut text = log.open()?.take(SEARCH_LIMIT);
-        for line in text.by_ref().split(b'\n') {
-            if let Some(limit) = limit_in(&line?) {
-                found.retain(|known| known.id != limit.id);
-                found.insert(0, limit);
-            }
-        }
+    let limit_in = |line: &[u8]| {
+        finder.find(line)?;
+        parse(line, log.stamp.modified)
+    };
+    let mut found = if log.is_compressed() {
+        search_forwards(log, limit_in)?
     } else {
-        // Going back a little picks up a line that was half written last time.
-        let floor =
-            already_read.saturating_sub(HEAD).max(log.stamp.len.saturating_sub(SEARCH_LIMIT));
-        let mut lines = Backwards::new(File::open(&log.path)?, floor..log.stamp.len);
-        while let Some(line) = lines.previous()? {
-            if log.stamp.len - line.range.end > RECENT_BYTES
-                && found.iter().any(|known| known.id == MAIN_LIMIT)
-            {
-                break;
-            }
-            let limit = line.is_whole().then(|| limit_in(line.head)).flatten();
-            found.extend(limit.filter(|limit| found.iter().all(|known| known.id != limit.id)));
+        search_backwards(log, already_read, limit_in)?
+    };
+    if found.is_empty() {
+        if already_read == 0 {
+            // A log may well have no limits, but a damaged one is reported.
+            first_record(log)?;
+        }
+    } else if let Some(forked_at) = fork_time(log) {
+        found.retain(|limit| limit.at.duration_since(forked_at) > REPLAY_TIME);
+    }
+    Ok(found)
+}
+
+fn search_forwards(log: &Log, limit_in: impl Fn(&[u8]) -> Option<Limit>) -> io::Result<Vec<Limit>> {
+    let mut found: Vec<Limit> = Vec::new();
+    for line in log.open()?.take(MAX_SEARCH_BYTES).split(b'\n') {
+        if let Some(limit) = limit_in(&line?) {
+            found.retain(|known| known.id != limit.id);
+            found.insert(0, limit);
         }
     }
-    if found.is_empty() && already_read == 0 {
-        first_record(log)?;
-    } else if !found.is_empty()
-        && let Ok(Record {
-            timestamp: Some(forked_at),
-            payload: Payload { forked_from_id: Some(_), .. },
-        }) = first_record(log)
-    {
-        found.retain(|limit| limit.at.duration_since(forked_at) > REPLAY_TIME);
+    Ok(found)
+}
+
+fn search_backwards(
+    log: &Log,
+    already_read: u64,
+    limit_in: impl Fn(&[u8]) -> Option<Limit>,
+) -> io::Result<Vec<Limit>> {
+    let end = log.stamp.len;
+    // Going back a little picks up a line that was half written last time.
+    let floor = already_read.saturating_sub(HEAD).max(end.saturating_sub(MAX_SEARCH_BYTES));
+    let mut lines = Backwards::new(File::open(&log.path)?, floor..end);
+    let mut found: Vec<Limit> = Vec::new();
+    while let Some(line) = lines.previous()? {
+        let is_recent = end - line.range.end <= RECENT_BYTES;
+        if !is_recent && found.iter().any(|known| known.id == MAIN_LIMIT) {
+            break;
+        }
+        if line.is_whole()
+            && let Some(limit) = limit_in(line.head)
+            && found.iter().all(|known| known.id != limit.id)
+        {
+            found.push(limit);
+        }
     }
     Ok(found)
 }
@@ -118,36 +141,69 @@ struct Slot {
     resets_in_seconds: Option<f64>,
 }
 
-fn parse(line: &[u8], file_time: Timestamp) -> Option<Limit> {
-    let Record { timestamp, payload: Payload { kind, rate_limits: raw, .. } } =
-        serde_json::from_slice(line).ok()?;
-    let at = timestamp.unwrap_or(file_time);
-    let window = |slot: Slot, flat_percent: Option<f64>, flat_minutes: Option<f64>| {
-        let relative_reset =
-            || at.checked_add(SignedDuration::from_secs(slot.resets_in_seconds? as i64)).ok();
-        Some(Window {
-            used_percent: slot.used_percent.or(flat_percent).filter(|&percent| percent >= 0.0)?,
-            resets_at: slot.resets_at.or_else(relative_reset),
-            minutes: slot.window_minutes.or(flat_minutes).map(|minutes| minutes as u32),
-        })
-    };
-    let primary = window(raw.primary, raw.primary_used_percent, raw.primary_window_minutes);
-    let secondary = window(raw.secondary, raw.secondary_used_percent, raw.secondary_window_minutes);
-    let mut windows: Vec<_> = primary.into_iter().chain(secondary).collect();
-    windows.sort_by_key(|window| window.minutes);
-    let id = raw.limit_id.unwrap_or_else(|| MAIN_LIMIT.to_owned());
-    (kind == "token_count" && !windows.is_empty()).then_some(Limit {
-        id,
-        name: raw.limit_name,
-        at,
-        windows,
-    })
+impl RateLimits {
+    /// Returns the windows that have a percentage, the shortest first.
+    fn windows(&self, at: Timestamp) -> Vec<Window> {
+        let primary = Slot {
+            used_percent: self.primary.used_percent.or(self.primary_used_percent),
+            window_minutes: self.primary.window_minutes.or(self.primary_window_minutes),
+            ..self.primary
+        };
+        let secondary = Slot {
+            used_percent: self.secondary.used_percent.or(self.secondary_used_percent),
+            window_minutes: self.secondary.window_minutes.or(self.secondary_window_minutes),
+            ..self.secondary
+        };
+        let mut windows: Vec<_> =
+            [primary, secondary].iter().filter_map(|slot| slot.window(at)).collect();
+        windows.sort_by_key(|window| window.minutes);
+        windows
+    }
 }
 
-/// An error if the first line is complete and yet not a record: the log is damaged.
+impl Slot {
+    fn window(&self, at: Timestamp) -> Option<Window> {
+        Some(Window {
+            used_percent: self.used_percent.filter(|&percent| percent >= 0.0)?,
+            resets_at: self.reset_time(at),
+            minutes: self.window_minutes.map(|minutes| minutes as u32),
+        })
+    }
+
+    /// Older logs give the reset in seconds after `at`, the time of the record.
+    fn reset_time(&self, at: Timestamp) -> Option<Timestamp> {
+        if self.resets_at.is_some() {
+            return self.resets_at;
+        }
+        at.checked_add(SignedDuration::from_secs(self.resets_in_seconds? as i64)).ok()
+    }
+}
+
+fn parse(line: &[u8], file_time: Timestamp) -> Option<Limit> {
+    let record: Record = serde_json::from_slice(line).ok()?;
+    if record.payload.kind != "token_count" {
+        return None;
+    }
+    let at = record.timestamp.unwrap_or(file_time);
+    let limits = record.payload.rate_limits;
+    let windows = limits.windows(at);
+    if windows.is_empty() {
+        return None;
+    }
+    let id = limits.limit_id.unwrap_or_else(|| MAIN_LIMIT.to_owned());
+    Some(Limit { id, name: limits.limit_name, at, windows })
+}
+
+/// Returns when the log was forked from another, or `None` if it is not a fork.
+fn fork_time(log: &Log) -> Option<Timestamp> {
+    let record = first_record(log).ok()?;
+    if record.payload.forked_from_id.is_some() { record.timestamp } else { None }
+}
+
+/// Fails if the first line is complete and yet not a record, which means that the log is damaged.
 fn first_record(log: &Log) -> io::Result<Record> {
     let mut first_line = Vec::new();
-    log.open()?.take(FIRST_LINE_LIMIT).read_until(b'\n', &mut first_line)?;
+    log.open()?.take(MAX_FIRST_LINE_BYTES).read_until(b'\n', &mut first_line)?;
     if !first_line.ends_with(b"\n") {
         return Ok(Record::default());
     }
@@ -196,10 +252,15 @@ mod tests {
 
     #[test]
     fn reads_all_three_formats() {
-        let current = json!({"primary": {"used_percent": 7.5, "window_minutes": 10_080, "resets_at": NOON + 99}, "secondary": null});
+        let current = json!({
+            "primary": {"used_percent": 7.5, "window_minutes": 10_080, "resets_at": NOON + 99},
+            "secondary": null,
+        });
         assert_eq!(windows(&[record(0, current)]), [(7.5, Some(10_080), Some(99))]);
 
-        let older = json!({"secondary": {"used_percent": 8, "window_minutes": 299, "resets_in_seconds": 60}});
+        let older = json!({
+            "secondary": {"used_percent": 8, "window_minutes": 299, "resets_in_seconds": 60},
+        });
         assert_eq!(windows(&[record(5, older)]), [(8.0, Some(299), Some(65))]);
 
         let oldest = json!({"primary_used_percent": 1, "primary_window_minutes": 10_080,
@@ -212,12 +273,13 @@ mod tests {
 
     #[test]
     fn nothing_after_the_last_real_reading_hides_it() {
+        let quotation = json!({"type": "message", "output": main_limit(4, 98)});
         let lines = [
             main_limit(0, 10),
             main_limit(1, 20),
             record(2, json!({"limit_id": "premium", "primary": null, "secondary": null})),
             record(3, Value::Null),
-            json!({"type": "response_item", "payload": {"type": "message", "output": main_limit(4, 98)}}).to_string(),
+            json!({"type": "response_item", "payload": quotation}).to_string(),
             json!({"payload": {"output": "x".repeat(3_000_000)}}).to_string(),
             main_limit(5, 99)[..120].to_owned(),
         ];
@@ -235,7 +297,11 @@ mod tests {
 
     #[test]
     fn a_forks_replay_is_not_a_new_reading() {
-        let meta = json!({"timestamp": "2027-01-02T12:00:00Z", "type": "session_meta", "payload": {"forked_from_id": "p"}});
+        let meta = json!({
+            "timestamp": "2027-01-02T12:00:00Z",
+            "type": "session_meta",
+            "payload": {"forked_from_id": "p"},
+        });
         assert_eq!(windows(&[meta.to_string(), main_limit(0, 10)]), []);
         assert_eq!(
             windows(&[meta.to_string(), main_limit(0, 10), main_limit(9, 30)]),
@@ -251,9 +317,7 @@ mod tests {
             ruzstd::encoding::CompressionLevel::Fastest,
         );
         assert_eq!(read("rollout.jsonl.zst", &packed).unwrap()[0].windows[0].used_percent, 20.0);
-        assert!(
-            read("rollout.jsonl.zst", b"not zstd").is_err()
-                && read("rollout.jsonl", b"garbage\n").is_err()
-        );
+        assert!(read("rollout.jsonl.zst", b"not zstd").is_err());
+        assert!(read("rollout.jsonl", b"garbage\n").is_err());
     }
 }

@@ -9,11 +9,14 @@ use serde::Deserialize;
 use super::{Flags, Line, Request, Scan, Tokens, Usage, key_of, milliseconds, model_named};
 use crate::Log;
 
+/// The model of a reply that Claude Code wrote itself, with no request behind it.
 const SYNTHETIC: Raw = Raw(b"<synthetic>");
+const MAX_META_BYTES: u64 = 1 << 20;
 
 pub struct Reader<'a> {
     scan: &'a mut Scan,
     log: &'a Log,
+    /// The name of the folder that the transcript is filed under, which encodes the project's path.
     project_folder: &'a str,
     is_owner_known: bool,
 }
@@ -25,11 +28,13 @@ struct Record<'a> {
     timestamp: Raw<'a>,
     cwd: Raw<'a>,
     session: Raw<'a>,
-    /// The message's, the request's and the line's. The first that is there names the request.
-    ids: [Raw<'a>; 3],
+    message_id: Raw<'a>,
+    request_id: Raw<'a>,
+    line_id: Raw<'a>,
     model: Raw<'a>,
     has_stopped: bool,
     usage: Pass<'a>,
+    /// The input of the reply's last pass, or 0 if the passes are not listed.
     last_context: u32,
     advisors: Vec<Pass<'a>>,
 }
@@ -40,6 +45,7 @@ struct Pass<'a> {
     kind: Raw<'a>,
     model: Raw<'a>,
     tokens: Tokens,
+    /// The tokens that were cached for either lifetime.
     cache_write: u32,
     web_searches: u32,
     flags: Flags,
@@ -47,12 +53,8 @@ struct Pass<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(scan: &'a mut Scan, folder: &Path, log: &'a Log) -> Self {
-        let mut names = log
-            .path
-            .strip_prefix(folder)
-            .unwrap_or(&log.path)
-            .iter()
-            .filter_map(|name| name.to_str());
+        let relative_path = log.path.strip_prefix(folder).unwrap_or(&log.path);
+        let mut names = relative_path.iter().filter_map(|name| name.to_str());
         let project_folder = names.next().unwrap_or_default();
         let session = names.next().unwrap_or(project_folder).trim_end_matches(".jsonl");
         // Older versions kept a subagent's file beside its session's.
@@ -70,21 +72,24 @@ impl<'a> Reader<'a> {
 
     pub fn line(&mut self, line: &[u8]) -> Line {
         let mut record = Record::default();
-        let (mut skim, mut has_enough) = (Skim::new(line), false);
+        let mut skim = Skim::new(line);
+        if skim.peek() != Some(b'{') {
+            return Line::Broken;
+        }
+        // The rest of a reply's line matters while the owner is unknown, or if it may be torn.
         let may_stop_early = self.is_owner_known && line.ends_with(b"}");
-        let is_whole = skim.peek() == Some(b'{')
-            && skim
-                .object(|key, value| {
-                    record.field(key, value)?;
-                    has_enough = match record.kind.0 {
-                        b"" => false,
-                        b"assistant" => may_stop_early && record.is_countable(),
-                        _ => true,
-                    };
-                    (!has_enough).then_some(())
-                })
-                .is_some();
-        if !is_whole && !has_enough {
+        let mut has_enough = false;
+        let skimmed = skim.object(|key, value| {
+            record.field(key, value)?;
+            has_enough = match record.kind.0 {
+                b"" => false,
+                b"assistant" => may_stop_early && record.is_countable(),
+                _ => true,
+            };
+            // `None` stops the skim, as a syntax error would.
+            if has_enough { None } else { Some(()) }
+        });
+        if skimmed.is_none() && !has_enough {
             return Line::Broken;
         }
         if record.kind.0 == b"assistant" && record.model != SYNTHETIC {
@@ -94,7 +99,7 @@ impl<'a> Reader<'a> {
     }
 
     fn count(&mut self, record: &Record) {
-        let Some(id) = record.ids.iter().find(|id| !id.is_empty()) else { return };
+        let Some(id) = record.id() else { return };
         if !self.is_owner_known {
             self.learn_owner(record);
         }
@@ -103,17 +108,13 @@ impl<'a> Reader<'a> {
         let own = Usage {
             at_ms,
             tokens: record.usage.tokens,
-            context: if record.last_context > 0 {
-                record.last_context
-            } else {
-                record.usage.tokens.input_side()
-            },
+            context: record.context(),
             web_searches: record.usage.web_searches,
             flags: flags.with(Flags::COMPLETE, record.has_stopped),
         };
         self.add(key_of(id.0, 0), record.model, own);
         for (advisor, number) in record.advisors.iter().zip(1..) {
-            let flags = Flags(flags.0 & !Flags::FAST | Flags::ADVISOR | Flags::COMPLETE);
+            let flags = Flags(flags.without(Flags::FAST).0 | Flags::ADVISOR | Flags::COMPLETE);
             let usage = Usage {
                 at_ms,
                 tokens: advisor.tokens,
@@ -126,41 +127,55 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, key: i64, model: Raw, usage: Usage) {
-        let requests = &mut self.scan.requests;
-        match requests.last_mut() {
-            _ if usage.tokens == Tokens::default() => {}
-            Some(last) if last.key == key && last.usage.rank() < usage.rank() => last.usage = usage,
-            Some(last) if last.key == key => {}
-            _ => requests.push(Request {
-                key,
-                model: model_named(model, requests),
-                usage,
-                figures: None,
-            }),
+        if usage.tokens == Tokens::default() {
+            return;
         }
+        let requests = &mut self.scan.requests;
+        // A reply is logged as a run of lines, one for each block of its content.
+        if let Some(last) = requests.last_mut()
+            && last.key == key
+        {
+            if last.usage.rank() < usage.rank() {
+                last.usage = usage;
+            }
+            return;
+        }
+        let model = model_named(model, requests);
+        requests.push(Request { key, model, usage, figures: None });
     }
 
-    /// `cwd` follows the model's `cd`. The project is the folder that the transcript is filed under.
+    /// A line's `cwd` follows the model's `cd`, so the project is whichever of its ancestors the
+    /// transcript is filed under. Until a line shows that, the first `cwd` stands in for it.
     fn learn_owner(&mut self, record: &Record) {
-        let (owner, cwd) = (&mut self.scan.owner, record.cwd.decode());
+        let owner = &mut self.scan.owner;
         if owner.session.is_empty() {
             owner.session = record.session.decode();
         }
-        let start = Path::new(&cwd)
+        let cwd = record.cwd.decode();
+        let project = Path::new(&cwd)
             .ancestors()
             .find(|folder| projects::folder_name(folder) == self.project_folder);
-        self.is_owner_known = start.is_some();
-        match start {
-            Some(start) => owner.project = start.to_string_lossy().into_owned(),
-            None if owner.project.is_empty() => owner.project = cwd,
-            None => {}
+        if let Some(project) = project {
+            owner.project = project.to_string_lossy().into_owned();
+            self.is_owner_known = true;
+        } else if owner.project.is_empty() {
+            owner.project = cwd;
         }
     }
 }
 
 impl<'a> Record<'a> {
+    /// Returns the id that names the request, which is the best one that the line has.
+    fn id(&self) -> Option<Raw<'a>> {
+        [self.message_id, self.request_id, self.line_id].into_iter().find(|id| !id.is_empty())
+    }
+
+    fn context(&self) -> u32 {
+        if self.last_context > 0 { self.last_context } else { self.usage.tokens.input_side() }
+    }
+
     fn is_countable(&self) -> bool {
-        self.is_sidechain.is_some() && !self.timestamp.is_empty() && !self.ids[0].is_empty()
+        self.is_sidechain.is_some() && !self.timestamp.is_empty() && !self.message_id.is_empty()
     }
 
     fn field(&mut self, key: &[u8], value: &mut Skim<'a>) -> Option<()> {
@@ -170,8 +185,8 @@ impl<'a> Record<'a> {
             b"timestamp" => self.timestamp = value.text()?,
             b"cwd" => self.cwd = value.text()?,
             b"sessionId" => self.session = value.text()?,
-            b"requestId" => self.ids[1] = value.text()?,
-            b"uuid" => self.ids[2] = value.text()?,
+            b"requestId" => self.request_id = value.text()?,
+            b"uuid" => self.line_id = value.text()?,
             b"message" => value.object(|key, value| self.message_field(key, value))?,
             _ => value.skip()?,
         }
@@ -180,7 +195,7 @@ impl<'a> Record<'a> {
 
     fn message_field(&mut self, key: &[u8], value: &mut Skim<'a>) -> Option<()> {
         match key {
-            b"id" => self.ids[0] = value.text()?,
+            b"id" => self.message_id = value.text()?,
             b"model" => self.model = value.text()?,
             b"stop_reason" => self.has_stopped = !value.text()?.is_empty(),
             b"usage" => {
@@ -236,10 +251,15 @@ impl<'a> Pass<'a> {
     }
 }
 
+/// Reads an object for the one count of this name, which is 0 if it is missing.
 fn count_in(object: &mut Skim, name: &[u8]) -> Option<u32> {
     let mut count = 0;
     object.object(|key, value| {
-        if key == name { value.count().map(|found| count = found) } else { value.skip() }
+        if key != name {
+            return value.skip();
+        }
+        count = value.count()?;
+        Some(())
     })?;
     Some(count)
 }
@@ -250,6 +270,6 @@ fn subagent_type(transcript: &Path) -> Option<String> {
     struct Meta {
         agent_type: String,
     }
-    let json = file::read_text(&transcript.with_extension("meta.json"), 1 << 20).ok()?;
+    let json = file::read_text(&transcript.with_extension("meta.json"), MAX_META_BYTES).ok()?;
     Some(serde_json::from_str::<Meta>(&json).ok()?.agent_type)
 }

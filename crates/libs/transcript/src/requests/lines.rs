@@ -4,57 +4,85 @@ use std::io::{self, Read};
 
 use super::Line;
 
-/// Small enough to stay in the processor's cache between the read and the search.
+/// A block is small enough to stay in the processor's cache between the read and the search.
 const BLOCK: usize = 128 << 10;
-/// Far more than a model can write in one reply.
-const LONGEST_LINE: usize = 16 << 20;
+/// This is far more than a model can write in one reply.
+const MAX_LINE_BYTES: usize = 16 << 20;
 
+/// How far reading has got.
 #[derive(Default)]
 pub struct Passed {
-    /// Up to the last line feed. What follows it may still be being written.
+    /// The bytes up to the last line feed. What follows it may still be being written.
     pub bytes: u64,
     pub damaged_lines: u32,
 }
 
-/// `read` is given the start of a line before the whole, so reading one twice must do no harm.
-pub fn for_each(
+/// What has become of the line whose end has not been read yet.
+#[derive(Clone, Copy)]
+enum Unfinished {
+    /// The buffer starts with this many bytes of it.
+    Kept(usize),
+    /// Its start was enough to understand it, and this many bytes have been dropped.
+    Understood(usize),
+    /// It is too long to keep, and this many bytes have been dropped.
+    TooLong(usize),
+}
+
+/// Calls `read` with each line. `read` may be given the start of a line before the whole of it, so
+/// reading a line twice must do no harm.
+pub fn read_each(
     source: &mut dyn Read,
     buffer: &mut Vec<u8>,
     passed: &mut Passed,
     mut read: impl FnMut(&[u8]) -> Line,
 ) -> io::Result<()> {
-    // The unfinished line: how much of it the buffer holds, or how much of it has been dropped.
-    let (mut kept, mut dropped, mut is_too_long) = (0, 0, false);
+    let mut unfinished = Unfinished::Kept(0);
     loop {
+        let kept = if let Unfinished::Kept(kept) = unfinished { kept } else { 0 };
         if buffer.len() < kept + BLOCK {
             buffer.resize(kept + BLOCK, 0);
         }
-        let end = match source.read(&mut buffer[kept..kept + BLOCK])? {
-            0 => return Ok(()),
-            count => kept + count,
-        };
+        let count = source.read(&mut buffer[kept..kept + BLOCK])?;
+        if count == 0 {
+            return Ok(());
+        }
+        let end = kept + count;
+
         let mut start = 0;
-        for line_end in memchr::memchr_iter(b'\n', &buffer[kept..end]).map(|offset| kept + offset) {
-            let line = &buffer[start..line_end];
-            let is_damaged = match dropped {
-                0 => matches!(read(line), Line::Broken) && !line.trim_ascii().is_empty(),
-                _ => is_too_long,
-            };
-            passed.damaged_lines += u32::from(is_damaged);
-            passed.bytes += (dropped + line.len() + 1) as u64;
-            (start, dropped, is_too_long) = (line_end + 1, 0, false);
+        for offset in memchr::memchr_iter(b'\n', &buffer[kept..end]) {
+            let line = &buffer[start..kept + offset];
+            match unfinished {
+                Unfinished::Kept(_) => {
+                    if read(line) == Line::Broken && !line.trim_ascii().is_empty() {
+                        passed.damaged_lines += 1;
+                    }
+                }
+                Unfinished::Understood(dropped) => passed.bytes += dropped as u64,
+                Unfinished::TooLong(dropped) => {
+                    passed.bytes += dropped as u64;
+                    passed.damaged_lines += 1;
+                }
+            }
+            passed.bytes += line.len() as u64 + 1;
+            start = kept + offset + 1;
+            unfinished = Unfinished::Kept(0);
         }
-        let unfinished = &buffer[start..end];
-        // Trying every block of a long line again would take quadratic time.
-        let is_worth_trying = start > 0 || kept == 0 || end < kept + BLOCK;
-        let is_done =
-            dropped > 0 || is_worth_trying && matches!(read(unfinished), Line::Understood);
-        is_too_long |= !is_done && unfinished.len() > LONGEST_LINE;
-        if is_done || is_too_long {
-            (kept, dropped) = (0, dropped + unfinished.len());
-        } else {
-            kept = unfinished.len();
-            buffer.copy_within(start..end, 0);
-        }
+
+        let rest = &buffer[start..end];
+        // Trying a long line again after every block would take quadratic time, so it is tried
+        // only when it is new and when the source seems to have run out.
+        let is_worth_trying = start > 0 || kept == 0 || count < BLOCK;
+        unfinished = match unfinished {
+            Unfinished::Understood(dropped) => Unfinished::Understood(dropped + rest.len()),
+            Unfinished::TooLong(dropped) => Unfinished::TooLong(dropped + rest.len()),
+            Unfinished::Kept(_) if is_worth_trying && read(rest) == Line::Understood => {
+                Unfinished::Understood(rest.len())
+            }
+            Unfinished::Kept(_) if rest.len() > MAX_LINE_BYTES => Unfinished::TooLong(rest.len()),
+            Unfinished::Kept(_) => {
+                buffer.copy_within(start..end, 0);
+                Unfinished::Kept(end - start)
+            }
+        };
     }
 }

@@ -5,6 +5,7 @@ mod codex;
 mod lines;
 #[cfg(test)]
 mod tests;
+mod usage;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -14,23 +15,31 @@ use std::sync::Arc;
 use base::Machine;
 use base::skim::Raw;
 use base::state::stable_hash;
-use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimeParser;
 use serde::{Deserialize, Serialize};
 
+pub use self::usage::{Flags, Tokens, Usage};
 use crate::Log;
 
 const FINGERPRINT_BYTES: u64 = 256;
+/// 2^64 divided by the golden ratio, which spreads small numbers over all 64 bits.
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
+/// The program that wrote a log.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Agent {
+    /// Claude Code.
     Claude,
+    /// OpenAI's Codex CLI.
     Codex,
 }
 
 impl Agent {
+    /// Every agent.
     pub const BOTH: [Self; 2] = [Self::Claude, Self::Codex];
 
+    /// Returns the name that options and the ledger use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
@@ -38,138 +47,87 @@ impl Agent {
         }
     }
 
+    /// Returns the folders that may hold the agent's logs.
     pub fn log_folders(self, machine: &Machine) -> Vec<PathBuf> {
         match self {
             Self::Claude => {
-                let older = machine
-                    .variable("CLAUDE_CONFIG_DIR")
-                    .is_none()
-                    .then(|| machine.home.join(".config/claude"));
-                [machine.config_dir()]
-                    .into_iter()
-                    .chain(older)
-                    .map(|folder| folder.join("projects"))
-                    .collect()
+                let mut folders = vec![machine.config_dir().join("projects")];
+                if machine.variable("CLAUDE_CONFIG_DIR").is_none() {
+                    // Older versions kept their transcripts here.
+                    folders.push(machine.home.join(".config/claude").join("projects"));
+                }
+                folders
             }
             Self::Codex => crate::codex::log_folders(&crate::codex::home(machine)).into(),
         }
     }
 }
 
-/// Each token is in exactly one of these.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-pub struct Tokens {
-    pub input: u32,
-    pub output: u32,
-    pub cache_read: u32,
-    pub cache_write_5m: u32,
-    pub cache_write_1h: u32,
-}
-
-impl Tokens {
-    /// The input that did not come from the cache.
-    pub fn uncached(&self) -> u32 {
-        self.input.saturating_add(self.cache_write_5m).saturating_add(self.cache_write_1h)
-    }
-
-    fn input_side(&self) -> u32 {
-        self.uncached().saturating_add(self.cache_read)
-    }
-}
-
-/// What is known of a request beside its tokens. The values are stored.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-pub struct Flags(pub u8);
-
-impl Flags {
-    /// Its final usage was logged.
-    pub const COMPLETE: u8 = 1;
-    pub const SUBAGENT: u8 = 2;
-    pub const ADVISOR: u8 = 4;
-    pub const FAST: u8 = 8;
-    pub const US_ONLY: u8 = 16;
-
-    pub fn has(self, flag: u8) -> bool {
-        self.0 & flag != 0
-    }
-
-    fn with(self, flag: u8, is_set: bool) -> Self {
-        Self(if is_set { self.0 | flag } else { self.0 })
-    }
-}
-
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-pub struct Usage {
-    pub at_ms: i64,
-    pub tokens: Tokens,
-    /// The size of the conversation. A reply in several passes reads it more than once.
-    pub context: u32,
-    pub web_searches: u32,
-    pub flags: Flags,
-}
-
-impl Usage {
-    /// Of several copies of a request, the highest counts: the main conversation's, the one with
-    /// the most output, a complete one, the earliest.
-    pub fn rank(&self) -> impl Ord + use<> {
-        (
-            !self.flags.has(Flags::SUBAGENT),
-            self.tokens.output,
-            self.flags.has(Flags::COMPLETE),
-            -self.at_ms,
-        )
-    }
-}
-
+/// One API request.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Request {
-    /// The same for every copy of it, in any log.
+    /// A key that is the same for every copy of the request, in any log.
     pub key: i64,
+    /// The model's name as it was logged, or `unknown`.
     pub model: Arc<str>,
+    /// What the request used.
     pub usage: Usage,
-    /// Set if only its figures tell a Codex request from a replay.
+    /// A hash of the token counts of a Codex request that has no id. Only they tell such a request
+    /// from a fork's replay of it.
     figures: Option<u64>,
 }
 
-/// Whose log it is.
+/// The session that a log belongs to.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Owner {
+    /// The session's id. A subagent's log has the id of the session that started it.
     pub session: String,
+    /// The folder that the session started in. It is empty if that is unknown.
     pub project: String,
-    /// The subagent's type. Empty if there is none, or it is unknown.
+    /// The subagent's type. It is empty if the log is not a subagent's, or the type is unknown.
     pub subagent: String,
 }
 
-/// Where reading stopped, and what it must remember to go on.
+/// Where reading stopped, and what the reader must remember to go on from there.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Bookmark {
+    /// The offset just after the last complete line.
     pub position: u64,
-    /// Of the bytes just before `position`, to notice a file that was replaced.
+    /// A hash of the bytes just before `position`, which shows whether the file was replaced.
     fingerprint: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     codex: Option<Box<codex::Thread>>,
 }
 
+/// What has been read from one log.
 #[derive(Debug, Default)]
 pub struct Scan {
+    /// The session that the log belongs to.
     pub owner: Owner,
+    /// Where the next reading starts.
     pub bookmark: Bookmark,
+    /// How many lines could not be understood.
     pub damaged_lines: u32,
+    /// The requests that were found, in the order of the log.
     pub requests: Vec<Request>,
-    /// Keep these for [`Scan::drop_replayed`], which later forks of this log will call.
+    /// Keys that the caller must keep, because [`Scan::drop_replayed`] asks about them when it is
+    /// given a fork of this log.
     pub marks: Vec<i64>,
 }
 
+/// What a reader made of a line.
+#[derive(PartialEq, Eq)]
 enum Line {
     Understood,
-    /// Damaged, or only the start of a line.
+    /// The line is damaged, or only its start was given.
     Broken,
 }
 
 impl Scan {
     /// Reads on from the bookmark. `folder` is the one that the log was found under, and `buffer`
-    /// is for reuse. After an error, what was read until then is still here.
+    /// is scratch space that can be reused between logs. After an error, the scan still holds what
+    /// was read until then.
     pub fn read(
         &mut self,
         agent: Agent,
@@ -178,30 +136,22 @@ impl Scan {
         buffer: &mut Vec<u8>,
     ) -> io::Result<()> {
         let mut file = File::open(&log.path)?;
-        let position = self.bookmark.position;
-        let is_continued = position > 0
-            && !log.is_compressed()
-            && fingerprint(&mut file, position)
-                .is_ok_and(|found| found == self.bookmark.fingerprint);
-        if !is_continued {
-            *self = Self::default();
-        }
-        if position > 0 && !is_continued {
-            file.rewind()?;
-        }
-        let mut unpacked = log.is_compressed().then(|| log.open()).transpose()?;
-        let mut unread = (&file).take(log.stamp.len.saturating_sub(self.bookmark.position));
-        let source: &mut dyn Read = unpacked.as_mut().map_or(&mut unread, |text| text);
+        self.seek_to_bookmark(&mut file, log)?;
+        let source: &mut dyn Read = if log.is_compressed() {
+            &mut log.open()?
+        } else {
+            &mut (&file).take(log.stamp.len.saturating_sub(self.bookmark.position))
+        };
 
         let mut passed = lines::Passed::default();
         let outcome = match agent {
             Agent::Claude => {
                 let mut reader = claude::Reader::new(self, folder, log);
-                lines::for_each(source, buffer, &mut passed, |line| reader.line(line))
+                lines::read_each(source, buffer, &mut passed, |line| reader.line(line))
             }
             Agent::Codex => {
                 let mut reader = codex::Reader::new(self, log);
-                lines::for_each(source, buffer, &mut passed, |line| reader.line(line))
+                lines::read_each(source, buffer, &mut passed, |line| reader.line(line))
             }
         };
         self.bookmark.position += passed.bytes;
@@ -211,9 +161,25 @@ impl Scan {
         }
         outcome
     }
+
+    /// Moves the file to the bookmark, or starts the scan afresh if the log cannot be continued.
+    fn seek_to_bookmark(&mut self, file: &mut File, log: &Log) -> io::Result<()> {
+        let position = self.bookmark.position;
+        let can_continue = position > 0
+            && !log.is_compressed()
+            && fingerprint(file, position).is_ok_and(|found| found == self.bookmark.fingerprint);
+        if can_continue {
+            return Ok(());
+        }
+        *self = Self::default();
+        if position > 0 {
+            file.rewind()?;
+        }
+        Ok(())
+    }
 }
 
-/// Leaves the file at `position`.
+/// Hashes the bytes just before `position`, and leaves the file at `position`.
 fn fingerprint(file: &mut File, position: u64) -> io::Result<u64> {
     let mut bytes = [0; FINGERPRINT_BYTES as usize];
     let start = file.seek(SeekFrom::Start(position.saturating_sub(FINGERPRINT_BYTES)))?;
@@ -221,15 +187,15 @@ fn fingerprint(file: &mut File, position: u64) -> io::Result<u64> {
     Ok(stable_hash(&bytes))
 }
 
-/// Keys are stored, so this must never change.
+/// Makes a key from an id. `variant` tells apart the keys that share one id. Keys are stored, so
+/// this function must never change.
 fn key_of(id: &[u8], variant: u64) -> i64 {
-    (stable_hash(id) ^ variant.wrapping_mul(0x9e37_79b9_7f4a_7c15)) as i64
+    (stable_hash(id) ^ variant.wrapping_mul(GOLDEN_RATIO)) as i64
 }
 
-/// A line with no time takes its file's.
+/// Returns a line's time in epoch milliseconds. A line with no time takes its file's.
 fn milliseconds(timestamp: Raw, log: &Log) -> i64 {
-    let time: Option<Timestamp> =
-        jiff::fmt::temporal::DateTimeParser::new().parse_timestamp(timestamp.0).ok();
+    let time = DateTimeParser::new().parse_timestamp(timestamp.0);
     time.unwrap_or(log.stamp.modified).as_millisecond()
 }
 

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 
 use base::file::FileStamp;
@@ -25,12 +25,8 @@ impl Disk {
         let path = self.0.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
-        scan.read(
-            agent,
-            self.0.path(),
-            &Log { stamp: FileStamp::of(&path).unwrap(), path },
-            &mut Vec::new(),
-        )
+        let log = Log { stamp: FileStamp::of(&path).unwrap(), path };
+        scan.read(agent, self.0.path(), &log, &mut Vec::new())
     }
 
     fn scan(&self, agent: Agent, text: impl AsRef<[u8]>) -> Scan {
@@ -52,18 +48,34 @@ fn reply(id: &str, output: u32, text: &str) -> Value {
     let usage = json!({"input_tokens": 1, "output_tokens": output});
     let message =
         json!({"id": id, "model": "m", "content": text, "stop_reason": "end_turn", "usage": usage});
-    json!({"isSidechain": false, "message": message, "type": "assistant", "timestamp": "2027-01-02T10:00:00Z", "cwd": "/w/shop/src"})
+    json!({
+        "isSidechain": false,
+        "message": message,
+        "type": "assistant",
+        "timestamp": "2027-01-02T10:00:00Z",
+        "cwd": "/w/shop/src",
+    })
 }
 
 #[test]
 fn an_advisor_counts_apart_and_the_last_pass_is_the_context() {
     let mut line = reply("a", 0, "");
     line["message"]["usage"] = json!({
-        "input_tokens": 2, "output_tokens": 90, "cache_read_input_tokens": 300_000, "cache_creation_input_tokens": 50,
-        "cache_creation": {"ephemeral_1h_input_tokens": 20}, "speed": "fast", "server_tool_use": {"web_search_requests": 2},
+        "input_tokens": 2,
+        "output_tokens": 90,
+        "cache_read_input_tokens": 300_000,
+        "cache_creation_input_tokens": 50,
+        "cache_creation": {"ephemeral_1h_input_tokens": 20},
+        "speed": "fast",
+        "server_tool_use": {"web_search_requests": 2},
         "iterations": [
             {"type": "message", "cache_read_input_tokens": 149_000},
-            {"type": "advisor_message", "model": "wise", "input_tokens": 150_000, "output_tokens": 7},
+            {
+                "type": "advisor_message",
+                "model": "wise",
+                "input_tokens": 150_000,
+                "output_tokens": 7,
+            },
             {"type": "message", "cache_read_input_tokens": 151_000},
         ],
     });
@@ -88,9 +100,11 @@ fn odd_lines_cost_only_themselves() {
         reply("b", 2, "").as_object().unwrap().clone().into_iter().collect();
     reordered.reverse();
     let mut nulls = reply("c", 3, "");
-    (nulls["message"]["id"], nulls["requestId"], nulls["timestamp"]) =
-        (Value::Null, json!("r"), Value::Null);
-    let (first, torn) = (reply("a", 1, ""), reply("t", 9, "").to_string());
+    nulls["message"]["id"] = Value::Null;
+    nulls["requestId"] = json!("r");
+    nulls["timestamp"] = Value::Null;
+    let first = reply("a", 1, "");
+    let torn = reply("t", 9, "").to_string();
     let text = format!(
         "\u{feff}{first}\r\n\n{}\n[1]\n{}",
         &torn[..torn.len() - 9],
@@ -102,7 +116,8 @@ fn odd_lines_cost_only_themselves() {
 
 #[test]
 fn a_replaced_log_is_read_from_its_start_and_a_grown_one_from_its_end() {
-    let (disk, mut scan) = (Disk::new(), Scan::default());
+    let disk = Disk::new();
+    let mut scan = Scan::default();
     let mut read = |records: &[Value]| {
         scan.requests.clear();
         disk.read_on(&mut scan, Agent::Claude, "p/s.jsonl", lines(records)).unwrap();
@@ -136,12 +151,17 @@ fn meta(id: &str, parent: Option<&str>) -> Value {
 }
 
 fn counts(output: u32) -> Value {
-    json!({"input_tokens": 100 * output, "cached_input_tokens": 30 * output, "output_tokens": output})
+    json!({
+        "input_tokens": 100 * output,
+        "cached_input_tokens": 30 * output,
+        "output_tokens": output,
+    })
 }
 
 fn count(total: u32, last: u32) -> Value {
     let info = json!({"total_token_usage": counts(total), "last_token_usage": counts(last)});
-    json!({"timestamp": "2027-01-02T10:00:00Z", "type": "event_msg", "payload": {"type": "token_count", "info": info}})
+    let payload = json!({"type": "token_count", "info": info});
+    json!({"timestamp": "2027-01-02T10:00:00Z", "type": "event_msg", "payload": payload})
 }
 
 fn record(id: &str, output: u32) -> Value {
@@ -152,7 +172,9 @@ fn record(id: &str, output: u32) -> Value {
 fn codex_counts_each_response_once_in_either_format() {
     let model = json!({"type": "turn_context", "payload": {"model": "gpt"}});
     let no_info = json!({"type": "event_msg", "payload": {"type": "token_count", "info": null}});
-    let (repeat, overflow, restart) = (count(3, 2), count(0, 0), count(1, 1));
+    let repeat = count(3, 2);
+    let overflow = count(0, 0);
+    let restart = count(1, 1);
     let records = [
         meta("t", None),
         model,
@@ -211,31 +233,59 @@ fn every_frame_of_a_compressed_log_is_read_and_a_cut_one_is_an_error() {
             ruzstd::encoding::CompressionLevel::Fastest,
         )
     };
-    let (bytes, mut scan) = ([frame(count(1, 1)), frame(count(3, 2))].concat(), Scan::default());
+    let bytes = [frame(count(1, 1)), frame(count(3, 2))].concat();
+    let mut scan = Scan::default();
     Disk::new().read_on(&mut scan, Agent::Codex, "r.jsonl.zst", &bytes).unwrap();
     assert_eq!(outputs(&scan), [1, 2]);
-    assert!(
-        Disk::new()
-            .read_on(&mut scan, Agent::Codex, "r.jsonl.zst", &bytes[..bytes.len() - 20])
-            .is_err()
-    );
+    let cut = &bytes[..bytes.len() - 20];
+    assert!(Disk::new().read_on(&mut scan, Agent::Codex, "r.jsonl.zst", cut).is_err());
+}
+
+/// A log whose three requests have 1, 2 and 3 tokens of output.
+fn log_of_three_requests(agent: Agent) -> String {
+    match agent {
+        Agent::Claude => lines(&[
+            reply("a", 1, "}"),
+            reply("b", 2, "\"}"),
+            json!({"type": "user"}),
+            reply("c", 3, ""),
+        ]),
+        Agent::Codex => lines(&[
+            meta("t", None),
+            count(1, 1),
+            record("r", 2),
+            count(3, 2),
+            count(3, 2),
+            count(6, 3),
+        ]),
+    }
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 100, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 100,
+        ..Default::default()
+    })]
 
     #[test]
-    fn it_does_not_matter_where_a_reading_stops(is_codex: bool, mut cuts in prop::collection::vec(0..1_200_usize, 0..6)) {
-        let (agent, text) = if is_codex {
-            (Agent::Codex, lines(&[meta("t", None), count(1, 1), record("r", 2), count(3, 2), count(3, 2), count(6, 3)]))
-        } else {
-            (Agent::Claude, lines(&[reply("a", 1, "}"), reply("b", 2, "\"}"), json!({"type": "user"}), reply("c", 3, "")]))
-        };
+    fn it_does_not_matter_where_a_reading_stops(
+        is_codex: bool,
+        mut cuts in prop::collection::vec(0..1_200_usize, 0..6),
+    ) {
+        let agent = if is_codex { Agent::Codex } else { Agent::Claude };
+        let text = log_of_three_requests(agent);
         cuts.sort_unstable();
-        let (disk, mut scan, mut seen) = (Disk::new(), Scan::default(), std::collections::BTreeSet::new());
-        for cut in cuts.into_iter().chain([usize::MAX]) {
-            disk.read_on(&mut scan, agent, "-w-shop/s.jsonl", &text[..cut.min(text.len())]).unwrap();
-            seen.extend(scan.requests.iter().map(|request| (request.usage.tokens.output, request.key)));
+        cuts.push(text.len());
+        let disk = Disk::new();
+        let mut scan = Scan::default();
+        let mut seen = BTreeSet::new();
+        for cut in cuts {
+            let written = &text[..cut.min(text.len())];
+            disk.read_on(&mut scan, agent, "-w-shop/s.jsonl", written).unwrap();
+            for request in &scan.requests {
+                seen.insert((request.usage.tokens.output, request.key));
+            }
         }
         prop_assert_eq!(seen.iter().map(|(output, _)| *output).collect::<Vec<_>>(), [1, 2, 3]);
         prop_assert_eq!(scan.damaged_lines, 0);

@@ -1,76 +1,113 @@
 //! Brings the ledger up to date with the logs.
 
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::{io, thread};
 
 use anyhow::Result;
 use base::Machine;
+use transcript::FoundLog;
 use transcript::requests::{Agent, Scan};
 
 use super::job::Job;
-use super::ledger::{Ledger, stamp_numbers};
+use super::ledger::{Ledger, StoredStamp};
 use super::progress::Progress;
 
-/// One transaction takes this much. It bounds memory, and the work that a kill can undo.
-const BATCH_BYTES: u64 = 1 << 30;
-const BATCH_LOGS: usize = 20_000;
+/// A batch is one transaction. Its size bounds memory, and the work that a kill can undo.
+const MAX_BATCH_BYTES: u64 = 1 << 30;
+const MAX_BATCH_LOGS: usize = 20_000;
 const BYTES_PER_THREAD: u64 = 64 << 20;
+const MAX_THREADS: usize = 8;
 
-/// Returns what could not be read, each with its cause.
+/// A folder that may hold an agent's logs.
+struct Root {
+    agent: Agent,
+    folder: PathBuf,
+}
+
+/// Reads what is new into the ledger. Returns the logs that could not be read, each with its cause.
 pub fn update(ledger: &Ledger, machine: &Machine) -> Result<Vec<String>> {
-    let folders = Agent::BOTH.map(|agent| (agent, agent.log_folders(machine)));
-    let (stamps, mut jobs, mut unreadable) = (ledger.stamps()?, Vec::new(), Vec::new());
-    for (agent, folder) in
-        folders.iter().flat_map(|(agent, folders)| folders.iter().map(|folder| (*agent, folder)))
-    {
-        transcript::visit_logs(folder, &mut |found| {
-            let Ok((log, begun)) = found.map_err(|error| unreadable.push(error.to_string())) else {
-                return;
-            };
-            let known = stamps.get(&*log.path.to_string_lossy());
-            if known != Some(&stamp_numbers(&log.stamp)) {
-                let (is_known, unread) = (known.is_some(), log.stamp.len);
-                jobs.push(Job {
-                    agent,
-                    folder,
-                    log,
-                    begun,
-                    is_known,
-                    scan: Scan::default(),
-                    fault: None,
-                    unread,
-                });
-            }
-        });
-    }
-    drop(stamps);
+    let roots = roots(machine);
+    let mut unreadable = Vec::new();
+    let mut jobs = changed_logs(ledger, &roots, &mut unreadable)?;
     for job in jobs.iter_mut().filter(|job| job.is_known) {
         job.scan = ledger.resume(&job.log.path)?;
         job.unread = job.unread.saturating_sub(job.scan.bookmark.position);
     }
-    // An original comes before the logs that copy from it. A Codex log's name has its start.
+    // An original must come before the logs that copy from it. A Codex log's name holds the time
+    // at which it was begun.
     jobs.sort_by_cached_key(|job| match job.agent {
         Agent::Claude => (Some(job.begun), None),
         Agent::Codex => (None, job.log.path.file_name().map(ToOwned::to_owned)),
     });
 
-    let (progress, mut jobs) = (Progress::of(unread(&jobs)), jobs.into_iter());
+    let progress = Progress::of(unread(&jobs));
+    let mut jobs = jobs.into_iter();
     while jobs.len() > 0 {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        while let Some(job) =
-            (bytes < BATCH_BYTES && batch.len() < BATCH_LOGS).then(|| jobs.next()).flatten()
-        {
-            bytes += job.unread;
-            batch.push(job);
-        }
+        let mut batch = next_batch(&mut jobs);
         read_all(&mut batch, &progress);
         ledger.record(&mut batch)?;
-        let faults = batch
-            .iter()
-            .filter_map(|job| Some(format!("{}: {}", job.log.path.display(), job.fault.as_ref()?)));
-        unreadable.extend(faults);
+        for job in &batch {
+            if let Some(fault) = &job.fault {
+                unreadable.push(format!("{}: {fault}", job.log.path.display()));
+            }
+        }
     }
     Ok(unreadable)
+}
+
+fn roots(machine: &Machine) -> Vec<Root> {
+    let mut roots = Vec::new();
+    for agent in Agent::BOTH {
+        for folder in agent.log_folders(machine) {
+            roots.push(Root { agent, folder });
+        }
+    }
+    roots
+}
+
+/// Returns a job for each log whose size or time is not what the ledger remembers.
+fn changed_logs<'a>(
+    ledger: &Ledger,
+    roots: &'a [Root],
+    unreadable: &mut Vec<String>,
+) -> Result<Vec<Job<'a>>> {
+    let stamps = ledger.stamps()?;
+    let mut jobs = Vec::new();
+    for root in roots {
+        transcript::visit_logs(&root.folder, &mut |found| match found {
+            Ok(FoundLog { log, begun }) => {
+                let known = stamps.get(&*log.path.to_string_lossy());
+                if known != Some(&StoredStamp::of(&log.stamp)) {
+                    jobs.push(Job {
+                        agent: root.agent,
+                        folder: &root.folder,
+                        unread: log.stamp.len,
+                        log,
+                        begun,
+                        is_known: known.is_some(),
+                        scan: Scan::default(),
+                        fault: None,
+                    });
+                }
+            }
+            Err(error) => unreadable.push(error.to_string()),
+        });
+    }
+    Ok(jobs)
+}
+
+fn next_batch<'a>(jobs: &mut impl Iterator<Item = Job<'a>>) -> Vec<Job<'a>> {
+    let mut batch = Vec::new();
+    let mut bytes = 0;
+    for job in jobs {
+        bytes += job.unread;
+        batch.push(job);
+        if bytes >= MAX_BATCH_BYTES || batch.len() >= MAX_BATCH_LOGS {
+            break;
+        }
+    }
+    batch
 }
 
 fn unread(jobs: &[Job]) -> u64 {
@@ -78,24 +115,35 @@ fn unread(jobs: &[Job]) -> u64 {
 }
 
 fn read_all(jobs: &mut [Job], progress: &Progress) {
-    // One core is left for the person's own work.
-    let spare_cores =
-        || thread::available_parallelism().map_or(1, |cores| cores.get() - 1).clamp(1, 8);
-    let threads = match (unread(jobs) / BYTES_PER_THREAD) as usize {
-        0 | 1 => 1,
-        wanted => wanted.min(spare_cores()),
-    };
+    let threads = threads_for(unread(jobs));
     let queue = Mutex::new(jobs.iter_mut());
+    let next_job = || queue.lock().ok()?.next();
     let work = || {
         let mut buffer = Vec::new();
-        while let Some(job) = queue.lock().ok().and_then(|mut jobs| jobs.next()) {
-            let outcome = job.scan.read(job.agent, job.folder, &job.log, &mut buffer);
-            job.fault = outcome.err().filter(|error| error.kind() != io::ErrorKind::NotFound);
+        while let Some(job) = next_job() {
+            // A log that was removed after it was listed is not a fault.
+            if let Err(error) = job.scan.read(job.agent, job.folder, &job.log, &mut buffer)
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                job.fault = Some(error);
+            }
             progress.advance(job.unread);
         }
     };
     thread::scope(|scope| {
-        (1..threads).for_each(|_| drop(scope.spawn(work)));
+        for _ in 1..threads {
+            scope.spawn(work);
+        }
         work();
     });
+}
+
+fn threads_for(bytes: u64) -> usize {
+    let wanted = (bytes / BYTES_PER_THREAD) as usize;
+    if wanted <= 1 {
+        return 1;
+    }
+    // One core is left for the person's own work.
+    let spare_cores = thread::available_parallelism().map_or(1, |cores| cores.get() - 1);
+    wanted.min(spare_cores).clamp(1, MAX_THREADS)
 }

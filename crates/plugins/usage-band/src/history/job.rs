@@ -10,11 +10,15 @@ use transcript::requests::{Agent, Scan};
 /// A log that has changed since it was last read.
 pub struct Job<'a> {
     pub agent: Agent,
+    /// The folder that the log was found under.
     pub folder: &'a Path,
     pub log: Log,
     pub begun: SystemTime,
+    /// Whether the ledger has read some of the log before.
     pub is_known: bool,
     pub scan: Scan,
+    /// The error that stopped the reading, if any.
     pub fault: Option<io::Error>,
+    /// How many bytes are still to be read.
     pub unread: u64,
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use base::file::FileStamp;
 use foldhash::HashMap;
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, Row, Statement, params};
 use transcript::requests::{Agent, Flags, Owner, Request, Scan, Tokens, Usage};
 
 use super::job::Job;
@@ -21,13 +21,29 @@ const MIGRATIONS: &[&str] = &["
     );
     CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
     CREATE TABLE requests (
-        key INTEGER PRIMARY KEY, log INTEGER NOT NULL, model INTEGER NOT NULL, at_ms INTEGER NOT NULL,
+        key INTEGER PRIMARY KEY, log INTEGER NOT NULL, model INTEGER NOT NULL, \
+        at_ms INTEGER NOT NULL,
         counts BLOB NOT NULL
     );
     CREATE TABLE codex_marks (key INTEGER PRIMARY KEY);
 "];
 
 const SELECT_REQUESTS: &str = "SELECT log, model, at_ms, counts FROM requests";
+
+/// An owner's field that a reading did not find keeps its earlier value.
+const SAVE_LOG: &str = "
+    INSERT INTO logs VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+    ON CONFLICT (path) DO UPDATE SET
+        session = coalesce(nullif(?3, ''), session),
+        project = coalesce(nullif(?4, ''), project),
+        subagent = coalesce(nullif(?5, ''), subagent),
+        size = ?6, modified_ns = ?7, bookmark = ?8, damaged_lines = ?9
+    RETURNING id
+";
+
+/// A request's counts, as eight little-endian numbers in one column. With a column for each,
+/// fetching them took half the time of a report.
+type PackedCounts = [u8; 32];
 
 pub struct Ledger(Connection);
 
@@ -39,9 +55,47 @@ pub struct Entry {
     pub usage: Usage,
 }
 
+/// The log that a stored request came from.
 pub struct Source {
     pub agent: Agent,
     pub owner: Owner,
+}
+
+pub struct DamagedLog {
+    pub path: String,
+    pub lines: u32,
+}
+
+/// A log's size and time, as the ledger stores them.
+#[derive(PartialEq, Eq)]
+pub struct StoredStamp {
+    size: i64,
+    modified_ns: i64,
+}
+
+impl StoredStamp {
+    /// No file has this size, so the next run tries the log again.
+    const FAILED: Self = Self { size: -1, modified_ns: 0 };
+
+    pub fn of(stamp: &FileStamp) -> Self {
+        Self { size: stamp.len as i64, modified_ns: stamp.modified.as_nanosecond() as i64 }
+    }
+}
+
+/// A request that is about to be stored.
+struct Pending<'a> {
+    /// A copy of the request's key, so that sorting does not have to follow the reference.
+    key: i64,
+    /// The place of the request's log in its batch, where older logs come first.
+    position: usize,
+    log: i64,
+    request: &'a Request,
+}
+
+impl<'a> Pending<'a> {
+    fn new(request: &'a Request, position: usize, log: i64) -> Self {
+        Self { key: request.key, position, log, request }
+    }
 }
 
 impl Ledger {
@@ -49,7 +103,7 @@ impl Ledger {
         Self::migrate(Connection::open(path)?, MIGRATIONS)
     }
 
-    /// A ledger that starts as a copy of the file, if there is one, and is never saved.
+    /// Opens a ledger that starts as a copy of the file, if there is one, and is never saved.
     pub fn in_memory(path: &Path) -> Result<Self> {
         let mut connection = Connection::open_in_memory()?;
         if path.exists() {
@@ -70,14 +124,14 @@ impl Ledger {
         Ok(Self(connection))
     }
 
-    /// Each known log's size and time when it was last read, by path.
-    pub fn stamps(&self) -> Result<HashMap<String, (i64, i64)>> {
-        self.map("SELECT path, size, modified_ns FROM logs", |row| {
-            Ok((row.get(0)?, (row.get(1)?, row.get(2)?)))
+    /// Returns each known log's stamp from when it was last read, by path.
+    pub fn stamps(&self) -> Result<HashMap<String, StoredStamp>> {
+        self.query_map("SELECT path, size, modified_ns FROM logs", |row| {
+            Ok((row.get(0)?, StoredStamp { size: row.get(1)?, modified_ns: row.get(2)? }))
         })
     }
 
-    /// Where the last reading of a known log ended.
+    /// Returns a scan that starts where the last reading of a known log ended.
     pub fn resume(&self, path: &Path) -> Result<Scan> {
         let sql =
             "SELECT session, project, subagent, bookmark, damaged_lines FROM logs WHERE path = ?";
@@ -91,63 +145,47 @@ impl Ledger {
     pub fn record(&self, jobs: &mut [Job]) -> Result<()> {
         let transaction = self.0.unchecked_transaction()?;
         self.drop_replays(jobs)?;
-        let mut save_log = self.0.prepare(
-            "INSERT INTO logs VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (path) DO UPDATE SET
-                session = coalesce(nullif(?3, ''), session), project = coalesce(nullif(?4, ''), project),
-                subagent = coalesce(nullif(?5, ''), subagent),
-                size = ?6, modified_ns = ?7, bookmark = ?8, damaged_lines = ?9
-            RETURNING id",
-        )?;
+        let mut save_statement = self.0.prepare(SAVE_LOG)?;
         let mut requests = Vec::new();
-        for (position, Job { agent, log, scan, fault, .. }) in jobs.iter().enumerate() {
-            // No file has this size, so the next run tries again.
-            let (size, modified) =
-                if fault.is_some() { (-1, 0) } else { stamp_numbers(&log.stamp) };
-            let Owner { session, project, subagent } = &scan.owner;
-            let (path, bookmark) =
-                (log.path.to_string_lossy(), serde_json::to_string(&scan.bookmark)?);
-            let row = params![
-                path,
-                agent.name(),
-                session,
-                project,
-                subagent,
-                size,
-                modified,
-                bookmark,
-                scan.damaged_lines
-            ];
-            let id: i64 = save_log.query_row(row, |row| row.get(0))?;
-            requests
-                .extend(scan.requests.iter().map(|request| (request.key, position, id, request)));
+        for (position, job) in jobs.iter().enumerate() {
+            let log = save_log(&mut save_statement, job)?;
+            let pending = |request| Pending::new(request, position, log);
+            requests.extend(job.scan.requests.iter().map(pending));
         }
-        // In key order, SQLite fills one page after another. Among equal copies the oldest log's stays.
-        requests.sort_unstable_by_key(|&(key, position, ..)| (key, position));
-        self.save_requests(requests.into_iter().map(|(.., log, request)| (log, request)))?;
+        // In key order, SQLite fills one page after another. Among equal copies of a request, the
+        // oldest log's comes first and stays.
+        requests.sort_unstable_by_key(|pending| (pending.key, pending.position));
+        self.save_requests(requests)?;
         Ok(transaction.commit()?)
     }
 
     fn drop_replays(&self, jobs: &mut [Job]) -> Result<()> {
-        let mut mark = self.0.prepare("INSERT OR IGNORE INTO codex_marks VALUES (?)")?;
-        let mut marked = self.0.prepare("SELECT 1 FROM codex_marks WHERE key = ?")?;
+        let mut insert = self.0.prepare("INSERT OR IGNORE INTO codex_marks VALUES (?)")?;
+        let mut select = self.0.prepare("SELECT 1 FROM codex_marks WHERE key = ?")?;
         let mut marks: Vec<_> = jobs.iter().flat_map(|job| &job.scan.marks).collect();
         marks.sort_unstable();
-        marks.into_iter().try_for_each(|key| mark.execute([key]).map(drop))?;
-        for Job { scan, .. } in jobs {
-            let adopted = scan.drop_replayed(|key| marked.exists([key]))?;
-            adopted.into_iter().try_for_each(|key| mark.execute([key]).map(drop))?;
+        for mark in marks {
+            insert.execute([mark])?;
+        }
+        for job in jobs {
+            let adopted = job.scan.drop_replayed(|mark| select.exists([mark]))?;
+            for mark in adopted {
+                insert.execute([mark])?;
+            }
         }
         Ok(())
     }
 
-    fn save_requests<'a>(&self, requests: impl Iterator<Item = (i64, &'a Request)>) -> Result<()> {
+    /// Stores each request, unless a copy of it that ranks as high is stored already.
+    fn save_requests(&self, requests: Vec<Pending>) -> Result<()> {
         let mut models: HashMap<_, _> =
             self.models()?.into_iter().map(|(id, name)| (name, id)).collect();
         let into = "INTO requests VALUES (?, ?, ?, ?, ?)";
         let mut insert = self.0.prepare(&format!("INSERT OR IGNORE {into}"))?;
         let mut replace = self.0.prepare(&format!("REPLACE {into}"))?;
         let mut select = self.0.prepare(&format!("{SELECT_REQUESTS} WHERE key = ?"))?;
-        for (log, Request { key, model, usage, .. }) in requests {
+        for Pending { key, log, request, .. } in requests {
+            let Request { model, usage, .. } = request;
             if !models.contains_key(&**model) {
                 self.0.execute("INSERT INTO models (name) VALUES (?)", [model])?;
                 models.insert(model.to_string(), self.0.last_insert_rowid());
@@ -164,30 +202,33 @@ impl Ledger {
     }
 
     pub fn models(&self) -> Result<HashMap<i64, String>> {
-        self.map("SELECT id, name FROM models", |row| Ok((row.get(0)?, row.get(1)?)))
+        self.query_map("SELECT id, name FROM models", |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     pub fn sources(&self) -> Result<HashMap<i64, Source>> {
-        self.map("SELECT session, project, subagent, id, agent = 'codex' FROM logs", |row| {
+        self.query_map("SELECT session, project, subagent, id, agent = 'codex' FROM logs", |row| {
             let agent = if row.get(4)? { Agent::Codex } else { Agent::Claude };
             Ok((row.get(3)?, Source { agent, owner: owner(row)? }))
         })
     }
 
-    /// The path and the count of each log with damaged lines that was written to since then.
-    pub fn damaged_logs(&self, since_ms: i64) -> Result<HashMap<i64, (String, u32)>> {
+    /// Returns the logs that have damaged lines and were written to since then.
+    pub fn damaged_logs(&self, since_ms: i64) -> Result<HashMap<i64, DamagedLog>> {
         let sql = format!(
-            "SELECT id, path, damaged_lines FROM logs WHERE damaged_lines AND modified_ns / 1000000 >= {since_ms}"
+            "SELECT id, path, damaged_lines FROM logs \
+             WHERE damaged_lines AND modified_ns / 1000000 >= {since_ms}"
         );
-        self.map(&sql, |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))
+        self.query_map(&sql, |row| {
+            Ok((row.get(0)?, DamagedLog { path: row.get(1)?, lines: row.get(2)? }))
+        })
     }
 
-    /// In no order.
+    /// Visits the requests within the span, in no order.
     pub fn each_in(&self, span_ms: &Range<i64>, visit: impl FnMut(Entry)) -> Result<()> {
         self.each("at_ms >= ? AND at_ms < ?", [span_ms.start, span_ms.end], visit)
     }
 
-    /// All the requests, however old, of the logs that have one since then.
+    /// Visits all the requests, however old, of the logs that have one since then.
     pub fn each_of_logs_active_since(&self, since_ms: i64, visit: impl FnMut(Entry)) -> Result<()> {
         self.each("log IN (SELECT log FROM requests WHERE at_ms >= ?)", [since_ms], visit)
     }
@@ -213,7 +254,8 @@ impl Ledger {
         Ok(self.0.query_row("SELECT count(*) FROM requests", [], |row| row.get(0))?)
     }
 
-    fn map<K: Eq + std::hash::Hash, V>(
+    /// Collects the key and the value that `pair` makes of each row.
+    fn query_map<K: Eq + std::hash::Hash, V>(
         &self,
         sql: &str,
         pair: impl FnMut(&Row) -> rusqlite::Result<(K, V)>,
@@ -222,33 +264,51 @@ impl Ledger {
     }
 }
 
-pub fn stamp_numbers(stamp: &FileStamp) -> (i64, i64) {
-    (stamp.len as i64, stamp.modified.as_nanosecond() as i64)
+/// Runs [`SAVE_LOG`] for the job's log, and returns the log's id.
+fn save_log(statement: &mut Statement, job: &Job) -> Result<i64> {
+    let Job { agent, log, scan, fault, .. } = job;
+    let stamp = if fault.is_some() { StoredStamp::FAILED } else { StoredStamp::of(&log.stamp) };
+    let values = params![
+        log.path.to_string_lossy(),
+        agent.name(),
+        scan.owner.session,
+        scan.owner.project,
+        scan.owner.subagent,
+        stamp.size,
+        stamp.modified_ns,
+        serde_json::to_string(&scan.bookmark)?,
+        scan.damaged_lines,
+    ];
+    Ok(statement.query_row(values, |row| row.get(0))?)
 }
 
-/// Whether an error means that the file's contents are wrong. `Unknown` is a missing table or a bad header.
+/// Returns whether an error means that the file's contents are wrong.
 pub fn is_damage(error: &anyhow::Error) -> bool {
     use rusqlite::Error::{
         FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error,
     };
     use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase, Unknown};
-    error.downcast_ref::<rusqlite::Error>().is_some_and(|error| {
-        matches!(
-            error,
+    match error.downcast_ref::<rusqlite::Error>() {
+        Some(
             FromSqlConversionFailure(..)
-                | IntegralValueOutOfRange(..)
-                | InvalidColumnType(..)
-                | Utf8Error(..)
-        ) || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase | Unknown))
-    })
+            | IntegralValueOutOfRange(..)
+            | InvalidColumnType(..)
+            | Utf8Error(..),
+        ) => true,
+        // SQLite reports a missing table or a bad header as `Unknown`.
+        Some(error) => {
+            matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase | Unknown))
+        }
+        None => false,
+    }
 }
 
+/// Reads the first three columns of a row.
 fn owner(row: &Row) -> rusqlite::Result<Owner> {
     Ok(Owner { session: row.get(0)?, project: row.get(1)?, subagent: row.get(2)? })
 }
 
-/// Eight little-endian numbers in one column. With a column each, fetching them was half of a report.
-fn pack(usage: &Usage) -> [u8; 32] {
+fn pack(usage: &Usage) -> PackedCounts {
     let Tokens { input, output, cache_read, cache_write_5m, cache_write_1h } = usage.tokens;
     let Usage { context, web_searches, flags: Flags(flags), .. } = *usage;
     let counts = [
@@ -264,10 +324,12 @@ fn pack(usage: &Usage) -> [u8; 32] {
     std::array::from_fn(|index| counts[index / 4].to_le_bytes()[index % 4])
 }
 
+/// Reads a row of [`SELECT_REQUESTS`].
 fn entry(row: &Row) -> rusqlite::Result<Entry> {
-    let packed: [u8; 32] = row.get(3)?;
+    let packed: PackedCounts = row.get(3)?;
+    let (numbers, _) = packed.as_chunks();
     let [input, output, cache_read, cache_write_5m, cache_write_1h, context, web_searches, flags] =
-        std::array::from_fn(|index| u32::from_le_bytes(packed.as_chunks().0[index]));
+        std::array::from_fn(|index| u32::from_le_bytes(numbers[index]));
     let tokens = Tokens { input, output, cache_read, cache_write_5m, cache_write_1h };
     let usage =
         Usage { at_ms: row.get(2)?, tokens, context, web_searches, flags: Flags(flags as u8) };

@@ -1,6 +1,7 @@
 //! What a request would have cost at API prices.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use base::file;
@@ -15,7 +16,8 @@ use crate::Context;
 const BUILT_IN: &str = include_str!("prices.toml");
 const WEB_SEARCH_USD: f64 = 0.01;
 const MAX_REFERRALS: usize = 8;
-const FILE_LIMIT: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_RATE: f64 = 1e9;
 
 /// Dollars for a million tokens.
 #[derive(Debug, Clone, Deserialize)]
@@ -23,18 +25,20 @@ const FILE_LIMIT: u64 = 1 << 20;
 pub struct Rates {
     #[serde(default = "always", rename = "from", deserialize_with = "day_in_ms")]
     from_ms: i64,
-    /// These apply only to a context larger than this.
+    /// The rates apply only to a context larger than this.
     above: Option<u32>,
     input: f64,
     output: f64,
     cache_read: f64,
     cache_write_5m: f64,
     cache_write_1h: f64,
+    /// The factor for fast mode. Without one, a fast request is unpriced.
     fast: Option<f64>,
+    /// The factor for inference that is kept within the United States.
     us: Option<f64>,
 }
 
-/// Weighs an unpriced model against the others. It is never shown as a cost.
+/// These rates weigh an unpriced model against the others. They are never shown as a cost.
 pub const TYPICAL: Rates = Rates {
     from_ms: always(),
     above: None,
@@ -56,11 +60,8 @@ fn day_in_ms<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<i64, D
         Value::Datetime(day) => day.to_string().parse::<Date>(),
         other => other.as_str().unwrap_or_default().parse(),
     };
-    Ok(day
-        .and_then(|day| day.to_zoned(TimeZone::UTC))
-        .map_err(serde::de::Error::custom)?
-        .timestamp()
-        .as_millisecond())
+    let midnight = day.and_then(|day| day.to_zoned(TimeZone::UTC));
+    Ok(midnight.map_err(serde::de::Error::custom)?.timestamp().as_millisecond())
 }
 
 impl Rates {
@@ -74,6 +75,23 @@ impl Rates {
         ];
         parts.iter().map(|&(count, rate)| f64::from(count) * rate).sum::<f64>() / 1e6
     }
+
+    fn applies_to(&self, usage: &Usage) -> bool {
+        usage.at_ms >= self.from_ms && self.above.is_none_or(|above| usage.context > above)
+    }
+
+    fn is_valid(&self) -> bool {
+        let numbers = [
+            self.input,
+            self.output,
+            self.cache_read,
+            self.cache_write_5m,
+            self.cache_write_1h,
+            self.fast.unwrap_or(1.0),
+            self.us.unwrap_or(1.0),
+        ];
+        numbers.iter().all(|number| (0.0..MAX_RATE).contains(number))
+    }
 }
 
 /// One model's rates. The last that applies to a request is its price.
@@ -81,17 +99,17 @@ impl Rates {
 pub struct Price(Vec<Rates>);
 
 impl Price {
-    /// Nothing if the price is unknown.
+    /// Returns `None` if the price is unknown.
     pub fn usd(&self, usage: &Usage) -> Option<f64> {
-        let applies =
-            |rates: &&Rates| usage.at_ms >= rates.from_ms && Some(usage.context) > rates.above;
-        let rates = self.0.iter().rfind(applies)?;
-        let fast = if usage.flags.has(Flags::FAST) { rates.fast? } else { 1.0 };
-        let region = rates.us.filter(|_| usage.flags.has(Flags::US_ONLY)).unwrap_or(1.0);
-        Some(
-            rates.usd(&usage.tokens) * fast * region
-                + f64::from(usage.web_searches) * WEB_SEARCH_USD,
-        )
+        let rates = self.0.iter().rfind(|rates| rates.applies_to(usage))?;
+        let mut usd = rates.usd(&usage.tokens);
+        if usage.flags.has(Flags::FAST) {
+            usd *= rates.fast?;
+        }
+        if usage.flags.has(Flags::US_ONLY) {
+            usd *= rates.us.unwrap_or(1.0);
+        }
+        Some(usd + f64::from(usage.web_searches) * WEB_SEARCH_USD)
     }
 }
 
@@ -113,9 +131,7 @@ impl Prices {
         prices.add(BUILT_IN)?;
         if !context.options.prices_file.is_empty() {
             let path = context.machine.expand_home(context.options.prices_file.as_ref());
-            let added = file::read_text(&path, FILE_LIMIT)
-                .map_err(Into::into)
-                .and_then(|table| prices.add(&table));
+            let added = prices.add_file(&path);
             added.with_context(|| format!("cannot read the prices in {}", path.display()))?;
         }
         Ok(prices)
@@ -133,7 +149,11 @@ impl Prices {
         Price::default()
     }
 
-    /// New rates follow the known ones, which still apply where they do not.
+    fn add_file(&mut self, path: &Path) -> Result<()> {
+        self.add(&file::read_text(path, MAX_FILE_BYTES)?)
+    }
+
+    /// Adds a TOML table. A model's known rates still apply wherever its new ones do not.
     fn add(&mut self, table: &str) -> Result<()> {
         let mut referrals = Vec::new();
         for (model, value) in toml::from_str::<toml::Table>(table)? {
@@ -142,21 +162,24 @@ impl Prices {
                     referrals.push((model.clone(), other.clone()));
                     Entry::SameAs(other)
                 }
-                _ => Entry::Rates(
-                    [self.of(&model).0, rates_in(value).with_context(|| format!("for {model}"))?]
-                        .concat(),
-                ),
+                _ => {
+                    let Price(mut rates) = self.of(&model);
+                    rates.extend(rates_in(value).with_context(|| format!("for {model}"))?);
+                    Entry::Rates(rates)
+                }
             };
             self.0.insert(key_for(&model), entry);
         }
-        match referrals.iter().find(|(model, _)| self.of(model).0.is_empty()) {
-            Some((model, other)) => bail!("for {model}: {other} has no price"),
-            None => Ok(()),
+        for (model, other) in referrals {
+            let Price(rates) = self.of(&model);
+            ensure!(!rates.is_empty(), "for {model}: {other} has no price");
         }
+        Ok(())
     }
 }
 
 fn rates_in(value: Value) -> Result<Vec<Rates>> {
+    // TOML reads `[gpt-5.1]` as a table `1` within a table `gpt-5`.
     let is_split_name = |key: &String| key.starts_with(|c: char| c.is_ascii_digit());
     let mut rows: Vec<Rates> = match value {
         Value::Array(_) => value.try_into()?,
@@ -165,50 +188,47 @@ fn rates_in(value: Value) -> Result<Vec<Rates>> {
         }
         _ => vec![value.try_into()?],
     };
-    for rates in &rows {
-        let prices = [
-            rates.input,
-            rates.output,
-            rates.cache_read,
-            rates.cache_write_5m,
-            rates.cache_write_1h,
-        ];
-        let mut numbers = prices.into_iter().chain(rates.fast).chain(rates.us);
-        ensure!(
-            numbers.all(|number| (0.0..1e9).contains(&number)),
-            "a price must be a number, 0 or more"
-        );
-    }
+    ensure!(rows.iter().all(Rates::is_valid), "a price must be a number, 0 or more");
     rows.sort_by_key(|rates| (rates.from_ms, rates.above));
     Ok(rows)
 }
 
-/// A price for `azure/gpt-5` is not one for `gpt-5`.
+/// A name with a provider's prefix keeps it, because a price for `azure/gpt-5` is not one for
+/// `gpt-5`.
 fn key_for(model: &str) -> String {
     if model.contains('/') { model.trim().to_lowercase() } else { plain_name(model) }
 }
 
-/// A model's name without what providers put around it: `us.anthropic.claude-x-20250101-v1:0`.
+/// Strips what providers put around a model's name, so that `us.anthropic.claude-x-20250101-v1:0`
+/// becomes `claude-x`.
 fn plain_name(model: &str) -> String {
     let name = model.trim().to_lowercase().replace('.', "-");
     let name = name.rsplit('/').next().unwrap_or_default();
     let name = name.find("claude-").map_or(name, |start| &name[start..]);
-    let mut parts: Vec<_> = name.split(['[', '@']).next().unwrap_or_default().split('-').collect();
+    let name = name.split(['[', '@']).next().unwrap_or_default();
+    let parts: Vec<_> = name.split('-').collect();
+    let mut parts = parts.as_slice();
+    while let Some(shorter) = without_version(parts) {
+        parts = shorter;
+    }
+    parts.join("-")
+}
+
+/// Takes one version or date off the end of a name's parts. Returns `None` if there is neither.
+fn without_version<'a>(parts: &'a [&'a str]) -> Option<&'a [&'a str]> {
     let is_digits =
         |part: &str, count| part.len() == count && part.bytes().all(|byte| byte.is_ascii_digit());
-    loop {
-        let suffixes = match parts[..] {
-            [_, .., "latest" | "v1" | "v1:0" | "v2:0"] => 1,
-            [_, .., day] if is_digits(day, 8) => 1,
-            [_, .., year, month, day]
-                if is_digits(year, 4) && is_digits(month, 2) && is_digits(day, 2) =>
-            {
-                3
-            }
-            _ => return parts.join("-"),
-        };
-        parts.truncate(parts.len() - suffixes);
-    }
+    let suffix_parts = match parts {
+        [_, .., "latest" | "v1" | "v1:0" | "v2:0"] => 1,
+        [_, .., date] if is_digits(date, 8) => 1,
+        [_, .., year, month, day]
+            if is_digits(year, 4) && is_digits(month, 2) && is_digits(day, 2) =>
+        {
+            3
+        }
+        _ => return None,
+    };
+    Some(&parts[..parts.len() - suffix_parts])
 }
 
 #[cfg(test)]
@@ -217,7 +237,9 @@ mod tests {
 
     fn prices(own: &str) -> Result<Prices> {
         let mut prices = Prices::default();
-        prices.add(BUILT_IN).and_then(|()| prices.add(own)).map(|()| prices)
+        prices.add(BUILT_IN)?;
+        prices.add(own)?;
+        Ok(prices)
     }
 
     fn million_of_each(day: &str, context: u32, flags: u8) -> Usage {

@@ -1,10 +1,12 @@
-//! The bar of a long first run. indicatif would link libm, which every band refresh would then load.
+//! The progress bar of a long first run.
+//!
+//! indicatif would link libm, which every refresh of the band would then have to load.
 
 use std::io::{self, IsTerminal};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::table;
+use super::table::{self, BAR_CELLS};
 
 const QUIET_FOR: Duration = Duration::from_millis(250);
 const REDRAW_EVERY: Duration = Duration::from_millis(50);
@@ -22,26 +24,22 @@ struct State {
 
 impl Progress {
     pub fn of(total: u64) -> Self {
-        Self {
-            total,
-            state: Mutex::new(State {
-                done: 0,
-                next_drawing: Instant::now() + QUIET_FOR,
-                is_drawn: false,
-            }),
-        }
+        let state = State { done: 0, next_drawing: Instant::now() + QUIET_FOR, is_drawn: false };
+        Self { total, state: Mutex::new(state) }
     }
 
     pub fn advance(&self, amount: u64) {
         let Ok(mut state) = self.state.lock() else { return };
         state.done += amount;
-        if Instant::now() >= state.next_drawing {
-            (state.next_drawing, state.is_drawn) =
-                (Instant::now() + REDRAW_EVERY, io::stderr().is_terminal());
+        if Instant::now() < state.next_drawing {
+            return;
+        }
+        state.next_drawing = Instant::now() + REDRAW_EVERY;
+        state.is_drawn = io::stderr().is_terminal();
+        if state.is_drawn {
             let share = state.done as f64 / self.total.max(1) as f64;
-            if state.is_drawn {
-                eprint!("\rReading logs [{:<12}] {:3.0}%", table::bar(share, true), 100.0 * share);
-            }
+            let bar = table::ascii_bar(share);
+            eprint!("\rReading logs [{bar:<BAR_CELLS$}] {:3.0}%", 100.0 * share);
         }
     }
 }

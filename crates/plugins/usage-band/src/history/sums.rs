@@ -1,5 +1,6 @@
 //! Requests added up, with the names and prices that they refer to.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,14 +9,17 @@ use foldhash::HashMap;
 use serde::Serialize;
 use transcript::requests::{Flags, Usage};
 
-use super::ledger::{Ledger, Source};
+use super::ledger::{Entry, Ledger, Source};
 use super::prices::{self, Price, Prices};
+
+const WORKTREE_FOLDERS: [&str; 2] = ["/.claude/worktrees/", r"\.claude\worktrees\"];
 
 pub struct Model {
     pub name: String,
     pub price: Price,
 }
 
+/// The logs and the models that the ledger's ids stand for.
 pub struct Names {
     pub sources: HashMap<i64, Source>,
     pub models: HashMap<i64, Model>,
@@ -23,39 +27,53 @@ pub struct Names {
 
 impl Names {
     pub fn of(ledger: &Ledger, prices: &Prices) -> Result<Self> {
-        let models = ledger
-            .models()?
-            .into_iter()
-            .map(|(id, name)| (id, Model { price: prices.of(&name), name }));
+        let mut models = HashMap::default();
+        for (id, name) in ledger.models()? {
+            models.insert(id, Model { price: prices.of(&name), name });
+        }
         let mut sources = ledger.sources()?;
-        for Source { owner, .. } in sources.values_mut() {
-            // Claude Code's worktrees belong to the project that they were made in.
-            let worktrees = ["/.claude/worktrees/", r"\.claude\worktrees\"]
-                .iter()
-                .find_map(|part| owner.project.find(part));
-            owner.project.truncate(worktrees.unwrap_or(usize::MAX));
+        for source in sources.values_mut() {
+            strip_worktree(&mut source.owner.project);
         }
-        // A subagent may start in another folder than its session did.
-        let mut mains: Vec<_> =
-            sources.iter().filter(|(_, source)| source.owner.subagent.is_empty()).collect();
-        mains.sort_unstable_by_key(|(log, _)| std::cmp::Reverse(**log));
-        let projects: HashMap<_, _> = mains
-            .iter()
-            .map(|(_, Source { owner, .. })| (owner.session.clone(), owner.project.clone()))
-            .filter(|(_, project)| !project.is_empty())
-            .collect();
-        for Source { owner, .. } in
-            sources.values_mut().filter(|source| !source.owner.subagent.is_empty())
-        {
-            projects
-                .get(&owner.session)
-                .into_iter()
-                .for_each(|project| owner.project.clone_from(project));
-        }
-        Ok(Self { sources, models: models.collect() })
+        move_subagents_to_their_sessions(&mut sources);
+        Ok(Self { sources, models })
+    }
+
+    /// Returns `None` when the entry's log or model is unknown, or has been filtered out.
+    pub fn look_up(&self, entry: &Entry) -> Option<(&Source, &Model)> {
+        Some((self.sources.get(&entry.log)?, self.models.get(&entry.model)?))
     }
 }
 
+/// Claude Code's worktrees belong to the project that they were made in.
+fn strip_worktree(project: &mut String) {
+    if let Some(start) = WORKTREE_FOLDERS.iter().find_map(|folder| project.find(folder)) {
+        project.truncate(start);
+    }
+}
+
+/// A subagent may start in another folder than its session did, but counts towards the session's.
+fn move_subagents_to_their_sessions(sources: &mut HashMap<i64, Source>) {
+    let mut mains: Vec<_> =
+        sources.iter().filter(|(_, source)| source.owner.subagent.is_empty()).collect();
+    // If a session has several logs, the first to be stored names its project.
+    mains.sort_unstable_by_key(|(log, _)| **log);
+    let mut project_of = HashMap::default();
+    for (_, Source { owner, .. }) in mains {
+        if !owner.project.is_empty() {
+            project_of.entry(owner.session.clone()).or_insert_with(|| owner.project.clone());
+        }
+    }
+    for Source { owner, .. } in sources.values_mut() {
+        if !owner.subagent.is_empty()
+            && let Some(project) = project_of.get(&owner.session)
+        {
+            owner.project.clone_from(project);
+        }
+    }
+}
+
+/// The totals of some requests. The fields that are serialised are a report's columns.
 #[derive(Debug, Default, Clone, Copy, Serialize)]
 pub struct Sum {
     pub requests: u64,
@@ -64,23 +82,27 @@ pub struct Sum {
     pub cache_read: u64,
     pub cache_write_5m: u64,
     pub cache_write_1h: u64,
+    /// How many of the requests never had their final usage logged.
     #[serde(skip)]
     pub incomplete: u64,
+    /// How many of the requests have no price.
     #[serde(skip)]
     pub unpriced: u64,
-    /// Of the requests that have a price.
+    /// The cost of the requests that have a price.
     #[serde(skip)]
     usd: f64,
     /// The cost, with typical prices standing in for unknown ones.
     #[serde(skip)]
     pub weight: f64,
+    /// The time of the latest request.
     #[serde(skip)]
     pub last_ms: i64,
 }
 
 impl Sum {
     pub fn of(usage: &Usage, price: &Price) -> Self {
-        let (tokens, usd) = (usage.tokens, price.usd(usage));
+        let tokens = usage.tokens;
+        let usd = price.usd(usage);
         Self {
             requests: 1,
             input: tokens.input.into(),
@@ -88,12 +110,20 @@ impl Sum {
             cache_read: tokens.cache_read.into(),
             cache_write_5m: tokens.cache_write_5m.into(),
             cache_write_1h: tokens.cache_write_1h.into(),
-            incomplete: (!usage.flags.has(Flags::COMPLETE)).into(),
-            unpriced: usd.is_none().into(),
+            incomplete: if usage.flags.has(Flags::COMPLETE) { 0 } else { 1 },
+            unpriced: if usd.is_some() { 0 } else { 1 },
             usd: usd.unwrap_or(0.0),
             weight: usd.unwrap_or_else(|| prices::TYPICAL.usd(&tokens)),
             last_ms: usage.at_ms,
         }
+    }
+
+    pub fn total<'a>(sums: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut total = Self::default();
+        for sum in sums {
+            total.add(sum);
+        }
+        total
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -114,49 +144,68 @@ impl Sum {
         self.input + self.output + self.cache_read + self.cache_write_5m + self.cache_write_1h
     }
 
-    /// Nothing unless every request has a price. Rounded, so that the order of adding does not show.
+    /// Returns `None` unless every request has a price.
     pub fn cost_usd(&self) -> Option<f64> {
-        (self.unpriced == 0).then(|| (self.usd * 1e8).round() / 1e8)
+        if self.unpriced > 0 {
+            return None;
+        }
+        // The cost is rounded, so that the order of adding does not show.
+        Some((self.usd * 1e8).round() / 1e8)
     }
 
-    /// `$1,234.50`, with a `+` if some of it is unpriced.
+    /// Returns the cost as `$1,234.50`, with a `+` if some of it is unpriced.
     pub fn cost_text(&self) -> String {
+        if self.unpriced > 0 && self.unpriced == self.requests {
+            return "unpriced".to_owned();
+        }
         let cents = (self.usd * 100.0).round() as u64;
         let more = if self.unpriced > 0 { "+" } else { "" };
-        match cents {
-            _ if self.unpriced > 0 && self.unpriced == self.requests => "unpriced".to_owned(),
-            0 if self.usd > 0.0 => format!("<$0.01{more}"),
-            _ => format!("${}.{:02}{more}", text::thousands(cents / 100), cents % 100),
+        if cents == 0 && self.usd > 0.0 {
+            return format!("<$0.01{more}");
         }
-    }
-
-    pub fn incomplete_note(&self) -> Option<String> {
-        let count = text::counted(self.incomplete, "request");
-        (self.incomplete > 0).then(|| {
-            format!("The final usage of {count} was never logged, so output is a lower bound.")
-        })
+        format!("${}.{:02}{more}", text::thousands(cents / 100), cents % 100)
     }
 }
 
-pub fn unpriced_note<'a>(models: impl Iterator<Item = (&'a str, &'a Sum)>) -> Option<String> {
-    let names: std::collections::BTreeSet<_> =
+/// Returns notes on what a total leaves out. `models` are its parts, each with its model's name.
+pub fn caveats<'a>(total: &Sum, models: impl Iterator<Item = (&'a str, &'a Sum)>) -> Vec<String> {
+    let mut notes = Vec::new();
+    let unpriced: BTreeSet<_> =
         models.filter(|(_, sum)| sum.unpriced > 0).map(|(name, _)| name).collect();
-    let names = Vec::from_iter(names).join(", ");
-    (!names.is_empty())
-        .then(|| format!("Unpriced requests of {names}: add prices with the prices_file option."))
+    let names = Vec::from_iter(unpriced).join(", ");
+    if !names.is_empty() {
+        notes
+            .push(format!("Unpriced requests of {names}: add prices with the prices_file option."));
+    }
+    if total.incomplete > 0 {
+        let requests = text::counted(total.incomplete, "request");
+        notes.push(format!(
+            "The final usage of {requests} was never logged, so output is a lower bound."
+        ));
+    }
+    notes
 }
 
 pub fn project_label(project: &str, home: &Path) -> String {
-    match Path::new(project).strip_prefix(home) {
-        _ if project.is_empty() => "unknown".to_owned(),
-        Ok(rest) => Path::new("~").join(rest).components().as_path().display().to_string(),
-        Err(_) => project.to_owned(),
+    if project.is_empty() {
+        return "unknown".to_owned();
     }
+    let Ok(within_home) = Path::new(project).strip_prefix(home) else { return project.to_owned() };
+    // Going through the components drops the separator that joining an empty path leaves.
+    Path::new("~").join(within_home).components().as_path().display().to_string()
 }
 
-/// Enough of the id to tell it from others, and the project's own name. Codex's ids start with the time.
+/// Returns enough of the session's id to tell it from others, and the project's own name.
 pub fn session_label(session: &str, project: &str) -> String {
-    let is_time_ordered = session.len() == 36 && session.as_bytes()[14] == b'7';
-    let id: String = session.chars().take(if is_time_ordered { 13 } else { 8 }).collect();
-    format!("{id} {}", project.rsplit(['/', '\\']).next().unwrap_or_default())
+    const UUID_LENGTH: usize = 36;
+    const UUID_VERSION_INDEX: usize = 14;
+    const FIRST_GROUP: usize = 8;
+    const FIRST_TWO_GROUPS: usize = 13;
+    // Codex's ids are version 7 UUIDs, which start with the time, so more of them is needed.
+    let is_time_ordered =
+        session.len() == UUID_LENGTH && session.as_bytes()[UUID_VERSION_INDEX] == b'7';
+    let length = if is_time_ordered { FIRST_TWO_GROUPS } else { FIRST_GROUP };
+    let id: String = session.chars().take(length).collect();
+    let name = project.rsplit(['/', '\\']).next().unwrap_or_default();
+    format!("{id} {name}")
 }

@@ -3,42 +3,90 @@
 use base::text;
 use host::view::{Group, Row, Tone};
 
-const BAR_CELLS: usize = 12;
+use crate::options::Options;
+
+pub const BAR_CELLS: usize = 12;
+const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
 #[derive(Clone, Copy)]
 pub struct Column {
-    pub priority: u8,
-    pub is_number: bool,
-    pub tone: Tone,
+    /// The column with the lowest priority is the first to go.
+    priority: u8,
+    alignment: Alignment,
+    tone: Tone,
 }
 
-/// Each line has a tone of its own, or takes its columns'.
-pub fn align(columns: &[Column], lines: &[(Option<Tone>, Vec<String>)]) -> Vec<Row> {
-    let width_of = |index: usize| {
-        lines.iter().map(|(_, cells)| text::width(&text::plain(&cells[index]))).max()
-    };
-    let widths: Vec<_> = (0..columns.len()).map(|index| width_of(index).unwrap_or(0)).collect();
-    let row = |(tone, cells): &(Option<Tone>, Vec<String>)| {
-        let groups = cells.iter().zip(columns).zip(&widths).map(|((cell, column), width)| {
-            let padding = " ".repeat(width - text::width(&text::plain(cell)));
-            let padded = if column.is_number { padding + cell } else { format!("{cell}{padding}") };
-            Group::of(column.priority, tone.unwrap_or(column.tone), padded)
-        });
-        Row::join(groups, "  ")
-    };
-    lines.iter().map(row).collect()
+#[derive(Clone, Copy)]
+enum Alignment {
+    Left,
+    Right,
 }
 
-/// Anything above nothing gets a sliver.
-pub fn bar(share: f64, ascii: bool) -> String {
-    let eighths = (share.clamp(0.0, 1.0) * (BAR_CELLS * 8) as f64).ceil() as usize;
-    if ascii {
-        return "#".repeat(eighths.div_ceil(8));
+impl Column {
+    pub const fn left(priority: u8, tone: Tone) -> Self {
+        Self { priority, alignment: Alignment::Left, tone }
     }
-    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+
+    pub const fn right(priority: u8, tone: Tone) -> Self {
+        Self { priority, alignment: Alignment::Right, tone }
+    }
 }
 
-/// Keeps the end of a path, which is the part that tells it from others.
+/// One line of a table with `N` columns.
+pub struct Line<const N: usize> {
+    /// The tone of the whole line. Without one, each cell takes its column's.
+    pub tone: Option<Tone>,
+    pub cells: [String; N],
+}
+
+pub fn align<const N: usize>(columns: &[Column; N], lines: &[Line<N>]) -> Vec<Row> {
+    let mut widths = [0; N];
+    for line in lines {
+        for (width, cell) in widths.iter_mut().zip(&line.cells) {
+            *width = shown_width(cell).max(*width);
+        }
+    }
+    let mut rows = Vec::with_capacity(lines.len());
+    for line in lines {
+        let groups = columns.iter().enumerate().map(|(index, column)| {
+            let padded = pad(&line.cells[index], widths[index], column.alignment);
+            Group::of(column.priority, line.tone.unwrap_or(column.tone), padded)
+        });
+        rows.push(Row::join(groups, "  "));
+    }
+    rows
+}
+
+fn shown_width(cell: &str) -> usize {
+    text::width(&text::plain(cell))
+}
+
+fn pad(cell: &str, width: usize, alignment: Alignment) -> String {
+    let padding = " ".repeat(width - shown_width(cell));
+    match alignment {
+        Alignment::Left => format!("{cell}{padding}"),
+        Alignment::Right => format!("{padding}{cell}"),
+    }
+}
+
+/// Draws a share from 0 to 1. Any share above zero gets at least a sliver.
+pub fn bar(share: f64, options: &Options) -> String {
+    if options.ascii {
+        return ascii_bar(share);
+    }
+    let eighths = eighths_of_cells(share);
+    "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]
+}
+
+pub fn ascii_bar(share: f64) -> String {
+    "#".repeat(eighths_of_cells(share).div_ceil(8))
+}
+
+fn eighths_of_cells(share: f64) -> usize {
+    (share.clamp(0.0, 1.0) * (BAR_CELLS * 8) as f64).ceil() as usize
+}
+
+/// Shortens a label to fit. A path keeps its end, which is the part that tells it from others.
 pub fn clip_label(label: &str, columns: usize) -> String {
     let reversed = |text: &str| text.chars().rev().collect::<String>();
     let label = text::plain(label);
@@ -49,8 +97,10 @@ pub fn clip_label(label: &str, columns: usize) -> String {
     }
 }
 
-/// The terminal's width, or no limit for a pipe.
+/// Returns the terminal's width. A pipe has the width in `COLUMNS`, or else no limit.
 pub fn terminal_columns(machine: &base::Machine) -> usize {
-    let measured = console::Term::stdout().size_checked().map(|(_, columns)| columns.into());
-    measured.or_else(|| machine.variable("COLUMNS")?.parse().ok()).unwrap_or(usize::MAX)
+    if let Some((_rows, columns)) = console::Term::stdout().size_checked() {
+        return columns.into();
+    }
+    machine.variable("COLUMNS").and_then(|columns| columns.parse().ok()).unwrap_or(usize::MAX)
 }

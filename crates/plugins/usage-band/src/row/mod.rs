@@ -5,13 +5,14 @@ mod priority;
 
 use base::text;
 use host::view::{Group, Row, Tone};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::alerts::{Level, percent_left};
 use crate::facts::Facts;
 use crate::options::{Options, Segment, Show};
+use crate::session::Session;
 
-const EVENT_COLUMNS: usize = 32;
+const MAX_EVENT_COLUMNS: usize = 32;
 
 struct Glyphs {
     separator: &'static str,
@@ -31,149 +32,189 @@ struct Painter<'a> {
     glyphs: &'static Glyphs,
 }
 
-pub fn draw(facts: &Facts, options: &Options) -> Row {
-    let painter = Painter { facts, options, glyphs: if options.ascii { &ASCII } else { &UNICODE } };
-    let mut segments = Vec::new();
-    for &segment in &options.segments {
-        segments.extend((!segments.contains(&segment)).then_some(segment));
-    }
-    let is_claude = |segment: &Segment| {
-        matches!(segment, Segment::FiveHour | Segment::SevenDay | Segment::Spend)
-    };
-    let runs = segments.chunk_by(|one, next| is_claude(one) && is_claude(next));
-    let groups = runs.flat_map(|run| match run[0] {
-        Segment::Context => Vec::from_iter(painter.context()),
-        Segment::Cache => Vec::from_iter(painter.cache()),
-        Segment::Cost => Vec::from_iter(painter.cost()),
-        Segment::Next => Vec::from_iter(painter.next_event()),
-        Segment::Clock => vec![alone(priority::CLOCK, options.clock.format(facts.clock.time()))],
-        Segment::FiveHour | Segment::SevenDay | Segment::Spend | Segment::Codex => {
-            painter.gauges(run)
-        }
-    });
-    Row::join(groups, painter.glyphs.separator)
+/// A percentage as it is shown, and how alarming it is.
+#[derive(Clone, Copy)]
+struct Figure {
+    percent: u8,
+    level: Level,
 }
 
-/// Milliseconds until the clock or the cache's countdown next changes.
+/// What the row says of the prompt cache.
+enum Cache {
+    Warm { lasts: SignedDuration },
+    Cold { rebuild_tokens: Option<u64> },
+}
+
+pub fn draw(facts: &Facts, options: &Options) -> Row {
+    let glyphs = if options.ascii { &ASCII } else { &UNICODE };
+    let painter = Painter { facts, options, glyphs };
+    let mut segments = Vec::new();
+    for &segment in &options.segments {
+        if !segments.contains(&segment) {
+            segments.push(segment);
+        }
+    }
+    let mut groups = Vec::new();
+    // Claude's limits share one group when they stand next to each other.
+    for run in segments.chunk_by(|&one, &next| is_claude_limit(one) && is_claude_limit(next)) {
+        let group = match run[0] {
+            Segment::FiveHour | Segment::SevenDay | Segment::Spend | Segment::Codex => {
+                groups.extend(painter.gauges(run));
+                continue;
+            }
+            Segment::Context => painter.context(),
+            Segment::Cache => painter.cache(),
+            Segment::Cost => painter.cost(),
+            Segment::Next => painter.next_event(),
+            Segment::Clock => Some(painter.clock()),
+        };
+        if let Some(group) = group {
+            groups.push(group);
+        }
+    }
+    Row::join(groups, glyphs.separator)
+}
+
+fn is_claude_limit(segment: Segment) -> bool {
+    matches!(segment, Segment::FiveHour | Segment::SevenDay | Segment::Spend)
+}
+
+/// Returns the milliseconds until the clock or the cache's countdown next changes.
 pub fn next_change_ms(facts: &Facts) -> u32 {
     const MINUTE: i64 = 60_000;
     // Timers can fire a moment early.
     const MARGIN: i64 = 50;
     let now = facts.now().as_millisecond();
-    let expiry = facts
-        .session
-        .limits
-        .cache
-        .and_then(|cache| cache.expires_at())
-        .map(|at| at.as_millisecond());
-    let cache_tick =
-        expiry.filter(|&expiry| expiry > now).map_or(MINUTE, |expiry| (expiry - now) % MINUTE);
-    (cache_tick.min(MINUTE - now.rem_euclid(MINUTE)) + MARGIN) as u32
+    let mut wait = MINUTE - now.rem_euclid(MINUTE);
+    if let Some(cache) = facts.session.limits.cache
+        && let Some(expiry) = cache.expires_at()
+    {
+        let warm_for = expiry.as_millisecond() - now;
+        if warm_for > 0 {
+            wait = wait.min(warm_for % MINUTE);
+        }
+    }
+    (wait + MARGIN) as u32
 }
 
-fn alone(priority: u8, text: String) -> Group {
+/// Starts a group with text in the quiet tone of a label.
+fn label(priority: u8, text: impl AsRef<str>) -> Group {
     Group::of(priority, Tone::Inactive, text)
 }
 
+impl Cache {
+    /// Returns `None` when too little is known to say anything.
+    fn of(session: &Session, now: Timestamp) -> Option<Self> {
+        let Some(cache) = session.limits.cache else {
+            let tokens = session.resumed_cold?;
+            return Some(Self::Cold { rebuild_tokens: Some(tokens) });
+        };
+        let lasts = cache.expires_at()?.duration_since(now);
+        let fill = session.context.unwrap_or_default();
+        if lasts <= SignedDuration::ZERO || session.is_cache_for_another_model {
+            return Some(Self::Cold { rebuild_tokens: cache.rebuild_tokens.or(fill.tokens) });
+        }
+        // After a compaction, the prompt is warm but the conversation is not, until a reply has
+        // measured it.
+        let is_measured = fill.tokens.is_some() && !fill.is_estimate;
+        if cache.rebuild_tokens.is_none() && !is_measured {
+            return None;
+        }
+        Some(Self::Warm { lasts })
+    }
+}
+
 impl Painter<'_> {
-    /// The percentage to show, and how alarming it is.
-    fn figure(&self, used_percent: f64) -> (u8, Level) {
+    fn figure(&self, used_percent: f64) -> Figure {
         let left = percent_left(used_percent);
-        (
-            if self.options.show == Show::Left { left } else { 100 - left },
-            Level::of(left, self.options),
-        )
+        let percent = match self.options.show {
+            Show::Left => left,
+            Show::Used => 100 - left,
+        };
+        Figure { percent, level: Level::of(left, self.options) }
     }
 
-    /// The marks carry the level where there is no colour.
-    fn percentage(&self, group: &mut Group, priority: u8, word_priority: u8, used_percent: f64) {
-        let (percent, level) = self.figure(used_percent);
-        let marks = "!".repeat(level as usize);
-        group.push(priority, tone(level), format!(" {percent}%{marks}"));
-        group.push(
-            word_priority.min(priority),
-            Tone::Inactive,
-            if self.options.show == Show::Left { " left" } else { " used" },
-        );
+    fn percentage(&self, group: &mut Group, priority: u8, word_priority: u8, figure: Figure) {
+        // The marks carry the level where there is no colour.
+        let marks = match figure.level {
+            Level::Green => "",
+            Level::Amber => "!",
+            Level::Red => "!!",
+        };
+        let word = match self.options.show {
+            Show::Left => " left",
+            Show::Used => " used",
+        };
+        group.push(priority, tone(figure.level), format!(" {}%{marks}", figure.percent));
+        group.push(word_priority.min(priority), Tone::Inactive, word);
     }
 
     fn context(&self) -> Option<Group> {
         let fill = self.facts.session.context?;
-        let mut group = alone(priority::CONTEXT, "ctx".to_owned());
+        let used_percent = fill.used_percent();
+        let mut group = label(priority::CONTEXT, "ctx");
         if let Some(tokens) = fill.tokens {
-            let priority = if fill.used_percent().is_some() {
-                priority::CONTEXT_TOKENS
-            } else {
-                priority::CONTEXT
-            };
-            group.push(
-                priority,
-                Tone::Text,
-                format!(" {}{}", if fill.is_estimate { "~" } else { "" }, text::tokens(tokens)),
-            );
+            // With no percentage, the count is the only figure and stays as long as the label.
+            let priority =
+                if used_percent.is_some() { priority::CONTEXT_TOKENS } else { priority::CONTEXT };
+            let about = if fill.is_estimate { "~" } else { "" };
+            group.push(priority, Tone::Text, format!(" {about}{}", text::tokens(tokens)));
         }
         if let Some(ceiling) = fill.ceiling {
-            group.push(
-                priority::CONTEXT_CEILING,
-                Tone::Inactive,
-                format!("/{}", text::tokens(ceiling)),
-            );
+            let ceiling = format!("/{}", text::tokens(ceiling));
+            group.push(priority::CONTEXT_CEILING, Tone::Inactive, ceiling);
         }
-        if let Some(used_percent) = fill.used_percent() {
+        if let Some(used_percent) = used_percent {
             let is_first_figure = self.facts.gauges.iter().all(|gauge| gauge.reading.is_none());
             let word_priority =
                 if is_first_figure { priority::FIRST_WORD } else { priority::CONTEXT_WORD };
-            self.percentage(&mut group, priority::CONTEXT, word_priority, used_percent);
+            let figure = self.figure(used_percent);
+            self.percentage(&mut group, priority::CONTEXT, word_priority, figure);
         }
         Some(group)
     }
 
     fn cache(&self) -> Option<Group> {
-        let session = &self.facts.session;
-        let rebuild_tokens = match session.limits.cache {
-            Some(cache) => {
-                let warm_for = cache.expires_at()?.duration_since(self.facts.now());
-                if warm_for > SignedDuration::ZERO && !session.is_cache_for_another_model {
-                    // After a compaction, the prompt is warm and the conversation is not.
-                    cache.rebuild_tokens.or(session
-                        .context
-                        .filter(|fill| !fill.is_estimate)
-                        .and_then(|fill| fill.tokens))?;
-                    let mut group = alone(priority::CACHE, "cache ".to_owned());
-                    group.push(priority::CACHE, Tone::Text, text::duration(warm_for));
-                    return Some(group);
-                }
-                cache.rebuild_tokens.or(session.context.and_then(|fill| fill.tokens))
+        match Cache::of(&self.facts.session, self.facts.now())? {
+            Cache::Warm { lasts } => {
+                let mut group = label(priority::CACHE, "cache ");
+                group.push(priority::CACHE, Tone::Text, text::duration(lasts));
+                Some(group)
             }
-            None => Some(session.resumed_cold?),
-        };
-        let mut group = alone(priority::COLD_CACHE, "cache ".to_owned());
-        group.push(priority::COLD_CACHE, Tone::Warning, "cold");
-        if let Some(tokens) = rebuild_tokens {
-            group.push(priority::COLD_CACHE, Tone::Text, format!(" {}", text::tokens(tokens)));
-            group.push(priority::REBUILD_WORDS, Tone::Inactive, " to rebuild");
+            Cache::Cold { rebuild_tokens } => {
+                let mut group = label(priority::COLD_CACHE, "cache ");
+                group.push(priority::COLD_CACHE, Tone::Warning, "cold");
+                if let Some(tokens) = rebuild_tokens {
+                    let tokens = format!(" {}", text::tokens(tokens));
+                    group.push(priority::COLD_CACHE, Tone::Text, tokens);
+                    group.push(priority::REBUILD_WORDS, Tone::Inactive, " to rebuild");
+                }
+                Some(group)
+            }
         }
-        Some(group)
     }
 
     fn cost(&self) -> Option<Group> {
         let usd = self.facts.session.cost_usd.filter(|&usd| usd >= 0.0)?;
         // Without a subscription, cost is the limit that matters.
         let has_subscription = self.facts.gauges.iter().any(|gauge| gauge.owner.is_none());
-        Some(alone(
-            if has_subscription { priority::COST } else { priority::BILLED_COST },
-            format!("~${usd:.2}"),
-        ))
+        let priority = if has_subscription { priority::COST } else { priority::BILLED_COST };
+        Some(label(priority, format!("~${usd:.2}")))
     }
 
     fn next_event(&self) -> Option<Group> {
         let event = self.facts.next_event.as_ref()?;
         let when = event.when(&self.facts.clock, self.options.clock)?;
-        let [when, what] = [&when, &event.text].map(|words| text::excerpt(words, EVENT_COLUMNS));
+        let when = text::excerpt(&when, MAX_EVENT_COLUMNS);
+        let what = text::excerpt(&event.text, MAX_EVENT_COLUMNS);
         let gap = if when.is_empty() || what.is_empty() { "" } else { " " };
-        let mut group = alone(priority::NEXT_EVENT, format!("{when}{gap}"));
+        let mut group = label(priority::NEXT_EVENT, format!("{when}{gap}"));
         group.push(priority::NEXT_EVENT, Tone::Text, what);
         Some(group)
+    }
+
+    fn clock(&self) -> Group {
+        label(priority::CLOCK, self.options.clock.format(self.facts.clock.time()))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What stays longest as the terminal narrows, from last to go to first.
+//! The priority of each part of the row. As the terminal narrows, the lowest goes first.
 
 pub const CLAUDE: u8 = 95;
 /// "left" or "used" after the first figure says how to read them all.

@@ -8,7 +8,6 @@ use super::*;
 use crate::facts::{CODEX, Gauge};
 use crate::next_event::NextEvent;
 use crate::options::Clock;
-use crate::session::Session;
 
 const NOW_MS: i64 = 1_798_898_520_000;
 
@@ -22,10 +21,11 @@ fn facts(event: Value) -> Facts {
 }
 
 fn mid_session(cache_minutes: i64) -> Facts {
+    let expires_at = NOW_MS + cache_minutes * 60_000;
     facts(json!({
         "context": {"tokens": 82_210, "window": 1_000_000, "autoCompactThreshold": 367_000},
         "cost": {"usd": 1.239},
-        "limits": {"promptCache": {"expiresAt": NOW_MS + cache_minutes * 60_000, "ttl": "1h", "recacheTokens": 82_210}},
+        "limits": {"promptCache": {"expiresAt": expires_at, "ttl": "1h", "recacheTokens": 82_210}},
     }))
 }
 
@@ -37,21 +37,16 @@ fn add_gauge(
     reset_minutes: i64,
     age_minutes: i64,
 ) {
-    let (now, minutes) = (facts.now(), SignedDuration::from_mins);
+    let now = facts.now();
     let length = if label == "5h" { 300 } else { 10_080 };
     let window = Window {
         used_percent,
-        resets_at: Some(now + minutes(reset_minutes)),
+        resets_at: Some(now + SignedDuration::from_mins(reset_minutes)),
         minutes: Some(length),
     };
-    let owner = (segment == Segment::Codex).then(|| CODEX.to_owned());
-    facts.gauges.push(Gauge::new(
-        segment,
-        owner,
-        label.into(),
-        Some(Reading::new(window, now - minutes(age_minutes))),
-        now,
-    ));
+    let owner = if segment == Segment::Codex { Some(CODEX.to_owned()) } else { None };
+    let reading = Reading::new(window, now - SignedDuration::from_mins(age_minutes));
+    facts.gauges.push(Gauge::new(segment, owner, label.into(), Some(reading), now));
 }
 
 fn with_claude(mut facts: Facts, five_hour: f64, reset_minutes: i64, age_minutes: i64) -> Facts {
@@ -102,12 +97,8 @@ fn trouble_reads_without_colour_and_keeps_its_countdown() {
 
 #[test]
 fn an_old_reading_shows_its_age_and_an_expired_one_is_unknown() {
-    let facts = with_claude(
-        facts(json!({"context": {"totalTokens": 18_614, "window": 200_000}})),
-        95.0,
-        -1,
-        360,
-    );
+    let new_session = facts(json!({"context": {"totalTokens": 18_614, "window": 200_000}}));
+    let facts = with_claude(new_session, 95.0, -1, 360);
     assert_snapshot!(at_widths(&facts, &Options::default(), &[200, 40]), @"
     5h – · 7d ■■■□□ 59% left (resets 3d11h), read 6h ago │ ctx ~19k/200k 91% left │ 2:02pm
     5h – · 7d 59% left, 6h ago
@@ -169,6 +160,7 @@ proptest! {
         let facts = with_codex(with_claude(mid_session(cache), claude, reset, age), codex);
         let line = at_widths(&facts, &Options { ascii, ..Options::default() }, &[width]);
         prop_assert!(line.trim_end().chars().count() <= width - 5, "{line}");
-        prop_assert!(line.starts_with("5h") && line.contains("7d") && (!ascii || line.is_ascii()), "{line}");
+        prop_assert!(line.starts_with("5h") && line.contains("7d"), "{line}");
+        prop_assert!(!ascii || line.is_ascii(), "{line}");
     }
 }

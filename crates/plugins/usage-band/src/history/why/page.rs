@@ -6,138 +6,174 @@ use jiff::Timestamp;
 use limits::ClaudeWindow;
 use transcript::requests::Agent;
 
-use super::{Breakdown, length, step};
-use crate::Context;
+use super::BASIS;
+use super::breakdown::{Breakdown, Parts};
 use crate::history::sums::{self, Sum};
 use crate::history::table::{self, Column};
+use crate::{Context, alerts};
 
-pub const BASIS: &str = "A local estimate: shares of the API-price equivalent in this machine's logs, \
-    whichever account wrote them. Other devices and the web count towards a limit too.";
 const SHOWN_PARTS: usize = 4;
-const LABEL_COLUMNS: usize = 26;
+const MAX_LABEL_COLUMNS: usize = 26;
+/// A smaller share would be rounded to 0%.
+const MIN_SHOWN_SHARE: f64 = 0.005;
+
+/// The chart's marks, from an empty slot to the busiest.
+const LEVELS: [char; TOP_LEVEL + 1] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const ASCII_LEVELS: [char; TOP_LEVEL + 1] = ['_', '.', ':', '-', '=', '+', '*', '#', '@'];
+const TOP_LEVEL: usize = 8;
+
+const COLUMNS: [Column; 5] = [
+    Column::left(4, Tone::Text),      // Label
+    Column::right(4, Tone::Text),     // Share
+    Column::left(3, Tone::Success),   // Bar
+    Column::right(2, Tone::Inactive), // Cost
+    Column::right(1, Tone::Inactive), // Tokens
+];
+
+type Line = table::Line<{ COLUMNS.len() }>;
 
 impl Breakdown {
     pub(super) fn page(&self, context: &Context) -> View {
-        let other = ClaudeWindow::BOTH.into_iter().filter(|&other| other != self.window);
-        let buttons = other.map(|other| {
-            Group::button(1, &format!("Show {}", other.label()), other.label().into())
-        });
-        let refresh = Group::button(1, "Refresh", self.window.label().into());
-        let mut rows = vec![self.title(context), Row::join(buttons.chain([refresh]), " ")];
+        let mut rows = vec![self.title(context), self.buttons()];
         if self.total.requests == 0 {
-            rows.push(Row::prose([(
-                Tone::Text,
-                "No request of this window is in this machine's logs.",
-            )]));
+            let words = "No request of this window is in this machine's logs.";
+            rows.push(Row::prose([(Tone::Text, words)]));
         } else {
-            let (requests, tokens) =
-                (text::counted(self.total.requests, "request"), text::tokens(self.total.tokens()));
-            rows.push(Row::prose([(
-                Tone::Text,
-                format!("{requests}, {tokens} tokens, {}", self.total.cost_text()),
-            )]));
-            rows.extend(self.timeline(context));
+            rows.extend([self.summary(), Row::blank(), self.chart(context), self.axis(context)]);
             rows.extend(self.tables(context));
         }
         rows.push(Row::blank());
-        let notes = [BASIS].into_iter().chain(self.notes.iter().map(String::as_str));
-        rows.extend(notes.map(|note| Row::prose([(Tone::Inactive, note)])));
+        rows.push(Row::prose([(Tone::Inactive, BASIS)]));
+        rows.extend(self.notes.iter().map(|note| Row::prose([(Tone::Inactive, note)])));
         View { rows }
     }
 
     fn title(&self, context: &Context) -> Row {
-        let owner = if self.agent == Agent::Claude { "Claude" } else { "Codex" };
+        let owner = match self.agent {
+            Agent::Claude => "Claude",
+            Agent::Codex => "Codex",
+        };
         let label = self.window.label();
-        let (title, detail) = match &self.reading {
-            Some(reading) => {
-                let left = (self.start + length(self.window)).duration_since(context.machine.now);
-                let used = 100 - crate::alerts::percent_left(reading.window.used_percent);
-                (
-                    format!("{owner} {label} window"),
-                    format!("{used}% used, resets in {}", text::duration(left)),
-                )
-            }
-            None => (
-                format!("{owner}, the last {label}"),
-                "(the limit's own window is not known yet)".to_owned(),
-            ),
+        let Some(reading) = &self.reading else {
+            return Row::prose([
+                (Tone::Heading, format!("{owner}, the last {label}")),
+                (Tone::Inactive, "(the limit's own window is not known yet)".to_owned()),
+            ]);
         };
-        Row::prose([(Tone::Heading, title), (Tone::Inactive, detail)])
+        let used = 100 - alerts::percent_left(reading.window.used_percent);
+        let wait = text::duration(self.timeline.end.duration_since(context.machine.now));
+        Row::prose([
+            (Tone::Heading, format!("{owner} {label} window")),
+            (Tone::Inactive, format!("{used}% used, resets in {wait}")),
+        ])
     }
 
-    fn timeline(&self, context: &Context) -> [Row; 3] {
-        let levels: Vec<_> =
-            if context.options.ascii { "_.:-=+*#@" } else { "·▁▂▃▄▅▆▇█" }.chars().collect();
-        let peak = self.timeline.iter().map(|sum| sum.weight).fold(0.0, f64::max);
+    fn buttons(&self) -> Row {
+        let other = match self.window {
+            ClaudeWindow::FiveHour => ClaudeWindow::SevenDay,
+            ClaudeWindow::SevenDay => ClaudeWindow::FiveHour,
+        };
+        let switch = Group::button(1, &format!("Show {}", other.label()), other.label().into());
+        let refresh = Group::button(1, "Refresh", self.window.label().into());
+        Row::join([switch, refresh], " ")
+    }
+
+    fn summary(&self) -> Row {
+        let requests = text::counted(self.total.requests, "request");
+        let tokens = text::tokens(self.total.tokens());
+        let cost = self.total.cost_text();
+        Row::prose([(Tone::Text, format!("{requests}, {tokens} tokens, {cost}"))])
+    }
+
+    fn chart(&self, context: &Context) -> Row {
+        let marks = if context.options.ascii { ASCII_LEVELS } else { LEVELS };
+        let peak = self.timeline.slots.iter().map(|sum| sum.weight).fold(0.0, f64::max);
         let mut chart = Group::default();
-        for (sum, slot) in self.timeline.iter().zip(0..) {
+        for (index, sum) in self.timeline.slots.iter().enumerate() {
             let is_to_come =
-                sum.requests == 0 && self.start + step(self.window) * slot > context.machine.now;
-            let level = ((8.0 * sum.weight / peak).ceil() as usize).min(8);
+                sum.requests == 0 && self.timeline.start_of_slot(index) > context.machine.now;
+            let level = ((TOP_LEVEL as f64 * sum.weight / peak).ceil() as usize).min(TOP_LEVEL);
             let tone = if level == 0 { Tone::Inactive } else { Tone::Success };
-            chart.push(1, tone, if is_to_come { ' ' } else { levels[level] }.to_string());
+            let mark = if is_to_come { ' ' } else { marks[level] };
+            chart.push(1, tone, mark.to_string());
         }
-        let zone = context.machine.time_zone();
-        let when = |time: Timestamp| {
-            let (local, is_week) = (zone.to_datetime(time), self.window == ClaudeWindow::SevenDay);
-            if is_week {
-                local.strftime("%a %-d").to_string()
-            } else {
-                context.options.clock.format(local.time())
-            }
-        };
-        let (start, end) = (when(self.start), when(self.start + length(self.window)));
-        let axis = format!("{start}{end:>0$}", self.timeline.len() - start.len());
-        [Row::blank(), Row::join([chart], ""), Row::join([Group::of(1, Tone::Inactive, axis)], "")]
+        Row::join([chart], "")
     }
 
-    fn tables(&self, context: &Context) -> Vec<Row> {
-        let project = |name: &str| sums::project_label(name, &context.machine.home);
-        let session = |id: &str| {
-            let mark = if context.machine.session_id() == Some(id) { "this one" } else { id };
-            sums::session_label(mark, &self.project_of[id])
+    /// Labels the two ends of the chart.
+    fn axis(&self, context: &Context) -> Row {
+        let zone = context.machine.time_zone();
+        let label = |time: Timestamp| {
+            let local = zone.to_datetime(time);
+            match self.window {
+                ClaudeWindow::FiveHour => context.options.clock.format(local.time()),
+                ClaudeWindow::SevenDay => local.strftime("%a %-d").to_string(),
+            }
         };
-        let sections = [
-            ("Projects", &self.projects, &project as &dyn Fn(&str) -> String),
-            ("Sessions", &self.sessions, &session),
-            ("Models", &self.models, &str::to_owned),
-            ("Subagents", &self.subagents, &str::to_owned),
-            ("Cache rebuilds", &self.rebuilds, &str::to_owned),
-        ];
-        let words =
-            |tone, text: &str| (Some(tone), [text, "", "", "", ""].map(str::to_owned).into());
-        let line = |label: String, sum: &Sum| {
-            let share = self.share(sum);
-            let percent =
-                if share < 0.005 { "<1%".to_owned() } else { format!("{:.0}%", 100.0 * share) };
-            let (label, bar) = (
-                table::clip_label(&label, LABEL_COLUMNS),
-                table::bar(share, context.options.ascii),
-            );
-            (None, vec![label, percent, bar, sum.cost_text(), text::tokens(sum.tokens())])
-        };
-        let mut lines = Vec::new();
-        for (title, parts, label) in sections {
-            lines.extend([words(Tone::Text, ""), words(Tone::Heading, title)]);
-            let (shown, rest) = parts.split_at(if parts.len() > SHOWN_PARTS + 1 {
-                SHOWN_PARTS
-            } else {
-                parts.len()
-            });
-            lines.extend(shown.iter().map(|(name, sum)| line(label(name), sum)));
-            let mut others = Sum::default();
-            rest.iter().for_each(|(_, sum)| others.add(sum));
-            lines.extend((!rest.is_empty()).then(|| line(format!("{} more", rest.len()), &others)));
-            lines.extend(parts.is_empty().then(|| words(Tone::Inactive, "none")));
-        }
-        let column = |priority, is_number, tone| Column { priority, is_number, tone };
-        let columns = [
-            column(4, false, Tone::Text),
-            column(4, true, Tone::Text),
-            column(3, false, Tone::Success),
-            column(2, true, Tone::Inactive),
-            column(1, true, Tone::Inactive),
-        ];
-        table::align(&columns, &lines)
+        let start = label(self.timeline.start);
+        let end = label(self.timeline.end);
+        let room = self.timeline.slots.len() - start.len();
+        Row::join([Group::of(1, Tone::Inactive, format!("{start}{end:>room$}"))], "")
     }
+
+    /// The sections are aligned as one table, so that their columns line up.
+    fn tables(&self, context: &Context) -> Vec<Row> {
+        let project_label = |project: &str| sums::project_label(project, &context.machine.home);
+        let session_label = |id: &str| {
+            let shown_id = if context.machine.session_id() == Some(id) { "this one" } else { id };
+            sums::session_label(shown_id, &self.project_of[id])
+        };
+        let mut lines = self.section(context, "Projects", &self.projects, project_label);
+        lines.extend(self.section(context, "Sessions", &self.sessions, session_label));
+        lines.extend(self.section(context, "Models", &self.models, str::to_owned));
+        lines.extend(self.section(context, "Subagents", &self.subagents, str::to_owned));
+        lines.extend(self.section(context, "Cache rebuilds", &self.rebuilds, str::to_owned));
+        table::align(&COLUMNS, &lines)
+    }
+
+    fn section(
+        &self,
+        context: &Context,
+        title: &str,
+        parts: &Parts,
+        label: impl Fn(&str) -> String,
+    ) -> Vec<Line> {
+        let mut lines = vec![words(Tone::Text, ""), words(Tone::Heading, title)];
+        if parts.is_empty() {
+            lines.push(words(Tone::Inactive, "none"));
+        }
+        // "1 more" would take as much room as the part that it hides.
+        let count = if parts.len() > SHOWN_PARTS + 1 { SHOWN_PARTS } else { parts.len() };
+        let (shown, rest) = parts.split_at(count);
+        for (name, sum) in shown {
+            lines.push(self.line(context, &label(name), sum));
+        }
+        if !rest.is_empty() {
+            let others = Sum::total(rest.iter().map(|(_, sum)| sum));
+            lines.push(self.line(context, &format!("{} more", rest.len()), &others));
+        }
+        lines
+    }
+
+    fn line(&self, context: &Context, label: &str, sum: &Sum) -> Line {
+        let share = self.share(sum);
+        let percent = if share < MIN_SHOWN_SHARE {
+            "<1%".to_owned()
+        } else {
+            format!("{:.0}%", 100.0 * share)
+        };
+        let cells = [
+            table::clip_label(label, MAX_LABEL_COLUMNS),
+            percent,
+            table::bar(share, &context.options),
+            sum.cost_text(),
+            text::tokens(sum.tokens()),
+        ];
+        Line { tone: None, cells }
+    }
+}
+
+/// Makes a line that has only a label.
+fn words(tone: Tone, text: &str) -> Line {
+    Line { tone: Some(tone), cells: [text, "", "", "", ""].map(str::to_owned) }
 }
