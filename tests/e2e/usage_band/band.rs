@@ -105,7 +105,13 @@ fn an_api_key_user_sees_cost_and_no_limits() {
 fn saved_options_change_the_band_and_the_status_line_alike() {
     let sandbox = sandbox();
     sandbox.write("next.json", r#"{"next_date": "soon", "next_text": "Demo"}"#);
-    let options = json!({"segments": "next,context,5h", "show": "used", "ascii": "true", "amber_at": "80", "next_file": "~/next.json"});
+    let options = json!({
+        "segments": "next,context,5h",
+        "show": "used",
+        "ascii": "true",
+        "amber_at": "80",
+        "next_file": "~/next.json",
+    });
     sandbox.configure("usage-band", &options);
     let line = after_hello(&sandbox, 120).wait_for("5h #---- 24%! used");
     assert!(line.starts_with("soon Demo | ctx 82k/367k 22%! used | 5h"), "{line}");
@@ -146,8 +152,9 @@ fn it_shares_the_space_with_another_band_and_a_status_line() {
     let marketplace = Marketplace::built(&sandbox, &["usage-band"]);
     sandbox.install("usage-band", &marketplace.path);
     let launcher = marketplace.plugin("usage-band").join("bin/usage-band");
+    let command = format!("'{}' statusline", launcher.display());
     sandbox.edit_json(".claude/settings.json", |settings| {
-        settings["statusLine"] = json!({"type": "command", "command": format!("'{}' statusline", launcher.display())});
+        settings["statusLine"] = json!({"type": "command", "command": command});
     });
     sandbox.write("other/.claude-plugin/plugin.json", r#"{"name": "other"}"#);
     sandbox.write("other/hooks/hooks.json", r#"{"modules": ["./register.tsx"]}"#);
@@ -187,12 +194,10 @@ fn installed_in_mid_session_it_shows_at_once() {
 fn a_resumed_session_counts_to_the_real_compaction_point_at_once() {
     let sandbox = sandbox();
     sandbox.claude(&["-p", "HELLO"]).run().ok();
-    let id = sandbox.claude(&["-p", "HELLO", "--output-format", "json"]).run().json()["session_id"]
-        .clone();
-    let terminal = Terminal::open(
-        &sandbox.claude(&["--resume", id.as_str().unwrap(), "--permission-mode", "manual"]),
-        160,
-    );
+    let result = sandbox.claude(&["-p", "HELLO", "--output-format", "json"]).run().json();
+    let id = result["session_id"].as_str().unwrap();
+    let terminal =
+        Terminal::open(&sandbox.claude(&["--resume", id, "--permission-mode", "manual"]), 160);
     assert_has(&terminal.wait_for("ctx 82k"), &["82k/367k 78% left"]);
 }
 

@@ -45,7 +45,8 @@ fn the_status_line_fits_the_terminal_and_has_colour() {
 fn a_wrongly_typed_field_costs_only_its_own_segment() {
     let mut payload = samples::status_line("s", 23.5);
     payload["rate_limits"]["five_hour"]["used_percentage"] = "lots".into();
-    (payload["cost"], payload["prompt_cache"]) = (json!([[]]), Value::Null);
+    payload["cost"] = json!([[]]);
+    payload["prompt_cache"] = Value::Null;
     assert_snapshot!(status_line(&sandbox(), &payload), @"5h – · 7d ■■■□□ 59% left (resets 3d11h) │ ctx 82k 79% left │ Friday Demo");
 }
 
@@ -66,7 +67,9 @@ fn broken_files_cost_only_their_own_segments_and_doctor_names_them() {
 
     let doctor = sandbox.keel("usage-band", &["doctor"]).run();
     assert_eq!(doctor.code, Some(1));
-    assert_snapshot!(doctor.stdout.replace(sandbox.home.to_str().unwrap(), "~").split_once('\n').unwrap().1, @r#"
+    let printed = doctor.stdout.replace(sandbox.home.to_str().unwrap(), "~");
+    let (_first_line, rest) = printed.split_once('\n').unwrap();
+    assert_snapshot!(rest, @r#"
 
     Settings
       enabled      true (default)
@@ -107,13 +110,8 @@ fn with_nowhere_to_keep_state_the_row_is_whole() {
     sandbox.write(".codex/sessions/rollout-a.jsonl", samples::codex_limits(12.0, 40.0));
     let row = status_line(&sandbox, &samples::status_line("s", 23.5));
     assert!(row.contains("76% left") && row.contains("88% left"), "{row}");
-    assert!(
-        sandbox
-            .keel("usage-band", &["doctor"])
-            .run()
-            .stdout
-            .contains("PROBLEM  state: cannot write")
-    );
+    let doctor = sandbox.keel("usage-band", &["doctor"]).run();
+    assert!(doctor.stdout.contains("PROBLEM  state: cannot write"));
 }
 
 #[test]

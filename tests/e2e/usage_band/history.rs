@@ -44,10 +44,8 @@ fn totals_are_true_at_first_after_appends_and_once_the_transcripts_are_gone() {
         assert_eq!(totals(&sandbox), history.truth);
         remove_transcripts(&sandbox);
         assert_eq!(totals(&sandbox), history.truth);
-        assert!(
-            !String::from_utf8_lossy(&fs::read(sandbox.home.join(LEDGER)).unwrap())
-                .contains("let total")
-        );
+        let ledger = fs::read(sandbox.home.join(LEDGER)).unwrap();
+        assert!(!String::from_utf8_lossy(&ledger).contains("let total"));
     }
 }
 
@@ -60,14 +58,14 @@ fn kills_and_crowds_lose_and_repeat_nothing() {
         history.grow(1, 20);
         let mut indexer = start(&["index"]);
         std::thread::sleep(Duration::from_micros(400 * round));
-        indexer.kill().and_then(|()| indexer.wait()).unwrap();
+        indexer.kill().unwrap();
+        indexer.wait().unwrap();
     }
     history.append();
-    for report in Vec::from_iter((0..12).map(|_| start(DAILY))) {
-        assert_eq!(
-            reported(&serde_json::from_slice(&report.wait_with_output().unwrap().stdout).unwrap()),
-            history.truth
-        );
+    let crowd: Vec<_> = (0..12).map(|_| start(DAILY)).collect();
+    for report in crowd {
+        let stdout = report.wait_with_output().unwrap().stdout;
+        assert_eq!(reported(&serde_json::from_slice(&stdout).unwrap()), history.truth);
     }
     assert!(sandbox.keel("usage-band", &["doctor"]).run().ok().contains("history: on"));
 }
@@ -95,24 +93,14 @@ fn a_damaged_ledger_is_set_aside_and_forget_removes_both() {
     let report = sandbox.keel("usage-band", DAILY).run().json();
     assert_eq!(reported(&report), history.truth);
     assert!(report["notes"].to_string().contains("A damaged ledger was set aside"));
-    let ledgers = || {
-        Vec::from_iter(
-            glob::glob(&format!("{}/.claude/keel/*/*.sqlite*", sandbox.home.display()))
-                .unwrap()
-                .flatten(),
-        )
-    };
+    let pattern = format!("{}/.claude/keel/*/*.sqlite*", sandbox.home.display());
+    let ledgers = || glob::glob(&pattern).unwrap().flatten().collect::<Vec<_>>();
     assert_eq!(fs::read(&ledgers()[0]).unwrap(), bytes);
     assert_eq!(sandbox.keel("usage-band", &["doctor"]).run().code, Some(1));
 
     remove_transcripts(&sandbox);
-    assert!(
-        sandbox
-            .keel("usage-band", &["forget", "--yes"])
-            .run()
-            .ok()
-            .starts_with("Deleted the history.")
-    );
+    let said = sandbox.keel("usage-band", &["forget", "--yes"]).run().ok();
+    assert!(said.starts_with("Deleted the history."));
     assert!(ledgers().is_empty() && totals(&sandbox).is_empty());
 }
 
@@ -138,59 +126,67 @@ fn with_history_off_reports_work_and_nothing_is_stored() {
     assert!(!sandbox.home.join(LEDGER).exists());
 }
 
-/// One request with 10 input tokens and these cache figures.
-fn request(
-    sandbox: &Sandbox,
-    log: &str,
-    project: &str,
-    time: &str,
-    model: &str,
-    [read, written, output]: [u64; 3],
-) {
-    let usage = json!({"input_tokens": 10, "cache_read_input_tokens": read, "cache_creation_input_tokens": written, "output_tokens": output});
-    let message = json!({"id": format!("{log}{time}"), "model": model, "usage": usage, "stop_reason": (output > 1).then_some("end_turn")});
-    let line = json!({"isSidechain": log.contains('/'), "type": "assistant", "message": message, "timestamp": time, "cwd": project});
-    let path = format!(".claude/projects/p/{log}.jsonl");
-    sandbox.write(
-        &path,
-        fs::read_to_string(sandbox.home.join(&path)).unwrap_or_default() + &format!("{line}\n"),
-    );
+const OPUS: &str = "claude-opus-5";
+const HAIKU: &str = "claude-haiku-4-5";
+
+/// A request's tokens, beside its 10 of plain input.
+struct Tokens {
+    read: u64,
+    written: u64,
+    /// A request with one token of output is logged as never having finished.
+    output: u64,
+}
+
+fn cold(written: u64, output: u64) -> Tokens {
+    Tokens { read: 0, written, output }
+}
+
+struct Transcript<'a> {
+    sandbox: &'a Sandbox,
+    name: &'a str,
+    project: &'a str,
+}
+
+impl<'a> Transcript<'a> {
+    fn new(sandbox: &'a Sandbox, name: &'a str, project: &'a str) -> Self {
+        Self { sandbox, name, project }
+    }
+
+    fn add_request(&self, time: &str, model: &str, tokens: Tokens) {
+        let stop_reason = if tokens.output > 1 { Some("end_turn") } else { None };
+        let line = json!({
+            "isSidechain": self.name.contains('/'),
+            "type": "assistant",
+            "message": {
+                "id": format!("{}{time}", self.name),
+                "model": model,
+                "usage": {
+                    "input_tokens": 10,
+                    "cache_read_input_tokens": tokens.read,
+                    "cache_creation_input_tokens": tokens.written,
+                    "output_tokens": tokens.output,
+                },
+                "stop_reason": stop_reason,
+            },
+            "timestamp": time,
+            "cwd": self.project,
+        });
+        let path = format!(".claude/projects/p/{}.jsonl", self.name);
+        let earlier = fs::read_to_string(self.sandbox.home.join(&path)).unwrap_or_default();
+        self.sandbox.write(&path, format!("{earlier}{line}\n"));
+    }
 }
 
 fn small_history() -> Sandbox {
     let sandbox = Sandbox::new();
-    request(
-        &sandbox,
-        "aaaaaaaa-1",
-        "/w/shop",
-        "2026-11-01T03:30:00Z",
-        "claude-opus-5",
-        [0, 80_000, 4_000],
-    );
-    request(
-        &sandbox,
-        "aaaaaaaa-1",
-        "/w/shop",
-        "2026-11-02T04:30:00Z",
-        "claude-opus-5",
-        [80_000, 500, 1],
-    );
-    request(
-        &sandbox,
-        "bbbbbbbb-2",
-        "/w/shop/.claude/worktrees/x",
-        "2026-11-02T05:30:00Z",
-        "claude-haiku-4-5",
-        [0, 90_000, 300],
-    );
-    request(
-        &sandbox,
-        "cccccccc-3",
-        "=cmd()\x1b[2J",
-        "2026-12-01T12:00:00Z",
-        "claude-next",
-        [0, 1_000, 200],
-    );
+    let shop = Transcript::new(&sandbox, "aaaaaaaa-1", "/w/shop");
+    shop.add_request("2026-11-01T03:30:00Z", OPUS, cold(80_000, 4_000));
+    let unfinished = Tokens { read: 80_000, written: 500, output: 1 };
+    shop.add_request("2026-11-02T04:30:00Z", OPUS, unfinished);
+    let worktree = Transcript::new(&sandbox, "bbbbbbbb-2", "/w/shop/.claude/worktrees/x");
+    worktree.add_request("2026-11-02T05:30:00Z", HAIKU, cold(90_000, 300));
+    let hostile = Transcript::new(&sandbox, "cccccccc-3", "=cmd()\x1b[2J");
+    hostile.add_request("2026-12-01T12:00:00Z", "claude-next", cold(1_000, 200));
     sandbox
 }
 
@@ -248,7 +244,8 @@ fn tables_fit_the_terminal_and_say_what_is_missing() {
 fn days_follow_the_time_zone_and_filters_combine() {
     let sandbox = small_history();
     // New York's 1 November has 25 hours.
-    assert_snapshot!(report(&sandbox, "daily --csv --timezone America/New_York --since 20261101 --until 2026-11-01"), @"
+    let one_day = "daily --csv --timezone America/New_York --since 20261101 --until 2026-11-01";
+    assert_snapshot!(report(&sandbox, one_day), @"
     day,agent,model,requests,input,output,cache_read,cache_write_5m,cache_write_1h,cost_usd
     2026-11-01,claude,claude-opus-5,1,10,1,80000,500,0,0.0432
     ");
@@ -289,21 +286,17 @@ fn an_unknown_model_is_null_until_it_is_given_a_price() {
 fn why_splits_the_window_that_the_limit_names() {
     let sandbox = Sandbox::new();
     let ago = |minutes| (Timestamp::now() - SignedDuration::from_mins(minutes)).to_string();
-    request(&sandbox, "aaaaaaaa-1", "/w/shop", &ago(200), "claude-opus-5", [0, 100_000, 1_000]);
-    request(&sandbox, "aaaaaaaa-1", "/w/shop", &ago(95), "claude-opus-5", [0, 101_000, 1_000]);
-    request(
-        &sandbox,
-        "aaaaaaaa-1/subagents/agent-1",
-        "/w/shop",
-        &ago(85),
-        "claude-haiku-4-5",
-        [0, 50_000, 9_000],
-    );
+    let shop = Transcript::new(&sandbox, "aaaaaaaa-1", "/w/shop");
+    shop.add_request(&ago(200), OPUS, cold(100_000, 1_000));
+    shop.add_request(&ago(95), OPUS, cold(101_000, 1_000));
+    let subagent = Transcript::new(&sandbox, "aaaaaaaa-1/subagents/agent-1", "/w/shop");
+    subagent.add_request(&ago(85), HAIKU, cold(50_000, 9_000));
     sandbox.write(
         ".claude/projects/p/aaaaaaaa-1/subagents/agent-1.meta.json",
         r#"{"agentType": "Explore"}"#,
     );
-    request(&sandbox, "bbbbbbbb-2", "/w/api", &ago(5), "claude-opus-5", [0, 30_000, 2_000]);
+    let api = Transcript::new(&sandbox, "bbbbbbbb-2", "/w/api");
+    api.add_request(&ago(5), OPUS, cold(30_000, 2_000));
     assert_eq!(sandbox.keel("usage-band", &["why", "--json"]).run().json()["total"]["requests"], 4);
 
     // This window began three hours ago.

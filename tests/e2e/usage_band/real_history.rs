@@ -6,6 +6,7 @@ use harness::history::reported;
 use harness::{OpenAi, Reply, Run, Sandbox, workspace};
 use serde_json::json;
 
+/// Returns the requests, input, output, cache reads and two kinds of cache write, over all days.
 fn counted(sandbox: &Sandbox) -> [u64; 6] {
     let totals = reported(&sandbox.keel("usage-band", &["report", "daily", "--json"]).run().json());
     std::array::from_fn(|field| totals.values().map(|row| row[field]).sum())
@@ -14,7 +15,12 @@ fn counted(sandbox: &Sandbox) -> [u64; 6] {
 #[test]
 fn claude_code_with_a_subagent_a_resume_and_a_fork() {
     let sandbox = Sandbox::new();
-    let agent = json!({"description": "Look", "prompt": "LOOK", "subagent_type": "Explore", "run_in_background": false});
+    let agent = json!({
+        "description": "Look",
+        "prompt": "LOOK",
+        "subagent_type": "Explore",
+        "run_in_background": false,
+    });
     let calls = Reply::tool("Agent", agent).and_tool("Bash", json!({"command": "echo 1"}));
     sandbox.api.on("START", [calls.context(20_000), Reply::text("Done.").context(21_000)]);
     sandbox.api.on("LOOK", [Reply::bash("ls").context(7_000), Reply::text("Seen.").context(8_000)]);
@@ -25,22 +31,18 @@ fn claude_code_with_a_subagent_a_resume_and_a_fork() {
     }
     let usages = sandbox.api.usages();
     let sent = |field: &str| usages.iter().map(|usage| usage[field].as_u64().unwrap()).sum();
-    let [input, output, read, written] =
-        ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]
-            .map(sent);
+    let input = sent("input_tokens");
+    let output = sent("output_tokens");
+    let read = sent("cache_read_input_tokens");
+    let written = sent("cache_creation_input_tokens");
     assert_eq!(usages.len(), 6);
     assert_eq!(counted(&sandbox), [6, input, output, read, written, 0]);
     let why = sandbox.keel("usage-band", &["why", "--json"]).run().json();
-    assert_eq!(
-        (&why["subagents"][1]["name"], &why["subagents"][1]["requests"]),
-        (&json!("Explore"), &json!(2))
-    );
-    assert_eq!(
-        Vec::from_iter(
-            why["sessions"].as_array().unwrap().iter().map(|session| &session["requests"])
-        ),
-        [5, 1]
-    );
+    assert_eq!(why["subagents"][1]["name"], "Explore");
+    assert_eq!(why["subagents"][1]["requests"], 2);
+    let sessions = why["sessions"].as_array().unwrap();
+    let requests: Vec<_> = sessions.iter().map(|session| &session["requests"]).collect();
+    assert_eq!(requests, [5, 1]);
 }
 
 #[test]
