@@ -3,11 +3,13 @@
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
-use harness::{Run, Sandbox, eventually, samples};
+use harness::{Run, Sandbox, eventually, samples, workspace};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 fn sandbox() -> Sandbox {
+    // A sample's countdowns hold for only 30 seconds, so the build must be over before one is made.
+    workspace::binary("usage-band");
     let mut sandbox = Sandbox::new();
     sandbox.set("NO_COLOR", "1");
     let options =
@@ -43,11 +45,12 @@ fn the_status_line_fits_the_terminal_and_has_colour() {
 
 #[test]
 fn a_wrongly_typed_field_costs_only_its_own_segment() {
+    let sandbox = sandbox();
     let mut payload = samples::status_line("s", 23.5);
     payload["rate_limits"]["five_hour"]["used_percentage"] = "lots".into();
     payload["cost"] = json!([[]]);
     payload["prompt_cache"] = Value::Null;
-    assert_snapshot!(status_line(&sandbox(), &payload), @"5h – · 7d ■■■□□ 59% left (resets 3d11h) │ ctx 82k 79% left │ Friday Demo");
+    assert_snapshot!(status_line(&sandbox, &payload), @"5h – · 7d ■■■□□ 59% left (resets 3d11h) │ ctx 82k 79% left │ Friday Demo");
 }
 
 #[test]
