@@ -42,21 +42,21 @@ fn fix_shows_a_diff_backs_up_and_keeps_line_ends() {
     assert_snapshot!(notes.run(&["lint", "--fix", "--dry-run"]).stdout.split("\nerror").next().unwrap(), @r#"
     --- STORE/again (2).md
     +++ STORE/again (2).md
-     -1,3 +1,3 
+    @@ -1,3 +1,3 @@
      ---
     -description: Never deploy straight to production, swap the staging slot #2
     +description: "Never deploy straight to production, swap the staging slot #2"
      ---
     --- STORE/api/webhooks.md
     +++ STORE/api/webhooks.md
-     -2,3 +2,3 
+    @@ -2,3 +2,3 @@
      name: Webhook signatures
     -description: rule: verify each webhook signature before parsing
     +description: "rule: verify each webhook signature before parsing"
      type: reference
     --- STORE/MEMORY.md
     +++ STORE/MEMORY.md
-     -1,4 +1,4 
+    @@ -1,4 +1,4 @@
      # Index
     -- [Deploys](./feedback-deploy-slots.md)
     -- [Gone](gone.md) — was here
