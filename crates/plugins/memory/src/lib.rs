@@ -2,6 +2,7 @@
 
 mod binds;
 mod changes;
+mod checks;
 mod commands;
 mod hooks;
 mod lint;
@@ -53,7 +54,7 @@ impl Plugin for Memory {
     }
 
     fn checks(context: &Context) -> Vec<Check> {
-        commands::checks(context)
+        checks::all(context)
     }
 
     fn run(context: &Context, command: Self::Command) -> Result<ExitCode> {

@@ -2,95 +2,163 @@
 
 use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
+use base::frontmatter::Field;
 
-use crate::changes::{Changes, replaced};
-use crate::store::links::{Link, Resolver, Style, links, relative_to};
-use crate::store::{Note, Store, is_index, normal_name};
+use crate::changes::{Changes, Edit, replaced};
+use crate::store::links::{Link, Resolver, Style, links, path_between, relative_to};
+use crate::store::{Note, Store, StoreKind, is_index, normal_name};
 
-/// The way from the file at `from` to the file at `to`, both within the store.
-pub fn path_between(from: &str, to: &str) -> String {
-    let (from, to): (Vec<_>, Vec<_>) = (from.split('/').collect(), to.split('/').collect());
-    let shared = from[..from.len() - 1]
-        .iter()
-        .zip(&to[..to.len() - 1])
-        .take_while(|(one, other)| one == other)
-        .count();
-    let path = "../".repeat(from.len() - 1 - shared) + &to[shared..].join("/");
-    let escape = |c: char| {
-        if " %#|()<>".contains(c) { format!("%{:02X}", u32::from(c)) } else { c.to_string() }
-    };
-    path.chars().map(escape).collect()
-}
-
-/// A bare new name stays in the note's folder; one with a `/` is a path within the store.
+/// Plans the rename of `old`. A bare new name stays in the note's folder, and one with a `/` is a
+/// path within the store.
 pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Result<Changes> {
-    let file = format!("{}.md", new_name.strip_suffix(".md").unwrap_or(new_name));
-    let new_id = relative_to(if new_name.contains('/') { "" } else { &old.id }, &file)
-        .context("the new name must stay inside the store")?;
-    let new_stem = new_id.rsplit('/').next().unwrap_or(&new_id).trim_end_matches(".md");
-    let is_linkable = !new_stem.is_empty()
-        && !new_id.contains(|c: char| c.is_control() || "[]()|#<>:\"`%".contains(c))
-        && !new_id.split('/').any(|part| part.starts_with('.'));
-    ensure!(is_linkable && !is_index(&new_id, false), "\"{new_name}\" cannot be a note's name");
-    let changes_folder = Path::new(&old.id).parent() != Path::new(&new_id).parent();
-    ensure!(
-        !changes_folder || !old.path.is_symlink(),
-        "{} is a symbolic link, so it must stay in its folder",
-        old.id
-    );
-    let resolver = Resolver::new(store.notes.iter());
-    let is_old = |position: usize| store.notes[position].id == old.id;
-    if let Some(other) = resolver.named(new_stem).filter(|&position| !is_old(position)) {
-        anyhow::bail!("links to \"{new_stem}\" already lead to {}", store.notes[other].id);
-    }
-
-    // A name that only repeats the file's changes with it. One in prose is a title, and stays.
-    let is_slug = |name: &str| !name.contains(' ') || normal_name(name) == normal_name(old.stem());
-    let name_field = old.front.field("name").filter(|field| is_slug(&field.value));
-    let is_lasting_title = |target: &str| {
-        name_field.is_none() && normal_name(target) == normal_name(old.front.get("name"))
+    let renaming = Renaming {
+        store,
+        project,
+        resolver: Resolver::new(store.notes.iter()),
+        old,
+        new_id: new_id(old, new_name)?,
+        name_field: changing_name_field(old),
     };
+    renaming.check()?;
+
     let mut changes = Changes::default();
     for file in store.files() {
-        let is_moved = file.id == old.id;
-        let home = if is_moved { &new_id } else { &file.id };
-        let relink = |link: Link| {
-            let is_exact = resolver.exactly(&file.id, &link).is_some_and(is_old);
-            let is_meant = is_exact
-                || resolver.loosely(&file.id, &link).is_some_and(is_old)
-                    && !resolver.is_ambiguous(&link.target);
-            // A path may as well be a project file's, so a mere likeness does not count.
-            let leads_to_old = match link.style {
-                Style::Wiki => is_meant,
-                Style::Markdown if is_exact => true,
-                _ => {
-                    is_meant
-                        && (is_exact || Path::new(&old.id).ends_with(&link.target))
-                        && !project.join(&link.target).exists()
-                }
-            };
-            let target = match link.style {
-                Style::Wiki if leads_to_old && !is_lasting_title(&link.target) => {
-                    format!("{new_stem}{}", if link.target.ends_with(".md") { ".md" } else { "" })
-                }
-                Style::Markdown | Style::Mention if leads_to_old => path_between(home, &new_id),
-                Style::Markdown
-                    if is_moved && changes_folder && !project.join(&link.target).exists() =>
-                {
-                    path_between(home, &relative_to(&file.id, &link.target)?)
-                }
-                _ => return None,
-            };
-            Some((link.span, target))
-        };
-        let mut edits: Vec<_> = links(&file.text).into_iter().filter_map(relink).collect();
-        if is_moved {
-            edits.extend(name_field.map(|field| (field.span.clone(), new_stem.to_owned())));
-            changes.rename(file, store.dir.join(&new_id), replaced(&file.text, edits));
+        let text = renaming.new_text(file);
+        if file.id == old.id {
+            changes.rename(file, store.dir.join(&renaming.new_id), text);
         } else {
-            changes.edit(file, replaced(&file.text, edits));
+            changes.edit(file, text);
         }
     }
     Ok(changes)
+}
+
+fn new_id(old: &Note, new_name: &str) -> Result<String> {
+    let file = format!("{}.md", new_name.strip_suffix(".md").unwrap_or(new_name));
+    let from = if new_name.contains('/') { "" } else { &old.id };
+    let id = relative_to(from, &file).context("the new name must stay inside the store")?;
+    let is_linkable = !stem_of(&id).is_empty()
+        && !id.contains(|c: char| c.is_control() || "[]()|#<>:\"`%".contains(c))
+        && !id.split('/').any(|part| part.starts_with('.'));
+    ensure!(
+        is_linkable && !is_index(&id, StoreKind::Local),
+        "\"{new_name}\" cannot be a note's name"
+    );
+    Ok(id)
+}
+
+fn stem_of(id: &str) -> &str {
+    id.rsplit('/').next().unwrap_or(id).trim_end_matches(".md")
+}
+
+/// Returns the note's `name` if it changes with the file's. A name in prose is a title, and stays.
+fn changing_name_field(note: &Note) -> Option<&Field> {
+    let field = note.front.field("name")?;
+    let is_title =
+        field.value.contains(' ') && normal_name(&field.value) != normal_name(note.stem());
+    if is_title { None } else { Some(field) }
+}
+
+struct Renaming<'a> {
+    store: &'a Store,
+    project: &'a Path,
+    resolver: Resolver,
+    old: &'a Note,
+    new_id: String,
+    /// The note's `name`, unless it has none or keeps the one that it has.
+    name_field: Option<&'a Field>,
+}
+
+impl Renaming<'_> {
+    fn new_stem(&self) -> &str {
+        stem_of(&self.new_id)
+    }
+
+    fn changes_folder(&self) -> bool {
+        Path::new(&self.old.id).parent() != Path::new(&self.new_id).parent()
+    }
+
+    fn is_old(&self, position: usize) -> bool {
+        self.store.notes[position].id == self.old.id
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.changes_folder() && self.old.path.is_symlink() {
+            bail!("{} is a symbolic link, so it must stay in its folder", self.old.id);
+        }
+        let new_stem = self.new_stem();
+        if let Some(other) = self.resolver.named(new_stem)
+            && !self.is_old(other)
+        {
+            bail!("links to \"{new_stem}\" already lead to {}", self.store.notes[other].id);
+        }
+        Ok(())
+    }
+
+    fn new_text(&self, file: &Note) -> String {
+        let mut edits = Vec::new();
+        for link in links(&file.text) {
+            if let Some(target) = self.new_target(file, &link) {
+                edits.push(Edit { span: link.span, text: target });
+            }
+        }
+        if file.id == self.old.id
+            && let Some(field) = self.name_field
+        {
+            edits.push(Edit { span: field.span.clone(), text: self.new_stem().to_owned() });
+        }
+        replaced(&file.text, edits)
+    }
+
+    /// Returns the new target of a link in `file`, or `None` if the link stays as it is.
+    fn new_target(&self, file: &Note, link: &Link) -> Option<String> {
+        let is_in_old = file.id == self.old.id;
+        let from = if is_in_old { &self.new_id } else { &file.id };
+        if self.leads_to_old(file, link) {
+            return match link.style {
+                Style::Wiki if self.is_lasting_title(&link.target) => None,
+                Style::Wiki if link.target.ends_with(".md") => {
+                    Some(format!("{}.md", self.new_stem()))
+                }
+                Style::Wiki => Some(self.new_stem().to_owned()),
+                Style::Markdown | Style::Mention => Some(path_between(from, &self.new_id)),
+            };
+        }
+        // The note's own links to other notes must now start from its new folder.
+        if is_in_old
+            && link.style == Style::Markdown
+            && self.changes_folder()
+            && !self.is_project_file(link)
+        {
+            return Some(path_between(from, &relative_to(&file.id, &link.target)?));
+        }
+        None
+    }
+
+    fn leads_to_old(&self, file: &Note, link: &Link) -> bool {
+        let is_old = |position| self.is_old(position);
+        if self.resolver.exactly(&file.id, link).is_some_and(is_old) {
+            return link.style != Style::Mention || !self.is_project_file(link);
+        }
+        let is_meant = self.resolver.loosely(&file.id, link).is_some_and(is_old)
+            && !self.resolver.is_ambiguous(&link.target);
+        match link.style {
+            Style::Wiki => is_meant,
+            // A path may as well be a project file's, so a mere likeness does not count.
+            Style::Markdown | Style::Mention => {
+                is_meant
+                    && Path::new(&self.old.id).ends_with(&link.target)
+                    && !self.is_project_file(link)
+            }
+        }
+    }
+
+    fn is_project_file(&self, link: &Link) -> bool {
+        self.project.join(&link.target).exists()
+    }
+
+    fn is_lasting_title(&self, target: &str) -> bool {
+        self.name_field.is_none() && normal_name(target) == normal_name(self.old.front.get("name"))
+    }
 }

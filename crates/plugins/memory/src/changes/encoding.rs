@@ -2,7 +2,8 @@
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// Encodes `text` as the byte-order mark of `original` says, mark included. With no mark it is UTF-8.
+/// Encodes `text` as the byte-order mark of `original` says, mark included. Without a mark, the
+/// encoding is UTF-8.
 pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     let marked_units = BYTE_ORDER_MARK.encode_utf16().chain(text.encode_utf16());
     match original {

@@ -45,7 +45,7 @@ pub struct Write {
     pub spare: PathBuf,
     /// The identity of the file that we wrote, which tells whether the exchange has happened.
     pub staged: Option<u128>,
-    /// Nothing for a new file.
+    /// The contents that the plan was made from, or `None` for a new file.
     pub before: Option<Digest>,
     pub after: Digest,
 }
@@ -54,7 +54,8 @@ pub struct Write {
 pub struct Rename {
     pub from: PathBuf,
     pub to: PathBuf,
-    /// The note's identity just before the rename, which tells it from a newcomer under the old name.
+    /// The note's identity just before the rename, which tells it from a newer file that has
+    /// taken the old name.
     pub identity: Option<u128>,
 }
 
@@ -74,14 +75,15 @@ impl Digest {
         read_regular_file(path).is_ok_and(|bytes| Self::of(&bytes) == self)
     }
 
-    /// What follows these contents in `bytes`, or nothing if `bytes` do not begin with them.
+    /// Returns what follows these contents in `bytes`, or `None` if `bytes` do not begin with them.
     pub fn appended_in(self, bytes: &[u8]) -> Option<&[u8]> {
         let (start, rest) = bytes.split_at_checked(self.len)?;
         if Self::of(start) == self { Some(rest) } else { None }
     }
 }
 
-/// Anything may have taken a note's place, and opening a pipe would wait for ever.
+/// Refuses any other kind of file, because a pipe may have taken a note's place, and opening it
+/// would wait for ever.
 pub fn read_regular_file(path: &Path) -> io::Result<Vec<u8>> {
     if !path.symlink_metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -94,7 +96,7 @@ impl Journal {
         state.path().join(FILE)
     }
 
-    /// Returns nothing if no change is in progress.
+    /// Returns `None` if no change is in progress.
     pub fn load(state: &StateDir) -> Result<Option<Self>> {
         let bytes = match fs::read(Self::path(state)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),

@@ -1,10 +1,10 @@
-//! Changes to a person's notes. Each is all or nothing, and overwrites nothing that it has not read.
+//! Changes to a person's notes. Each is all or nothing, and overwrites only what it has read.
 //!
 //! Editors, shells and Claude Code take no lock of ours, so a comparison made before a write proves
 //! nothing. A change therefore goes in four stages:
 //!
 //! 1. [`staging`] writes each new text to a hidden *spare* file beside its note.
-//! 2. [`transaction`] exchanges each spare with its note, so the spare now holds what was displaced.
+//! 2. [`transaction`] exchanges each spare with its note. The spare now holds the displaced file.
 //! 3. It checks that each displaced file is what the plan was made from, and that nobody can still
 //!    write to it. Only then is a note renamed.
 //! 4. [`settling`] removes the spares. After any failure it first exchanges them back.
@@ -33,7 +33,7 @@ use anyhow::{Context as _, Result};
 use base::text;
 
 use self::journal::Journal;
-pub use self::plan::{Changes, replaced};
+pub use self::plan::{Changes, Edit, replaced};
 use self::signals::Signals;
 use crate::Context;
 
@@ -80,7 +80,7 @@ impl std::error::Error for Conflict {}
 /// Makes the changes that `plan` returns. `plan` must read the store afresh, because it is called
 /// again when another writer gets in between.
 pub fn make(context: &Context, mut plan: impl FnMut() -> Result<Changes>) -> Result<Made> {
-    // The lock covers the planning too, or a plan could be made from half of another command's work.
+    // The lock covers the planning too, or a plan could rest on half of another command's work.
     let _lock = match context.state.lock_within(LOCK, MAX_LOCK_WAIT) {
         Ok(lock) => lock,
         Err(error) if error.is::<TryLockError>() => {
@@ -89,14 +89,13 @@ pub fn make(context: &Context, mut plan: impl FnMut() -> Result<Changes>) -> Res
             );
         }
         Err(error) => {
+            // A state folder that cannot be written matters only if there is something to change.
             let changes = plan()?;
             if changes.is_empty() {
                 return Ok(Made { changes, backup: None });
             }
-            return Err(error.context(format!(
-                "nothing was changed: cannot write to {}",
-                context.state.path().display()
-            )));
+            let state = context.state.path().display();
+            return Err(error.context(format!("nothing was changed: cannot write to {state}")));
         }
     };
     tell(&settling::recover(&context.state)?);
@@ -112,18 +111,20 @@ pub fn make(context: &Context, mut plan: impl FnMut() -> Result<Changes>) -> Res
         let outcome =
             signals.deferred(|| transaction::run(context, &changes, &signals, &mut remarks));
         tell(&remarks);
-        match outcome {
+        let error = match outcome {
             Ok(backup) => return Ok(Made { changes, backup }),
-            Err(error)
-                if error.is::<Conflict>() && attempt < MAX_ATTEMPTS && signals.check().is_ok() => {}
-            Err(error) => return Err(error),
+            Err(error) => error,
+        };
+        let may_retry = error.is::<Conflict>() && attempt < MAX_ATTEMPTS && signals.check().is_ok();
+        if !may_retry {
+            return Err(error);
         }
         thread::sleep(PAUSE_PER_ATTEMPT * attempt);
         attempt += 1;
     }
 }
 
-/// Whether a change is running, or was killed and has not been put right.
+/// Returns whether a change is running, or was killed and has not been put right.
 pub fn is_unfinished(context: &Context) -> bool {
     Journal::path(&context.state).exists()
 }

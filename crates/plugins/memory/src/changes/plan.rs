@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use base::text;
 use host::view::Tone;
@@ -9,9 +10,12 @@ use similar::TextDiff;
 
 use crate::store::Note;
 
+/// After this long, a diff that is correct but not the shortest will do.
+const MAX_DIFF_TIME: Duration = Duration::from_secs(2);
+
 pub(super) struct Change {
     pub path: PathBuf,
-    /// The text that the plan was made from, or nothing for a new file.
+    /// The text that the plan was made from, or `None` for a new file.
     pub before: Option<String>,
     pub after: String,
     pub moved_to: Option<PathBuf>,
@@ -21,14 +25,23 @@ pub(super) struct Change {
 #[derive(Default)]
 pub struct Changes(pub(super) Vec<Change>);
 
-/// The text with these ranges replaced. Of two that overlap, the first wins.
-pub fn replaced(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
-    edits.sort_by_key(|(range, _)| range.start);
-    let (mut result, mut copied) = (String::new(), 0);
-    for (range, new) in edits {
-        if range.start >= copied {
-            result.extend([&text[copied..range.start], &new]);
-            copied = range.end;
+/// New text for one part of a file.
+#[derive(Debug, Clone)]
+pub struct Edit {
+    pub span: Range<usize>,
+    pub text: String,
+}
+
+/// Returns `text` with the edits made. Of two that overlap, the one that starts first wins.
+pub fn replaced(text: &str, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|edit| edit.span.start);
+    let mut result = String::new();
+    let mut copied = 0;
+    for edit in edits {
+        if edit.span.start >= copied {
+            result.push_str(&text[copied..edit.span.start]);
+            result.push_str(&edit.text);
+            copied = edit.span.end;
         }
     }
     result + &text[copied..]
@@ -51,15 +64,8 @@ impl Changes {
     }
 
     pub fn rename(&mut self, note: &Note, to: PathBuf, after: String) {
-        self.0.insert(
-            0,
-            Change {
-                path: note.path.clone(),
-                before: Some(note.text.clone()),
-                after,
-                moved_to: Some(to),
-            },
-        );
+        let before = Some(note.text.clone());
+        self.0.insert(0, Change { path: note.path.clone(), before, after, moved_to: Some(to) });
     }
 
     pub fn len(&self) -> usize {
@@ -70,23 +76,24 @@ impl Changes {
         self.0.is_empty()
     }
 
+    /// Returns a unified diff, coloured for a terminal.
     pub fn diff(&self) -> String {
         let mut shown = String::new();
         for Change { path, before, after, moved_to } in &self.0 {
-            shown += &text::plain(&format!("--- {}", path.display()));
-            shown += &format!(
-                "\n{}\n",
-                text::plain(&format!("+++ {}", moved_to.as_ref().unwrap_or(path).display()))
-            );
-            let diff = TextDiff::configure()
-                .timeout(std::time::Duration::from_secs(2))
-                .diff_lines(before.as_deref().unwrap_or_default(), after);
+            let new_path = moved_to.as_ref().unwrap_or(path);
+            let old_header = text::plain(&format!("--- {}", path.display()));
+            let new_header = text::plain(&format!("+++ {}", new_path.display()));
+            shown += &format!("{old_header}\n{new_header}\n");
+
+            let before = before.as_deref().unwrap_or_default();
+            let diff = TextDiff::configure().timeout(MAX_DIFF_TIME).diff_lines(before, after);
             for line in diff.unified_diff().context_radius(1).to_string().lines() {
-                let style = [('+', Tone::Success), ('-', Tone::Error)]
-                    .into_iter()
-                    .find(|(sign, _)| line.starts_with(*sign))
-                    .map_or(Tone::Text, |(_, tone)| tone)
-                    .style();
+                let tone = match line.chars().next() {
+                    Some('+') => Tone::Success,
+                    Some('-') => Tone::Error,
+                    _ => Tone::Text,
+                };
+                let style = tone.style();
                 shown += &format!("{style}{}{style:#}\n", text::plain(line));
             }
         }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use file_id::FileId;
 
-/// A number that stays with a file when it is renamed. The device is left out, because its number
-/// can change with a restart.
+/// Returns a number that stays with a file when it is renamed. The device is left out, because its
+/// number can change with a restart.
 pub fn identity(path: &Path) -> io::Result<u128> {
     Ok(match file_id::get_file_id(path)? {
         FileId::Inode { inode_number, .. } => inode_number.into(),
@@ -16,18 +16,25 @@ pub fn identity(path: &Path) -> io::Result<u128> {
     })
 }
 
-/// Whether anything has this name, a dangling symbolic link included.
+/// Returns whether anything has this name, a dangling symbolic link included.
 pub fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-/// Fails with `AlreadyExists` if the new name is taken.
+/// Renames a file, but fails with `AlreadyExists` if the new name is taken.
 pub fn to_free_name(from: &Path, to: &Path) -> io::Result<()> {
     if let Some(result) = in_one_step(from, to, Rename::ToFreeName) {
         return result;
     }
     match fs::hard_link(from, to) {
-        Ok(()) => fs::remove_file(from).inspect_err(|_| drop(fs::remove_file(to))),
+        Ok(()) => {
+            let removed = fs::remove_file(from);
+            if removed.is_err() {
+                // A failed rename must not leave the file with both names.
+                let _ = fs::remove_file(to);
+            }
+            removed
+        }
         Err(_) if is_taken(to) => Err(ErrorKind::AlreadyExists.into()),
         Err(_) => fs::rename(from, to),
     }
@@ -41,13 +48,13 @@ pub fn exchange(spare: &Path, note: &Path) -> io::Result<()> {
     }
 }
 
-/// Where a note waits during an exchange in three steps.
+/// Returns where a note waits during an exchange in three steps.
 pub fn waiting_place(spare: &Path) -> PathBuf {
     spare.with_extension("waiting")
 }
 
-/// For Windows and network file systems. The note's name is free for an instant, but no file is
-/// ever overwritten.
+/// Exchanges the files on Windows and network file systems, which cannot do it in one step. The
+/// note's name is free for an instant, but no file is ever overwritten.
 pub fn exchange_in_three_steps(spare: &Path, note: &Path) -> io::Result<()> {
     let waiting = waiting_place(spare);
     fs::rename(note, &waiting)?;
@@ -63,7 +70,7 @@ enum Rename {
     ToFreeName,
 }
 
-/// Returns nothing if the system or the file system cannot do it.
+/// Returns `None` if the system or the file system cannot do it.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 fn in_one_step(from: &Path, to: &Path, kind: Rename) -> Option<io::Result<()>> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};

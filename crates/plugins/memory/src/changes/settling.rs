@@ -34,6 +34,7 @@ pub fn recover(state: &StateDir) -> Result<Vec<String>> {
     Ok(remarks)
 }
 
+/// Returns whether the change got past its last step, so that it is to be finished and not undone.
 fn is_made(journal: &Journal) -> bool {
     if journal.phase != Phase::Checked {
         return false;
@@ -67,7 +68,8 @@ pub fn finish(journal: &Journal, state: &StateDir, remarks: &mut Vec<String>) ->
 pub fn undo(journal: &mut Journal, state: &StateDir, remarks: &mut Vec<String>) -> Result<()> {
     let remarks_before = remarks.len();
     if journal.phase == Phase::Checked {
-        // A kill from here on must not look like a change that was made. A full disk is no reason to stop.
+        // A kill from here on must not look like a change that was made. The undoing goes on
+        // even if the disk is too full to record that.
         let _ = journal.enter(Phase::Exchanging, state);
     }
     if journal.phase == Phase::Staging {
@@ -129,19 +131,21 @@ fn take_back(write: &Write, remarks: &mut Vec<String>) -> io::Result<Digest> {
         renames::exchange(&write.spare, &write.note)?;
     }
     remarks.push(format!(
-        "{} was rewritten or removed meanwhile and was left so. It may hold its part of the undone change.",
+        "{} was rewritten or removed meanwhile and was left so. It may hold its part of the \
+         undone change.",
         write.note.display()
     ));
     Ok(before)
 }
 
-/// Whether a file holds what we wrote, with at most something appended.
+/// Returns whether a file holds what we wrote, with at most something appended.
 fn holds_our_text(write: &Write, file: &Path) -> bool {
     let Ok(bytes) = read_regular_file(file) else { return false };
     if write.after.appended_in(&bytes).is_none() {
         return false;
     }
-    // If we only cut off its end, the old text also begins with ours, and an editor may have saved that.
+    // If our change only cut off the end, the old text also begins with ours. An editor may have
+    // saved that text again, and it must not pass for ours.
     let is_old_text =
         |before: Digest| before.len > write.after.len && before.appended_in(&bytes).is_some();
     !write.before.is_some_and(is_old_text)
@@ -163,7 +167,7 @@ fn settle_waiting_file(write: &Write, remarks: &mut Vec<String>) -> io::Result<(
     renames::to_free_name(&waiting, &write.note)
 }
 
-/// Removes a spare that should hold `expected`. Anything more in it is somebody's write, and is kept.
+/// Removes a spare that should hold `expected`. Anything more is somebody's write, and is kept.
 fn retire(
     spare: &Path,
     expected: Digest,
@@ -209,7 +213,8 @@ fn keep_beside(file: &Path, note: &Path, remarks: &mut Vec<String>) -> io::Resul
     }
 }
 
-/// It looks first, because a read-only file system refuses even to remove what is not there.
+/// Looks before it removes, because a read-only file system refuses even to remove what is not
+/// there.
 fn remove_if_present(path: &Path) -> io::Result<()> {
     if is_taken(path) { fs::remove_file(path) } else { Ok(()) }
 }

@@ -30,6 +30,7 @@ pub struct Draft {
 /// A file to back up, under the path that the person knows it by.
 struct Original {
     path: PathBuf,
+    /// Whether a new file takes this one's place.
     is_displaced: bool,
 }
 
@@ -47,8 +48,8 @@ impl Draft {
         };
         let mut draft = Self { journal, contents: Vec::new(), originals: Vec::new(), backup };
 
-        // A file that symbolic links give several names is written once: as the renamed note if it is
-        // that, and otherwise as planned for its own name.
+        // A file that symbolic links give several names is written only once. The rename's
+        // text comes first, and then the text that was planned under the file's own name.
         let mut ordered: Vec<&Change> = changes.0.iter().collect();
         ordered.sort_by_cached_key(|change| (change.moved_to.is_none(), change.path.is_symlink()));
         let mut written = HashSet::new();
@@ -101,11 +102,8 @@ impl Draft {
             Some(new_path) if !change.path.is_symlink() => resolve(new_path),
             _ => note.clone(),
         };
-        let spare = note.with_file_name(format!(
-            "{}{}.spare",
-            self.journal.spare_prefix,
-            self.contents.len()
-        ));
+        let number = self.contents.len();
+        let spare = note.with_file_name(format!("{}{number}.spare", self.journal.spare_prefix));
         self.journal.writes.push(Write {
             note,
             destination,
@@ -138,7 +136,8 @@ impl Draft {
     }
 }
 
-/// Names the file in an error. One that has vanished is another writer's doing.
+/// Names the file in an error. A file that has vanished is another writer's doing, and so a
+/// [`Conflict`].
 pub fn blame<T>(result: io::Result<T>, verb: &str, path: &Path) -> Result<T> {
     match result {
         Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -159,7 +158,7 @@ fn unused_backup_folder(state: &StateDir, mut time: Timestamp) -> StateDir {
     }
 }
 
-/// The bytes of a note that still holds `planned_from`, and that can be written back without loss.
+/// Reads a note. Fails unless it still holds `planned_from` and can be written back without loss.
 fn read_unchanged(note: &Path, planned_from: &str) -> Result<Vec<u8>> {
     let bytes = blame(read_regular_file(note), "read", note)?;
     ensure!(text::decode(&bytes) == planned_from, Conflict::Changed(note.to_owned()));
@@ -171,7 +170,7 @@ fn read_unchanged(note: &Path, planned_from: &str) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Returns the spare's identity.
+/// Writes a spare with its note's owner and permissions, and returns the spare's identity.
 fn write_spare(write: &Write, contents: &[u8]) -> io::Result<u128> {
     let mut options = File::options();
     options.write(true).create_new(true);
@@ -208,7 +207,7 @@ fn back_up(original: &Original, backup: &StateDir) -> io::Result<()> {
     backup.create()?;
     fs::create_dir_all(copy.parent().unwrap_or(backup.path()))?;
 
-    // A link makes the displaced file itself the backup, so even a write that nothing saw coming is kept.
+    // A link makes the displaced file itself the backup, so even an unnoticed write to it is kept.
     let file = resolve(&original.path);
     if original.is_displaced && has_one_name(&file) && fs::hard_link(&file, &copy).is_ok() {
         return Ok(());

@@ -1,4 +1,4 @@
-//! Each test stops a change between two of its steps, and plays the other writer or the kill there.
+//! Each test stops a change between two steps, and plays the other writer or the kill there.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -24,7 +24,9 @@ const AFTER: [(&str, &str); 4] = [
     ("cold.md", "new\n"),
     ("core.md", "name: core\n"),
 ];
-/// The four writes, the check and the rename.
+/// The steps are numbered from 0: the four writes, then the check, then the rename.
+const CHECK: usize = 4;
+const RENAME: usize = 5;
 const STEPS: usize = 6;
 
 /// A staged change from `BEFORE` to `AFTER`.
@@ -64,8 +66,8 @@ impl Scene {
         let journal = &mut self.draft.journal;
         for step in steps {
             match step {
-                0..4 => transaction::put_in_place(&journal.writes[step])?,
-                4 => transaction::check_displaced(journal, &self.state)?,
+                0..CHECK => transaction::put_in_place(&journal.writes[step])?,
+                CHECK => transaction::check_displaced(journal, &self.state)?,
                 _ => transaction::rename_note(journal)?,
             }
         }
@@ -135,10 +137,8 @@ fn a_line_appended_between_any_two_steps_is_kept_once_wherever_the_change_stops(
                 let is_made = scene.take_steps(moment..stop).is_ok() && stop == STEPS;
                 scene.recover();
                 if is_made {
-                    scene.assert_holds(
-                        &AFTER,
-                        &[(id, &format!("{}fact\n", original.replace("hub", "core")))],
-                    );
+                    let relinked = original.replace("hub", "core");
+                    scene.assert_holds(&AFTER, &[(id, &format!("{relinked}fact\n"))]);
                 } else {
                     scene.assert_holds(&BEFORE, &[(id, &format!("{original}fact\n"))]);
                 }
@@ -151,12 +151,12 @@ fn a_line_appended_between_any_two_steps_is_kept_once_wherever_the_change_stops(
 fn appends_to_both_the_displaced_file_and_its_replacement_survive() {
     let mut scene = Scene::new();
     let mut early = scene.open("MEMORY.md");
-    scene.take_steps(0..4).unwrap();
+    scene.take_steps(0..CHECK).unwrap();
     early.write_all(b"one\n").unwrap();
     drop(early);
     scene.append("MEMORY.md", "two\n");
     scene.append("cold.md", "three\n");
-    scene.expect_conflict(4..STEPS);
+    scene.expect_conflict(CHECK..STEPS);
     scene.recover();
     scene.assert_holds(&BEFORE, &[("MEMORY.md", "- [[hub]]\none\ntwo\n"), ("cold.md", "three\n")]);
 }
@@ -190,9 +190,9 @@ fn a_save_just_before_the_exchange_is_put_back() {
 #[test]
 fn a_save_to_the_note_after_its_exchange_moves_with_it() {
     let mut scene = Scene::new();
-    scene.take_steps(0..5).unwrap();
+    scene.take_steps(0..RENAME).unwrap();
     scene.save_like_an_editor("hub.md", "theirs\n");
-    scene.take_steps(5..STEPS).unwrap();
+    scene.take_steps(RENAME..STEPS).unwrap();
     scene.recover();
     scene.assert_holds(&AFTER, &[("core.md", "theirs\n")]);
 }

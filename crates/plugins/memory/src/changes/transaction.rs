@@ -33,7 +33,8 @@ pub fn run(
     if let Err(cause) = outcome {
         if let Err(error) = settling::undo(&mut journal, state, remarks) {
             bail!(
-                "{cause:#}. Undoing the change failed too, and the next memory command will try again: {error:#}"
+                "{cause:#}. Undoing the change failed too, and the next memory command will try \
+                 again: {error:#}"
             );
         }
         return Err(cause.context(NOTHING_CHANGED));
@@ -49,7 +50,7 @@ pub fn run(
 fn stage_and_commit(draft: &mut Draft, state: &StateDir, signals: &Signals) -> Result<()> {
     draft.stage(state, signals)?;
     let journal = &mut draft.journal;
-    // Most conflicts arose during staging, and finding them now saves showing anyone half a change.
+    // Most conflicts arise during staging, and finding them now shows nobody half a change.
     for write in &journal.writes {
         ensure_as_planned(write, &write.note)?;
     }
@@ -84,7 +85,8 @@ pub fn put_in_place(write: &Write) -> Result<()> {
     ensure_as_planned(write, &write.spare)
 }
 
-/// Nobody can newly open a displaced file. So once its writers are gone, a comparison is final.
+/// Checks that each displaced file is as planned. Nobody can newly open such a file, so once its
+/// writers are gone the comparison is final.
 pub fn check_displaced(journal: &mut Journal, state: &StateDir) -> Result<()> {
     let held_open = writers::wait_for_close(&journal.spare_prefix, MAX_WAIT_FOR_WRITERS);
     let mut folders = HashSet::new();
@@ -92,7 +94,9 @@ pub fn check_displaced(journal: &mut Journal, state: &StateDir) -> Result<()> {
         let name = write.spare.file_name().unwrap_or_default();
         ensure!(!held_open.contains(name), Conflict::HeldOpen(write.note.clone()));
         ensure_as_planned(write, &write.spare)?;
-        folders.extend(write.note.parent());
+        if let Some(folder) = write.note.parent() {
+            folders.insert(folder);
+        }
     }
     for folder in folders {
         sync_folder(folder);
@@ -103,7 +107,8 @@ pub fn check_displaced(journal: &mut Journal, state: &StateDir) -> Result<()> {
     journal.enter(Phase::Checked, state)
 }
 
-/// This comes last and so is never undone. It takes along whatever was written to the note meanwhile.
+/// The rename comes last and so is never undone. It takes along whatever was written to the note
+/// meanwhile.
 pub fn rename_note(journal: &Journal) -> Result<()> {
     let Some(rename) = &journal.rename else { return Ok(()) };
     take_free_name(&rename.from, &rename.to)?;

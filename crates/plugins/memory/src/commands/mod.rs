@@ -1,21 +1,24 @@
 //! The `memory` command.
 
 mod binding;
-mod reports;
+mod check;
+mod linting;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use base::path::resolve;
-use host::doctor::Check;
+use base::text;
 
 use crate::changes::{self, Changes};
 use crate::search::Index;
 use crate::store::links::Resolver;
-use crate::store::{Note, Places, Store};
+use crate::store::{Note, Places, Store, Stores};
 use crate::{Context, hooks, rename};
+
+const NO_CHANGES: &str = "Nothing needs changing.\n";
 
 #[derive(clap::Args)]
 pub struct Where {
@@ -30,44 +33,11 @@ pub struct Where {
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the notes that bear on a plan or a question. `memcheck` is the same
-    Check {
-        /// [default: stdin]
-        plan: Vec<String>,
-        #[command(flatten)]
-        place: Where,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-        /// Show which words matched
-        #[arg(long)]
-        explain: bool,
-    },
+    Check(check::Arguments),
     /// Find what is wrong with the notes. Exits 1 on errors
-    Lint {
-        #[command(flatten)]
-        place: Where,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-        /// Make the safe repairs, after a backup. No note is ever deleted
-        #[arg(long)]
-        fix: bool,
-        /// Only show the repairs
-        #[arg(long)]
-        dry_run: bool,
-    },
+    Lint(linting::Arguments),
     /// Rename a note, and keep the links and indexes whole
-    Rename {
-        /// Its name or its file
-        note: String,
-        /// A new name, or a path within the store
-        new_name: String,
-        #[command(flatten)]
-        place: Where,
-        /// Only show the changes
-        #[arg(long)]
-        dry_run: bool,
-    },
+    Rename(RenameArguments),
     /// Pin files to a note, so that it is marked stale when they change
     Bind {
         #[arg(required = true)]
@@ -79,13 +49,7 @@ pub enum Command {
         place: Where,
     },
     /// List the bound files that have changed or are missing. Exits 1 if there are any
-    Stale {
-        #[command(flatten)]
-        place: Where,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Stale(binding::StaleArguments),
     /// Accept the present state of a note's bound files
     Rebind {
         note: String,
@@ -97,105 +61,124 @@ pub enum Command {
     Reindex { places: String, keep_short: String },
 }
 
-/// What to print, and whether it holds no findings.
-type Outcome = Result<(String, bool)>;
+#[derive(clap::Args)]
+pub struct RenameArguments {
+    /// Its name or its file
+    note: String,
+    /// A new name, or a path within the store
+    new_name: String,
+    #[command(flatten)]
+    place: Where,
+    /// Only show the changes
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// What a command that ran to its end prints, and how it exits.
+struct Report {
+    output: String,
+    exit_code: ExitCode,
+}
+
+impl Report {
+    fn success(output: String) -> Self {
+        Self { output, exit_code: ExitCode::SUCCESS }
+    }
+
+    /// Returns the report of a command that found something wrong with the notes.
+    fn failure(output: String) -> Self {
+        Self { output, exit_code: ExitCode::FAILURE }
+    }
+}
 
 pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     if !matches!(command, Command::Reindex { .. }) {
         changes::recover_before_command(context);
     }
-    let (output, is_clean) = match command {
-        Command::Check { plan, place, json, explain } => {
-            let piped = || base::stdin::read().map(|bytes| base::text::decode(&bytes).into_owned());
-            let plan = if plan.is_empty() && !io::stdin().is_terminal() {
-                piped()?
-            } else {
-                plan.join(" ")
-            };
-            if plan.trim().is_empty() {
-                eprintln!(
-                    "memory: say what you plan to do, as in: memory check \"add a retry to the uploader\""
-                );
-                return Ok(ExitCode::from(2));
-            }
-            reports::check(context, &place.find(context)?, &plan, json, explain)
-        }
-        Command::Lint { place, json, fix, dry_run } => {
-            // A folder that is named is linted alone, unless a team's is named too.
-            let places = place.find(context)?;
-            let places = Places {
-                team: places.team.clone().filter(|_| place.dir.is_none() || place.team.is_some()),
-                ..places
-            };
-            reports::lint(context, &places, json, (fix || dry_run).then_some(dry_run))
-        }
-        Command::Rename { note, new_name, place, dry_run } => {
-            let places = place.find(context)?;
-            let plan = || {
-                let stores = places.read();
-                let (store, note) = find_note(&stores, &note)?;
-                rename::rename(store, note, &new_name, &places.project)
-            };
-            Ok((carry_out(context, plan, dry_run)?, true))
-        }
+    let report = match command {
+        Command::Check(arguments) => check::run(context, &arguments)?,
+        Command::Lint(arguments) => linting::run(context, &arguments)?,
+        Command::Rename(arguments) => run_rename(context, &arguments)?,
         Command::Bind { files, to, place } => {
-            binding::bind(context, &place.find(context)?, &files, to.as_deref())
+            binding::bind(context, &place.find(context)?, &files, to.as_deref())?
         }
-        Command::Stale { place, json } => binding::stale(context, &place.find(context)?, json),
-        Command::Rebind { note, place } => binding::rebind(context, &place.find(context)?, &note),
-        Command::Reindex { places, keep_short } if keep_short == context.options.keep_short => {
-            reindex(context, &serde_json::from_str(&places)?)
+        Command::Stale(arguments) => binding::stale(context, &arguments)?,
+        Command::Rebind { note, place } => binding::rebind(context, &place.find(context)?, &note)?,
+        Command::Reindex { places, keep_short } => {
+            // With other short words, this would build an index that the hook does not use.
+            if keep_short == context.options.keep_short {
+                reindex(context, &serde_json::from_str(&places)?)?;
+            }
+            Report::success(String::new())
         }
-        Command::Reindex { .. } => Ok((String::new(), true)),
-    }?;
-    anstream::stdout().write_all(output.as_bytes())?;
-    Ok(if is_clean { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    };
+    anstream::stdout().write_all(report.output.as_bytes())?;
+    Ok(report.exit_code)
 }
 
-fn reindex(context: &Context, places: &Places) -> Outcome {
-    Index::with_current(context, places, |_| Ok(())).map(|_| (String::new(), true))
+fn run_rename(context: &Context, arguments: &RenameArguments) -> Result<Report> {
+    let places = arguments.place.find(context)?;
+    let plan = || {
+        let stores = places.read();
+        let (store, note) = find_note(&stores, &arguments.note)?;
+        rename::rename(store, note, &arguments.new_name, &places.project)
+    };
+    let output = if arguments.dry_run { preview(&plan()?) } else { apply(context, plan)? };
+    Ok(Report::success(output))
+}
+
+fn reindex(context: &Context, places: &Places) -> Result<()> {
+    Index::with_current(context, places, |_| Ok(()))?;
+    Ok(())
 }
 
 impl Where {
     fn find(&self, context: &Context) -> Result<Places> {
         let here = std::env::current_dir().context("cannot tell the current directory")?;
         let mut places = Places::find(&context.machine, &here, &context.options.team_dir);
+        // A command that the model runs from a subfolder still means the notes of its session.
         if let Some(session) = hooks::session::places(context)
-            .filter(|session| resolve(&here).starts_with(&session.project))
+            && resolve(&here).starts_with(&session.project)
         {
-            places = Places { team: places.team, ..session };
+            places.local = session.local;
+            places.project = session.project;
         }
-        for (given, dir) in [(&self.dir, &mut places.local), (&self.team, &mut places.team)] {
-            if let Some(given) = given {
-                let given = resolve(&here.join(context.machine.expand_home(given)));
-                ensure!(given.is_dir(), "{} is not a folder", given.display());
-                *dir = Some(given);
-            }
+        if let Some(dir) = &self.dir {
+            places.local = Some(existing_folder(context, &here, dir)?);
+        }
+        if let Some(dir) = &self.team {
+            places.team = Some(existing_folder(context, &here, dir)?);
         }
         ensure!(
-            places.dirs().next().is_some(),
+            places.local.is_some() || places.team.is_some(),
             "auto-memory is turned off here; name a folder with --dir"
         );
         Ok(places)
     }
 }
 
-/// A note by its path or any of its names. The team's copy comes second, as it is not ours alone.
-fn find_note<'a>(stores: &'a [Store; 2], name: &str) -> Result<(&'a Store, &'a Note)> {
-    let path =
-        std::path::absolute(name).ok().filter(|path| path.is_file()).map(|path| resolve(&path));
-    let by_path = |store: &'a Store| {
-        Some((
-            store,
-            store.files().find(|note| path.is_some() && Some(resolve(&note.path)) == path)?,
-        ))
-    };
-    if let Some(found) = stores.iter().find_map(by_path) {
-        return Ok(found);
+fn existing_folder(context: &Context, here: &Path, given: &Path) -> Result<PathBuf> {
+    let folder = resolve(&here.join(context.machine.expand_home(given)));
+    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+    Ok(folder)
+}
+
+/// Finds a note by its path or any of its names. The team's store is searched second, as it is not
+/// ours alone.
+fn find_note<'a>(stores: &'a Stores, name: &str) -> Result<(&'a Store, &'a Note)> {
+    if let Ok(path) = std::path::absolute(name)
+        && path.is_file()
+    {
+        let path = resolve(&path);
+        for store in stores.both() {
+            if let Some(note) = store.files().find(|note| resolve(&note.path) == path) {
+                return Ok((store, note));
+            }
+        }
     }
-    for store in stores {
+    for store in stores.both() {
         let resolver = Resolver::new(store.notes.iter());
-        anyhow::ensure!(
+        ensure!(
             !resolver.is_ambiguous(name),
             "several notes are called \"{name}\": give the path of one"
         );
@@ -203,68 +186,31 @@ fn find_note<'a>(stores: &'a [Store; 2], name: &str) -> Result<(&'a Store, &'a N
             return Ok((store, &store.notes[position]));
         }
     }
-    anyhow::bail!("there is no note called \"{name}\" in {}", stores[0].dir.display())
+    bail!("there is no note called \"{name}\" in {}", stores.local.dir.display())
 }
 
-/// Makes the changes that `plan` returns, or only shows them. Returns what to print.
-fn carry_out(
-    context: &Context,
-    mut plan: impl FnMut() -> Result<Changes>,
-    is_dry_run: bool,
-) -> Result<String> {
-    let made = if is_dry_run {
-        changes::Made { changes: plan()?, backup: None }
-    } else {
-        changes::make(context, plan)?
-    };
+/// Returns what to print for a dry run of these changes.
+fn preview(changes: &Changes) -> String {
+    if changes.is_empty() {
+        return NO_CHANGES.to_owned();
+    }
+    format!("{}Would change {}.\n", changes.diff(), file_count(changes))
+}
+
+/// Makes the changes that `plan` returns, and returns what to print.
+fn apply(context: &Context, plan: impl FnMut() -> Result<Changes>) -> Result<String> {
+    let made = changes::make(context, plan)?;
     if made.changes.is_empty() {
-        return Ok("Nothing needs changing.\n".to_owned());
+        return Ok(NO_CHANGES.to_owned());
     }
-    let diff = made.changes.diff();
-    let files = base::text::counted(made.changes.len() as u64, "file");
-    if is_dry_run {
-        return Ok(format!("{diff}Would change {files}.\n"));
+    let mut output = format!("{}Changed {}.", made.changes.diff(), file_count(&made.changes));
+    if let Some(backup) = made.backup {
+        output += &format!(" The originals are in {}", backup.display());
     }
-    Ok(match made.backup {
-        Some(backup) => {
-            format!("{diff}Changed {files}. The originals are in {}\n", backup.display())
-        }
-        None => format!("{diff}Changed {files}.\n"),
-    })
+    output.push('\n');
+    Ok(output)
 }
 
-pub fn checks(context: &Context) -> Vec<Check> {
-    let here = std::env::current_dir().unwrap_or_default();
-    let places = Places::find(&context.machine, &here, &context.options.team_dir);
-    let [local, team] = places.read();
-    let describe = |store: &Store| match store.unreadable.first() {
-        Some((id, cause)) => Err(anyhow!("cannot read {}: {cause}", store.dir.join(id).display())),
-        None => {
-            let cued = store.notes.iter().filter(|note| !note.front.get("cues").is_empty()).count();
-            Ok(format!("{} notes, {cued} with cues, in {}", store.notes.len(), store.dir.display()))
-        }
-    };
-    let local = if places.local.is_some() {
-        describe(&local)
-    } else {
-        Ok("auto-memory is turned off here".to_owned())
-    };
-    let team = match places.team.as_deref().map(Path::is_dir) {
-        None => Ok("none".to_owned()),
-        Some(false) => Err(anyhow!("{} is not a folder", team.dir.display())),
-        Some(true) => describe(&team),
-    };
-    let mut checks = vec![
-        Check::new("notes", local, "Make it readable and at most 1 MiB."),
-        Check::new("team store", team, "Clone it there, or correct team_dir."),
-    ];
-    if changes::is_unfinished(context) {
-        let problem = anyhow!("a change to the notes is running, or was cut short");
-        checks.push(Check::new(
-            "changes",
-            Err(problem),
-            "Run `memory lint`, which first puts the notes right.",
-        ));
-    }
-    checks
+fn file_count(changes: &Changes) -> String {
+    text::counted(changes.len() as u64, "file")
 }

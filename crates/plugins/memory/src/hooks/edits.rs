@@ -1,108 +1,124 @@
 //! After an edit: to a note, or to a file that a note binds.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use base::path::resolve;
 use base::repository::Repository;
-use base::text;
+use base::{process, text};
 use host::hook::{Input, Reply};
 
-use super::{MAX_NOTES, own_command, remind, session};
+use super::{MAX_NOTES, Occasion, remind, session};
 use crate::Context;
 use crate::binds::Hasher;
 use crate::lint::duplicates::{similarity, terms_of};
-use crate::search::{Analyser, Index, WEAK, bind_term, search};
+use crate::search::{Analyser, Index, Summary, WEAK, bind_term, search};
 use crate::store::{Note, Places, is_index};
 
+/// How many of the notes that match a saved note's description are compared with it.
+const MAX_DUPLICATE_CANDIDATES: usize = 5;
+
 pub fn after_edit(context: &Context, input: &Input, places: &Places, file: &Path) -> Result<Reply> {
-    let is_markdown = file.extension().is_some_and(|ending| ending == "md");
-    for (dir, is_team) in places.dirs().filter(|_| is_markdown) {
-        if let Some(id) = resolve(file).strip_prefix(resolve(dir)).ok().and_then(Path::to_str) {
-            let reply = if is_index(id, is_team) {
+    if file.extension().is_some_and(|extension| extension == "md") {
+        for (dir, kind) in places.dirs() {
+            let Some(id) = id_in(dir, file) else { continue };
+            let reply = if is_index(&id, kind) {
                 Ok(Reply::default())
             } else {
-                after_save(context, input, places, &Note::read(dir, id)?)
+                advise_on_note(context, input, places, &Note::read(dir, &id)?)
             };
-            // So that the next prompt does not have to wait for it.
-            let reindex = base::process::continue_in_background(&[
-                "reindex",
-                &serde_json::to_string(places)?,
-                &context.options.keep_short,
-            ]);
-            context.tolerate(reindex.context("cannot start indexing"));
+            reindex_in_background(context, places)?;
             return reply;
         }
     }
+    let notes = notes_that_bind(context, places, file)?;
+    Ok(remind(context, input, places, notes, Occasion::Edit))
+}
 
-    let notes = Index::with_latest(context, places, |index| {
+/// Returns the file's id in the store at `dir`, or `None` if it is not in that store.
+fn id_in(dir: &Path, file: &Path) -> Option<String> {
+    let file = resolve(file);
+    let id = file.strip_prefix(resolve(dir)).ok()?;
+    Some(id.to_str()?.to_owned())
+}
+
+/// Starts indexing now, so that the next prompt does not have to wait for it.
+fn reindex_in_background(context: &Context, places: &Places) -> Result<()> {
+    let places = serde_json::to_string(places)?;
+    let started =
+        process::continue_in_background(&["reindex", &places, &context.options.keep_short]);
+    context.tolerate(started.context("cannot start indexing"));
+    Ok(())
+}
+
+fn notes_that_bind(context: &Context, places: &Places, file: &Path) -> Result<Vec<Summary>> {
+    // The index knows only the names of bound files, so these notes may bind another of that name.
+    let candidates = Index::with_latest(context, places, |index| {
         let mut postings = index.postings(bind_term(&file.to_string_lossy()))?;
         postings.dedup_by_key(|posting| posting.note);
         postings.iter().map(|posting| index.summary(posting.note)).collect::<Result<Vec<_>>>()
     })?;
     let hasher = Hasher::new(context, &places.project);
-    let binds_it = |path: &str| is_same_file(&hasher.locate(path), file);
-    let notes = notes
-        .into_iter()
-        .flatten()
-        .filter(|note| note.path.exists() && note.binds.iter().any(|bind| binds_it(&bind.path)))
-        .take(MAX_NOTES)
-        .collect();
-    let heading = format!(
-        "Saved notes describe the file that you just edited. Keep to them, or correct them; then run {} rebind NOTE",
-        own_command(context)
-    );
-    Ok(remind(context, input, places, &heading, notes, context.options.show_recalls))
+    let binds_file = |note: &Summary| {
+        note.binds.iter().any(|bind| shared_path(&hasher.locate(&bind.path)) == shared_path(file))
+    };
+    let candidates = candidates.unwrap_or_default().into_iter();
+    Ok(candidates.filter(|note| note.path.exists() && binds_file(note)).take(MAX_NOTES).collect())
 }
 
-/// The same path, or the same place in two worktrees of one repository.
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    let [one, other] = [one, other].map(|path| {
-        let path = resolve(path);
-        let within = Repository::find(&path).and_then(|repository| {
-            Some(repository.common_dir.join(path.strip_prefix(&repository.top).ok()?))
-        });
-        within.unwrap_or(path)
-    });
-    one == other
+/// Returns a path that is the same for a file's copies in all the worktrees of its repository.
+fn shared_path(path: &Path) -> PathBuf {
+    let path = resolve(path);
+    if let Some(repository) = Repository::find(&path)
+        && let Ok(within) = path.strip_prefix(&repository.top)
+    {
+        return repository.common_dir.join(within);
+    }
+    path
 }
 
-fn after_save(context: &Context, input: &Input, places: &Places, note: &Note) -> Result<Reply> {
-    let twin = Index::with_latest(context, places, |index| {
-        let mut analyser = Analyser::new(index.languages, "");
-        let own = terms_of(&mut analyser, note.description());
-        let related = search(index, &context.options.keep_short, note.description(), WEAK, 5)?;
-        let mut others = related
-            .into_iter()
-            .map(|found| found.note)
-            .filter(|other| other.path != note.path && other.path.exists());
-        Ok(others
-            .find(|other| similarity(&own, &terms_of(&mut analyser, &other.description)).is_some()))
-    })?;
-
-    let duplicate = twin.flatten().map(|twin| {
-        format!(
+fn advise_on_note(context: &Context, input: &Input, places: &Places, note: &Note) -> Result<Reply> {
+    let mut advice = Vec::new();
+    let duplicate =
+        Index::with_latest(context, places, |index| duplicate_of(context, index, note))?;
+    if let Some(duplicate) = duplicate.flatten() {
+        advice.push(format!(
             "{} nearly duplicates {}. If they are one fact, merge them.",
             note.id,
-            twin.path.display()
-        )
-    });
-    let no_cues = (context.options.ask_for_cues && note.front.get("cues").is_empty()).then(|| {
-        format!(
-            "{} has no cues. Add one frontmatter line, `cues: a, b, c`, with a dozen everyday words that someone would \
-             type when it matters and that its name and description lack: symptoms, synonyms, task verbs.",
+            duplicate.path.display()
+        ));
+    }
+    if context.options.ask_for_cues && !note.has_cues() {
+        advice.push(format!(
+            "{} has no cues. Add one frontmatter line, `cues: a, b, c`, with a dozen everyday \
+             words that someone would type when it matters and that its name and description \
+             lack: symptoms, synonyms, task verbs.",
             note.id
-        )
-    });
-    let advice = session::untold(
-        context,
-        input,
-        duplicate.into_iter().chain(no_cues).collect(),
-        String::clone,
-    );
-    Ok(Reply {
-        for_model: (!advice.is_empty())
-            .then(|| text::plain(&format!("[memory] {}", advice.join(" ")))),
-        ..Reply::default()
-    })
+        ));
+    }
+
+    let advice = session::untold(context, input, advice, String::clone);
+    if advice.is_empty() {
+        return Ok(Reply::default());
+    }
+    let for_model = text::plain(&format!("[memory] {}", advice.join(" ")));
+    Ok(Reply { for_model: Some(for_model), ..Reply::default() })
+}
+
+/// Finds another note whose description says nearly the same as this one's.
+fn duplicate_of(context: &Context, index: &mut Index, note: &Note) -> Result<Option<Summary>> {
+    let description = note.description();
+    let mut analyser = Analyser::new(index.languages, "");
+    let own_terms = terms_of(&mut analyser, description);
+    let keep_short = &context.options.keep_short;
+    for found in search(index, keep_short, description, WEAK, MAX_DUPLICATE_CANDIDATES)? {
+        let other = found.note;
+        if other.path == note.path || !other.path.exists() {
+            continue;
+        }
+        if similarity(&own_terms, &terms_of(&mut analyser, &other.description)).is_some() {
+            return Ok(Some(other));
+        }
+    }
+    Ok(None)
 }

@@ -12,8 +12,10 @@ use crate::store::Places;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Session {
-    /// For commands that the model runs, which are not told where the session started.
+    /// The places are kept for the commands that the model runs, which are not told where the
+    /// session started.
     places: Option<Places>,
+    /// The key of each item that [`untold`] has let through.
     told: BTreeSet<String>,
 }
 
@@ -25,22 +27,22 @@ fn sessions(context: &Context) -> StateDir {
     context.state.child("sessions")
 }
 
-/// Keeps the items whose keys are new to this conversation. A subagent's is its own.
+/// Returns the items whose keys are new to this conversation, and records them as told. Each
+/// subagent has a conversation of its own.
 pub fn untold<T>(
     context: &Context,
     input: &Input,
     mut items: Vec<T>,
     key: impl Fn(&T) -> String,
 ) -> Vec<T> {
-    if !items.is_empty() {
-        let mut session = sessions(context).edit::<Session>(&file_name_for(&format!(
-            "{}{}",
-            input.session_id,
-            input.agent_id.as_deref().unwrap_or_default()
-        )));
-        items.retain(|item| session.told.insert(key(item)));
-        context.tolerate(session.save());
+    if items.is_empty() {
+        return items;
     }
+    let agent = input.agent_id.as_deref().unwrap_or_default();
+    let file = file_name_for(&format!("{}{agent}", input.session_id));
+    let mut session = sessions(context).edit::<Session>(&file);
+    items.retain(|item| session.told.insert(key(item)));
+    context.tolerate(session.save());
     items
 }
 
@@ -54,7 +56,8 @@ pub fn start(context: &Context, input: &Input, places: &Places) -> Result<()> {
     session.save()
 }
 
-/// The places of the session that this command was run from.
+/// Returns the places of the session that this command was run from.
 pub fn places(context: &Context) -> Option<Places> {
-    sessions(context).read::<Session>(&file_name_for(context.machine.session_id()?)).places
+    let file = file_name_for(context.machine.session_id()?);
+    sessions(context).read::<Session>(&file).places
 }

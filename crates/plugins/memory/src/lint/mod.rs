@@ -1,10 +1,10 @@
 //! What is wrong with a store.
 
 pub mod duplicates;
+mod frontmatter;
 mod indexes;
 mod repairs;
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -12,10 +12,11 @@ use serde::Serialize;
 pub use self::indexes::cut_off;
 pub use self::repairs::repairs;
 use crate::binds::{Hasher, binds_of};
+use crate::changes::Edit;
 use crate::store::links::{Link, Resolver, Style, links, relative_to};
-use crate::store::{Note, Store, is_index, normal_name};
+use crate::store::{Note, Store, StoreKind, is_index, normal_name};
 
-/// Notes about the memory system itself use these as examples.
+/// Notes about the memory system itself use these link targets as examples.
 const PLACEHOLDERS: [&str; 8] =
     ["link", "links", "memory-name", "name", "neighbors", "wikilink", "wikilinks", "target"];
 
@@ -43,7 +44,7 @@ pub enum Kind {
 
 #[derive(Debug)]
 pub enum Repair {
-    Replace(Range<usize>, String),
+    Replace(Edit),
     AddToIndex,
 }
 
@@ -65,143 +66,122 @@ fn is_some<S: serde::Serializer>(
     serializer.serialize_bool(repair.is_some())
 }
 
-impl Finding {
-    fn new(kind: Kind, file: &Path, line: Option<usize>, message: String) -> Self {
-        let severity = match kind {
-            Kind::NearDuplicate | Kind::TeamConflict => Severity::Warning,
+impl Kind {
+    fn severity(self) -> Severity {
+        match self {
+            Self::NearDuplicate | Self::TeamConflict => Severity::Warning,
             // Claude Code tells the model that a link may point at a note not yet written.
-            Kind::DanglingLink => Severity::Advice,
+            Self::DanglingLink => Severity::Advice,
             _ => Severity::Error,
-        };
-        Self {
-            kind,
-            severity,
-            file: file.to_owned(),
-            line,
-            message: base::text::plain(&message),
-            repair: None,
         }
     }
 }
 
-/// The findings in `store`. Its links may also lead into `team`.
-pub fn lint(store: &Store, team: &Store, hasher: &mut Hasher) -> Vec<Finding> {
-    let unreadable = store.unreadable.iter().map(|(id, cause)| {
-        Finding::new(
-            Kind::Unreadable,
-            &store.dir.join(id),
-            None,
-            format!("cannot be read: {cause}"),
-        )
-    });
-    let mut findings: Vec<_> =
-        unreadable.chain(indexes::lint(store, hasher)).chain(duplicates::lint(store)).collect();
-    let resolver = Resolver::new(store.notes.iter().chain(&team.notes));
-    for note in store.files() {
-        findings.extend(frontmatter(note));
-        findings.extend(binds_of(note).iter().filter_map(|bind| {
-            let message =
-                format!("{} {} since this was written", bind.path, hasher.staleness(bind)?.verb());
-            Some(Finding::new(
-                Kind::StaleBind,
-                &note.path,
-                Some(note.line_at(bind.span.start)),
-                message,
-            ))
-        }));
-        // An index's dead Markdown links are reported as broken entries.
-        let is_note = !store.indexes.iter().any(|index| index.id == note.id)
-            && !indexes::is_subfolder_index(&note);
-        let dangles = |link: &Link| {
-            (link.style == Style::Wiki || is_note)
-                && is_meant_for_a_note(store, note, link)
-                && resolver.loosely(&note.id, link).is_none()
-        };
-        let dangling = links(&note.text).into_iter().filter(dangles);
-        findings.extend(dangling.map(|link| {
-            Finding::new(
-                Kind::DanglingLink,
-                &note.path,
-                Some(link.line_number),
-                format!("no note is called {}", link.target),
-            )
-        }));
+impl Finding {
+    fn new(kind: Kind, file: &Path, message: &str) -> Self {
+        Self {
+            kind,
+            severity: kind.severity(),
+            file: file.to_owned(),
+            line: None,
+            message: base::text::plain(message),
+            repair: None,
+        }
     }
 
-    // Claude Code adds its own metadata to a local copy, so only what was written is compared.
-    let content = |note: &'_ Note| {
-        (
-            note.description().to_owned(),
-            note.body().split_whitespace().collect::<Vec<_>>().join(" "),
-        )
-    };
-    for (note, twin) in store
-        .notes
-        .iter()
-        .zip(store.twins_in(team))
-        .filter_map(|(note, twin)| Some((note, &team.notes[twin?])))
-    {
-        let message =
-            format!("differs from the team's {}, which is the one recalled", twin.path.display());
-        findings.extend(
-            (content(note) != content(twin))
-                .then(|| Finding::new(Kind::TeamConflict, &note.path, None, message)),
-        );
+    fn on_line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
     }
+}
+
+/// Returns the findings in `store`, the most severe first. Its links may also lead into `team`.
+pub fn lint(store: &Store, team: &Store, hasher: &mut Hasher) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for file in &store.unreadable {
+        let message = format!("cannot be read: {}", file.cause);
+        findings.push(Finding::new(Kind::Unreadable, &file.path, &message));
+    }
+    findings.extend(indexes::lint(store, hasher));
+    findings.extend(duplicates::lint(store));
+    let resolver = Resolver::new(store.notes.iter().chain(&team.notes));
+    for file in store.files() {
+        findings.extend(frontmatter::lint(file));
+        findings.extend(stale_binds(file, hasher));
+        findings.extend(dangling_links(store, file, &resolver));
+    }
+    findings.extend(team_conflicts(store, team));
     findings.sort_by(|one, other| {
         (one.severity, &one.file, one.line).cmp(&(other.severity, &other.file, other.line))
     });
     findings
 }
 
-/// As opposed to a web page, a file of the project's, an example, or a nested array.
+fn stale_binds(file: &Note, hasher: &mut Hasher) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for bind in binds_of(file) {
+        let Some(staleness) = hasher.staleness(&bind) else { continue };
+        let message = format!("{} {} since this was written", bind.path, staleness.verb());
+        let line = file.line_at(bind.span.start);
+        findings.push(Finding::new(Kind::StaleBind, &file.path, &message).on_line(line));
+    }
+    findings
+}
+
+fn dangling_links(store: &Store, file: &Note, resolver: &Resolver) -> Vec<Finding> {
+    let is_in_index = store.index(&file.id).is_some() || indexes::is_subfolder_index(file);
+    let mut findings = Vec::new();
+    for link in links(&file.text) {
+        // An index's dead Markdown links are reported as broken entries.
+        if is_in_index && link.style != Style::Wiki {
+            continue;
+        }
+        if is_meant_for_a_note(store, file, &link) && resolver.loosely(&file.id, &link).is_none() {
+            let message = format!("no note is called {}", link.target);
+            let finding = Finding::new(Kind::DanglingLink, &file.path, &message);
+            findings.push(finding.on_line(link.line_number));
+        }
+    }
+    findings
+}
+
+/// Tells a link to a note from a web page, a project file, an example or a nested array.
 fn is_meant_for_a_note(store: &Store, from: &Note, link: &Link) -> bool {
     let name = normal_name(&link.target);
+    if is_index(&format!("{name}.md"), StoreKind::Team) || PLACEHOLDERS.contains(&name.as_str()) {
+        return false;
+    }
     match link.style {
         Style::Mention => false,
-        _ if is_index(&format!("{name}.md"), true) || PLACEHOLDERS.contains(&name.as_str()) => {
-            false
-        }
         Style::Wiki => {
             link.target.contains(char::is_alphabetic)
                 && !link.target.contains(|c: char| c.is_whitespace() || ",[]:<>$\"'".contains(c))
         }
         Style::Markdown => {
-            let path = relative_to(&from.id, &link.target).map(|id| store.dir.join(id));
+            let Some(id) = relative_to(&from.id, &link.target) else { return false };
+            let path = store.dir.join(id);
             link.target.ends_with(".md")
-                && path
-                    .is_some_and(|path| !path.exists() && path.parent().is_some_and(Path::is_dir))
+                && !path.exists()
+                && path.parent().is_some_and(Path::is_dir)
         }
     }
 }
 
-fn frontmatter(note: &Note) -> Vec<Finding> {
-    let misread = note.front.fields.iter().filter_map(|field| {
-        let message = format!("its {} {}", field.key, field.misreading(&note.text)?);
-        // JSON's strings are YAML's too. Several lines are left to a person, who may have meant a map.
-        let quoted = Repair::Replace(
-            field.span.clone(),
-            serde_json::Value::from(field.value.as_str()).to_string(),
-        );
-        let repair = (!note.text[field.span.clone()].contains('\n') || field.key == "description")
-            .then_some(quoted);
-        Some(Finding {
-            repair,
-            ..Finding::new(
-                Kind::Frontmatter,
-                &note.path,
-                Some(note.line_at(field.span.start)),
-                message,
-            )
-        })
-    });
-    let unclosed = note.front.is_unclosed.then(|| {
-        Finding::new(
-            Kind::Frontmatter,
-            &note.path,
-            Some(1),
-            "its frontmatter has no closing ---".to_owned(),
-        )
-    });
-    misread.chain(unclosed).collect()
+fn team_conflicts(store: &Store, team: &Store) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (note, twin) in store.notes.iter().zip(store.twins_in(team)) {
+        let Some(twin) = twin else { continue };
+        let twin = &team.notes[twin];
+        if !says_the_same(note, twin) {
+            let twin = twin.path.display();
+            let message = format!("differs from the team's {twin}, which is the one recalled");
+            findings.push(Finding::new(Kind::TeamConflict, &note.path, &message));
+        }
+    }
+    findings
+}
+
+/// Claude Code adds its own metadata to a local copy, so only what was written is compared.
+fn says_the_same(one: &Note, other: &Note) -> bool {
+    one.description() == other.description()
+        && one.body().split_whitespace().eq(other.body().split_whitespace())
 }

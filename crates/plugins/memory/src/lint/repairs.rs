@@ -1,4 +1,4 @@
-//! The repairs that lose nothing. None removes a note.
+//! The repairs that lose nothing. None of them removes a note.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -6,64 +6,93 @@ use std::path::Path;
 use base::text;
 
 use super::{Finding, Repair, cut_off};
-use crate::changes::{Changes, replaced};
-use crate::rename::path_between;
-use crate::store::{COLD_INDEX, MAIN_INDEX, Note, Store};
+use crate::changes::{Changes, Edit, replaced};
+use crate::store::links::path_between;
+use crate::store::{COLD_INDEX, MAIN_INDEX, Note, Store, TEAM_INDEXES};
 
-const HOOK_COLUMNS: usize = 120;
+/// The limit on the title of a new index entry, and on its description.
+const MAX_ENTRY_PART_COLUMNS: usize = 120;
 
-pub fn repairs(store: &Store, findings: &[Finding], changes: &mut Changes) {
-    let (mut edits, mut orphans) = (HashMap::<&Path, Vec<_>>::new(), HashSet::new());
+/// Plans every repair that the findings offer.
+pub fn repairs(store: &Store, findings: &[Finding]) -> Changes {
+    let mut edits = HashMap::<&Path, Vec<Edit>>::new();
+    let mut orphans = HashSet::new();
     for finding in findings {
         match &finding.repair {
-            Some(Repair::Replace(range, text)) => {
-                edits.entry(&finding.file).or_default().push((range.clone(), text.clone()))
+            Some(Repair::Replace(edit)) => {
+                edits.entry(&finding.file).or_default().push(edit.clone())
             }
-            Some(Repair::AddToIndex) => drop(orphans.insert(&finding.file)),
+            Some(Repair::AddToIndex) => {
+                orphans.insert(&finding.file);
+            }
             None => {}
         }
     }
     let mut repaired =
         |file: &Note| replaced(&file.text, edits.remove(file.path.as_path()).unwrap_or_default());
-    store.notes.iter().for_each(|note| changes.edit(note, repaired(note)));
 
-    let has = |name: &str| store.indexes.iter().any(|index| index.id == name);
-    let main_name = [MAIN_INDEX, "INDEX.md", "README.md"]
-        .into_iter()
-        .find(|name| has(name))
-        .unwrap_or(MAIN_INDEX);
-    let mut texts: HashMap<&str, String> =
-        store.indexes.iter().map(|index| (index.id.as_str(), repaired(index))).collect();
+    let mut changes = Changes::default();
+    for note in &store.notes {
+        changes.edit(note, repaired(note));
+    }
+    let mut index_texts = HashMap::new();
+    for index in &store.indexes {
+        index_texts.insert(index.id.as_str(), repaired(index));
+    }
+    let orphans = store.notes.iter().filter(|note| orphans.contains(&note.path));
+    add_entries(store, orphans, &mut index_texts);
+
+    for index in &store.indexes {
+        changes.edit(index, index_texts.remove(index.id.as_str()).unwrap_or_default());
+    }
+    // The texts that are left are new indexes, unless the file is there and could not be read.
+    for (id, text) in index_texts {
+        let path = store.dir.join(id);
+        if !path.exists() {
+            changes.create(path, text);
+        }
+    }
+    changes
+}
+
+/// Adds an entry for each note to `index_texts`, which holds the text of each index by its id.
+fn add_entries<'a>(
+    store: &Store,
+    notes: impl Iterator<Item = &'a Note>,
+    index_texts: &mut HashMap<&str, String>,
+) {
     let line_end = store.indexes.first().map_or("\n", Note::line_end);
-    let mut target = main_name;
-    for note in store.notes.iter().filter(|note| orphans.contains(&note.path)) {
+    let mut candidates = [MAIN_INDEX].into_iter().chain(TEAM_INDEXES);
+    let mut target = candidates.find(|id| store.index(id).is_some()).unwrap_or(MAIN_INDEX);
+    for note in notes {
         let entry = entry_for(note) + line_end;
         // Once Claude Code would stop loading the main index, the rest go to the cold one.
-        if target == MAIN_INDEX
-            && cut_off(&format!(
-                "{}\n{entry}",
-                texts.get(target).map_or("", |text| text.trim_end())
-            ))
-            .is_some()
-        {
-            target = COLD_INDEX;
+        if target == MAIN_INDEX {
+            let main = index_texts.get(MAIN_INDEX).map_or("", |text| text.trim_end());
+            if cut_off(&format!("{main}\n{entry}")).is_some() {
+                target = COLD_INDEX;
+            }
         }
-        let text = texts.entry(target).or_default();
-        text.extend([if text.is_empty() || text.ends_with('\n') { "" } else { line_end }, &entry]);
+        let text = index_texts.entry(target).or_default();
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push_str(line_end);
+        }
+        text.push_str(&entry);
     }
-    for index in &store.indexes {
-        changes.edit(index, texts.remove(index.id.as_str()).unwrap_or_default());
-    }
-    // An index that could not be read is not one that is missing.
-    texts
-        .into_iter()
-        .filter(|(name, _)| !store.dir.join(name).exists())
-        .for_each(|(name, text)| changes.create(store.dir.join(name), text));
 }
 
 fn entry_for(note: &Note) -> String {
-    let [title, hook] = [note.name(), note.description()]
-        .map(|words| text::clip(&text::plain(words).replace(['[', ']'], ""), HOOK_COLUMNS));
+    let title = entry_part(note.name());
+    let description = entry_part(note.description());
     let target = path_between(MAIN_INDEX, &note.id);
-    format!("- [{title}]({target}){}{hook}", if hook.is_empty() { "" } else { " — " })
+    if description.is_empty() {
+        format!("- [{title}]({target})")
+    } else {
+        format!("- [{title}]({target}) — {description}")
+    }
+}
+
+/// Brackets are removed so that the text cannot end the entry's link or start another.
+fn entry_part(words: &str) -> String {
+    text::clip(&text::plain(words).replace(['[', ']'], ""), MAX_ENTRY_PART_COLUMNS)
 }

@@ -29,12 +29,15 @@ impl Summary {
 /// How strongly a note is about a term, from 0 to 1.
 #[derive(Debug, Clone, Copy)]
 pub struct Posting {
+    /// The note's position in the index.
     pub note: u32,
+    /// The strength from the note's name, description and body, without its cues.
     pub strength: f32,
     pub strength_with_cues: f32,
 }
 
-/// The term under which the notes that bind a file of this name are indexed.
+/// Returns the term under which the notes that bind a file of this name are indexed.
 pub fn bind_term(path: &str) -> u64 {
-    stable_hash(format!("@{}", path.rsplit(['/', '\\']).next().unwrap_or(path)).as_bytes())
+    let file_name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    stable_hash(format!("@{file_name}").as_bytes())
 }

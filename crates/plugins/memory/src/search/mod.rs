@@ -1,8 +1,12 @@
 //! Which notes a text is about.
+//!
+//! A text is scored in several *readings*: all of its prose, each sentence alone, and the prose
+//! with each short paste. A note's score is the best that any reading gives it.
 
 mod build;
 mod entry;
 mod index;
+mod languages;
 mod prose;
 mod words;
 
@@ -12,11 +16,13 @@ use foldhash::HashMap;
 use self::entry::Posting;
 pub use self::entry::{Summary, bind_term};
 pub use self::index::Index;
+pub use self::languages::Languages;
+pub use self::words::Analyser;
 use self::words::Shape;
-pub use self::words::{Analyser, Languages};
 
-/// The score at which a note is worth interrupting for, and worth listing when someone asks.
+/// The score at which a note is worth interrupting for.
 pub const STRONG: f32 = 1.0;
+/// The score at which a note is worth listing when someone asks.
 pub const WEAK: f32 = 0.3;
 
 /// The evidence that makes a score of 1.
@@ -25,15 +31,20 @@ const BAR: f32 = 0.31;
 const BAR_WITH_CUES: f32 = 0.42;
 /// One shared word is often chance, so the best one counts this much less.
 const BEST_WORD_DISCOUNT: f32 = 0.4;
-/// Likewise, each extra way of reading a prompt is an extra chance to match.
-const OTHER_READINGS: f32 = 0.85;
-/// In a very small store, a word in three notes is not yet a common one.
+const FIRST_READING_TRUST: f32 = 1.0;
+/// Each further reading is a further chance to match, so its score counts less.
+const OTHER_READING_TRUST: f32 = 0.85;
+/// These are added to the real notes, because in a very small store a word that three notes use is
+/// not yet a common one.
 const IMAGINED_NOTES: f32 = 20.0;
+/// Up to this mass a score is divided by about the root of the reading's mass. Beyond it, the
+/// divisor grows in step with the mass.
+const LONG_READING_MASS: f32 = 25.0;
 
 const MAX_TERMS: usize = 600;
 const MAX_SENTENCES: usize = 120;
 /// A short paste is often the very subject of a prompt. A long one matches something in any store.
-const LONGEST_PASTE: usize = 1_000;
+const MAX_PASTE_BYTES: usize = 1_000;
 const MAX_PASTES: usize = 4;
 
 #[derive(Debug)]
@@ -44,161 +55,214 @@ pub struct Match {
     pub words: Vec<(String, f32)>,
 }
 
+#[derive(Default)]
 struct QueryTerm {
     text: String,
     /// How telling the term is: 1 if at most one note has it, and less the more do.
     rarity: f32,
-    /// What it adds to the query's length.
+    /// What the term adds to the length of a reading.
     mass: f32,
     postings: Vec<Posting>,
 }
 
-/// A note's matches in one reading.
+/// What the terms of one reading say for one note.
 #[derive(Clone, Copy, Default)]
 struct Evidence {
-    plain: f32,
-    with_cues: f32,
-    best_plain: f32,
-    best_with_cues: f32,
+    plain: Tally,
+    with_cues: Tally,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    sum: f32,
+    best_word: f32,
+}
+
+impl Tally {
+    fn add(&mut self, word: f32) {
+        self.sum += word;
+        self.best_word = self.best_word.max(word);
+    }
+
+    fn discounted(self) -> f32 {
+        self.sum - BEST_WORD_DISCOUNT * self.best_word
+    }
+}
+
+/// A note's best score so far.
+#[derive(Clone, Copy, Default)]
+struct Best {
+    score: f32,
+    /// The position in [`Search::readings`] of the reading that gave the score.
+    reading: usize,
 }
 
 struct Search<'a> {
     index: &'a mut Index,
     analyser: Analyser,
+    /// Every term of the text, by its hash.
     terms: HashMap<u64, QueryTerm>,
+    /// The distinct terms of each reading that has been scored.
     readings: Vec<Vec<u64>>,
-    /// For each note, its best score and the reading that gave it.
-    best: Vec<(f32, usize)>,
+    /// One entry for each note of the index.
+    best: Vec<Best>,
 }
 
-/// The notes that score at least `least`, best first.
+/// Returns the notes that score at least `min_score`, best first.
 pub fn search(
     index: &mut Index,
     keep_short: &str,
     text: &str,
-    least: f32,
-    most: usize,
+    min_score: f32,
+    max_matches: usize,
 ) -> Result<Vec<Match>> {
-    let (analyser, best) =
-        (Analyser::new(index.languages, keep_short), vec![(0.0, 0); index.notes as usize]);
-    let mut search =
-        Search { index, analyser, terms: HashMap::default(), readings: Vec::new(), best };
-    let (prose, pastes) = prose::split(text);
-    let own = search.terms_of(&prose)?;
-    search.score(own.clone(), 1.0);
+    let mut search = Search::new(index, keep_short);
+    let prompt = prose::split(text);
+    let prose_terms = search.terms_of(&prompt.prose)?;
+    search.score(prose_terms.clone(), FIRST_READING_TRUST);
+
     // A long request or a plan is about several things.
-    for sentence in prose
-        .split(['\n', '?', '!', '。', '？', '！'])
-        .flat_map(|line| line.split(". "))
-        .take(MAX_SENTENCES)
-    {
+    for sentence in sentences(&prompt.prose).take(MAX_SENTENCES) {
         let terms = search.terms_of(sentence)?;
-        if terms.len() < own.len() {
-            search.score(terms, OTHER_READINGS);
+        if terms.len() < prose_terms.len() {
+            search.score(terms, OTHER_READING_TRUST);
         }
     }
-    for paste in pastes.iter().filter(|paste| paste.len() <= LONGEST_PASTE).take(MAX_PASTES) {
-        let pasted = search.terms_of(paste)?;
-        search.score([&own[..], &pasted].concat(), OTHER_READINGS);
+    let short_pastes = prompt.pastes.iter().filter(|paste| paste.len() <= MAX_PASTE_BYTES);
+    for paste in short_pastes.take(MAX_PASTES) {
+        let pasted_terms = search.terms_of(paste)?;
+        search.score([&prose_terms[..], &pasted_terms].concat(), OTHER_READING_TRUST);
     }
-    search.matches(least, most)
+    search.matches(min_score, max_matches)
 }
 
-impl Search<'_> {
+fn sentences(prose: &str) -> impl Iterator<Item = &str> {
+    prose.split(['\n', '?', '!', '。', '？', '！']).flat_map(|line| line.split(". "))
+}
+
+impl<'a> Search<'a> {
+    fn new(index: &'a mut Index, keep_short: &str) -> Self {
+        Self {
+            analyser: Analyser::new(index.languages, keep_short),
+            terms: HashMap::default(),
+            readings: Vec::new(),
+            best: vec![Best::default(); index.notes as usize],
+            index,
+        }
+    }
+
+    /// Returns the terms of `text`, having looked up those that are new to this search. Once there
+    /// are [`MAX_TERMS`], new ones are left out.
     fn terms_of(&mut self, text: &str) -> Result<Vec<u64>> {
-        let (mut hashes, mut new) = (Vec::new(), Vec::new());
-        self.analyser.terms(text, &mut |term, text| {
-            let is_new = !self.terms.contains_key(&term.hash);
-            if is_new && self.terms.len() < MAX_TERMS {
-                self.terms.insert(
-                    term.hash,
-                    QueryTerm {
-                        text: text.to_lowercase(),
-                        rarity: 1.0,
-                        mass: 1.0,
-                        postings: Vec::new(),
-                    },
-                );
-                new.push(term);
+        let mut hashes = Vec::new();
+        let mut new_terms = Vec::new();
+        self.analyser.terms(text, &mut |term, word| {
+            if !self.terms.contains_key(&term.hash) {
+                if self.terms.len() >= MAX_TERMS {
+                    return;
+                }
+                let text = word.to_lowercase();
+                self.terms.insert(term.hash, QueryTerm { text, ..QueryTerm::default() });
+                new_terms.push(term);
             }
-            hashes.extend(self.terms.contains_key(&term.hash).then_some(term.hash));
+            hashes.push(term.hash);
         });
 
-        let notes = self.index.notes as f32 + IMAGINED_NOTES;
-        // `f32::ln` would make every hook load the system's maths library.
-        let idf = |holders: usize| {
-            libm::logf(1.0 + (notes - holders as f32 + 0.5) / (holders as f32 + 0.5))
-        };
-        for term in new {
+        for term in new_terms {
             let postings = self.index.postings(term.hash)?;
             // Cues are left out of the count, so that adding some to one note costs no other note.
             let holders = postings.iter().filter(|posting| posting.strength > 0.0).count();
-            let rarity = idf(if holders > 0 { holders } else { postings.len().max(1) }) / idf(1);
-            let mass = match term.shape {
-                _ if holders > 0 => rarity,
-                Shape::Word => 1.0,
-                Shape::Code => 0.5,
-                Shape::Pair => 0.25,
-            };
-            self.terms.entry(term.hash).and_modify(|known| {
-                (known.rarity, known.mass, known.postings) = (rarity, mass, postings)
-            });
+            let known = self.terms.entry(term.hash).or_default();
+            if holders > 0 {
+                known.rarity = rarity(holders, self.index.notes);
+                known.mass = known.rarity;
+            } else {
+                known.rarity = rarity(postings.len().max(1), self.index.notes);
+                known.mass = mass_of_unknown(term.shape);
+            }
+            known.postings = postings;
         }
         Ok(hashes)
     }
 
-    /// A long text shares some words with every note, so scores are divided by its length.
+    /// Scores every note against one reading, and keeps each score that is the note's best.
     fn score(&mut self, mut reading: Vec<u64>, trust: f32) {
         reading.sort_unstable();
         reading.dedup();
-        let terms = || reading.iter().map(|hash| &self.terms[hash]);
-        let mass: f32 = terms().map(|term| term.mass).sum();
-        let length = ((mass + 1.0) * (mass / 25.0).max(1.0)).sqrt();
 
+        let mut mass: f32 = 0.0;
         let mut evidence = vec![Evidence::default(); self.best.len()];
-        for (term, posting) in
-            terms().flat_map(|term| term.postings.iter().map(move |posting| (term, posting)))
-        {
-            let Some(sum) = evidence.get_mut(posting.note as usize) else { continue };
-            let (plain, with_cues) =
-                (term.rarity * posting.strength, term.rarity * posting.strength_with_cues);
-            (sum.plain, sum.best_plain) = (sum.plain + plain, sum.best_plain.max(plain));
-            (sum.with_cues, sum.best_with_cues) =
-                (sum.with_cues + with_cues, sum.best_with_cues.max(with_cues));
+        for hash in &reading {
+            let term = &self.terms[hash];
+            mass += term.mass;
+            for posting in &term.postings {
+                // A damaged index may name a note that does not exist.
+                let Some(evidence) = evidence.get_mut(posting.note as usize) else { continue };
+                evidence.plain.add(term.rarity * posting.strength);
+                evidence.with_cues.add(term.rarity * posting.strength_with_cues);
+            }
         }
-        for (sum, best) in evidence.iter().zip(&mut self.best) {
-            let plain = (sum.plain - BEST_WORD_DISCOUNT * sum.best_plain) / BAR;
-            let with_cues =
-                (sum.with_cues - BEST_WORD_DISCOUNT * sum.best_with_cues) / BAR_WITH_CUES;
+
+        // A long text shares some words with every note, so scores are divided by its length.
+        let length = ((mass + 1.0) * (mass / LONG_READING_MASS).max(1.0)).sqrt();
+        for (evidence, best) in evidence.iter().zip(&mut self.best) {
+            let plain = evidence.plain.discounted() / BAR;
+            let with_cues = evidence.with_cues.discounted() / BAR_WITH_CUES;
             let score = trust * plain.max(with_cues) / length;
-            *best = if score > best.0 { (score, self.readings.len()) } else { *best };
+            if score > best.score {
+                *best = Best { score, reading: self.readings.len() };
+            }
         }
         self.readings.push(reading);
     }
 
-    fn matches(self, least: f32, most: usize) -> Result<Vec<Match>> {
-        let mut ranked: Vec<_> =
-            (0..).zip(self.best).filter(|(_, (score, _))| *score >= least).collect();
-        ranked.sort_by(|(_, (one, _)), (_, (other, _))| other.total_cmp(one));
-        let explain = |(note, (score, reading)): (u32, (f32, usize))| {
-            let share = |term: &QueryTerm| {
-                Some((
-                    term.text.clone(),
-                    term.rarity
-                        * term
-                            .postings
-                            .iter()
-                            .find(|posting| posting.note == note)?
-                            .strength_with_cues,
-                ))
-            };
-            let mut words: Vec<_> =
-                self.readings[reading].iter().filter_map(|hash| share(&self.terms[hash])).collect();
-            let total: f32 = words.iter().map(|(_, share)| share).sum();
-            words.iter_mut().for_each(|(_, share)| *share *= score / total);
-            words.sort_by(|(_, one), (_, other)| other.total_cmp(one));
-            Ok(Match { note: self.index.summary(note)?, score, words })
-        };
-        ranked.into_iter().take(most).map(explain).collect()
+    fn matches(self, min_score: f32, max_matches: usize) -> Result<Vec<Match>> {
+        let mut ranked: Vec<(u32, &Best)> =
+            (0..).zip(&self.best).filter(|(_, best)| best.score >= min_score).collect();
+        ranked.sort_by(|(_, one), (_, other)| other.score.total_cmp(&one.score));
+
+        let mut matches = Vec::new();
+        for (note, best) in ranked.into_iter().take(max_matches) {
+            let words = self.matching_words(note, best);
+            matches.push(Match { note: self.index.summary(note)?, score: best.score, words });
+        }
+        Ok(matches)
+    }
+
+    /// Shares out a note's score among the words that earned it, with the largest share first.
+    fn matching_words(&self, note: u32, best: &Best) -> Vec<(String, f32)> {
+        let mut words = Vec::new();
+        for hash in &self.readings[best.reading] {
+            let term = &self.terms[hash];
+            if let Some(posting) = term.postings.iter().find(|posting| posting.note == note) {
+                words.push((term.text.clone(), term.rarity * posting.strength_with_cues));
+            }
+        }
+        let total: f32 = words.iter().map(|(_, share)| share).sum();
+        for (_, share) in &mut words {
+            *share *= best.score / total;
+        }
+        words.sort_by(|(_, one), (_, other)| other.total_cmp(one));
+        words
+    }
+}
+
+/// Returns BM25's inverse document frequency for a term that `holders` of the notes have, scaled so
+/// that it is 1 for a single holder.
+fn rarity(holders: usize, notes: u64) -> f32 {
+    let notes = notes as f32 + IMAGINED_NOTES;
+    // `f32::ln` would make every hook load the system's maths library.
+    let inverse_frequency =
+        |holders: f32| libm::logf(1.0 + (notes - holders + 0.5) / (holders + 0.5));
+    inverse_frequency(holders as f32) / inverse_frequency(1.0)
+}
+
+/// Returns the mass of a term that no note has outside its cues. One identifier, or one unspaced
+/// word, makes several terms, so each of those counts less than a word.
+fn mass_of_unknown(shape: Shape) -> f32 {
+    match shape {
+        Shape::Word => 1.0,
+        Shape::Code => 0.5,
+        Shape::Pair => 0.25,
     }
 }

@@ -1,22 +1,28 @@
 //! From text in any language to the terms that are matched.
 
+use std::ops::RangeInclusive;
+
 use base::state::stable_hash;
 use foldhash::{HashMap, HashSet};
-use rust_stemmers::{Algorithm, Stemmer};
+use rust_stemmers::Stemmer;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// Each language's commonest words, by which it is recognised, and its stemmer. English is first.
-const LANGUAGES: &[(&str, Algorithm)] = include!(concat!(env!("OUT_DIR"), "/languages.rs"));
+use super::languages::Languages;
 
 /// What people say to an agent whatever they want from it.
-const FILLER: &str = "please could would want need let lets make get got also like thanks thank okay yes use using \
-    still really actually something anything thing things way one two might must may shall well going think know";
+const FILLER: &str = "please could would want need let lets make get got also like thanks thank \
+    okay yes use using still really actually something anything thing things way one two might \
+    must may shall well going think know";
+/// Words that are kept although they are short.
 const SHORT_WORDS: &str = "ai ci cd db ha ip js ml os pr qa ts ui ux vm";
 /// Chinese particles and pronouns, which part the words around them.
 const PARTICLES: &str =
     "的了是在我你他她它们們吗嗎呢吧把被和与與就都也这這那个個请請帮幫么麼得着啊很还還给給让讓";
-const LONGEST_WORD: usize = 64;
+const ACCENTS: RangeInclusive<char> = '\u{300}'..='\u{36f}';
+const MIN_WORD_LETTERS: usize = 3;
+const MAX_WORD_BYTES: usize = 64;
+/// How much of a stem is kept, unless the word is known to be English.
 const PREFIX_LETTERS: usize = 7;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,77 +40,32 @@ pub struct Term {
     pub shape: Shape,
 }
 
-/// A set of [`LANGUAGES`], one bit each.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Languages(pub u32);
-
-impl Languages {
-    /// Those in which a tenth or more of the texts are written.
-    pub fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        let mut owners = HashMap::<&str, u32>::default();
-        for (bit, (words, _)) in LANGUAGES.iter().enumerate() {
-            words.split(' ').for_each(|word| *owners.entry(word).or_default() |= 1 << bit);
-        }
-        let (mut votes, mut total) = ([0; LANGUAGES.len()], 0);
-        for text in texts {
-            let mut hits = [0; LANGUAGES.len()];
-            for owners in text
-                .split_whitespace()
-                .take(200)
-                .filter(|word| word.chars().nth(1).is_some())
-                .filter_map(|word| owners.get(word))
-            {
-                hits.iter_mut().enumerate().for_each(|(bit, hits)| *hits += owners >> bit & 1);
-            }
-            // English wins a tie.
-            let (best, count) =
-                hits.iter().enumerate().rev().max_by_key(|(_, count)| **count).unwrap_or((0, &0));
-            votes[best] += usize::from(*count >= 3);
-            total += 1;
-        }
-        Self(
-            votes
-                .iter()
-                .enumerate()
-                .filter(|(_, votes)| **votes > 0 && **votes * 10 >= total)
-                .fold(1, |set, (bit, _)| set | 1 << bit),
-        )
-    }
-
-    fn each(self) -> impl DoubleEndedIterator<Item = (&'static str, Algorithm)> {
-        LANGUAGES
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(move |(bit, _)| self.0 >> bit & 1 == 1)
-            .map(|(_, language)| language)
+impl Term {
+    fn new(text: &str, shape: Shape) -> Self {
+        Self { hash: stable_hash(text.as_bytes()), shape }
     }
 }
 
+/// Turns text into terms. Notes and prompts must go through analysers with the same settings.
 pub struct Analyser {
     stemmers: Vec<Stemmer>,
+    /// The words that are too common to be terms.
     skipped: HashSet<&'static str>,
+    /// The words that are terms however short or common they are.
     kept: Vec<String>,
-    /// Stemming is most of the work, and words repeat.
+    /// The results of [`Self::hash_of`]. Stemming is most of the work, and words repeat.
     seen: HashMap<String, Option<u64>>,
 }
 
 impl Analyser {
     pub fn new(languages: Languages, keep_short: &str) -> Self {
-        let skipped = languages
-            .each()
-            .flat_map(|(words, _)| words.split(' '))
-            .chain(FILLER.split(' '))
-            .collect();
+        let skipped = languages.common_words().chain(FILLER.split(' ')).collect();
         let kept = keep_short
             .split([' ', ','])
             .chain(SHORT_WORDS.split(' '))
             .map(str::to_lowercase)
             .collect();
-        // Notes in any language are full of English terms, so English has the last word.
-        let stemmers =
-            languages.each().rev().map(|(_, algorithm)| Stemmer::create(algorithm)).collect();
-        Self { stemmers, skipped, kept, seen: HashMap::default() }
+        Self { stemmers: languages.stemmers(), skipped, kept, seen: HashMap::default() }
     }
 
     /// Calls `found` with each term and the text that it came from.
@@ -116,98 +77,113 @@ impl Analyser {
             composed = text.nfkc().collect();
             &composed
         };
-        let is_joiner = |c: char| matches!(c, '_' | '-' | '.' | '+' | '#');
-        let tokens = text.split(|c: char| {
-            !c.is_alphanumeric() && !is_joiner(c) && (c.is_ascii() || !is_combining_mark(c))
-        });
-        for token in tokens.filter(|token| !token.is_empty()) {
-            let mut rest = token;
-            while let Some(first) = rest.chars().next() {
-                let length = if rest.is_ascii() {
-                    None
-                } else {
-                    rest.find(|c| script_of(c) != script_of(first))
-                };
-                let (run, after) = rest.split_at(length.unwrap_or(rest.len()));
-                match script_of(first) {
-                    Script::Spaced => self.token(run, is_joiner, found),
+        for mut token in text.split(is_separator) {
+            while let Some(first) = token.chars().next() {
+                let script = script_of(first);
+                let (run, rest) = token.split_at(run_length(token, script));
+                match script {
+                    Script::Spaced => self.spaced_terms(run, found),
                     Script::Unspaced => pairs(run, found),
-                    Script::Katakana => found(
-                        Term {
-                            hash: stable_hash(run.trim_end_matches('ー').as_bytes()),
-                            shape: Shape::Word,
-                        },
-                        run,
-                    ),
+                    // A loanword is spelled with or without the final mark of a long vowel.
+                    Script::Katakana => {
+                        found(Term::new(run.trim_end_matches('ー'), Shape::Word), run);
+                    }
                     Script::Grammar => {}
                 }
-                rest = after;
+                token = rest;
             }
         }
     }
 
-    fn token(
-        &mut self,
-        token: &str,
-        is_joiner: fn(char) -> bool,
-        found: &mut impl FnMut(Term, &str),
-    ) {
-        // Such as "c++" or "c#", if the person asked for them.
+    /// Calls `found` for a word, or for each part of an identifier and then for the whole of it.
+    fn spaced_terms(&mut self, token: &str, found: &mut impl FnMut(Term, &str)) {
+        // A name such as "c++" or "c#" stays whole if the person asked for it.
         if token.ends_with(['+', '#'])
             && self.kept.iter().any(|kept| kept.eq_ignore_ascii_case(token))
         {
-            return found(
-                Term { hash: stable_hash(token.to_lowercase().as_bytes()), shape: Shape::Word },
-                token,
-            );
+            found(Term::new(&token.to_lowercase(), Shape::Word), token);
+            return;
         }
         let token = token.trim_matches(is_joiner);
-        if token.len() > LONGEST_WORD {
+        if token.len() > MAX_WORD_BYTES {
             return;
         }
         let parts = || token.split(is_joiner).flat_map(camel_parts);
         let shape = if parts().nth(1).is_some() { Shape::Code } else { Shape::Word };
         for part in parts() {
-            self.word(part).into_iter().for_each(|hash| found(Term { hash, shape }, part));
+            if let Some(hash) = self.hash_of(part) {
+                found(Term { hash, shape }, part);
+            }
         }
         if shape == Shape::Code {
-            // Joined up, `GitHub` meets `github` and `log-in` meets `login`.
+            // With their parts joined up, `GitHub` matches `github` and `log-in` matches `login`.
             let whole: String = token.chars().filter(|&c| !is_joiner(c)).collect();
-            self.word(&whole)
-                .into_iter()
-                .for_each(|hash| found(Term { hash, shape: Shape::Code }, token));
+            if let Some(hash) = self.hash_of(&whole) {
+                found(Term { hash, shape }, token);
+            }
         }
     }
 
-    fn word(&mut self, word: &str) -> Option<u64> {
+    /// Returns the hash of a word's stem, or `None` if the word is not worth matching.
+    fn hash_of(&mut self, word: &str) -> Option<u64> {
         if let Some(known) = self.seen.get(word) {
             return *known;
         }
         let lower = word.to_lowercase();
-        let is_short = lower.chars().count() <= 2
-            && !(lower.starts_with(char::is_alphabetic) && lower.ends_with(char::is_numeric));
-        let is_kept =
-            !is_short && !self.skipped.contains(lower.as_str()) || self.kept.contains(&lower);
-        let hash = is_kept.then(|| stable_hash(self.stem(lower).as_bytes()));
+        let hash = if self.is_worth_matching(&lower) {
+            Some(stable_hash(self.stem(lower).as_bytes()))
+        } else {
+            None
+        };
         self.seen.insert(word.to_owned(), hash);
         hash
     }
 
+    fn is_worth_matching(&self, word: &str) -> bool {
+        let is_name_like_s3 =
+            word.starts_with(char::is_alphabetic) && word.ends_with(char::is_numeric);
+        let is_long_enough = word.chars().count() >= MIN_WORD_LETTERS || is_name_like_s3;
+        if is_long_enough && !self.skipped.contains(word) {
+            return true;
+        }
+        self.kept.iter().any(|kept| kept == word)
+    }
+
     fn stem(&self, word: String) -> String {
         let is_english = self.stemmers.len() == 1 && word.is_ascii();
-        let stem =
-            self.stemmers.iter().fold(word, |word, stemmer| stemmer.stem(&word).into_owned());
+        let mut stem = word;
+        for stemmer in &self.stemmers {
+            stem = stemmer.stem(&stem).into_owned();
+        }
         if is_english || stem.chars().count() > 2 * PREFIX_LETTERS {
             return stem;
         }
         // Endings that no stemmer knows, or that were typed without accents, are simply cut.
-        stem.nfd().filter(|&c| !('\u{300}'..='\u{36f}').contains(&c)).take(PREFIX_LETTERS).collect()
+        stem.nfd().filter(|c| !ACCENTS.contains(c)).take(PREFIX_LETTERS).collect()
     }
 }
 
-#[derive(PartialEq)]
+/// Returns whether `c` joins the parts of an identifier or a name.
+fn is_joiner(c: char) -> bool {
+    matches!(c, '_' | '-' | '.' | '+' | '#')
+}
+
+fn is_separator(c: char) -> bool {
+    !c.is_alphanumeric() && !is_joiner(c) && (c.is_ascii() || !is_combining_mark(c))
+}
+
+/// Returns how many bytes at the start of `token` are in `script`, which is its first letter's.
+fn run_length(token: &str, script: Script) -> usize {
+    if token.is_ascii() {
+        return token.len();
+    }
+    token.find(|c| script_of(c) != script).unwrap_or(token.len())
+}
+
+#[derive(Clone, Copy, PartialEq)]
 enum Script {
     Spaced,
+    /// Thai, Lao, Chinese and Korean, in which spaces do not mark where each word ends.
     Unspaced,
     Katakana,
     /// Hiragana and particles, which do the work of endings and function words.
@@ -227,42 +203,55 @@ fn script_of(c: char) -> Script {
     }
 }
 
+/// Calls `found` for every two neighbouring characters, or for the only one.
 fn pairs(run: &str, found: &mut impl FnMut(Term, &str)) {
     let starts = run.char_indices().map(|(start, _)| start);
     let ends = starts.clone().skip(2).chain([run.len()]);
-    for pair in starts.zip(ends).map(|(start, end)| &run[start..end]) {
-        found(Term { hash: stable_hash(pair.as_bytes()), shape: Shape::Pair }, pair);
+    for (start, end) in starts.zip(ends) {
+        let pair = &run[start..end];
+        found(Term::new(pair, Shape::Pair), pair);
     }
 }
 
-/// `parseHTTPHeader` as `parse`, `HTTP` and `Header`.
+/// Splits `parseHTTPHeader` into `parse`, `HTTP` and `Header`.
 fn camel_parts(mut word: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let bytes = word.as_bytes();
-        let starts_part = |at: usize| {
-            let ends_acronym = bytes[at - 1].is_ascii_uppercase()
-                && bytes[at + 1..].iter().take(2).filter(|byte| byte.is_ascii_lowercase()).count()
-                    == 2;
-            bytes[at].is_ascii_uppercase() && (bytes[at - 1].is_ascii_lowercase() || ends_acronym)
-        };
-        let part;
-        (part, word) =
-            word.split_at((1..bytes.len()).find(|&at| starts_part(at)).unwrap_or(bytes.len()));
-        (!part.is_empty()).then_some(part)
+        if word.is_empty() {
+            return None;
+        }
+        let end = (1..word.len()).find(|&at| starts_camel_part(word.as_bytes(), at));
+        let (part, rest) = word.split_at(end.unwrap_or(word.len()));
+        word = rest;
+        Some(part)
     })
+}
+
+fn starts_camel_part(word: &[u8], at: usize) -> bool {
+    if !word[at].is_ascii_uppercase() {
+        return false;
+    }
+    let previous = word[at - 1];
+    // After an acronym a new part needs two small letters, so that `URLs` stays whole.
+    let starts_word =
+        word.get(at + 1..at + 3).is_some_and(|next| next.iter().all(u8::is_ascii_lowercase));
+    previous.is_ascii_lowercase() || (previous.is_ascii_uppercase() && starts_word)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn hashes(analyser: &mut Analyser, text: &str) -> Vec<u64> {
+        let mut hashes = Vec::new();
+        analyser.terms(text, &mut |term, _| hashes.push(term.hash));
+        hashes
+    }
+
+    /// Returns whether two texts share a term, in a store whose only note is `store_text`.
     fn shared(store_text: &str, keep_short: &str, one: &str, other: &str) -> bool {
         let mut analyser = Analyser::new(Languages::of([store_text].into_iter()), keep_short);
-        let [one, other] = [one, other].map(|text| {
-            let mut hashes = Vec::new();
-            analyser.terms(text, &mut |term, _| hashes.push(term.hash));
-            hashes
-        });
+        let one = hashes(&mut analyser, one);
+        let other = hashes(&mut analyser, other);
         one.iter().any(|hash| other.contains(hash))
     }
 
@@ -286,16 +275,10 @@ mod tests {
 
     #[test]
     fn function_words_and_short_ones_do_not_unless_they_are_kept() {
-        assert!(!shared(
-            "das ist nicht der",
-            "",
-            "please, it is nicht go してください 的",
-            "please, it is nicht go してください 的"
-        ));
-        assert!(
-            shared("", "go c++", "in Go", "go")
-                && shared("", "go c++", "C++", "c++")
-                && shared("", "", "the DB", "db")
-        );
+        let text = "please, it is nicht go してください 的";
+        assert!(!shared("das ist nicht der", "", text, text));
+        assert!(shared("", "go c++", "in Go", "go"));
+        assert!(shared("", "go c++", "C++", "c++"));
+        assert!(shared("", "", "the DB", "db"));
     }
 }

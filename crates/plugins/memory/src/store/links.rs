@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use base::frontmatter::lines;
+use base::frontmatter::{Line, lines};
 use percent_encoding::percent_decode_str;
 
 use super::{Note, normal_name};
 
-const LONGEST_LINK: usize = 400;
+const MAX_LINK_BYTES: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -23,174 +23,258 @@ pub enum Style {
 #[derive(Debug)]
 pub struct Link {
     pub style: Style,
-    /// Without an alias, a heading or percent escapes.
+    /// The target, without an alias, a heading or percent escapes.
     pub target: String,
     /// Where the target is written.
     pub span: Range<usize>,
+    /// Where the line that holds the link is written.
     pub line: Range<usize>,
     pub line_number: usize,
 }
 
-/// The lines outside fenced code, each with its offset and number.
-pub fn prose_lines(text: &str) -> impl Iterator<Item = (usize, &str, usize)> {
-    let mut fence = None;
-    lines(text).zip(1..).filter_map(move |((offset, line), number)| {
-        let marker = ["```", "~~~"].into_iter().find(|marker| {
-            line.trim_start().starts_with(marker) && line.matches(marker).count() == 1
-        });
-        let was_open = fence.is_some();
-        fence = if fence == marker { None } else { fence.or(marker) };
-        (!was_open && fence.is_none()).then_some((offset, line, number))
+/// Returns the lines outside fenced code, each with its number.
+pub fn prose_lines(text: &str) -> impl Iterator<Item = (usize, Line<'_>)> {
+    let mut numbered = (1..).zip(lines(text));
+    let mut open_fence = None;
+    std::iter::from_fn(move || {
+        for (number, line) in numbered.by_ref() {
+            match (open_fence, fence_marker(line.text)) {
+                (None, None) => return Some((number, line)),
+                (None, Some(marker)) => open_fence = Some(marker),
+                (Some(open), Some(marker)) if marker == open => open_fence = None,
+                (Some(_), _) => {}
+            }
+        }
+        None
     })
+}
+
+/// A line that holds its marker twice is inline code, and not a fence.
+fn fence_marker(line: &str) -> Option<&'static str> {
+    ["```", "~~~"]
+        .into_iter()
+        .find(|marker| line.trim_start().starts_with(marker) && line.matches(marker).count() == 1)
 }
 
 pub fn links(text: &str) -> Vec<Link> {
     let mut links = Vec::new();
-    for (offset, line, line_number) in prose_lines(text)
-        .filter(|(_, line, _)| line.contains(".md") || line.contains("[[") || line.contains("]("))
-    {
-        let (mut at, mut is_code) = (0, false);
-        while let Some(first) = line[at..].chars().next() {
-            let rest = &line[at..];
-            let until = |skip: usize, closer: &str| {
-                rest.as_bytes()[skip..]
-                    .windows(closer.len())
-                    .take(LONGEST_LINK)
-                    .position(|bytes| bytes == closer.as_bytes())
-            };
-            let word_length = rest
-                .find(|c: char| !c.is_alphanumeric() && !"_-./:~".contains(c))
-                .unwrap_or(rest.len());
-            let (style, start, length) = match (first, is_code) {
-                ('[', false) if rest.starts_with("[[") => (Style::Wiki, 2, until(2, "]]")),
-                (']', false) if rest.starts_with("](<") => (Style::Markdown, 3, until(3, ">")),
-                (']', false) if rest.starts_with("]: <") => (Style::Markdown, 4, until(4, ">")),
-                (']', false) if rest.starts_with("](") => (
-                    Style::Markdown,
-                    2,
-                    until(2, " \"").into_iter().chain(closing_parenthesis(&rest[2..])).min(),
-                ),
-                _ => (
-                    Style::Mention,
-                    0,
-                    Some(rest[..word_length].trim_end_matches(['.', ':']))
-                        .filter(|word| word.ends_with(".md"))
-                        .map(str::len),
-                ),
-            };
-            is_code ^= first == '`' && (is_code || rest[1..].contains('`'));
-            let Some(length) = length else {
-                at += word_length.max(first.len_utf8());
-                continue;
-            };
-            let written = &rest[start..start + length];
-            // In `c#-style.md`, the # starts no heading.
-            let is_one_name = written.ends_with(".md") && written.matches(".md").count() == 1;
-            let target =
-                written.split(|c| c == '|' || c == '#' && !is_one_name).next().unwrap_or_default();
-            let target = target.trim_end_matches([' ', '\\']);
-            if !target.is_empty() && !target.contains("://") && !target.starts_with("mailto:") {
-                let span = offset + at + start..offset + at + start + target.len();
-                links.push(Link {
-                    style,
-                    target: percent_decode_str(target.trim()).decode_utf8_lossy().into_owned(),
-                    span,
-                    line: offset..offset + line.len(),
-                    line_number,
-                });
-            }
-            at += start + length;
+    for (number, line) in prose_lines(text) {
+        if line.text.contains(".md") || line.text.contains("[[") || line.text.contains("](") {
+            add_links_in(line, number, &mut links);
         }
     }
     links
 }
 
-fn closing_parenthesis(text: &str) -> Option<usize> {
-    let mut depth = 1;
-    text.bytes().take(LONGEST_LINK).position(|byte| {
-        depth += i32::from(byte == b'(') - i32::from(byte == b')');
-        depth == 0
-    })
+/// A link's destination as it is written, with any alias or heading.
+struct Destination<'a> {
+    style: Style,
+    /// How many bytes of link syntax come before the text.
+    opener_length: usize,
+    text: &'a str,
 }
 
-/// A path relative to the store, as reached from the file at `from`. Nothing if it leaves the store.
+fn add_links_in(line: Line, line_number: usize, links: &mut Vec<Link>) {
+    let mut at = 0;
+    let mut is_in_code = false;
+    while let Some(first) = line.text[at..].chars().next() {
+        let rest = &line.text[at..];
+        if first == '`' {
+            // A backtick that is never closed opens no code.
+            is_in_code = !is_in_code && rest[1..].contains('`');
+        }
+        let word = leading_word(rest);
+        let is_bracket = matches!(first, '[' | ']') && !is_in_code;
+        let found = if is_bracket { bracketed(rest) } else { mention(word) };
+        let Some(destination) = found else {
+            at += word.len().max(first.len_utf8());
+            continue;
+        };
+
+        at += destination.opener_length;
+        if let Some(target) = local_target(destination.text) {
+            let start = line.start + at;
+            links.push(Link {
+                style: destination.style,
+                target: percent_decode_str(target.trim()).decode_utf8_lossy().into_owned(),
+                span: start..start + target.len(),
+                line: line.start..line.end(),
+                line_number,
+            });
+        }
+        at += destination.text.len();
+    }
+}
+
+/// Returns as much of the start of `text` as could be a path or an address.
+fn leading_word(text: &str) -> &str {
+    let end = text.find(|c: char| !c.is_alphanumeric() && !"_-./:~".contains(c));
+    &text[..end.unwrap_or(text.len())]
+}
+
+fn mention(word: &str) -> Option<Destination<'_>> {
+    let text = word.trim_end_matches(['.', ':']);
+    if !text.ends_with(".md") {
+        return None;
+    }
+    Some(Destination { style: Style::Mention, opener_length: 0, text })
+}
+
+/// Reads `[[a]]`, `](a)`, `](<a>)` or `]: <a>` at the start of `text`.
+fn bracketed(text: &str) -> Option<Destination<'_>> {
+    let (style, inside) = if let Some(rest) = text.strip_prefix("[[") {
+        (Style::Wiki, rest)
+    } else if let Some(rest) = text.strip_prefix("](<").or(text.strip_prefix("]: <")) {
+        (Style::Markdown, rest)
+    } else {
+        (Style::Markdown, text.strip_prefix("](")?)
+    };
+    let opener = &text[..text.len() - inside.len()];
+    let length = match opener {
+        "[[" => find_nearby(inside, "]]"),
+        "](" => {
+            let title = find_nearby(inside, " \"");
+            [title, closing_parenthesis(inside)].into_iter().flatten().min()
+        }
+        _ => find_nearby(inside, ">"),
+    };
+    Some(Destination { style, opener_length: opener.len(), text: &inside[..length?] })
+}
+
+/// The search is limited so that a long line of unclosed brackets does not take quadratic time.
+fn find_nearby(text: &str, closer: &str) -> Option<usize> {
+    text.as_bytes()
+        .windows(closer.len())
+        .take(MAX_LINK_BYTES)
+        .position(|bytes| bytes == closer.as_bytes())
+}
+
+fn closing_parenthesis(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    for (at, byte) in text.bytes().take(MAX_LINK_BYTES).enumerate() {
+        match byte {
+            b'(' => depth += 1,
+            b')' if depth == 0 => return Some(at),
+            b')' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Cuts the alias and the heading off a destination. Returns `None` if it names no file.
+fn local_target(destination: &str) -> Option<&str> {
+    // In `c#-style.md`, the # starts no heading.
+    let is_one_name = destination.ends_with(".md") && destination.matches(".md").count() == 1;
+    let ends_target = |c| c == '|' || (c == '#' && !is_one_name);
+    let target = destination.split(ends_target).next().unwrap_or_default();
+    let target = target.trim_end_matches([' ', '\\']);
+    if target.is_empty() || target.contains("://") || target.starts_with("mailto:") {
+        return None;
+    }
+    Some(target)
+}
+
+/// Returns the path within the store that `target` reaches from the file at `from`, or `None` if
+/// it leaves the store.
 pub fn relative_to(from: &str, target: &str) -> Option<String> {
+    if target.starts_with(['/', '~']) {
+        return None;
+    }
     let mut parts: Vec<_> = from.split('/').collect();
     parts.pop();
     for part in target.split(['/', '\\']) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
+            ".." => {
+                parts.pop()?;
+            }
             part => parts.push(part),
         }
     }
-    (!target.starts_with(['/', '~'])).then(|| parts.join("/"))
+    Some(parts.join("/"))
 }
 
-/// Finds notes by path, file name or `name`. A note is known by its position in the list.
+/// Returns the target of a link from the file at `from` to the file at `to`, both in the store.
+pub fn path_between(from: &str, to: &str) -> String {
+    let mut from_folders: Vec<_> = from.split('/').collect();
+    from_folders.pop();
+    let to_parts: Vec<_> = to.split('/').collect();
+    let to_folders = &to_parts[..to_parts.len() - 1];
+    let shared = from_folders.iter().zip(to_folders).take_while(|(a, b)| a == b).count();
+
+    let mut path = "../".repeat(from_folders.len() - shared);
+    for c in to_parts[shared..].join("/").chars() {
+        if " %#|()<>".contains(c) {
+            path += &format!("%{:02X}", u32::from(c));
+        } else {
+            path.push(c);
+        }
+    }
+    path
+}
+
+/// Finds notes by path, file name or `name`. It returns a note's position in the list that it was
+/// made from.
 pub struct Resolver {
     by_path: HashMap<String, usize>,
     by_name: HashMap<String, usize>,
     ambiguous: HashSet<String>,
 }
 
-fn without_type(name: String) -> Option<String> {
-    ["user-", "feedback-", "project-", "reference-"]
-        .iter()
-        .find_map(|kind| Some(name.strip_prefix(kind)?.to_owned()))
+/// Returns `None` if the name does not start with a type.
+fn without_type(name: &str) -> Option<String> {
+    let prefixes = ["user-", "feedback-", "project-", "reference-"];
+    prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).map(str::to_owned)
 }
 
 impl Resolver {
     pub fn new<'a>(notes: impl Iterator<Item = &'a Note> + Clone) -> Self {
         // Later spellings overwrite earlier ones, so the most exact comes last.
         let spellings: [fn(&Note) -> Option<String>; 5] = [
-            |note| without_type(normal_name(note.name())),
-            |note| without_type(normal_name(note.stem())),
+            |note| without_type(&normal_name(note.name())),
+            |note| without_type(&normal_name(note.stem())),
             |note| Some(normal_name(note.name())),
             |note| Some(normal_name(note.stem())),
             |note| Some(normal_name(&note.id)),
         ];
-        let (mut by_name, mut ambiguous) = (HashMap::new(), HashSet::new());
+        let mut by_name = HashMap::new();
+        let mut ambiguous = HashSet::new();
         for spell in spellings {
             let mut seen = HashSet::new();
-            for (name, index) in
-                notes.clone().enumerate().filter_map(|(index, note)| Some((spell(note)?, index)))
-            {
+            for (position, note) in notes.clone().enumerate() {
+                let Some(name) = spell(note) else { continue };
                 if seen.insert(name.clone()) {
                     ambiguous.remove(&name);
                 } else {
                     ambiguous.insert(name.clone());
                 }
-                by_name.insert(name, index);
+                by_name.insert(name, position);
             }
         }
-        Self {
-            by_path: notes.enumerate().map(|(index, note)| (note.id.clone(), index)).collect(),
-            by_name,
-            ambiguous,
-        }
+        let by_path = notes.enumerate().map(|(position, note)| (note.id.clone(), position));
+        Self { by_path: by_path.collect(), by_name, ambiguous }
     }
 
-    /// The note at exactly the path that the link gives.
+    /// Finds the note at exactly the path that the link gives.
     pub fn exactly(&self, from: &str, link: &Link) -> Option<usize> {
         self.by_path.get(&relative_to(from, &link.target)?).copied()
     }
 
-    /// The note that the link is meant for.
+    /// Finds the note that the link is meant for, by its path or else by its name.
     pub fn loosely(&self, from: &str, link: &Link) -> Option<usize> {
-        // A path in prose that is not exact is most likely a file of the project's.
-        let name = if link.style == Style::Markdown {
-            link.target.rsplit('/').next()?
-        } else {
-            &link.target
-        };
-        self.exactly(from, link).or_else(|| {
-            self.named(name)
-                .filter(|_| link.style != Style::Markdown || !link.target.starts_with("../"))
-        })
+        if let Some(position) = self.exactly(from, link) {
+            return Some(position);
+        }
+        match link.style {
+            Style::Markdown if link.target.starts_with("../") => None,
+            Style::Markdown => self.named(link.target.rsplit('/').next()?),
+            // The folders stay in the name: an inexact path in prose is likely a project file's.
+            Style::Wiki | Style::Mention => self.named(&link.target),
+        }
     }
 
-    /// Whether several notes go by this name, so that no change may rest on it.
+    /// Returns whether several notes go by this name, in which case no change may rest on it.
     pub fn is_ambiguous(&self, name: &str) -> bool {
         self.ambiguous.contains(&normal_name(name))
     }
@@ -206,8 +290,10 @@ mod tests {
 
     #[test]
     fn every_style_is_found_outside_code() {
-        let text = "[[a|alias]] [[b.md#top]] [T](./c%20d.md#x \"title\") [T](<e f.md>) `g.md` h.md.\n\
-                    `[[code]]` [web](https://x.y/z.md) [[#self]]\n```\n[[fenced]]\n```\n[[last]]";
+        let text = "[[a|alias]] [[b.md#top]] [T](./c%20d.md#x \"title\") [T](<e f.md>) \
+                    `g.md` h.md.\n\
+                    `[[code]]` [web](https://x.y/z.md) [[#self]]\n\
+                    ```\n[[fenced]]\n```\n[[last]]";
         let found: Vec<_> =
             links(text).into_iter().map(|link| (link.target, &text[link.span])).collect();
         let expected = ["a", "b.md", "./c d.md", "e f.md", "g.md", "h.md", "last"];
