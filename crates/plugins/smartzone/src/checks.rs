@@ -7,6 +7,7 @@ use base::Machine;
 use base::repository::git_version;
 use host::Plugin;
 use host::doctor::Check;
+use host::hook::Input;
 use host::options::Saved;
 use serde_json::{Value, json};
 
@@ -27,20 +28,48 @@ pub fn all(context: &Context) -> Vec<Check> {
     ]
 }
 
+/// A transcript, and whether the hook should warn about it.
+struct Case {
+    name: &'static str,
+    lines: Vec<Value>,
+    should_warn: bool,
+}
+
+impl Case {
+    fn warning(name: &'static str, lines: Vec<Value>) -> Self {
+        Self { name, lines, should_warn: true }
+    }
+
+    fn silent(name: &'static str, lines: Vec<Value>) -> Self {
+        Self { name, lines, should_warn: false }
+    }
+}
+
+fn cases(threshold: u64) -> Vec<Case> {
+    let mut subagent_reply = reply(threshold);
+    subagent_reply["isSidechain"] = true.into();
+    let compaction = json!({"type": "system", "subtype": "compact_boundary"});
+    vec![
+        Case::silent("under the threshold", vec![reply(threshold - 1)]),
+        Case::warning("at the threshold", vec![reply(threshold)]),
+        Case::warning("before an API error", vec![reply(threshold), reply(0)]),
+        Case::silent("in a subagent", vec![subagent_reply]),
+        Case::silent("before a compaction", vec![reply(threshold), compaction]),
+        Case::silent("that is malformed", vec![Value::from("not a line")]),
+    ]
+}
+
+fn reply(tokens: u64) -> Value {
+    json!({
+        "type": "assistant",
+        "isSidechain": false,
+        "message": {"usage": {"input_tokens": tokens}},
+    })
+}
+
 /// Runs the hook, at the threshold in force, with a scratch home and transcripts of its own.
 fn self_test(context: &Context) -> Result<String> {
     let threshold = u64::from(context.options.threshold);
-    let reply = |tokens: u64, is_sidechain: bool| json!({"type": "assistant", "isSidechain": is_sidechain, "message": {"usage": {"input_tokens": tokens}}});
-    let compaction = json!({"type": "system", "subtype": "compact_boundary"});
-    let cases = [
-        ("under the threshold", vec![reply(threshold - 1, false)], false),
-        ("at the threshold", vec![reply(threshold, false)], true),
-        ("before an API error", vec![reply(threshold, false), reply(0, false)], true),
-        ("in a subagent", vec![reply(threshold, true)], false),
-        ("before a compaction", vec![reply(threshold, false), compaction], false),
-        ("that is malformed", vec![Value::from("not a line")], false),
-    ];
-
     let scratch = tempfile::tempdir().context("cannot make a scratch directory")?;
     let machine = Machine::new(
         scratch.path(),
@@ -48,15 +77,21 @@ fn self_test(context: &Context) -> Result<String> {
         &[("SMARTZONE_TOKENS", &threshold.to_string())],
     );
     let context = Context::new(machine, Ok(Saved::default()));
-    for (name, lines, should_warn) in &cases {
-        let path = scratch.path().join("transcript.jsonl");
-        fs::write(&path, lines.iter().map(|line| format!("{line}\n")).collect::<String>())?;
-        let payload =
-            json!({"hook_event_name": "UserPromptSubmit", "session_id": name, "transcript_path": path}).to_string();
-        let warned = !Smartzone::on_hook(&context, &host::hook::Input::parse(payload.as_bytes())?)?
-            .for_person
-            .is_empty();
-        ensure!(warned == *should_warn, "the hook was wrong about a reply {name}");
+    let path = scratch.path().join("transcript.jsonl");
+
+    let cases = cases(threshold);
+    for Case { name, lines, should_warn } in &cases {
+        let transcript: String = lines.iter().map(|line| format!("{line}\n")).collect();
+        fs::write(&path, transcript)?;
+        let payload = json!({
+            "hook_event_name": "UserPromptSubmit",
+            "session_id": name,
+            "transcript_path": path,
+        })
+        .to_string();
+        let reply = Smartzone::on_hook(&context, &Input::parse(payload.as_bytes())?)?;
+        let has_warned = !reply.for_person.is_empty();
+        ensure!(has_warned == *should_warn, "the hook was wrong about a reply {name}");
     }
     Ok(format!("the hook is right on {} sample transcripts", cases.len()))
 }

@@ -14,7 +14,7 @@ use base::text;
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
 use host::{Manifest, Plugin, Replaces};
-use transcript::Basis;
+use transcript::{Basis, LiveContext};
 
 use crate::options::Options;
 
@@ -65,22 +65,27 @@ impl Plugin for Smartzone {
     }
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
-        match (input.event, input.cause.as_str()) {
-            _ if input.agent_id.is_some() => {}
-            (Event::UserPromptSubmit | Event::PostToolBatch, _) => {
-                return warning::check(context, input);
-            }
-            (Event::SessionStart, "compact") => warning::rearm(context, input)?,
-            (Event::SessionStart, cause) => {
-                if cause == "clear" {
-                    context.tolerate(warning::rearm(context, input));
-                }
-                return handoff::on_session_start(context, input);
-            }
-            (Event::SessionEnd, "clear") => handoff::on_clear(context, input)?,
-            _ => {}
+        // A subagent has a context of its own, which the person cannot clear.
+        if input.agent_id.is_some() {
+            return Ok(hook::Reply::default());
         }
-        Ok(hook::Reply::default())
+        match (input.event, input.cause.as_str()) {
+            (Event::UserPromptSubmit | Event::PostToolBatch, _) => warning::check(context, input),
+            (Event::SessionStart, "compact") => {
+                warning::rearm(context, input)?;
+                Ok(hook::Reply::default())
+            }
+            (Event::SessionStart, "clear") => {
+                context.tolerate(warning::rearm(context, input));
+                handoff::on_session_start(context, input)
+            }
+            (Event::SessionStart, _) => handoff::on_session_start(context, input),
+            (Event::SessionEnd, "clear") => {
+                handoff::on_clear(context, input)?;
+                Ok(hook::Reply::default())
+            }
+            _ => Ok(hook::Reply::default()),
+        }
     }
 
     fn checks(context: &Context) -> Vec<Check> {
@@ -89,7 +94,14 @@ impl Plugin for Smartzone {
 
     fn run(context: &Context, command: Command) -> Result<ExitCode> {
         let output = match command {
-            Command::Measure { transcript, json } => measure(&transcript, json)?,
+            Command::Measure { transcript, json } => {
+                let size = measure(&transcript)?;
+                if json {
+                    serde_json::to_string(&size)?
+                } else {
+                    format!("{} tokens, {}", size.tokens, explanation(size.basis))
+                }
+            }
             Command::Handoff(command) => handoff::run(context, command)?,
         };
         writeln!(io::stdout(), "{output}")?;
@@ -97,21 +109,18 @@ impl Plugin for Smartzone {
     }
 }
 
-fn measure(path: &Path, as_json: bool) -> Result<String> {
+fn measure(path: &Path) -> Result<LiveContext> {
     let found = transcript::live_context(path, 0)
         .with_context(|| format!("cannot read {}", path.display()))?;
-    let found = found
-        .with_context(|| format!("{} has no line of a Claude Code transcript", path.display()))?;
-    let how = match found.basis {
+    found.with_context(|| format!("{} has no line of a Claude Code transcript", path.display()))
+}
+
+fn explanation(basis: Basis) -> &'static str {
+    match basis {
         Basis::Usage => "from the last reply's usage",
         Basis::Compaction => {
             "left by the last compaction, not counting the system prompt and tools"
         }
         Basis::Estimate => "estimated from the size of the main conversation's lines",
-    };
-    Ok(if as_json {
-        serde_json::to_string(&found)?
-    } else {
-        format!("{} tokens, {how}", found.tokens)
-    })
+    }
 }

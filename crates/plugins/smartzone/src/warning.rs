@@ -12,10 +12,12 @@ use serde::{Deserialize, Serialize};
 use crate::Context;
 use crate::options::Options;
 
-const HIGHEST_LEVEL: u8 = 3;
+/// Level 0 is under the threshold, and each step past the threshold is one level more.
+const MAX_LEVEL: u8 = 3;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct SessionState {
+    /// The highest level that has been announced.
     warned_level: u8,
     /// The transcript's length at the last compaction. Claude Code writes the boundary a little
     /// later, and until then the old usage would still be found.
@@ -31,58 +33,65 @@ fn sessions(context: &Context) -> StateDir {
 }
 
 pub fn check(context: &Context, input: &Input) -> Result<Reply> {
-    let (options, file) = (&context.options, file_name_for(&input.session_id));
+    let options = &context.options;
+    let file = file_name_for(&input.session_id);
     let known: SessionState = sessions(context).read(&file);
     let may_repeat = options.repeat && input.event == Event::UserPromptSubmit;
-    if known.warned_level == HIGHEST_LEVEL && !may_repeat {
+    if known.warned_level == MAX_LEVEL && !may_repeat {
         return Ok(Reply::default());
     }
 
-    let tokens = match transcript::live_context(&input.transcript_path, known.void_before) {
-        // A session has no transcript until its first prompt is written.
-        Err(error) if error.kind() == ErrorKind::NotFound => None,
-        found => {
-            found.with_context(|| format!("cannot read {}", input.transcript_path.display()))?
-        }
-    };
-    let tokens = tokens.map_or(0, |found| found.tokens);
+    let tokens = context_tokens(input, known.void_before)?;
     let level = level(tokens, options);
-    if level == 0 || level <= known.warned_level && !may_repeat {
+    let is_new_level = level > known.warned_level;
+    if level == 0 || (!is_new_level && !may_repeat) {
         return Ok(Reply::default());
     }
 
     let prompt = input.typed_prompt();
+    let is_first = is_new_level && claim(context, &file, level, input);
+    let is_repeat = may_repeat && prompt.is_some();
     // Someone who is invoking one of the skills has taken the advice already.
-    let is_leaving = prompt.as_ref().is_some_and(|prompt| prompt.starts_with("/smartzone:"));
-    let is_due = level > known.warned_level && claim(context, &file, level, input)
-        || may_repeat && prompt.is_some();
-    // A hook that was wired by hand runs in a project, but has no plugin to bring the skills.
-    let is_set = |name| context.machine.variable(name).is_some();
-    let has_skills = is_set("CLAUDE_PLUGIN_ROOT") || !is_set("CLAUDE_PROJECT_DIR");
-    Ok(if is_due && !is_leaving {
-        warning(tokens, level, has_skills, options)
-    } else {
-        Reply::default()
-    })
+    let is_leaving = prompt.is_some_and(|prompt| prompt.starts_with("/smartzone:"));
+    if is_leaving || !(is_first || is_repeat) {
+        return Ok(Reply::default());
+    }
+    Ok(warning(context, tokens, level))
 }
 
-/// Records the level, and says whether this hook is the one to announce it.
+fn context_tokens(input: &Input, void_before: u64) -> Result<u64> {
+    let path = &input.transcript_path;
+    match transcript::live_context(path, void_before) {
+        Ok(Some(found)) => Ok(found.tokens),
+        Ok(None) => Ok(0),
+        // A session has no transcript until its first prompt is written.
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(0),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+/// Records the level, and returns whether this hook is the one to announce it. Several hooks may
+/// be running at once.
 fn claim(context: &Context, file: &str, level: u8, input: &Input) -> bool {
     sessions(context).sweep(context.machine.now);
     let mut state = sessions(context).edit::<SessionState>(file);
     let is_first = level > state.warned_level;
     state.warned_level = state.warned_level.max(level);
-    // With nowhere to remember it, a warning on each prompt is bearable; one on each tool call is not.
+    // If the level cannot be saved, every hook is the first. A warning on each prompt is bearable,
+    // but one on each tool call is not.
     let is_remembered = context.tolerate(state.save()).is_some();
     is_first && (is_remembered || input.event == Event::UserPromptSubmit)
 }
 
+/// Forgets the warnings that were given, because the context has been compacted or cleared.
 pub fn rearm(context: &Context, input: &Input) -> Result<()> {
+    let mut rearmed = SessionState::default();
+    if input.cause == "compact"
+        && let Some(transcript) = FileStamp::of(&input.transcript_path)
+    {
+        rearmed.void_before = transcript.len;
+    }
     let file = file_name_for(&input.session_id);
-    let void_before = FileStamp::of(&input.transcript_path)
-        .filter(|_| input.cause == "compact")
-        .map_or(0, |stamp| stamp.len);
-    let rearmed = SessionState { warned_level: 0, void_before };
     if sessions(context).read::<SessionState>(&file) == rearmed {
         return Ok(());
     }
@@ -92,35 +101,45 @@ pub fn rearm(context: &Context, input: &Input) -> Result<()> {
 }
 
 fn level(tokens: u64, options: &Options) -> u8 {
-    let excess = tokens.checked_sub(options.threshold.into());
-    excess
-        .map_or(0, |excess| (1 + excess / u64::from(options.step)).min(HIGHEST_LEVEL.into()) as u8)
+    let Some(excess) = tokens.checked_sub(options.threshold.into()) else { return 0 };
+    let level = 1 + excess / u64::from(options.step);
+    level.min(MAX_LEVEL.into()) as u8
 }
 
-fn warning(tokens: u64, level: u8, has_skills: bool, options: &Options) -> Reply {
+/// A hook that was wired by hand runs in a project, but has no plugin to bring the skills.
+fn has_skills(context: &Context) -> bool {
+    let is_set = |name| context.machine.variable(name).is_some();
+    is_set("CLAUDE_PLUGIN_ROOT") || !is_set("CLAUDE_PROJECT_DIR")
+}
+
+fn warning(context: &Context, tokens: u64, level: u8) -> Reply {
     let (how_far, when) = match level {
         1 => ("past", "At the next natural break"),
         2 => ("well past", "Wrap up soon"),
         _ => ("far past", "Time for a fresh session"),
     };
-    let advice = if has_skills {
+    let advice = if has_skills(context) {
         "/smartzone:session-handoff, then /clear. If much is left, /smartzone:divide first."
     } else {
         "save a handoff note, then /clear."
     };
-    let (size, threshold) = (text::tokens(tokens), text::tokens(options.threshold.into()));
+    let size = text::tokens(tokens);
+    let threshold = text::tokens(context.options.threshold.into());
     let line = format!(
-        "[smart-zone] Context is about {size} tokens, {how_far} the {threshold} threshold. Answers tend to worsen from \
-         about 100-120k; /context is the precise check. {when}: {advice}"
+        "[smart-zone] Context is about {size} tokens, {how_far} the {threshold} threshold. \
+         Answers tend to worsen from about 100-120k; /context is the precise check. \
+         {when}: {advice}"
     );
-    let for_model = format!(
-        "{line} Carry on and leave no edit half done; suggest this to the user when you next stop."
-    );
-    Reply {
-        for_model: options.tell_model.then_some(for_model),
-        for_person: vec![line],
-        ..Reply::default()
+
+    let mut reply = Reply::default();
+    if context.options.tell_model {
+        reply.for_model = Some(format!(
+            "{line} Carry on and leave no edit half done; suggest this to the user when you next \
+             stop."
+        ));
     }
+    reply.for_person.push(line);
+    reply
 }
 
 #[cfg(test)]

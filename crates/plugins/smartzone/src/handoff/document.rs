@@ -11,7 +11,7 @@ use base::state::{StateDir, file_name_for};
 use base::{process, text};
 use serde::Serialize;
 
-use super::Place;
+use super::{Place, shown};
 use crate::Context;
 
 const MAX_FILES: usize = 40;
@@ -25,18 +25,17 @@ pub struct Saved {
     pub path: PathBuf,
 }
 
-/// Outside the repository, where it cannot be committed or reach another worktree by a merge.
+/// Returns the folder for a place's handoffs. It is outside the repository, so that a handoff
+/// cannot be committed or reach another worktree by a merge.
 fn folder(context: &Context, place: &Place) -> StateDir {
     let name = slug(&place.root.file_name().unwrap_or_default().to_string_lossy());
-    context
-        .state
-        .child("handoffs")
-        .child(&format!("{name}-{}", file_name_for(&place.root.to_string_lossy())))
+    let unique = file_name_for(&place.root.to_string_lossy());
+    context.state.child("handoffs").child(&format!("{name}-{unique}"))
 }
 
 pub(super) fn save(context: &Context, place: &Place, notes: &str) -> Result<Saved> {
-    let (title, written) =
-        (title_of(notes), context.machine.now.to_zoned(context.machine.time_zone()));
+    let title = title_of(notes);
+    let written = context.machine.now.to_zoned(context.machine.time_zone());
     let repository = if place.is_worktree {
         // The notes are worth keeping whatever is wrong with git.
         git_facts(&place.root)
@@ -44,8 +43,8 @@ pub(super) fn save(context: &Context, place: &Place, notes: &str) -> Result<Save
     } else {
         "- Not a git repository\n".to_owned()
     };
-    let (time, root) =
-        (written.strftime("%Y-%m-%d %H:%M %:z"), text::plain(&place.root.to_string_lossy()));
+    let time = written.strftime("%Y-%m-%d %H:%M %:z");
+    let root = shown(&place.root);
     let markdown = format!(
         "{notes}\n\n## When this was written\n\n- Time: {time}\n- Directory: {root}\n{repository}"
     );
@@ -57,12 +56,14 @@ pub(super) fn save(context: &Context, place: &Place, notes: &str) -> Result<Save
     Ok(Saved { title, path })
 }
 
+/// Writes `stem.md`, or `stem_2.md` and so on if that name is taken, and returns its path.
 fn write_new(folder: &StateDir, stem: &str, markdown: &str) -> std::io::Result<PathBuf> {
     folder.create()?;
     let mut file = tempfile::NamedTempFile::new_in(folder.path())?;
     file.write_all(markdown.as_bytes())?;
     file.as_file().sync_all()?;
-    let (mut path, mut copy) = (folder.path().join(format!("{stem}.md")), 1);
+    let mut path = folder.path().join(format!("{stem}.md"));
+    let mut copy = 1;
     loop {
         file = match file.persist_noclobber(&path) {
             Ok(_) => return Ok(path),
@@ -74,18 +75,25 @@ fn write_new(folder: &StateDir, stem: &str, markdown: &str) -> std::io::Result<P
     }
 }
 
+/// Returns a place's handoffs, newest first.
 pub(super) fn list(context: &Context, place: &Place) -> Vec<Saved> {
-    let entries = fs::read_dir(folder(context, place).path()).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries
-        .map(|entry| entry.path())
-        .filter(|path| path.extension().is_some_and(|end| end == "md"))
-        .collect();
-    paths.sort_by(|one, other| other.cmp(one));
-    let first_line = |path: &Path| BufReader::new(File::open(path).ok()?).lines().next()?.ok();
-    paths
-        .into_iter()
-        .map(|path| Saved { title: title_of(&first_line(&path).unwrap_or_default()), path })
-        .collect()
+    let mut handoffs = Vec::new();
+    let Ok(entries) = fs::read_dir(folder(context, place).path()) else { return handoffs };
+    for entry in entries.flatten() {
+        let path = entry.path();
+        if path.extension().is_some_and(|extension| extension == "md") {
+            let title = title_of(&first_line(&path).unwrap_or_default());
+            handoffs.push(Saved { title, path });
+        }
+    }
+    // Each file's name starts with the time at which it was written.
+    handoffs.sort_by(|one, other| other.path.cmp(&one.path));
+    handoffs
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    let file = File::open(path).ok()?;
+    BufReader::new(file).lines().next()?.ok()
 }
 
 fn title_of(notes: &str) -> String {
@@ -109,15 +117,18 @@ fn git_facts(root: &Path) -> Result<String> {
         .unwrap_or_else(|_| "none yet".to_owned());
 
     let mut lines = status.lines().map(text::plain);
-    let branch =
-        lines.next().unwrap_or_default().trim_start_matches("## ").replace("...", ", tracking ");
+    // The first line reads `## main...origin/main`, and each of the others names a file.
+    let header = lines.next().unwrap_or_default();
+    let branch = header.trim_start_matches("## ").replace("...", ", tracking ");
     let files: Vec<_> = lines.collect();
     let mut facts = format!("- Branch: {branch}\n- Commit: {}\n", text::plain(commit.trim()));
     if files.is_empty() {
         return Ok(facts + "- Nothing is uncommitted\n");
     }
     facts += &format!("- Uncommitted files: {}\n\n", files.len());
-    facts.extend(files.iter().take(MAX_FILES).map(|file| format!("      {file}\n")));
+    for file in files.iter().take(MAX_FILES) {
+        facts += &format!("      {file}\n");
+    }
     if files.len() > MAX_FILES {
         facts += &format!("      and {} more\n", files.len() - MAX_FILES);
     }

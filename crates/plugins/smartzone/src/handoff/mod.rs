@@ -10,13 +10,13 @@ use anyhow::{Context as _, Result, ensure};
 use base::path::resolve;
 use base::repository::Repository;
 use base::text;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-pub use delivery::{on_clear, on_session_start};
-
+pub use self::delivery::{on_clear, on_session_start};
+use self::document::Saved;
 use crate::Context;
 
-const NOTES_LIMIT: usize = 1 << 20;
+const MAX_NOTES_BYTES: usize = 1 << 20;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -38,7 +38,7 @@ pub enum Command {
 }
 
 /// Where work happens: a git worktree, or a plain folder.
-#[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Place {
     root: PathBuf,
     is_worktree: bool,
@@ -47,10 +47,12 @@ struct Place {
 impl Place {
     fn of(dir: &Path, home: &Path) -> Self {
         // A home directory kept in git must not make one project of everything in it.
-        let worktree = Repository::find(dir)
-            .map(|repository| repository.top)
-            .filter(|top| *top != resolve(home));
-        Self { is_worktree: worktree.is_some(), root: worktree.unwrap_or_else(|| resolve(dir)) }
+        if let Some(repository) = Repository::find(dir)
+            && repository.top != resolve(home)
+        {
+            return Self { root: repository.top, is_worktree: true };
+        }
+        Self { root: resolve(dir), is_worktree: false }
     }
 }
 
@@ -58,32 +60,26 @@ pub fn run(context: &Context, command: Command) -> Result<String> {
     let here = std::env::current_dir().context("cannot tell the current directory")?;
     let place = Place::of(&here, &context.machine.home);
     match command {
-        Command::Save { json } => save(context, place, json),
-        Command::List { json: true } => {
-            Ok(serde_json::to_string_pretty(&document::list(context, &place))?)
+        Command::Save { json } => {
+            let saved = save(context, place)?;
+            Ok(if json { serde_json::to_string(&saved)? } else { confirmation(context, &saved) })
         }
-        Command::List { json: false } => {
-            let lines: Vec<_> = document::list(context, &place)
-                .iter()
-                .map(|saved| text::plain(&saved.path.to_string_lossy()))
-                .collect();
-            Ok(if lines.is_empty() {
-                "No handoff has been saved here.".to_owned()
-            } else {
-                lines.join("\n")
-            })
+        Command::List { json } => {
+            let handoffs = document::list(context, &place);
+            Ok(if json { serde_json::to_string_pretty(&handoffs)? } else { listing(&handoffs) })
         }
     }
 }
 
-fn save(context: &Context, place: Place, as_json: bool) -> Result<String> {
+/// Saves the notes on stdin, and offers them to later sessions.
+fn save(context: &Context, place: Place) -> Result<Saved> {
     ensure!(
         !io::stdin().is_terminal(),
         "give the notes on stdin, as in: smartzone handoff save < notes.md"
     );
     let bytes = base::stdin::read()?;
     ensure!(
-        bytes.len() <= NOTES_LIMIT,
+        bytes.len() <= MAX_NOTES_BYTES,
         "the notes are larger than the limit of 1 MiB; link to files instead of copying them"
     );
     let notes = text::decode(&bytes);
@@ -93,9 +89,26 @@ fn save(context: &Context, place: Place, as_json: bool) -> Result<String> {
     let path = saved.path.display();
     delivery::offer(context, place, &saved)
         .with_context(|| format!("saved {path}, but no session will be told of it"))?;
+    Ok(saved)
+}
+
+fn confirmation(context: &Context, saved: &Saved) -> String {
     let next = match context.machine.session_id() {
         Some(_) => "Saved. After /clear, the new session loads it.",
         None => "Saved. For a day, new sessions here are told that it exists.",
     };
-    Ok(if as_json { serde_json::to_string(&saved)? } else { format!("{next}\n{path}") })
+    format!("{next}\n{}", saved.path.display())
+}
+
+fn listing(handoffs: &[Saved]) -> String {
+    if handoffs.is_empty() {
+        return "No handoff has been saved here.".to_owned();
+    }
+    let lines: Vec<_> = handoffs.iter().map(|saved| shown(&saved.path)).collect();
+    lines.join("\n")
+}
+
+/// Returns a path as text that is safe to print.
+fn shown(path: &Path) -> String {
+    text::plain(&path.to_string_lossy())
 }
