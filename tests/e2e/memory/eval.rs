@@ -12,6 +12,19 @@ const STORES: [&str; 4] = [
     include_str!("data/spanish.json"),
     include_str!("data/chinese.json"),
 ];
+/// A long piece of Rust that has nothing to do with any note. It is never compiled, and changing it
+/// may change the scores.
+const PASTED_CODE: &str = include_str!("data/pasted-code.txt");
+/// How many prompts, in all the stores, use their note's own words.
+const DIRECT_PROMPTS: usize = 23;
+
+/// Which notes keep their cues.
+#[derive(Clone, Copy)]
+enum Cues {
+    None,
+    Half,
+    All,
+}
 
 #[derive(Debug, Default)]
 struct Score {
@@ -20,33 +33,44 @@ struct Score {
     false_fires: usize,
 }
 
-fn score(has_cues: fn(usize) -> bool, paste: &str) -> Score {
+fn write_store(store: &Value, cued: Cues) -> Notes {
+    let notes = Notes::empty(Sandbox::new());
+    let mut index = String::new();
+    for (position, note) in store["notes"].as_array().unwrap().iter().enumerate() {
+        let [file, name, kind, description, cues, body] =
+            ["file", "name", "type", "description", "cues", "body"]
+                .map(|key| note[key].as_str().unwrap());
+        let has_cues = match cued {
+            Cues::None => false,
+            Cues::Half => position % 2 == 0,
+            Cues::All => true,
+        };
+        let cues = if has_cues { cues } else { "" };
+        let front = format!("name: {name}\ndescription: {description}\ncues: {cues}\ntype: {kind}");
+        notes.write(file, format!("---\n{front}\n---\n{body}\n"));
+        index += &format!("- [{name}]({file}) — {description}\n");
+    }
+    notes.write("MEMORY.md", index);
+    notes
+}
+
+/// Submits every prompt, with `paste` after it.
+fn score(cued: Cues, paste: &str) -> Score {
     let mut score = Score::default();
-    for store in STORES.map(|json| serde_json::from_str::<Value>(json).unwrap()) {
-        let (notes, mut index) = (Notes::empty(Sandbox::new()), String::new());
-        for (position, note) in store["notes"].as_array().unwrap().iter().enumerate() {
-            let [file, name, kind, description, cues, body] =
-                ["file", "name", "type", "description", "cues", "body"]
-                    .map(|key| note[key].as_str().unwrap());
-            let cues = if has_cues(position) { cues } else { "" };
-            notes.write(
-                file,
-                format!("---\nname: {name}\ndescription: {description}\ncues: {cues}\ntype: {kind}\n---\n{body}\n"),
-            );
-            index += &format!("- [{name}]({file}) — {description}\n");
-        }
-        notes.write("MEMORY.md", index);
+    for json in STORES {
+        let store: Value = serde_json::from_str(json).unwrap();
+        let notes = write_store(&store, cued);
         for prompt in store["prompts"].as_array().unwrap() {
             let shown = notes.recall(&format!("{}{paste}", prompt["prompt"].as_str().unwrap()));
-            let is_found = prompt["expect"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|stem| shown.contains(&format!("/{}.md", stem.as_str().unwrap())));
+            let is_shown =
+                |stem: &Value| shown.contains(&format!("/{}.md", stem.as_str().unwrap()));
+            let is_found = prompt["expect"].as_array().unwrap().iter().any(is_shown);
             match prompt["kind"].as_str().unwrap() {
-                "silent" => score.false_fires += usize::from(!shown.is_empty()),
-                "direct" => score.direct += usize::from(is_found),
-                _ => score.indirect += usize::from(is_found),
+                "silent" if shown.is_empty() => {}
+                "silent" => score.false_fires += 1,
+                _ if !is_found => {}
+                "direct" => score.direct += 1,
+                _ => score.indirect += 1,
             }
         }
     }
@@ -55,27 +79,28 @@ fn score(has_cues: fn(usize) -> bool, paste: &str) -> Score {
 
 #[test]
 fn recall_holds_its_floors_with_all_some_or_no_cues() {
-    let [none, half, all] =
-        [|_| false, |position| position % 2 == 0, |_| true].map(|has_cues| score(has_cues, ""));
-    assert!(none.direct == 23 && none.indirect >= 4, "{none:?}");
-    assert!(
-        none.indirect <= half.indirect && half.indirect <= all.indirect && all.indirect >= 6,
-        "{half:?} {all:?}"
-    );
-    assert!(
-        [&none, &half, &all].iter().all(|score| score.direct == 23 && score.false_fires <= 1),
-        "{none:?} {half:?} {all:?}"
-    );
+    let none = score(Cues::None, "");
+    let half = score(Cues::Half, "");
+    let all = score(Cues::All, "");
+    for score in [&none, &half, &all] {
+        assert_eq!(score.direct, DIRECT_PROMPTS, "{none:?} {half:?} {all:?}");
+        assert!(score.false_fires <= 1, "{none:?} {half:?} {all:?}");
+    }
+    assert!(none.indirect >= 4, "{none:?}");
+    assert!(none.indirect <= half.indirect, "{none:?} {half:?}");
+    assert!(half.indirect <= all.indirect, "{half:?} {all:?}");
+    assert!(all.indirect >= 6, "{all:?}");
 }
 
 #[test]
 fn pasted_code_and_logs_change_little() {
-    let log = "2027-01-02T10:00:01Z ERROR worker: payment webhook timed out while the database migration held a lock\n"
-        .repeat(30);
-    for paste in [include_str!("../../src/sandbox.rs"), &log] {
+    let log_line = "2027-01-02T10:00:01Z ERROR worker: payment webhook timed out while the \
+                    database migration held a lock\n";
+    for paste in [PASTED_CODE, &log_line.repeat(30)] {
         for fence in ["```", ""] {
-            let score = score(|_| true, &format!("\n\n{fence}\n{paste}{fence}"));
-            assert!(score.direct >= 22 && score.false_fires <= 2, "{score:?} with {fence:?}");
+            let score = score(Cues::All, &format!("\n\n{fence}\n{paste}{fence}"));
+            assert!(score.direct >= DIRECT_PROMPTS - 1, "{score:?} with {fence:?}");
+            assert!(score.false_fires <= 2, "{score:?} with {fence:?}");
         }
     }
 }
