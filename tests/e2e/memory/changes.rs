@@ -15,7 +15,7 @@ use super::Notes;
 
 const RENAME: &[&str] = &["rename", "hub", "core"];
 
-/// A store in which this many notes link to `hub`, and only `hub` is indexed.
+/// Returns a store in which this many notes link to `hub`, and only `hub` is indexed.
 fn linked(count: usize) -> Notes {
     let notes = Notes::empty(Sandbox::new());
     for number in 0..count {
@@ -26,7 +26,7 @@ fn linked(count: usize) -> Notes {
     notes
 }
 
-/// Every file and folder, hidden ones included.
+/// Returns every file with its bytes and every folder with `None`, hidden ones included.
 fn contents(notes: &Notes) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     let mut contents = BTreeMap::new();
     for entry in walkdir::WalkDir::new(&notes.dir).into_iter().flatten() {
@@ -136,12 +136,8 @@ fn a_signal_leaves_the_store_whole_and_a_kill_is_put_right_by_the_next_run() {
         let notes = linked(300);
         let mut child = rename_until_first_link(&notes);
         if child.try_wait().unwrap().is_none() {
-            notes
-                .sandbox
-                .command("sh")
-                .args(["-c", &format!("kill -s {signal} {}", child.id())])
-                .run()
-                .ok();
+            let kill = format!("kill -s {signal} {}", child.id());
+            notes.sandbox.command("sh").args(["-c", &kill]).run().ok();
         }
         child.wait().unwrap();
         if next_run == "command" {

@@ -9,8 +9,20 @@ use super::{DEPLOYS, Notes, WEBHOOKS};
 
 fn messy() -> Notes {
     let notes = Notes::new();
-    notes.write("MEMORY.md", "\u{feff}# Index\r\n- [Deploys](./feedback-deploy-slots.md)\r\n- [Gone](gone.md) — was here\r\n- [[webhook signatures]], [web](https://x.y/a.md), [doc](../doc.md)\r\n");
-    notes.write("again (2).md", "---\r\ndescription: Never deploy straight to production, swap the staging slot #2\r\n---\r\n[[unwritten]] `[[code]]` [[webhooks.md#top|hooks]] [[MEMORY]]\r\n");
+    notes.write(
+        "MEMORY.md",
+        "\u{feff}# Index\r\n\
+         - [Deploys](./feedback-deploy-slots.md)\r\n\
+         - [Gone](gone.md) — was here\r\n\
+         - [[webhook signatures]], [web](https://x.y/a.md), [doc](../doc.md)\r\n",
+    );
+    notes.write(
+        "again (2).md",
+        "---\r\n\
+         description: Never deploy straight to production, swap the staging slot #2\r\n\
+         ---\r\n\
+         [[unwritten]] `[[code]]` [[webhooks.md#top|hooks]] [[MEMORY]]\r\n",
+    );
     notes
 }
 
@@ -39,7 +51,9 @@ fn lint_reports_each_kind_and_fails_only_on_errors() {
 fn fix_shows_a_diff_backs_up_and_keeps_line_ends() {
     let notes = messy();
     let before = notes.read("MEMORY.md");
-    assert_snapshot!(notes.run(&["lint", "--fix", "--dry-run"]).stdout.split("\nerror").next().unwrap(), @r#"
+    let dry_run = notes.run(&["lint", "--fix", "--dry-run"]).stdout;
+    let diff = dry_run.split("\nerror").next().unwrap();
+    assert_snapshot!(diff, @r#"
     --- STORE/again (2).md
     +++ STORE/again (2).md
     @@ -1,3 +1,3 @@
@@ -77,10 +91,8 @@ fn fix_shows_a_diff_backs_up_and_keeps_line_ends() {
         .join("MEMORY.md");
     assert_eq!(fs::read_to_string(copy).unwrap(), before);
     let after = notes.read("MEMORY.md");
-    assert!(
-        after.starts_with('\u{feff}')
-            && after.matches('\n').count() == after.matches("\r\n").count()
-    );
+    assert!(after.starts_with('\u{feff}'));
+    assert_eq!(after.matches('\n').count(), after.matches("\r\n").count());
     assert!(notes.run(&["lint", "--fix"]).ok().starts_with("Nothing needs changing."));
 }
 
@@ -89,18 +101,19 @@ fn orphans_that_would_not_be_loaded_go_to_the_cold_index() {
     let notes = Notes::new();
     notes.write("MEMORY.md", "- line\n".repeat(199));
     notes.run(&["lint", "--fix"]).ok();
-    assert_eq!(
-        [notes.read("MEMORY.md"), notes.read("MEMORY-cold-index.md")]
-            .map(|text| text.lines().count()),
-        [200, 1]
-    );
+    assert_eq!(notes.read("MEMORY.md").lines().count(), 200);
+    assert_eq!(notes.read("MEMORY-cold-index.md").lines().count(), 1);
 }
 
 #[test]
 fn rename_keeps_links_and_indexes_whole() {
     let notes = Notes::new();
     notes.write("feedback_deploy_slots.md", format!("{DEPLOYS}[hooks](api/webhooks.md)\n"));
-    notes.write("api/webhooks.md", "[[Deploy_Slots|alias]] [[feedback_deploy_slots.md]] [t](../feedback_deploy_slots.md#top) `docs/feedback_deploy_slots.md`\n");
+    notes.write(
+        "api/webhooks.md",
+        "[[Deploy_Slots|alias]] [[feedback_deploy_slots.md]] \
+         [t](../feedback_deploy_slots.md#top) `docs/feedback_deploy_slots.md`\n",
+    );
     for (new_name, cause) in
         [("webhooks", "already lead to"), ("../out", "inside the store"), ("MEMORY", "cannot be")]
     {
@@ -110,7 +123,8 @@ fn rename_keeps_links_and_indexes_whole() {
         );
     }
     notes.run(&["rename", "deploy-slots", "ops/shipping"]).ok();
-    assert_snapshot!(["MEMORY.md", "api/webhooks.md", "ops/shipping.md"].map(|id| notes.read(id)).concat(), @"
+    let texts = ["MEMORY.md", "api/webhooks.md", "ops/shipping.md"].map(|id| notes.read(id));
+    assert_snapshot!(texts.concat(), @"
     - [Deploys](ops/shipping.md) — use the slot
     - [Webhooks](api/webhooks.md)
     [[shipping|alias]] [[shipping.md]] [t](../ops/shipping.md#top) `docs/feedback_deploy_slots.md`
@@ -156,10 +170,8 @@ fn a_bound_file_makes_its_note_stale_until_it_is_rebound() {
 
     fs::write(&file, "abd").unwrap();
     let stale = notes.run(&["stale"]);
-    assert_eq!(
-        (stale.code, stale.stdout.as_str()),
-        (Some(1), "STORE/feedback_deploy_slots.md: ops/my @deploy.sh has changed\n")
-    );
+    assert_eq!(stale.code, Some(1));
+    assert_eq!(stale.stdout, "STORE/feedback_deploy_slots.md: ops/my @deploy.sh has changed\n");
     assert!(
         notes.recall("deploy to production").ends_with("[STALE: ops/my @deploy.sh has changed]")
     );
@@ -167,10 +179,8 @@ fn a_bound_file_makes_its_note_stale_until_it_is_rebound() {
     notes.run(&["stale", "--json"]).ok();
 
     fs::remove_file(&file).unwrap();
-    assert_eq!(
-        [notes.run(&["rebind", "deploy-slots"]).code, notes.run(&["bind", "ops/gone"]).code],
-        [Some(1); 2]
-    );
+    assert_eq!(notes.run(&["rebind", "deploy-slots"]).code, Some(1));
+    assert_eq!(notes.run(&["bind", "ops/gone"]).code, Some(1));
 }
 
 #[test]

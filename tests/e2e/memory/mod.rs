@@ -9,8 +9,24 @@ use std::path::PathBuf;
 use harness::{Ran, Run, Sandbox};
 use serde_json::{Value, json};
 
-const DEPLOYS: &str = "---\nname: deploy-slots\ndescription: Deploy through the staging slot and swap, never straight to production\ncues: ship, release, rollout\nmetadata:\n  type: feedback\n---\nThe swap keeps the old build warm.\n";
-const WEBHOOKS: &str = "---\nname: Webhook signatures\ndescription: rule: verify each webhook signature before parsing\ntype: reference\n---\nSee [[deploy-slots]].\n";
+const DEPLOYS: &str = "\
+---
+name: deploy-slots
+description: Deploy through the staging slot and swap, never straight to production
+cues: ship, release, rollout
+metadata:
+  type: feedback
+---
+The swap keeps the old build warm.
+";
+const WEBHOOKS: &str = "\
+---
+name: Webhook signatures
+description: rule: verify each webhook signature before parsing
+type: reference
+---
+See [[deploy-slots]].
+";
 
 /// A sandbox whose project has a store with two notes.
 struct Notes {
@@ -48,26 +64,22 @@ impl Notes {
         std::fs::read_to_string(self.dir.join(id)).unwrap()
     }
 
+    /// Replaces the paths that differ from run to run.
     fn tidy(&self, text: &str) -> String {
         text.replace(self.dir.to_str().unwrap(), "STORE")
             .replace(self.sandbox.home.to_str().unwrap(), "~")
     }
 
-    /// What the model is told.
+    /// Runs a hook, and returns what the model is told.
     fn hook(&self, event: &str, fields: Value) -> String {
-        self.tidy(
-            self.sandbox.hook("memory", event, fields)["hookSpecificOutput"]["additionalContext"]
-                .as_str()
-                .unwrap_or_default(),
-        )
+        let reply = self.sandbox.hook("memory", event, fields);
+        self.tidy(reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default())
     }
 
-    /// In a session of its own.
+    /// Submits a prompt in a session of its own, and returns what the model is told.
     fn recall(&self, prompt: &str) -> String {
-        self.hook(
-            "UserPromptSubmit",
-            json!({"prompt": prompt, "session_id": format!("{:?}", std::time::Instant::now())}),
-        )
+        let session = format!("{:?}", std::time::Instant::now());
+        self.hook("UserPromptSubmit", json!({"prompt": prompt, "session_id": session}))
     }
 
     fn run(&self, arguments: &[&str]) -> Ran {

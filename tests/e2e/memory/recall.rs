@@ -77,7 +77,8 @@ fn unreadable_notes_and_a_damaged_or_unwritable_index_cost_nothing_else() {
         fs::write(&index, damaged).unwrap();
         assert_eq!(notes.recall(ON_TOPIC).lines().count(), 2);
     }
-    fs::remove_dir_all(&folder).and_then(|()| fs::write(&folder, "")).unwrap();
+    fs::remove_dir_all(&folder).unwrap();
+    fs::write(&folder, "").unwrap();
     assert_eq!(notes.recall(ON_TOPIC).lines().count(), 2);
 }
 
@@ -88,7 +89,8 @@ fn the_teams_copy_wins_and_lint_reports_the_difference() {
     notes.sandbox.write("team/oncall.md", "Page the oncall rota before a failover");
     notes.sandbox.write("team/README.md", "Deploy to production: [a](slots.md), [b](oncall.md)");
     notes.sandbox.set("CLAUDE_TEAM_MEMORY_DIR", "~/team");
-    assert_snapshot!(notes.recall(&format!("{ON_TOPIC}. Page the oncall rota. Verify webhook signatures")), @"
+    let prompt = format!("{ON_TOPIC}. Page the oncall rota. Verify webhook signatures");
+    assert_snapshot!(notes.recall(&prompt), @"
     [memory] Saved notes that may apply. Read one before you rely on it (★ is a decision):
     - STORE/api/webhooks.md (reference) [local]: rule: verify each webhook signature before parsing
     - ~/team/oncall.md [team]: Page the oncall rota before a failover
@@ -123,15 +125,16 @@ fn a_saved_note_is_told_once_of_missing_cues_and_of_its_twin() {
     };
     let twin =
         "---\ndescription: Never deploy straight to production, swap the staging slot\n---\n";
-    assert_snapshot!(save("again.md", twin), @"[memory] again.md nearly duplicates STORE/feedback_deploy_slots.md. If they are one fact, merge them. again.md has no cues. Add one frontmatter line, `cues: a, b, c`, with a dozen everyday words that someone would type when it matters and that its name and description lack: symptoms, synonyms, task verbs.");
     assert_eq!(
-        [
-            save("again.md", twin),
-            save("MEMORY.md", ""),
-            save("cued.md", "---\nmetadata:\n  cues: a, b\n---\n")
-        ],
-        ["", "", ""]
+        save("again.md", twin),
+        "[memory] again.md nearly duplicates STORE/feedback_deploy_slots.md. If they are one \
+         fact, merge them. again.md has no cues. Add one frontmatter line, `cues: a, b, c`, with \
+         a dozen everyday words that someone would type when it matters and that its name and \
+         description lack: symptoms, synonyms, task verbs."
     );
+    assert_eq!(save("again.md", twin), "");
+    assert_eq!(save("MEMORY.md", ""), "");
+    assert_eq!(save("cued.md", "---\nmetadata:\n  cues: a, b\n---\n"), "");
 
     // A bind that the model writes itself is known to the very next edits.
     save("bound.md", "---\ncues: a\nbinds:\n  - src/app.rs@0123456789ab\n---\nKeep it small.");

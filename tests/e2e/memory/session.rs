@@ -16,7 +16,8 @@ fn from_a_worktrees_subdirectory_the_note_and_the_changed_file_reach_the_model()
     notes.run(&["bind", "ops/deploy.sh", "--to", "deploy-slots"]).ok();
     sandbox.git(&sandbox.project, &["worktree", "add", "../side"]);
     let start = sandbox.write("side/ops/deploy.sh", "new").with_file_name("");
-    [&start, &sandbox.home.join("side")].iter().for_each(|folder| sandbox.trust(folder));
+    sandbox.trust(&start);
+    sandbox.trust(&sandbox.home.join("side"));
 
     sandbox.api.on("production", [Reply::text("Noted.")]);
     let mut terminal =
@@ -32,10 +33,8 @@ fn from_a_worktrees_subdirectory_the_note_and_the_changed_file_reach_the_model()
 /// Claude Code names its memory directory in what it sends the model.
 #[track_caller]
 fn assert_same_directory(sandbox: &Sandbox, start: &Path) {
-    let ours = sandbox.keel("memory", &["lint", "--json"]).current_dir(start).run().json()["dir"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+    let report = sandbox.keel("memory", &["lint", "--json"]).current_dir(start).run().json();
+    let ours = report["dir"].as_str().unwrap();
     sandbox.claude(&["-p", "Hello"]).current_dir(start).run().ok();
     let request = sandbox.api.requests().pop().unwrap().to_string();
     assert!(
@@ -48,7 +47,8 @@ fn assert_same_directory(sandbox: &Sandbox, start: &Path) {
 #[test]
 fn the_directory_is_the_one_that_claude_code_uses() {
     let mut sandbox = Sandbox::new();
-    let (home, app) = (sandbox.home.clone(), sandbox.project.clone());
+    let home = sandbox.home.clone();
+    let app = sandbox.project.clone();
     sandbox.write("app/sub/file", "");
     sandbox.init_repository(&app);
     sandbox.git(&app, &["worktree", "add", "../side"]);
@@ -92,7 +92,8 @@ fn the_directory_is_the_one_that_claude_code_uses() {
 #[test]
 fn a_plan_is_checked_when_it_is_presented() {
     let notes = Notes::in_sandbox(Sandbox::with_plugins(&["memory"]));
-    let plan = "# Plan\n\n1. Rename the billing helpers and update their tests.\n2. Deploy straight to production.\n";
+    let plan = "# Plan\n\n1. Rename the billing helpers and update their tests.\n\
+                2. Deploy straight to production.\n";
     notes.sandbox.api.on("Think it over", [Reply::text("Thinking.")]);
     notes
         .sandbox
@@ -103,13 +104,8 @@ fn a_plan_is_checked_when_it_is_presented() {
     terminal.wait_for("Thinking.");
     // Claude Code chooses the plan's file, and names it to the model.
     let seen = notes.sandbox.api.model_saw();
-    notes.sandbox.write(
-        seen.split_whitespace()
-            .find(|word| word.contains("/.claude/plans/"))
-            .unwrap()
-            .trim_end_matches('.'),
-        plan,
-    );
+    let plan_file = seen.split_whitespace().find(|word| word.contains("/.claude/plans/")).unwrap();
+    notes.sandbox.write(plan_file.trim_end_matches('.'), plan);
     terminal.say("Present it");
     terminal.wait_for("1. Yes");
     std::thread::sleep(std::time::Duration::from_millis(600));
@@ -122,12 +118,12 @@ fn a_plan_is_checked_when_it_is_presented() {
 #[test]
 fn the_model_hears_of_missing_cues_and_of_a_bound_file_and_can_run_the_skills() {
     let notes = Notes::in_sandbox(Sandbox::with_plugins(&["memory"]));
-    let (sandbox, file) = (&notes.sandbox, notes.sandbox.write("app/deploy.sh", "old"));
+    let sandbox = &notes.sandbox;
+    let file = sandbox.write("app/deploy.sh", "old");
     notes.run(&["bind", "deploy.sh", "--to", "deploy-slots"]).ok();
-    let save = Reply::tool(
-        "Write",
-        json!({"file_path": notes.dir.join("new.md"), "content": "---\nname: new\ndescription: Use tabs\n---\nTabs."}),
-    );
+    let content = "---\nname: new\ndescription: Use tabs\n---\nTabs.";
+    let save =
+        Reply::tool("Write", json!({"file_path": notes.dir.join("new.md"), "content": content}));
     let edit =
         Reply::tool("Edit", json!({"file_path": file, "old_string": "old", "new_string": "new"}));
     sandbox.api.on("WORK", [save, Reply::tool("Read", json!({"file_path": file})), edit]);

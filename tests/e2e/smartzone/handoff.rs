@@ -18,10 +18,9 @@ fn sandbox() -> Sandbox {
 
 fn save(sandbox: &Sandbox, folder: &Path, notes: &str) -> String {
     let mut command = sandbox.keel("smartzone", &["handoff", "save", "--json"]);
-    command.current_dir(folder).env("CLAUDE_CODE_SESSION_ID", "writer").feed(notes).json()["path"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+    command.current_dir(folder).env("CLAUDE_CODE_SESSION_ID", "writer");
+    let saved = command.feed(notes).json();
+    saved["path"].as_str().unwrap().to_owned()
 }
 
 fn start(sandbox: &Sandbox, source: &str, folder: &Path) -> Value {
@@ -33,12 +32,25 @@ fn end(sandbox: &mut Sandbox, session: &str, process: &str) {
     sandbox.hook("smartzone", "SessionEnd", json!({"reason": "clear", "session_id": session}));
 }
 
-/// `(mentions the handoff, holds its text)`.
-fn knows(reply: &Value) -> (bool, bool) {
-    (
-        reply["systemMessage"].to_string().contains("Retry work"),
-        reply.to_string().contains("marmalade"),
-    )
+/// What a new session learns of the handoff.
+#[derive(Debug, PartialEq)]
+enum Delivery {
+    Nothing,
+    /// The person sees its title.
+    Mentioned,
+    /// The person sees its title, and the model gets its text.
+    Loaded,
+}
+
+#[track_caller]
+fn delivery(sandbox: &Sandbox, source: &str) -> Delivery {
+    let reply = start(sandbox, source, &sandbox.project);
+    let has_title = reply["systemMessage"].to_string().contains("Retry work");
+    if reply.to_string().contains("marmalade") {
+        assert!(has_title, "the handoff was loaded without telling the person: {reply}");
+        return Delivery::Loaded;
+    }
+    if has_title { Delivery::Mentioned } else { Delivery::Nothing }
 }
 
 #[test]
@@ -51,7 +63,10 @@ fn the_binary_adds_the_git_facts() {
         fs::read_to_string(save(&sandbox, &subfolder, &format!("\u{feff}{NOTES}\r\n"))).unwrap();
     let commit = sandbox.git(&sandbox.project, &["rev-parse", "HEAD"]);
     let saved = saved.replace(commit.trim(), "HEAD").replace(sandbox.home.to_str().unwrap(), "~");
-    insta::with_settings!({filters => vec![("Time: .*", "Time: now")]}, { assert_snapshot!(saved, @r#"
+    let mut settings = insta::Settings::clone_current();
+    settings.add_filter("Time: .*", "Time: now");
+    let _guard = settings.bind_to_scope();
+    assert_snapshot!(saved, @r#"
     # Retry work
 
     The secret word is marmalade.
@@ -66,7 +81,7 @@ fn the_binary_adds_the_git_facts() {
 
            M README.md
           A  "src/日本 語\n.rs"
-    "#) });
+    "#);
     assert!(!sandbox.git(&sandbox.project, &["status", "--short"]).contains("??"));
 }
 
@@ -86,14 +101,14 @@ fn handoffs_never_overwrite_each_other_and_the_latest_is_loaded() {
 fn only_the_writers_successor_loads_it_and_only_once() {
     let mut sandbox = sandbox();
     save(&sandbox, &sandbox.project, NOTES);
-    assert_eq!(knows(&start(&sandbox, "startup", &sandbox.project)), (true, false));
+    assert_eq!(delivery(&sandbox, "startup"), Delivery::Mentioned);
 
     end(&mut sandbox, "writer", "1");
     end(&mut sandbox, "bystander", "2");
-    assert_eq!(knows(&start(&sandbox, "clear", &sandbox.project)), (true, false));
+    assert_eq!(delivery(&sandbox, "clear"), Delivery::Mentioned);
     sandbox.set("CLAUDE_PID", "1");
-    assert_eq!(knows(&start(&sandbox, "clear", &sandbox.project)), (true, true));
-    assert!(!knows(&start(&sandbox, "clear", &sandbox.project)).1);
+    assert_eq!(delivery(&sandbox, "clear"), Delivery::Loaded);
+    assert_ne!(delivery(&sandbox, "clear"), Delivery::Loaded);
 }
 
 #[test]
@@ -123,7 +138,7 @@ fn after_a_day_only_the_writer_still_gets_it() {
     });
     assert!(start(&sandbox, "startup", &sandbox.project).is_null());
     end(&mut sandbox, "writer", "1");
-    assert_eq!(knows(&start(&sandbox, "clear", &sandbox.project)), (true, true));
+    assert_eq!(delivery(&sandbox, "clear"), Delivery::Loaded);
 }
 
 #[test]
@@ -137,11 +152,9 @@ fn a_long_one_outside_git_arrives_within_claude_codes_limit() {
     end(&mut sandbox, "writer", "1");
     let reply = start(&sandbox, "clear", &sandbox.project);
     let text = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
-    assert!(
-        text.encode_utf16().count() <= 10_000
-            && text.contains("marmalade")
-            && text.contains("Read the rest")
-    );
+    assert!(text.encode_utf16().count() <= 10_000);
+    assert!(text.contains("marmalade"));
+    assert!(text.contains("Read the rest"));
 }
 
 #[test]

@@ -42,8 +42,8 @@ fn wired_by_hand_it_takes_its_options_and_names_no_skill() {
     let mut sandbox = Sandbox::new();
     sandbox.prepend_to_path(harness::workspace::binary("smartzone").parent().unwrap());
     sandbox.edit_json(".claude/settings.json", |settings| {
-        settings["hooks"] =
-            json!({"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "smartzone hook"}]}]});
+        let hook = json!({"type": "command", "command": "smartzone hook"});
+        settings["hooks"] = json!({"UserPromptSubmit": [{"hooks": [hook]}]});
         settings["pluginConfigs"] = json!({"smartzone@keel": {"options": {"threshold": 70_000}}});
     });
     let mut terminal = sandbox.terminal(160);
@@ -52,6 +52,19 @@ fn wired_by_hand_it_takes_its_options_and_names_no_skill() {
     }
     let seen = sandbox.api.model_saw();
     assert!(seen.contains("past the 70k threshold") && !seen.contains("/smartzone:"));
+}
+
+/// The messages of each request so far, by who made it.
+struct Conversations {
+    main: Vec<String>,
+    subagent: Vec<String>,
+}
+
+/// Only the main conversation holds the prompt `LONG`.
+fn conversations(sandbox: &Sandbox) -> Conversations {
+    let all = sandbox.api.requests().into_iter().map(|request| request["messages"].to_string());
+    let (main, subagent) = all.partition(|text| text.contains("LONG"));
+    Conversations { main, subagent }
 }
 
 #[test]
@@ -77,13 +90,11 @@ fn a_long_turn_is_warned_and_goes_on_but_its_subagent_is_not() {
         "{}",
         terminal.screen()
     );
-    let conversations = |is_main| {
-        let all = sandbox.api.requests().into_iter().map(|request| request["messages"].to_string());
-        all.filter(|text| text.contains("LONG") == is_main).collect::<Vec<_>>()
-    };
-    harness::eventually("the subagent has used a tool", || conversations(false).len() >= 2);
-    assert_eq!(conversations(true).last().unwrap().matches(WARNING).count(), 1);
-    assert!(conversations(false).iter().all(|text| !text.contains("smart-zone")));
+    let has_used_a_tool = || conversations(&sandbox).subagent.len() >= 2;
+    harness::eventually("the subagent has used a tool", has_used_a_tool);
+    let Conversations { main, subagent } = conversations(&sandbox);
+    assert_eq!(main.last().unwrap().matches(WARNING).count(), 1);
+    assert!(subagent.iter().all(|text| !text.contains("smart-zone")));
 }
 
 #[test]
@@ -105,11 +116,9 @@ fn a_handoff_written_by_the_skill_arrives_after_clear() {
     let mut terminal = sandbox.terminal(160);
     terminal.say("/smartzone:session-handoff the retries");
     terminal.wait_for("Handed off.");
-    assert!(
-        sandbox.api.requests()[0]["messages"]
-            .to_string()
-            .contains(json!(command).to_string().trim_matches('"').trim_start_matches('\\'))
-    );
+    let first_request = sandbox.api.requests()[0]["messages"].to_string();
+    let escaped_command = json!(command).to_string();
+    assert!(first_request.contains(escaped_command.trim_matches('"').trim_start_matches('\\')));
     terminal.say("/clear");
     terminal.wait_for("Loaded the handoff \"Retry work\"");
     ask(&sandbox, &mut terminal, "CONTINUE", 5_000);

@@ -6,6 +6,7 @@ use harness::{Run, Sandbox, samples};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
+/// Runs the hook on a transcript whose context holds this many tokens.
 fn at(sandbox: &Sandbox, tokens: u64, event: &str, fields: Value) -> Value {
     sandbox.write("transcript.jsonl", samples::reply_line(tokens));
     sandbox.hook("smartzone", event, fields)
@@ -20,7 +21,8 @@ fn each_level_is_told_once_and_more_firmly() {
     let sandbox = Sandbox::new();
     let replies = [74_999, 75_000, 90_000, 100_000, 80_000, 110_000, 130_000, 400_000]
         .map(|tokens| prompt_at(&sandbox, tokens));
-    assert_snapshot!(replies.iter().map(|reply| format!("{}\n", reply["systemMessage"].as_str().unwrap_or("-"))).collect::<String>(), @"
+    let lines = replies.each_ref().map(|reply| reply["systemMessage"].as_str().unwrap_or("-"));
+    assert_snapshot!(lines.join("\n"), @"
     -
     [smart-zone] Context is about 75k tokens, past the 75k threshold. Answers tend to worsen from about 100-120k; /context is the precise check. At the next natural break: /smartzone:session-handoff, then /clear. If much is left, /smartzone:divide first.
     -
@@ -31,21 +33,16 @@ fn each_level_is_told_once_and_more_firmly() {
     -
     ");
     let for_model = replies[1]["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
-    assert!(
-        for_model.starts_with(replies[1]["systemMessage"].as_str().unwrap())
-            && !for_model.contains('\n')
-    );
+    assert!(for_model.starts_with(replies[1]["systemMessage"].as_str().unwrap()));
+    assert!(!for_model.contains('\n'));
 }
 
 #[test]
 fn a_long_turn_shares_the_levels_and_a_subagent_has_none() {
     let sandbox = Sandbox::new();
     assert!(at(&sandbox, 80_000, "PostToolBatch", json!({"agent_id": "a1"})).is_null());
-    assert_eq!(
-        at(&sandbox, 80_000, "PostToolBatch", json!({"agent_type": "main"}))["hookSpecificOutput"]
-            ["hookEventName"],
-        "PostToolBatch"
-    );
+    let reply = at(&sandbox, 80_000, "PostToolBatch", json!({"agent_type": "main"}));
+    assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "PostToolBatch");
     assert!(prompt_at(&sandbox, 80_000).is_null());
 }
 
@@ -54,8 +51,9 @@ fn parallel_hooks_warn_once() {
     let sandbox = Sandbox::new();
     sandbox.write("transcript.jsonl", samples::reply_line(80_000));
     let warns = || !sandbox.hook("smartzone", "PostToolBatch", json!({})).is_null();
-    let warned = thread::scope(|scope| {
-        [(); 16].map(|()| scope.spawn(warns)).map(|hook| hook.join().unwrap())
+    let warned: Vec<bool> = thread::scope(|scope| {
+        let hooks: Vec<_> = (0..16).map(|_| scope.spawn(warns)).collect();
+        hooks.into_iter().map(|hook| hook.join().unwrap()).collect()
     });
     assert_eq!(warned.iter().filter(|&&warned| warned).count(), 1);
 }
@@ -127,8 +125,10 @@ fn a_missing_or_malformed_transcript_is_silent_in_a_hook_and_an_error_for_measur
 fn measure_says_how_the_figure_was_found() {
     let sandbox = Sandbox::new();
     sandbox.write("app/t.jsonl", samples::reply_line(82_210));
-    assert_snapshot!(sandbox.keel("smartzone", &["measure", "t.jsonl"]).run().ok(), @"82210 tokens, from the last reply's usage");
-    assert_snapshot!(sandbox.keel("smartzone", &["measure", "t.jsonl", "--json"]).run().ok(), @r#"{"tokens":82210,"source":"usage"}"#);
+    let text = sandbox.keel("smartzone", &["measure", "t.jsonl"]).run().ok();
+    assert_snapshot!(text, @"82210 tokens, from the last reply's usage");
+    let json = sandbox.keel("smartzone", &["measure", "t.jsonl", "--json"]).run().ok();
+    assert_snapshot!(json, @r#"{"tokens":82210,"source":"usage"}"#);
 }
 
 #[test]
