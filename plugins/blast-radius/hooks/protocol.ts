@@ -1,12 +1,44 @@
-// Generated from the host crate's types.
+// Generated from the plugin's and the host crate's types.
 
-export const PROTOCOL_VERSION = 1
+export const PROTOCOL_VERSION = 2
 
-export type Reply = { version: number, view: View,
+export type ModEvent = "refresh" | { "check": Check } | { "start": { call: string, } } | { "end": { call: string, outcome: Outcome, } } | "prompt";
+
+export type Check = {
+/**
+ * The call's id.
+ */
+call: string, command: string, cwd: string,
+/**
+ * The person is being asked anyway, and so will see what is measured.
+ */
+is_asked: boolean, };
+
+export type Outcome = { is_error: boolean, is_interrupted: boolean, is_in_background: boolean, };
+
+export type Response = { "answer": {
+/**
+ * Its answer.
+ */
+reply: Reply,
+/**
+ * The shell keeps this while the mod is loaded, and sends it with the next request.
+ */
+memory: unknown, } } | { "fault": string };
+
+export type Reply = {
+/**
+ * What the mod shows from now on.
+ */
+view: View,
 /**
  * What a pane shows about this event alone.
  */
-pane: View | null, effects: Array<Effect>,
+pane: View | null,
+/**
+ * The shell carries these out, once each.
+ */
+effects: Array<Effect>,
 /**
  * The answer to a slash command or a tool call.
  */
@@ -16,13 +48,9 @@ result: string | null,
  */
 denial: string | null,
 /**
- * When the view goes out of date by itself.
+ * When the view goes out of date by itself. The shell then sends the mod's refresh event.
  */
-refresh_after_ms: number | null,
-/**
- * Kept by the mod for as long as it is loaded, and sent with the next request.
- */
-memory: unknown, };
+refresh_after_ms: number | null, };
 
 export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
 

@@ -18,6 +18,15 @@ job=$binary.install
 # shellcheck source=/dev/null
 [ ! -f "$root/scripts/guard.sh" ] || . "$root/scripts/guard.sh"
 
+# Only a call that has not yet run can be asked about. This sets event to the one that is answered.
+must_ask() {
+  event=$(printf '%s' "$payload" | grep -Eo '"hook_event_name": *"[A-Za-z]*"' | head -n 1 | cut -d '"' -f 4)
+  case $event in
+    PreToolUse | PreSkillShellCommand) command -v needs_asking >/dev/null && needs_asking ;;
+    *) return 1 ;;
+  esac
+}
+
 json_text() {
   printf '%s' "$1" | tr -d '\000-\037' | sed 's/[\\"]/\\&/g'
 }
@@ -38,8 +47,7 @@ install_and_wait() {
 # finish STATUS NEWS [DETAIL]
 finish() {
   if [ "$entry" = hook ]; then
-    if command -v needs_asking >/dev/null && needs_asking; then
-      case $payload in *'"PreSkillShellCommand"'*) event=PreSkillShellCommand ;; *) event=PreToolUse ;; esac
+    if must_ask; then
       printf '{"hookSpecificOutput":{"hookEventName":"%s","permissionDecision":"ask","permissionDecisionReason":"%s"}}\n' \
         "$event" "$(json_text "This could not be checked. $2${3-}")"
     elif is_news "$2"; then
@@ -71,8 +79,7 @@ if [ "$(date +%s)" -ge "${retry_at:-0}" ]; then
   ) </dev/null >/dev/null 2>&1
 fi
 
-if [ "$entry" = hook ] && [ -z "$cause" ] && grep -q '^url ' "$root/release.lock" &&
-  command -v needs_asking >/dev/null && needs_asking; then
+if [ "$entry" = hook ] && [ -z "$cause" ] && grep -q '^url ' "$root/release.lock" && must_ask; then
   for _ in 1 2 3 4 5; do
     sleep 1
     [ ! -x "$binary" ] || { printf '%s' "$payload" | "$binary" hook; exit 0; }
