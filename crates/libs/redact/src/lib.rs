@@ -5,12 +5,15 @@
 //! assert_eq!(redactor.redact("DB_PASS=hunter22").0, "DB_PASS=[REDACTED:credential]");
 //! ```
 
+#![warn(missing_docs)]
+
 mod contexts;
 mod looks;
 mod names;
 mod search;
 mod shapes;
 mod stream;
+mod syntax;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -26,7 +29,8 @@ use crate::tables::Tables;
 pub use crate::tables::is_credential;
 
 /// A shorter "key" is a dummy such as `none`, and would match ordinary text.
-pub const SHORTEST_KNOWN_KEY: usize = 8;
+pub const MIN_KNOWN_KEY_BYTES: usize = 8;
+const KEYS_PER_SEARCHER: usize = 64;
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// Where a credential is, and its class.
@@ -38,38 +42,38 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    /// `known_keys` are removed wherever they appear, whatever they look like.
+    /// Makes a redactor that also removes `known_keys`, whatever they look like.
     pub fn new<'a>(known_keys: impl IntoIterator<Item = &'a str>) -> Self {
         let keys: Vec<_> =
-            known_keys.into_iter().filter(|key| key.len() >= SHORTEST_KNOWN_KEY).collect();
-        Self {
-            known_keys: keys.chunks(64).filter_map(|keys| AhoCorasick::new(keys).ok()).collect(),
-        }
+            known_keys.into_iter().filter(|key| key.len() >= MIN_KNOWN_KEY_BYTES).collect();
+        let searchers =
+            keys.chunks(KEYS_PER_SEARCHER).filter_map(|keys| AhoCorasick::new(keys).ok());
+        Self { known_keys: searchers.collect() }
     }
 
-    /// The text without its credentials, and how many there were.
+    /// Returns the text without its credentials, and how many there were.
     pub fn redact(&self, text: &str) -> (String, usize) {
-        let (mut output, found) = (Vec::with_capacity(text.len()), self.find(text.as_bytes()));
-        replace(text.as_bytes(), 0..text.len(), &found, &mut output);
-        (String::from_utf8_lossy(&output).into_owned(), found.len())
+        let found = self.find(text.as_bytes());
+        (with_markers(text.as_bytes(), 0..text.len(), &found), found.len())
     }
 
-    /// Each line on its own, less its share of any credential that spans lines.
+    /// Redacts `lines` as one text, and returns them apart, with the number of credentials.
+    ///
+    /// A credential that spans lines leaves a marker on each of them.
     pub fn redact_lines(&self, lines: &[&str]) -> (Vec<String>, usize) {
         let text = lines.join("\n");
-        let (found, mut start) = (self.find(text.as_bytes()), 0);
-        let clean = |line: &&str| {
-            let (part, mut output) = (start..start + line.len(), Vec::new());
-            start = part.end + 1;
-            let within = found.partition_point(|(range, _)| range.end <= part.start)
-                ..found.partition_point(|(range, _)| range.start < part.end);
-            replace(text.as_bytes(), part, found.get(within).unwrap_or_default(), &mut output);
-            String::from_utf8_lossy(&output).into_owned()
-        };
-        (lines.iter().map(clean).collect(), found.len())
+        let found = self.find(text.as_bytes());
+        let mut clean = Vec::with_capacity(lines.len());
+        let mut start = 0;
+        for line in lines {
+            let end = start + line.len();
+            clean.push(with_markers(text.as_bytes(), start..end, &found));
+            start = end + 1;
+        }
+        (clean, found.len())
     }
 
-    /// The same for a stream of any size, within the limit of [`Self::scan`].
+    /// Copies a stream without its credentials. It fails where [`Self::scan`] does.
     pub fn filter(&self, input: impl Read, output: impl Write) -> io::Result<()> {
         let mut output = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, output);
         self.scan(input, Scope::Everything, |piece| match piece {
@@ -79,7 +83,7 @@ impl Redactor {
         output.flush()
     }
 
-    /// In order, with none overlapping.
+    /// Returns the credentials in order, with none overlapping.
     fn find(&self, text: &[u8]) -> Vec<Found> {
         let mut found = Vec::new();
         self.find_outside_tables(text, &mut found);
@@ -89,8 +93,9 @@ impl Redactor {
     }
 
     fn find_outside_tables(&self, text: &[u8], found: &mut Vec<Found>) {
-        let known = self.known_keys.iter().flat_map(|keys| keys.find_overlapping_iter(text));
-        found.extend(known.map(|key| (key.range(), "key")));
+        for searcher in &self.known_keys {
+            found.extend(searcher.find_overlapping_iter(text).map(|key| (key.range(), "key")));
+        }
         shapes::find(text, found);
         contexts::find(text, found);
     }
@@ -108,16 +113,21 @@ fn merge(found: &mut Vec<Found>) {
     });
 }
 
-/// Copies `part` less what was found.
-fn replace(text: &[u8], part: Range<usize>, found: &[Found], output: &mut Vec<u8>) {
+/// Copies `part` of the text, with a marker in place of each credential that reaches into it.
+fn with_markers(text: &[u8], part: Range<usize>, found: &[Found]) -> String {
+    let mut output = Vec::with_capacity(part.len());
     let mut done = part.start;
-    for (range, class) in
-        found.iter().filter(|(range, _)| range.end > part.start && range.start < part.end)
-    {
-        output.extend(
-            [&text[done..range.start.max(done)], b"[REDACTED:", class.as_bytes(), b"]"].concat(),
-        );
+    let first = found.partition_point(|(range, _)| range.end <= part.start);
+    for (range, class) in &found[first..] {
+        if range.start >= part.end {
+            break;
+        }
+        output.extend_from_slice(&text[done..range.start.max(done)]);
+        output.extend_from_slice(b"[REDACTED:");
+        output.extend_from_slice(class.as_bytes());
+        output.push(b']');
         done = range.end;
     }
-    output.extend(&text[done..part.end.max(done)]);
+    output.extend_from_slice(&text[done..part.end.max(done)]);
+    String::from_utf8_lossy(&output).into_owned()
 }

@@ -6,12 +6,12 @@ use aho_corasick::{AhoCorasick, MatchKind, packed};
 
 /// The text is lowered in pieces that stay in the processor's cache.
 const PIECE_BYTES: usize = 32 << 10;
-/// The vector search tells words by as many first bytes as the shortest has, and two are too few.
+/// The vector search compares only as many bytes as its shortest word has, and two match too often.
 const MIN_WORD_BYTES: usize = 3;
 
 enum Engine {
     Vector(packed::Searcher),
-    /// For processors that lack the instructions.
+    /// The fallback for processors that lack the instructions.
     Automaton(AhoCorasick),
 }
 
@@ -41,9 +41,9 @@ impl Engine {
 pub struct Searcher<T> {
     engine: Engine,
     meanings: Vec<T>,
-    /// These are looked for one by one.
+    /// The words that are too short for the engine, which are looked for one by one.
     short_words: Vec<(&'static str, T)>,
-    longest: usize,
+    max_word_bytes: usize,
 }
 
 impl<T: Copy> Searcher<T> {
@@ -51,21 +51,23 @@ impl<T: Copy> Searcher<T> {
         let (short_words, others): (Vec<_>, Vec<_>) =
             words.into_iter().partition(|(word, _)| word.len() < MIN_WORD_BYTES);
         let (words, meanings): (Vec<_>, Vec<_>) = others.into_iter().unzip();
-        let longest = words.iter().map(|word| word.len()).max().unwrap_or(MIN_WORD_BYTES);
-        Self { engine: Engine::new(&words), meanings, short_words, longest }
+        let max_word_bytes = words.iter().map(|word| word.len()).max().unwrap_or(MIN_WORD_BYTES);
+        Self { engine: Engine::new(&words), meanings, short_words, max_word_bytes }
     }
 
-    /// In the order in which they start.
+    /// Returns the place and the meaning of each word, in the order in which they start.
     pub fn find_iter(&self, text: &[u8]) -> impl Iterator<Item = (Range<usize>, T)> {
         (0..text.len()).step_by(PIECE_BYTES).flat_map(move |start| self.find_in_piece(text, start))
     }
 
     fn find_in_piece(&self, text: &[u8], start: usize) -> Vec<(Range<usize>, T)> {
-        // A search that ignores case cannot use vector instructions, and a copy costs less than that.
-        let lowered =
-            text[start..text.len().min(start + PIECE_BYTES + self.longest)].to_ascii_lowercase();
-        let mut found = Vec::new();
-        for word in self.engine.find_all(&lowered) {
+        // The last word may start in this piece and end in the next.
+        let end = text.len().min(start + PIECE_BYTES + self.max_word_bytes);
+        // A search that ignores case cannot use vector instructions, so a copy is cheaper.
+        let lowered = text[start..end].to_ascii_lowercase();
+        let words = self.engine.find_all(&lowered);
+        let mut found = Vec::with_capacity(words.len());
+        for word in words {
             found.push((start + word.start()..start + word.end(), self.meanings[word.pattern()]));
         }
         for (word, meaning) in &self.short_words {

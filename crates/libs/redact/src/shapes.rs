@@ -1,25 +1,41 @@
 //! Credentials that can be told by their shape alone.
 
-use crate::Found;
-use crate::looks::{contains, is_placeholder, is_random, longest_run, span, switches};
+use std::ops::Range;
+use std::sync::LazyLock;
 
-const SHORTEST: usize = 20;
-const VENDOR_PREFIXES: &str = "sk- sk_ rk_live_ rk_test_ csk- gsk_ xai- pplx- nvapi- r8_ hf_ AIza GOCSPX- ya29. ghp_ gho_ ghu_ ghs_ ghr_ \
-    github_pat_ glpat- gldt- glrt- glptt- glsa_ glc_ xoxb- xoxa- xoxp- xoxr- xoxs- xoxe xapp- whsec_ SG. npm_ pypi- rubygems_ dop_v1_ \
-    doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ hvs. hvb. hvr. dp.pt. dp.st. dckr_pat_ lin_api_ ntn_ sq0atp- sq0csp- PMAK- ATATT ATBB \
-    AGE-SECRET-KEY-1 sntrys_ sntryu_ sbp_ nfp_ figd_ pul- tskey- xkeysib- NRAK- pscale_ fm2_ sk.eyJ ops_eyJ dapi CCIPAT_ AKCp";
+use crate::Found;
+use crate::looks::{
+    contains, has_lowercase, has_uppercase, is_placeholder, is_random, longest_run, span,
+    span_back, switches,
+};
+
+const MIN_TOKEN_BYTES: usize = 20;
+/// How far into a run of token bytes a vendor's prefix is looked for.
+const MAX_LEAD_BYTES: usize = 64;
+/// The bounds on a key that has neither a prefix nor a name.
+const MIN_BARE_KEY_BYTES: usize = 40;
+const MAX_BARE_KEY_BYTES: usize = 200;
+const VENDOR_PREFIXES: &str = "sk- sk_ rk_live_ rk_test_ csk- gsk_ xai- pplx- nvapi- r8_ hf_ AIza \
+    GOCSPX- ya29. ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- gldt- glrt- glptt- glsa_ glc_ xoxb- \
+    xoxa- xoxp- xoxr- xoxs- xoxe xapp- whsec_ SG. npm_ pypi- rubygems_ dop_v1_ doo_v1_ dor_v1_ \
+    shpat_ shpss_ shpca_ shppa_ hvs. hvb. hvr. dp.pt. dp.st. dckr_pat_ lin_api_ ntn_ sq0atp- \
+    sq0csp- PMAK- ATATT ATBB AGE-SECRET-KEY-1 sntrys_ sntryu_ sbp_ nfp_ figd_ pul- tskey- \
+    xkeysib- NRAK- pscale_ fm2_ sk.eyJ ops_eyJ dapi CCIPAT_ AKCp";
 /// A prefix with one of these parts marks a credential, whoever issued it.
 const SECRET_PARTS: [&str; 10] =
     ["sk", "key", "pat", "api", "secret", "token", "tok", "live", "prod", "apikey"];
-/// And these mark an id or a hash.
+/// A prefix with one of these parts marks an id or a hash.
 const PUBLIC_PARTS: [&str; 28] = [
     "msg", "toolu", "srvtoolu", "req", "call", "chatcmpl", "resp", "run", "file", "user", "org",
     "cus", "evt", "sub", "price", "pk", "pi", "cs", "id", "dpl", "sha256", "sha384", "sha512",
     "sha1", "sha", "git", "rev", "hash",
 ];
+/// SSH's public keys, hexadecimal numbers and IPFS's hashes start with these.
+const PUBLIC_STARTS: [&str; 3] = ["AAAA", "0x", "Qm"];
 
 const IN_TOKEN: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
+    let mut table = [false; 256];
+    let mut byte = 0u8;
     while byte < 128 {
         table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
         byte += 1;
@@ -27,165 +43,205 @@ const IN_TOKEN: [bool; 256] = {
     table
 };
 
+static PREFIXES_BY_FIRST_BYTE: LazyLock<Vec<Vec<&str>>> = LazyLock::new(|| {
+    let mut prefixes = vec![Vec::new(); 128];
+    for prefix in VENDOR_PREFIXES.split_whitespace() {
+        prefixes[usize::from(prefix.as_bytes()[0])].push(prefix);
+    }
+    prefixes
+});
+
+fn in_token(byte: u8) -> bool {
+    IN_TOKEN[usize::from(byte)]
+}
+
 pub fn find(text: &[u8], found: &mut Vec<Found>) {
-    let in_token = |byte: &&u8| IN_TOKEN[usize::from(**byte)];
     let mut start = 0;
-    while let Some(probe) = text.get(start..start + SHORTEST) {
-        // From the end, so that most short words are never looked at.
-        let run = probe.iter().rev().take_while(in_token).count();
-        if run < SHORTEST {
-            start += SHORTEST - run;
+    while let Some(probe) = text.get(start..start + MIN_TOKEN_BYTES) {
+        // The probe is read from its end, so that most short words are never looked at.
+        let run = span_back(probe, in_token);
+        if run < MIN_TOKEN_BYTES {
+            start += MIN_TOKEN_BYTES - run;
             continue;
         }
-        let end = start + text[start..].iter().take_while(in_token).count();
-        found.extend(secret_in(text, start, end).map(|range| (range, "token")));
+        let mut end = start + MIN_TOKEN_BYTES;
+        end += text[end..].iter().take_while(|&&byte| in_token(byte)).count();
+        if let Some(range) = credential_in(text, start..end) {
+            found.push((range, "token"));
+        }
         start = end;
     }
 }
 
-fn secret_in(text: &[u8], start: usize, end: usize) -> Option<std::ops::Range<usize>> {
-    let end = end - text[start..end].iter().rev().take_while(|&&byte| byte == b'.').count();
-    // An escape such as `\n`, `%3D` or a colour code runs into the token.
-    let escape = match (start.checked_sub(1).map(|before| text[before]), &text[start..end]) {
-        (Some(b'\\'), [b'u', ..]) => 5,
-        (Some(b'\\'), _) => 1,
-        (Some(b'%'), _) => 2,
-        (Some(b'[' | b';'), [b'0'..=b'9', b'm', ..]) => 2,
-        (Some(b'[' | b';'), [b'0'..=b'9', b'0'..=b'9', b'm', ..]) => 3,
-        (Some(b':'), word @ [b'A', b'A', ..])
-            if word.len() >= 34 && start > 1 && text[start - 2].is_ascii_digit() =>
-        {
-            return Some(
-                start
-                    - 1
-                    - text[..start - 1]
-                        .iter()
-                        .rev()
-                        .take_while(|byte| byte.is_ascii_digit())
-                        .count()..end,
-            );
+/// Finds the credential in `run`, which is a whole run of the bytes that tokens are made of.
+fn credential_in(text: &[u8], mut run: Range<usize>) -> Option<Range<usize>> {
+    // Full stops at the end belong to the sentence.
+    run.end -= span_back(&text[run.clone()], |byte| byte == b'.');
+    if let Some(start) = telegram_token_start(text, &run) {
+        return Some(start..run.end);
+    }
+    let start = credential_start(text, &run)?;
+    // A body in base64 goes on past the run.
+    if matches!(text.get(run.end), Some(b'=' | b'+')) {
+        let in_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"=+/".contains(&byte);
+        run.end += span(&text[run.end..], in_base64);
+    }
+    Some(start..run.end)
+}
+
+/// A Telegram bot's token is its id, a colon, and a body that starts with `AA`.
+fn telegram_token_start(text: &[u8], run: &Range<usize>) -> Option<usize> {
+    let before_colon = text[..run.start].strip_suffix(b":")?;
+    if run.len() < 34 || !text[run.clone()].starts_with(b"AA") {
+        return None;
+    }
+    match span_back(before_colon, |byte| byte.is_ascii_digit()) {
+        0 => None,
+        digits => Some(before_colon.len() - digits),
+    }
+}
+
+fn credential_start(text: &[u8], run: &Range<usize>) -> Option<usize> {
+    let is_long_enough = |at: usize| at + MIN_TOKEN_BYTES <= run.end;
+    let is_known = |at: usize| is_long_enough(at) && has_known_shape(&text[at..run.end]);
+    if is_known(run.start) {
+        return Some(run.start);
+    }
+    let start = run.start + escape_length(text, run);
+    if start > run.start && is_known(start) {
+        return Some(start);
+    }
+    let is_in_base64 =
+        matches!(text[..run.start], [.., last, b'+'] if last.is_ascii_alphanumeric());
+    if is_long_enough(start) && !is_in_base64 && has_general_shape(&text[start..run.end]) {
+        return Some(start);
+    }
+    // A vendor's token may be joined to a word before it, as in `old-ghp_…`.
+    for at in run.start + 1..run.end.min(run.start + MAX_LEAD_BYTES) {
+        if !text[at - 1].is_ascii_alphanumeric() && is_known(at) {
+            return Some(at);
         }
+    }
+    if is_bare_key(text, start..run.end) { Some(start) } else { None }
+}
+
+/// Counts the bytes at the start of `run` that end an escape, such as `\n`, `%3D` or a colour code.
+fn escape_length(text: &[u8], run: &Range<usize>) -> usize {
+    match (text[..run.start].last(), &text[run.clone()]) {
+        (Some(b'\\'), [b'u', ..]) => "u0000".len(),
+        (Some(b'\\'), _) => "n".len(),
+        (Some(b'%'), _) => "3D".len(),
+        (Some(b'[' | b';'), [b'0'..=b'9', b'm', ..]) => "0m".len(),
+        (Some(b'[' | b';'), [b'0'..=b'9', b'0'..=b'9', b'm', ..]) => "31m".len(),
         _ => 0,
-    };
-    let after_marks =
-        (start + 1..end.min(start + 64)).filter(|&at| !text[at - 1].is_ascii_alphanumeric());
-    let mut starts =
-        [start, start + escape].into_iter().chain(after_marks).filter(|at| at + SHORTEST <= end);
-    let is_in_base64 = start > 0
-        && text[start - 1] == b'+'
-        && start > 1
-        && text[start - 2].is_ascii_alphanumeric();
-    let is_secret = |&at: &usize| {
-        has_known_shape(&text[at..end])
-            || at == start + escape && !is_in_base64 && has_general_shape(&text[at..end])
-    };
-    let at = starts
-        .find(is_secret)
-        .or_else(|| stands_alone(text, start + escape, end).then_some(start + escape))?;
-    let has_base64_tail = text.get(end).is_some_and(|byte| b"=+".contains(byte));
-    Some(
-        at..end
-            + span(&text[end..], |byte| {
-                has_base64_tail && (byte.is_ascii_alphanumeric() || b"=+/".contains(&byte))
-            }),
-    )
+    }
 }
 
-/// A long run of mixed case and digits that is no piece of base64, a path or an id.
-fn stands_alone(text: &[u8], start: usize, end: usize) -> bool {
-    let Some(word) =
-        text.get(start..end).filter(|word| word.len() >= 40 && longest_run(word) >= 40)
-    else {
+/// Whether `place` holds a long run of mixed case and digits that is not base64, a path or an id.
+fn is_bare_key(text: &[u8], place: Range<usize>) -> bool {
+    if !(MIN_BARE_KEY_BYTES..=MAX_BARE_KEY_BYTES).contains(&place.len()) {
         return false;
-    };
-    let (before, after) = (text[..start].last().unwrap_or(&b' '), text.get(end).unwrap_or(&b'\n'));
-    let is_whole_line = b"\nn".contains(before) && b"\r\n\\".contains(after);
-    let is_base64 = b"+/,:".contains(before)
-        || b"+/=".contains(after)
-        || is_whole_line && !word.contains(&b'.');
-    let is_mixed =
-        word.iter().any(u8::is_ascii_uppercase) && word.iter().any(u8::is_ascii_lowercase);
-    let is_public = ["AAAA", "0x", "Qm"]
-        .iter()
-        .chain(&PUBLIC_PARTS)
-        .any(|start| word.starts_with(start.as_bytes()))
-        || contains(&text[start.saturating_sub(16)..start], "ssh-");
-    word.len() <= 200
-        && is_mixed
-        && !is_base64
-        && !is_public
-        && is_random(word)
-        && switches(word) * 4 >= word.len()
+    }
+    let word = &text[place.clone()];
+    if longest_run(word) < MIN_BARE_KEY_BYTES || !has_mixed_case(word) {
+        return false;
+    }
+    if is_piece_of_base64(text, &place) {
+        return false;
+    }
+    let mut public_starts = PUBLIC_STARTS.iter().chain(&PUBLIC_PARTS);
+    if public_starts.any(|start| word.starts_with(start.as_bytes())) {
+        return false;
+    }
+    // A public key follows its type, such as `ssh-ed25519`.
+    if contains(&text[place.start.saturating_sub(16)..place.start], "ssh-") {
+        return false;
+    }
+    is_random(word) && switches(word) * 4 >= word.len()
 }
 
-fn has_known_shape(word: &[u8]) -> bool {
-    static PREFIXES: std::sync::LazyLock<Vec<Vec<&str>>> = std::sync::LazyLock::new(|| {
-        let mut by_first_byte = vec![Vec::new(); 128];
-        VENDOR_PREFIXES
-            .split_whitespace()
-            .for_each(|prefix| by_first_byte[usize::from(prefix.as_bytes()[0])].push(prefix));
-        by_first_byte
-    });
-    let body = PREFIXES[usize::from(word[0])]
-        .iter()
-        .find_map(|prefix| word.strip_prefix(prefix.as_bytes()));
-    if body.is_some_and(|body| {
-        body.len() >= 16
-            && (longest_run(body) >= 16 || switches(body) >= 3)
-            && !is_placeholder(body)
-    }) {
+fn is_piece_of_base64(text: &[u8], place: &Range<usize>) -> bool {
+    let before = text[..place.start].last().unwrap_or(&b' ');
+    let after = text.get(place.end).unwrap_or(&b'\n');
+    if b"+/,:".contains(before) || b"+/=".contains(after) {
         return true;
     }
-    let lengths = || word.split(|&byte| byte == b'.').map(<[u8]>::len).take(6).collect::<Vec<_>>();
+    // Base64 is often wrapped, with real line breaks or with `\n`.
+    let is_whole_line = b"\nn".contains(before) && b"\r\n\\".contains(after);
+    is_whole_line && !text[place.clone()].contains(&b'.')
+}
+
+fn has_mixed_case(word: &[u8]) -> bool {
+    has_uppercase(word) && has_lowercase(word)
+}
+
+fn is_hexadecimal(word: &[u8]) -> bool {
+    word.iter().all(u8::is_ascii_hexdigit)
+}
+
+/// Whether `word` has the shape of one vendor's tokens.
+fn has_known_shape(word: &[u8]) -> bool {
+    if has_vendor_prefix(word) {
+        return true;
+    }
     match word {
-        [b'e', b'y', b'J', ..] => lengths().len() >= 3,
+        // A JSON Web Token has three parts.
+        [b'e', b'y', b'J', ..] => part_lengths(word).len() >= 3,
+        // This is the id of an AWS key.
         [b'A', b'K' | b'S', b'I', b'A', rest @ ..] => {
             rest.len() == 16
                 && rest.iter().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
         }
-        // Mailchimp, Discord and Z.ai.
-        _ if word.len() <= 37 && word.get(32..35) == Some(b"-us") => {
-            word[..32].iter().all(u8::is_ascii_hexdigit)
-        }
+        // Mailchimp's keys end in their data centre.
+        _ if word.len() <= 37 && word.get(32..35) == Some(b"-us") => is_hexadecimal(&word[..32]),
+        // Discord's tokens hold an id, a time and a signature.
         [b'M' | b'N' | b'O', ..] if word.len() >= 59 => {
-            matches!(lengths()[..], [23..=28, 6, 27..=64])
+            matches!(part_lengths(word)[..], [23..=28, 6, 27..=64])
         }
-        _ => {
-            word.len() == 49
-                && lengths() == [32, 16]
-                && word[..32].iter().all(u8::is_ascii_hexdigit)
-        }
+        // Z.ai's keys hold an id and a secret.
+        _ => word.len() == 49 && part_lengths(word) == [32, 16] && is_hexadecimal(&word[..32]),
     }
 }
 
-/// Most vendors now issue a short lower-case prefix and a long random body.
-fn has_general_shape(word: &[u8]) -> bool {
-    let is_mark = |byte: &u8| b"_-".contains(byte);
-    let is_label = |part: &&[u8]| {
-        (2..=10).contains(&part.len())
-            && part[0].is_ascii_lowercase()
-            && !part.iter().any(u8::is_ascii_uppercase)
-            && switches(part) <= 1
-    };
-    let labels: Vec<_> = word.split(is_mark).take(4).take_while(is_label).collect();
-    let Some(body) =
-        word.get(labels.iter().map(|label| label.len() + 1).sum()..).filter(|_| !labels.is_empty())
-    else {
+/// Returns the lengths of the first few parts between full stops.
+fn part_lengths(word: &[u8]) -> Vec<usize> {
+    word.split(|&byte| byte == b'.').map(<[u8]>::len).take(6).collect()
+}
+
+fn has_vendor_prefix(word: &[u8]) -> bool {
+    let prefixes = &PREFIXES_BY_FIRST_BYTE[usize::from(word[0])];
+    let Some(body) = prefixes.iter().find_map(|prefix| word.strip_prefix(prefix.as_bytes())) else {
         return false;
     };
-    let has_any = |parts: &[&str]| {
-        labels.iter().any(|label| parts.iter().any(|part| part.as_bytes() == *label))
-    };
-    let is_mixed =
-        body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
-    let is_tagged_hex = matches!(labels[..], [label] if label.len() <= 4 && word[label.len()] == b'_')
-        && longest_run(body) >= 40;
-    let is_telling = is_mixed && body.len() >= 30
-        || is_tagged_hex
-        || has_any(&SECRET_PARTS) && labels.len() <= 3 && longest_run(body) >= 24;
+    body.len() >= 16 && (longest_run(body) >= 16 || switches(body) >= 3) && !is_placeholder(body)
+}
+
+/// Whether `word` is a short lower-case prefix and a long random body, as most vendors now issue.
+fn has_general_shape(word: &[u8]) -> bool {
+    let parts = word.split(|byte| b"_-".contains(byte));
+    let prefix: Vec<_> = parts.take(4).take_while(|part| is_prefix_part(part)).collect();
+    if prefix.is_empty() {
+        return false;
+    }
+    let prefix_length: usize = prefix.iter().map(|part| part.len() + 1).sum();
+    let Some(body) = word.get(prefix_length..) else { return false };
+    let prefix_has = |known: &[&str]| known.iter().any(|part| prefix.contains(&part.as_bytes()));
+
+    let is_long_and_mixed = body.len() >= 30 && has_mixed_case(body);
+    let has_short_tag = matches!(prefix[..], [tag] if tag.len() <= 4 && word[tag.len()] == b'_');
+    let is_telling = is_long_and_mixed
+        || (has_short_tag && longest_run(body) >= 40)
+        || (prefix.len() <= 3 && prefix_has(&SECRET_PARTS) && longest_run(body) >= 24);
     is_telling
         && !body.contains(&b'.')
-        && !has_any(&PUBLIC_PARTS)
+        && !prefix_has(&PUBLIC_PARTS)
         && is_random(body)
         && switches(body) * 5 >= body.len()
+}
+
+fn is_prefix_part(part: &[u8]) -> bool {
+    (2..=10).contains(&part.len())
+        && part[0].is_ascii_lowercase()
+        && !has_uppercase(part)
+        && switches(part) <= 1
 }

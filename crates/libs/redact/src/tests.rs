@@ -4,7 +4,7 @@ use proptest::test_runner::RngSeed;
 use super::Redactor;
 use super::stream::BLOCK;
 
-/// Put together here, so that no scanner takes this file for a leak.
+/// The key is put together here, so that no scanner takes this file for a leak.
 fn made_up(length: usize) -> String {
     "q7Zk2MxB9vTn4RcW".chars().cycle().take(length).collect()
 }
@@ -89,15 +89,28 @@ fn code_ids_and_personal_data_stay() {
 #[test]
 fn a_stream_gives_the_same_result_across_its_blocks() {
     let text = format!("a line\nTOKEN={}\n", made_up(41)).repeat(BLOCK / 20);
-    let (redactor, mut streamed) = (Redactor::new([]), Vec::new());
+    let redactor = Redactor::new([]);
+    let mut streamed = Vec::new();
     redactor.filter(text.as_bytes(), &mut streamed).unwrap();
     assert!(streamed == redactor.redact(&text).0.as_bytes());
 }
 
+/// A pattern for texts that are made of cues and of the punctuation that the rules look at.
+const JUMBLE: &str = concat!(
+    "(password|token|value|sk-|://| -p| -u |mysql|is |cookie:|Bearer |-----BEGIN PRIVATE KEY",
+    r#"|q7Zk2MxB9v|[=:"'\\ \n@<>|,.%é(]){0,14}"#,
+);
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 3_000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 3_000,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
     #[test]
-    fn no_text_is_garbled(text in r#"(password|token|value|sk-|://| -p| -u |mysql|is |cookie:|Bearer |-----BEGIN PRIVATE KEY|q7Zk2MxB9v|[=:"'\\ \n@<>|,.%é(]){0,14}"#) {
+    fn no_text_is_garbled(text in JUMBLE) {
         let (clean, _) = Redactor::new([]).redact(&text);
         prop_assert!(!clean.contains('\u{fffd}'), "{clean}");
     }

@@ -66,6 +66,6 @@ impl Scrubber {
 /// For words that skip the built-in redactor.
 pub fn without_keys(keys: &[String], words: String) -> String {
     keys.iter()
-        .filter(|key| key.len() >= redact::SHORTEST_KNOWN_KEY)
+        .filter(|key| key.len() >= redact::MIN_KNOWN_KEY_BYTES)
         .fold(words, |words, key| words.replace(key, "[REDACTED:key]"))
 }

@@ -25,10 +25,10 @@ pub enum Kind {
 
 /// A word that ends in one of these means a password, as in `Benutzerkennwort`.
 static PASSWORD_ENDINGS: Words = Words::new(
-    "password passwords passwd passphrase passwordhash pswd passwort kennwort \
-    motdepasse contraseña contrasena contrasenya senha wachtwoord lösenord losenord passord salasana adgangskode \
-    hasło haslo heslo jelszó parola parolă şifre sifre lozinka пароль 密码 密碼 口令 密钥 パスワード 비밀번호 סיסמה \
-    المرور totp otpauth psk",
+    "password passwords passwd passphrase passwordhash pswd passwort kennwort motdepasse \
+    contraseña contrasena contrasenya senha wachtwoord lösenord losenord passord salasana \
+    adgangskode hasło haslo heslo jelszó parola parolă şifre sifre lozinka пароль 密码 密碼 口令 \
+    密钥 パスワード 비밀번호 סיסמה المرور totp otpauth psk",
 );
 const PASSWORD_PHRASES: [[&str; 2]; 6] = [
     ["de", "passe"],
@@ -40,8 +40,9 @@ const PASSWORD_PHRASES: [[&str; 2]; 6] = [
 ];
 /// What may follow the telling word without changing what the cells are.
 static FORMS: Words = Words::new(
-    "hash hashed digest salt plain plaintext clear cleartext text raw enc encrypted encoded crypt \
-    md sha bcrypt confirm confirmation again current temp temporary initial default value old new neu alt",
+    "hash hashed digest salt plain plaintext clear cleartext text raw enc encrypted encoded \
+    crypt md sha bcrypt confirm confirmation again current temp temporary initial default value \
+    old new neu alt",
 );
 /// With one of these before it, a `key` or a `token` can only be a credential.
 static ISSUERS: Words = Words::new(
@@ -50,8 +51,8 @@ static ISSUERS: Words = Words::new(
 /// With one of these before it, the word is part of a sentence or the name of a flag.
 static NOT_HEADINGS: Words = Words::new(
     "has have is no use uses needs need require requires must reset forgot forgotten change \
-    changed update wrong invalid bad failed incorrect expired missing weak enter the a an my and or with without \
-    num count total return grep define char const struct param",
+    changed update wrong invalid bad failed incorrect expired missing weak enter the a an my and \
+    or with without num count total return grep define char const struct param",
 );
 /// With one of these after it, the column is about a password and holds none.
 static FACTS: Words = Words::new(
@@ -60,13 +61,15 @@ static FACTS: Words = Words::new(
 /// Common headings, whose company shows that a row is a header.
 static FAMILIAR: Words = Words::new(
     "id uid uuid no name names user username userid usr login logon email mail account url uri \
-    site website host hostname server port title note notes comment comments description role group grouping folder \
-    type status created updated modified date time age phone address city country service system database db app \
-    application domain owner extra env environment namespace region department company customer client employee \
-    first last firstname lastname surname product item sku price qty quantity amount total count score category \
-    label key field setting value year month order ip ssid vendor provider team project person nom prénom utilisateur identifiant \
-    benutzer benutzername vorname nachname usuario usuário nombre nome correo utente naam gebruiker логин имя \
-    пользователь 用户名 用户 账号 姓名 邮箱 名前 ユーザー名 이름 아이디",
+    site website host hostname server port title note notes comment comments description role \
+    group grouping folder type status created updated modified date time age phone address city \
+    country service system database db app application domain owner extra env environment \
+    namespace region department company customer client employee first last firstname lastname \
+    surname product item sku price qty quantity amount total count score category label key \
+    field setting value year month order ip ssid vendor provider team project person nom prénom \
+    utilisateur identifiant benutzer benutzername vorname nachname usuario usuário nombre nome \
+    correo utente naam gebruiker логин имя пользователь 用户名 用户 账号 姓名 邮箱 名前 \
+    ユーザー名 이름 아이디",
 );
 
 /// A list of words with spaces between them, indexed when it is first needed.

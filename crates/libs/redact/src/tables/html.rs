@@ -159,7 +159,7 @@ fn span_of(attributes: &[u8], name: &str) -> usize {
     digits.fold(0, |number, digit| number * 10 + usize::from(digit - b'0')).max(1)
 }
 
-/// Without the tags around it. A form's field shows nothing.
+/// Leaves out the tags around a cell's text. A form's field has no text.
 fn shown_text(text: &[u8], content: Range<usize>) -> Range<usize> {
     let mut shown = lines::trim(text, content);
     while text[shown.clone()].starts_with(b"<")

@@ -1,4 +1,5 @@
-//! Tables in JSON or in Python's notation: names and then rows, one list for each column, or records.
+//! Tables in JSON or in Python's notation: names and then rows, one list for each column, or
+//! records.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -21,7 +22,8 @@ const NAME_KEYS: [&str; 5] = ["name", "text", "title", "label", "field"];
 type Kinds = Vec<Option<Kind>>;
 
 enum State {
-    /// The names are known, and the rows are under a later key. The depth is counted from the names.
+    /// The names are known, and the rows are under a later key. The depth is counted from the
+    /// names.
     Seeking {
         kinds: Kinds,
         depth: isize,
@@ -169,7 +171,8 @@ impl Reader {
         self.at = tokens.at;
     }
 
-    /// Some programs write the rows first, so the names are looked for in what is in view after them.
+    /// Some programs write the rows first, so the names are looked for in what is in view after
+    /// them.
     fn open_at_rows(&mut self, mut tokens: Tokens) {
         if tokens.at < self.rows_from || !tokens.take_mark(b'[') || tokens.peek_byte() != Some(b'[')
         {

@@ -69,7 +69,8 @@ struct Table {
 pub struct Reader {
     pub at: usize,
     table: Option<Table>,
-    /// The table that was open before. A row of it may have been mistaken for a header, so it is read too.
+    /// The table that was open before. A row of it may have been mistaken for a header, so it is
+    /// read too.
     earlier: Option<Table>,
 }
 
@@ -115,7 +116,8 @@ impl Reader {
                 return ControlFlow::Break(());
             }
             Reading::Row(row) if table.is_ended_by(lines, &row, has_cue) => {
-                // The line heads another table. If that has no credentials, there is nothing to open.
+                // The line heads another table. If that has no credentials, there is nothing to
+                // open.
                 self.earlier = None;
                 if !has_cue || !self.open(view.text, line.start, secrets) {
                     self.at = row.next;
@@ -183,7 +185,8 @@ impl Reader {
         }
     }
 
-    /// Opens the table that the line at `start` begins, if it begins one, and moves past its header.
+    /// Opens the table that the line at `start` begins, if it begins one, and moves past its
+    /// header.
     fn open(&mut self, text: &[u8], start: usize, secrets: &mut Secrets) -> bool {
         let lines = Lines::near(text, start);
         let line = lines.at(start);
@@ -275,7 +278,8 @@ impl Table {
         reading
     }
 
-    /// Whether `row` is really the next table's header. To say so wrongly would leak every later row.
+    /// Whether `row` is really the next table's header. To say so wrongly would leak every later
+    /// row.
     fn is_ended_by(&self, lines: Lines, row: &Row, has_cue: bool) -> bool {
         let cells = || row.cells.iter().map(|cell| &lines.text[cell.clone()]);
         if row.cells.len() < 2 {
@@ -310,7 +314,8 @@ fn may_open(text: &[u8], line: &Line, cues: &[usize]) -> bool {
     if body.len() > MAX_HEADER_BYTES || is_log_entry(body) {
         return false;
     }
-    // Single spaces may separate the headings of these lines, and colours or brackets may surround them.
+    // Single spaces may separate the headings of these lines, and colours or brackets may surround
+    // them.
     let is_only_words = body
         .iter()
         .all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b" _-".contains(byte));
@@ -343,7 +348,8 @@ fn has_headings(lines: Lines, line: &Line) -> bool {
     line.body.len() <= MAX_HEADER_BYTES && Header::of(words).is_half_known()
 }
 
-/// A line that starts with a clock time or a brace heads no table, unless a logger printed a drawn one.
+/// A line that starts with a clock time or a brace heads no table, unless a logger printed a drawn
+/// one.
 fn is_log_entry(line: &[u8]) -> bool {
     let is_clock = |part: &[u8]| {
         matches!(part, [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9'])
@@ -375,7 +381,8 @@ fn list_heading(lines: Lines, line: &Line) -> Option<Kind> {
 
 fn read_list_item(lines: Lines, line: &Line, kind: Kind, gap: Gap) -> Reading {
     let shown = lines.shown(line);
-    // psql indents its rows, an empty one too. Otherwise only a lone word goes on after an empty line.
+    // psql indents its rows, an empty one too. Otherwise only a lone word goes on after an empty
+    // line.
     let is_indented = lines.text[line.body.clone()].starts_with(b" ")
         && !lines.text[line.body.clone()].starts_with(b"  ");
     let is_item = match gap {

@@ -1,4 +1,5 @@
-//! Rows printed with one field a line, as by `psql -x`, MySQL's `\G`, `sqlite3 -line` and `Format-List`.
+//! Rows printed with one field a line, as by `psql -x`, MySQL's `\G`, `sqlite3 -line` and
+//! `Format-List`.
 
 use std::ops::Range;
 

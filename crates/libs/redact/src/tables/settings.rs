@@ -8,7 +8,8 @@ use super::cells;
 use super::headings::{self, Kind, MAX_HEADING_BYTES};
 use super::lines::{self, Line, Lines};
 
-/// The value on `line`, if its name is a credential's and the line above has a common field in the same form.
+/// The value on `line`, if its name is a credential's and the line above has a common field in the
+/// same form.
 pub fn find(lines: Lines, line: &Line) -> Option<(Range<usize>, Kind)> {
     let text = lines.text;
     for mark in ["|", "  "] {

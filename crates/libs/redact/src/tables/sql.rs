@@ -1,4 +1,5 @@
-//! Rows in SQL: `INSERT` and `COPY`, with their own list of columns or that of an earlier `CREATE TABLE`.
+//! Rows in SQL: `INSERT` and `COPY`, with their own list of columns or that of an earlier
+//! `CREATE TABLE`.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -321,7 +322,8 @@ fn read_tuple(view: View, mut tokens: Tokens, kinds: &Kinds, secrets: &mut Secre
 
 /// Code that builds a statement closes its own string here, as in `'" + password + "'`.
 fn is_spliced(value: &[u8]) -> bool {
-    matches!(value, [b'"', inner @ .., b'"'] if inner.trim_ascii().first().is_some_and(|byte| b"+.&".contains(byte)))
+    let [b'"', inner @ .., b'"'] = value else { return false };
+    inner.trim_ascii().first().is_some_and(|byte| b"+.&".contains(byte))
 }
 
 fn read_copied(

@@ -79,10 +79,12 @@ fn text_that_only_mentions_credentials_stays() {
 
 #[test]
 fn headings_are_known_in_any_spelling() {
-    let credentials = "Password|PASSWORD|PaSsWoRd|user_password|userPassword|passwd|pwd|pass|API Key|api-key|apikey|\
-        client secret|password_hash|PasswordHash|hashed_password|Password (plain)|**Password**|Password 2|\
-        Password for VPN|u.password|access_token|Secret access key|login_totp|Passwort|Kennwort|Mot de passe|\
-        Contraseña|Senha|Wachtwoord|Hasło|Lösenord|Пароль|ПАРОЛЬ|密码|パスワード|비밀번호";
+    let credentials = "Password|PASSWORD|PaSsWoRd|user_password|userPassword|passwd|pwd|pass|\
+        API Key|api-key|apikey|client secret|password_hash|PasswordHash|hashed_password|\
+        Password (plain)|**Password**|Password 2|Password for VPN|u.password|access_token|\
+        Secret access key|login_totp|Passwort|Kennwort|Mot de passe|\
+        Contraseña|Senha|Wachtwoord|Hasło|Lösenord|\
+        Пароль|ПАРОЛЬ|密码|パスワード|비밀번호";
     for heading in credentials.split('|') {
         let clean = redacted(&format!("name,{heading}\nann,dog\n"));
         assert_eq!(clean, format!("name,{heading}\nann,[REDACTED:credential]\n"));
@@ -148,13 +150,21 @@ fn a_row_that_cannot_be_held_is_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1_500, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 1_500,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn a_quoted_table_loses_exactly_its_passwords(
         separator in "[,;\t|]",
         column in 0..3_usize,
-        rows in prop::collection::vec(["keep[a-c,;|\t\"\n é]{0,6}x", "keep[a-c,;\"é]{0,6}", "Zq[a-c,;|\t\"\n é]{0,6}Zq"], 1..5),
+        rows in prop::collection::vec(
+            ["keep[a-c,;|\t\"\n é]{0,6}x", "keep[a-c,;\"é]{0,6}", "Zq[a-c,;|\t\"\n é]{0,6}Zq"],
+            1..5,
+        ),
     ) {
         let mut text = String::new();
         for mut row in [["name", "note", "password"].map(str::to_owned)].into_iter().chain(rows) {
@@ -169,7 +179,14 @@ proptest! {
     #[test]
     fn a_damaged_table_is_never_garbled(
         sample in prop::sample::select(samples(WITH_CREDENTIALS).collect::<Vec<_>>()),
-        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..12_usize, "[\"'\\\\,|│\n\r\t <>()\\[\\]é\u{1b}]{0,3}"), 1..5),
+        edits in prop::collection::vec(
+            (
+                any::<prop::sample::Index>(),
+                0..12_usize,
+                "[\"'\\\\,|│\n\r\t <>()\\[\\]é\u{1b}]{0,3}",
+            ),
+            1..5,
+        ),
     ) {
         let mut letters: Vec<char> = sample.1.chars().collect();
         for (place, length, insertion) in edits {

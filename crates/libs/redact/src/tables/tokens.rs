@@ -81,7 +81,8 @@ impl Tokens<'_> {
 impl Iterator for Tokens<'_> {
     type Item = Token;
 
-    /// A string that is never closed runs to the end, because a dump may have been cut inside a password.
+    /// A string that is never closed runs to the end, because a dump may have been cut inside a
+    /// password.
     fn next(&mut self) -> Option<Token> {
         let first = self.peek_byte()?;
         let start = self.at;

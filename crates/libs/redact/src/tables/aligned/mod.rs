@@ -143,7 +143,8 @@ impl Aligned {
         Some((Self { folds: vec![headings], lines_read: 0 }, line.next))
     }
 
-    /// pandas and R leave the place above the row numbers empty, and end every cell under its heading's end.
+    /// pandas and R leave the place above the row numbers empty, and end every cell under its
+    /// heading's end.
     fn open_indexed(lines: Lines, line: &Line, header_words: &[Piece]) -> Option<(Self, usize)> {
         let margin = header_words[0].columns.start;
         let first_row = lines.at(line.next);
@@ -207,7 +208,8 @@ impl Aligned {
         }
         row.cells = phrases.iter().map(|phrase| phrase.bytes.clone()).collect();
         row.is_full = lined_up == width;
-        // A value that overflows its column pushes the rest along, and then only their order is left.
+        // A value that overflows its column pushes the rest along, and then only their order is
+        // left.
         let in_order = [&phrases, &words].into_iter().find(|pieces| pieces.len() == width);
         let is_in_place = |place: &Range<usize>| {
             has_lined_up(&phrases, place)

@@ -78,7 +78,8 @@ impl Delimited {
         {
             return Reading::Stray;
         }
-        // Database clients print a line break in a cell as it is, so the rest of the row starts a line.
+        // Database clients print a line break in a cell as it is, so the rest of the row starts a
+        // line.
         if self.dialect.separator == Separator::Byte(b'|') {
             let column = goes_on_from.unwrap_or(0) + cells.len().saturating_sub(1);
             if column + 1 < width {
@@ -92,7 +93,8 @@ impl Delimited {
         if goes_on_from.is_some() && !has_separator {
             return Reading::Row(row);
         }
-        // In a row with too many cells, any cell may have held the separator, so each possible place goes.
+        // In a row with too many cells, any cell may have held the separator, so each possible
+        // place goes.
         let surplus = cells.len().saturating_sub(width);
         for (index, kind) in self.kinds.iter().enumerate().take(cells.len()) {
             if kind.is_some() {
