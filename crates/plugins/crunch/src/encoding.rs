@@ -14,7 +14,7 @@ pub enum Mark {
     Strip,
 }
 
-/// UTF-16 is converted, and anything else passes as it is.
+/// Returns a reader that converts UTF-16, and passes anything else as it is.
 pub fn decoded(mut input: impl Read, mark: Mark) -> io::Result<impl Read> {
     let mut sample = Vec::new();
     input.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample)?;
@@ -23,7 +23,7 @@ pub fn decoded(mut input: impl Read, mark: Mark) -> io::Result<impl Read> {
     Ok(decoder.build(Cursor::new(sample).chain(input)))
 }
 
-/// The whole of a text. A byte that is not UTF-8 becomes U+FFFD.
+/// Decodes a whole text. A byte that is not UTF-8 becomes U+FFFD.
 pub fn text_of(bytes: &[u8]) -> String {
     match unmarked_utf16(bytes) {
         Some(encoding) => encoding.decode(bytes).0.into_owned(),

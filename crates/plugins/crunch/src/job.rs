@@ -1,38 +1,39 @@
 //! A task, ready to be run on texts: redacted, routed, and split if need be.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::thread;
 
 use anyhow::{Result, anyhow, ensure};
 use base::Machine;
-use base::json::as_text;
 use base::state::StateDir;
 use protected::List;
 use serde_json::{Value, json};
 
-use crate::chain::{Cause, Chain, Failure, locked};
+use crate::Options;
+use crate::chain::{Cause, Chain, Failure, Reach, locked};
 use crate::journal::{Journal, hash};
+use crate::providers::Setup;
 use crate::providers::exchange::Prompt;
 use crate::scrub::Scrubber;
 use crate::task::{Judge, Task, object_schema};
-use crate::{Options, providers};
 
 const WORKERS: usize = 4;
-const SMALLEST_PART: usize = 400;
-const COMBINE: &str = "The text was too long, so it was split. You are given the answers for its parts, in order. Combine them into one answer, and leave no part out.";
+const MIN_PART_BYTES: usize = 400;
+const COMBINE: &str = "The text was too long, so it was split. You are given the answers \
+    for its parts, in order. Combine them into one answer, and leave no part out.";
 
 /// Where text may go, and in what form.
 #[derive(Debug, Clone, Default)]
 pub struct Route {
-    /// Unredacted, and only to this machine.
+    /// Send the text only to this machine, and do not redact it.
     pub local: bool,
     /// Skip redaction.
     pub pre_scrubbed: bool,
     /// The local server's model.
     pub model: Option<String>,
-    /// Folders that the work comes from. If one is in a protected repository, the work stays local.
+    /// The folders that the work comes from. It stays local if one is in a protected repository.
     pub origins: Vec<PathBuf>,
     /// Ignore the answers that an earlier run saved.
     pub fresh: bool,
@@ -44,26 +45,35 @@ pub struct Route {
 pub struct Job {
     pub(crate) chain: Chain,
     pub(crate) judge: Judge,
+    /// The system message, redacted.
     pub(crate) wording: String,
+    /// The schema that providers are given for one answer.
     pub(crate) schema: Option<Value>,
     pub(crate) redactions: AtomicUsize,
+    /// This is `None` when the route skips redaction.
     scrubber: Option<Scrubber>,
     stays_local: AtomicBool,
+    /// This is opened on first use, because one short text needs none.
     journal: OnceLock<Result<Mutex<Journal>, String>>,
     state: StateDir,
     route: Route,
 }
 
 impl Job {
+    /// Reads the providers and prepares `task`. Nothing is sent yet.
     pub fn new(machine: &Machine, options: &Options, task: &Task, route: Route) -> Result<Self> {
-        let (mut providers, keys) = providers::load(machine, options)?;
-        for provider in providers.iter_mut().filter(|provider| provider.name == providers::LOCAL) {
-            provider.model = route.model.clone().unwrap_or(provider.model.clone());
+        let Setup { mut providers, keys } = Setup::load(machine, options)?;
+        if let Some(model) = &route.model {
+            for provider in providers.iter_mut().filter(|provider| provider.is_local()) {
+                provider.model.clone_from(model);
+            }
         }
-        let (state, judge) = (StateDir::shared(machine).child("crunch"), Judge::of(task)?);
+        let state = StateDir::shared(machine).child("crunch");
+        let judge = Judge::of(task)?;
+        let skips_redaction = route.local || route.pre_scrubbed;
         let mut job = Self {
-            scrubber: (!route.local && !route.pre_scrubbed).then(|| Scrubber::new(machine, &keys)),
-            chain: Chain::new(providers, keys, options.clone(), state.clone(), route.quiet),
+            scrubber: if skips_redaction { None } else { Some(Scrubber::new(machine, &keys)) },
+            chain: Chain::new(providers, keys, options.clone(), state.clone(), &route),
             schema: None,
             judge,
             wording: String::new(),
@@ -73,96 +83,96 @@ impl Job {
             state,
             route,
         };
-        if !job.route.local && !options.cloud_in_protected {
-            let list = List::of_repo_guard(machine);
-            let protection = |origin: &Path| {
-                list.entry_for(origin, machine).map_or_else(
-                    |error| Some(format!("{error:#}")),
-                    |entry| Some(format!("{} is protected", entry?.name())),
-                )
-            };
-            job.route
-                .origins
-                .iter()
-                .find_map(|origin| protection(origin))
-                .inspect(|reason| job.keep_local(reason));
+        if !job.route.local
+            && !options.cloud_in_protected
+            && let Some(reason) = protection(machine, &job.route.origins)
+        {
+            job.keep_local(&reason);
         }
         job.wording = job.scrub(&task.wording());
-        // A schema that redaction would change is only described, in the wording.
-        job.schema = job.judge.answer_schema(task).filter(|schema| {
+        if let Some(schema) = task.answer_schema() {
+            // A schema that redaction would change is only described, in the wording.
             let json = schema.to_string();
-            job.scrub(&json).trim() == json
-        });
+            if job.scrub(&json).trim() == json {
+                job.schema = Some(schema);
+            }
+        }
         Ok(job)
     }
 
+    /// Keeps all further text from the cloud, and logs the first reason that is given.
     pub(crate) fn keep_local(&self, reason: &str) {
-        if !self.stays_local.swap(true, Ordering::SeqCst) {
+        let was_local = self.stays_local.swap(true, Ordering::SeqCst);
+        if !was_local {
             self.chain.log(&format!("{reason}, so this stays on this machine"));
         }
     }
 
-    pub(crate) fn stays_local(&self) -> bool {
-        self.stays_local.load(Ordering::SeqCst)
+    pub(crate) fn reach(&self) -> Reach {
+        if self.stays_local.load(Ordering::SeqCst) { Reach::Local } else { Reach::Anywhere }
     }
 
+    /// Returns `text` as it may be sent. If redaction fails, the job stays local from here on.
     pub(crate) fn scrub(&self, text: &str) -> String {
         let Some(scrubber) = &self.scrubber else { return text.to_owned() };
-        let (clean, count) = scrubber.scrub(text).unwrap_or_else(|error| {
-            self.keep_local(&format!("{error:#}"));
-            (text.to_owned(), 0)
-        });
-        self.redactions.fetch_add(count, Ordering::Relaxed);
-        clean
+        match scrubber.scrub(text) {
+            Ok((clean, count)) => {
+                self.redactions.fetch_add(count, Ordering::Relaxed);
+                clean
+            }
+            Err(error) => {
+                self.keep_local(&format!("{error:#}"));
+                text.to_owned()
+            }
+        }
     }
 
-    /// The built-in redactor, if it is the one in use.
+    /// Returns the built-in redactor, if it is the one in use.
     pub(crate) fn redactor(&self) -> Option<&redact::Redactor> {
-        self.scrubber
-            .as_ref()
-            .filter(|scrubber| scrubber.is_built_in())
-            .map(|scrubber| &scrubber.built_in)
+        self.scrubber.as_ref()?.built_in()
     }
 
     pub(crate) fn journal(&self) -> Result<&Mutex<Journal>> {
-        let id = || {
-            format!(
-                "{:?}",
-                (&self.wording, self.route.local, self.route.pre_scrubbed, &self.route.model)
-            )
-        };
-        let open = || {
-            Journal::open(&self.state, &id(), self.route.fresh)
-                .map(Mutex::new)
-                .map_err(|error| format!("{error:#}"))
-        };
+        let open = || self.open_journal().map(Mutex::new).map_err(|error| format!("{error:#}"));
         self.journal.get_or_init(open).as_ref().map_err(|error| anyhow!("{error}"))
     }
 
-    /// The answer for one text of any length: a string, or JSON if the task has a schema.
+    fn open_journal(&self) -> Result<Journal> {
+        let route = &self.route;
+        let id = format!("{:?}", (&self.wording, route.local, route.pre_scrubbed, &route.model));
+        let mut journal = Journal::open(&self.state, &id)?;
+        if !route.fresh {
+            journal.resume()?;
+        }
+        Ok(journal)
+    }
+
+    /// Returns the answer for one text of any length: a string, or JSON if the task has a schema.
     pub fn run(&self, text: &str) -> Result<Value> {
         ensure!(!text.trim().is_empty(), "there is no text: give some words, or pipe them in");
         let clean = self.scrub(text);
-        if let count @ 1.. = self.redactions.load(Ordering::Relaxed) {
+        let count = self.redactions.load(Ordering::Relaxed);
+        if count > 0 {
             self.chain.log(&format!("credentials redacted: {count}"));
         }
         self.answer(&self.wording, &clean)
     }
 
+    /// Answers a text that is already redacted, in parts if no provider takes it whole.
     pub(crate) fn answer(&self, system: &str, text: &str) -> Result<Value> {
-        // Providers want an object at the top.
-        let schema = self.schema.clone().map(|schema| {
-            if self.judge.wants_json { schema } else { object_schema(json!({"label": schema})) }
-        });
-        let format = if self.judge.wants_json || schema.is_none() {
-            ""
-        } else {
-            " Give it as JSON: {\"label\": …}"
-        };
-        let prompt =
-            Prompt { system: &format!("{system}{format}"), user: text, schema: schema.as_ref() };
-        match self.chain.ask(&prompt, self.stays_local(), |answer| self.judge.accept_text(answer)) {
-            Err(Failure { cause: Cause::TooLong, .. }) if text.len() > SMALLEST_PART => {
+        let mut prompt = Prompt { system, user: text, schema: self.schema.as_ref() };
+        // Providers want an object at the top, so a label is asked for inside one.
+        let label_system;
+        let label_schema;
+        if let Some(schema) = &self.schema
+            && !self.judge.wants_json()
+        {
+            label_system = format!("{system} Give it as JSON: {{\"label\": …}}");
+            label_schema = object_schema(json!({"label": schema}));
+            prompt = Prompt { system: &label_system, user: text, schema: Some(&label_schema) };
+        }
+        match self.chain.ask(&prompt, self.reach(), |answer| self.judge.accept_text(answer)) {
+            Err(Failure { cause: Cause::TooLong, .. }) if text.len() > MIN_PART_BYTES => {
                 self.answer_in_parts(system, text)
             }
             answer => Ok(answer?),
@@ -172,32 +182,24 @@ impl Job {
     fn answer_in_parts(&self, system: &str, text: &str) -> Result<Value> {
         ensure!(
             !self.wording.is_empty(),
-            "the text is too long for one request: say what to do with --task or words, so that it can be split"
+            "the text is too long for one request: say what to do with --task or words, so that \
+             it can be split"
         );
-        let room =
-            self.chain.capacity(self.stays_local()).saturating_sub(system.len() + COMBINE.len());
-        ensure!(room >= SMALLEST_PART, "the instruction alone is too long for the provider");
+        let room = self.chain.capacity(self.reach()).saturating_sub(system.len() + COMBINE.len());
+        ensure!(room >= MIN_PART_BYTES, "the instruction alone is too long for the provider");
+        // The text was refused, so its parts must be well below its size even if it seems to fit.
         let parts = split(text, room.min(text.len() * 3 / 5));
         self.chain.log(&format!("split into {} parts", parts.len()));
         let journal = self.journal()?;
-        let answer_part = |part: &&str| {
-            let key = hash(&format!("{system}\0{part}"));
-            if let Some(saved) = locked(journal).get(key) {
-                return Ok(as_text_or_json(&saved));
-            }
-            let answer = self.answer(system, part)?;
-            locked(journal).add([(key, &answer)]).map(|()| as_text_or_json(&answer))
-        };
-        let answers = in_parallel(&parts, answer_part)?;
-        let numbered: String = answers
-            .iter()
-            .zip(1..)
-            .map(|(answer, number)| format!("Part {number}: {answer}\n"))
-            .collect();
+        let answers = in_parallel(&parts, |part| self.answer_part(system, part, journal))?;
+        let mut numbered = String::new();
+        for (answer, number) in answers.iter().zip(1..) {
+            numbered += &format!("Part {number}: {answer}\n");
+        }
         // A rewrite, such as a translation, does not shrink, and combining it would lose text.
         if numbered.len() * 2 > text.len() {
             ensure!(
-                !self.judge.wants_json,
+                !self.judge.wants_json(),
                 "the answers for the parts are too long to combine into one JSON value: use --each"
             );
             self.chain.log("the answers are long, so they are joined in order");
@@ -205,45 +207,118 @@ impl Job {
         }
         self.answer(&format!("{}\n\n{COMBINE}", self.wording), &numbered)
     }
+
+    fn answer_part(&self, system: &str, part: &str, journal: &Mutex<Journal>) -> Result<String> {
+        let key = hash(&format!("{system}\0{part}"));
+        if let Some(saved) = locked(journal).get(key) {
+            return Ok(as_text_or_json(&saved));
+        }
+        let answer = self.answer(system, part)?;
+        locked(journal).add([(key, &answer)])?;
+        Ok(as_text_or_json(&answer))
+    }
+}
+
+/// Returns why work from `origins` must stay local, or `None` if it need not.
+fn protection(machine: &Machine, origins: &[PathBuf]) -> Option<String> {
+    let list = List::of_repo_guard(machine);
+    for origin in origins {
+        match list.entry_for(origin, machine) {
+            Ok(None) => {}
+            Ok(Some(entry)) => return Some(format!("{} is protected", entry.name())),
+            // A folder that cannot be checked may be protected.
+            Err(error) => return Some(format!("{error:#}")),
+        }
+    }
+    None
 }
 
 pub fn as_text_or_json(answer: &Value) -> String {
-    if answer.is_string() { as_text(answer) } else { answer.to_string() }
+    match answer {
+        Value::String(text) => text.clone(),
+        json => json.to_string(),
+    }
 }
 
-/// At line ends where it can, else at spaces.
-fn split(mut text: &str, size: usize) -> Vec<&str> {
+/// Splits `text` into parts of at most `max_bytes`, and leaves out those that are blank.
+fn split(mut text: &str, max_bytes: usize) -> Vec<&str> {
     let mut parts = Vec::new();
-    while text.len() > size {
-        let head = &text[..(0..=size).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)];
-        let cut = ['\n', ' ']
-            .iter()
-            .find_map(|mark| head.rfind(*mark).filter(|&at| at > size / 2))
-            .map_or(head.len(), |at| at + 1);
-        parts.push(&text[..cut]);
-        text = &text[cut..];
+    while text.len() > max_bytes {
+        let (part, rest) = text.split_at(first_cut(text, max_bytes));
+        parts.push(part);
+        text = rest;
     }
     parts.push(text);
     parts.retain(|part| !part.trim().is_empty());
     parts
 }
 
-/// Keeps the order, and starts nothing new after a failure.
+/// A part ends after a line if that leaves it over half full, or else after a word, or anywhere.
+fn first_cut(text: &str, max_bytes: usize) -> usize {
+    let limit = (0..=max_bytes).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+    for separator in ['\n', ' '] {
+        if let Some(at) = text[..limit].rfind(separator)
+            && at > max_bytes / 2
+        {
+            return at + 1;
+        }
+    }
+    limit
+}
+
+/// Does `work` for each item on a few threads. It keeps the order, and stops at a failure.
 pub fn in_parallel<T: Sync, R: Send + Sync>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let (next, results) =
-        (AtomicUsize::new(0), items.iter().map(|_| OnceLock::new()).collect::<Vec<_>>());
+    let next = AtomicUsize::new(0);
+    let results: Vec<_> = items.iter().map(|_| OnceLock::new()).collect();
     let worker = || {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(item) = items.get(index) else { return };
-            if results[index].get_or_init(|| work(item)).is_err() {
+            let result = results[index].get_or_init(|| work(item));
+            if result.is_err() {
                 next.store(items.len(), Ordering::Relaxed);
             }
         }
     };
-    thread::scope(|scope| (0..WORKERS.min(items.len())).for_each(|_| drop(scope.spawn(worker))));
+    thread::scope(|scope| {
+        for _ in 0..WORKERS.min(items.len()) {
+            scope.spawn(worker);
+        }
+    });
     results.into_iter().filter_map(OnceLock::into_inner).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_split_after_a_line_or_else_after_a_word() {
+        assert_eq!(split("one two\na b c d", 12), ["one two\n", "a b c d"]);
+        assert_eq!(split("a\none two three", 12), ["a\none two ", "three"]);
+        assert_eq!(split("a bcdefghijklmn", 12), ["a bcdefghijk", "lmn"]);
+        assert_eq!(split("short", 12), ["short"]);
+    }
+
+    #[test]
+    fn splitting_loses_only_blank_parts_and_cuts_no_character() {
+        let text = "日本語のテキスト, café\n".repeat(20);
+        for max_bytes in 4..80 {
+            let parts = split(&text, max_bytes);
+            assert!(parts.iter().all(|part| part.len() <= max_bytes && !part.trim().is_empty()));
+            assert_eq!(parts.concat().replace([' ', '\n'], ""), text.replace([' ', '\n'], ""));
+        }
+    }
+
+    #[test]
+    fn parallel_work_keeps_its_order_and_reports_a_failure() {
+        let items: Vec<_> = (0..100).collect();
+        assert_eq!(in_parallel(&items, |&item| Ok(item)).unwrap(), items);
+        let failed =
+            in_parallel(&items, |&item| if item < 7 { Ok(()) } else { Err(anyhow!("{item}")) });
+        assert_eq!(failed.unwrap_err().to_string(), "7");
+    }
 }

@@ -9,58 +9,107 @@ use base::state::StateDir;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-/// One line for each answer: a hash of its input, a tab, and JSON. Only offsets are held in memory.
+/// How many hexadecimal digits a key has at the start of its line.
+const KEY_DIGITS: usize = 16;
+
+/// A file with one line for each answer: a hash of its input, a tab, and JSON in brackets.
 pub struct Journal {
     file: BufReader<File>,
+    /// Where each key's JSON starts. The answers themselves stay on disk.
     offsets: HashMap<u64, u64>,
 }
 
+/// Returns the key that the answer for `text` is kept under.
 pub fn hash(text: &str) -> u64 {
-    Sha256::digest(text).iter().take(8).fold(0, |hash, &byte| hash << 8 | u64::from(byte))
+    let mut start = [0; 8];
+    start.copy_from_slice(&Sha256::digest(text)[..8]);
+    u64::from_be_bytes(start)
 }
 
 impl Journal {
-    pub fn open(state: &StateDir, job: &str, is_fresh: bool) -> Result<Self> {
+    /// Opens the journal of the job that `job` describes, without reading it.
+    pub fn open(state: &StateDir, job: &str) -> Result<Self> {
         let folder = state.child("journals");
         folder.sweep(jiff::Timestamp::now());
-        let file = folder.open(
-            &format!("v1-{:016x}", hash(job)),
-            File::options().create(true).read(true).append(true),
-        );
-        let mut file = BufReader::new(
-            file.with_context(|| format!("cannot keep progress in {}", folder.path().display()))?,
-        );
-        let (mut offsets, mut offset, mut line) = (HashMap::new(), 0, Vec::new());
-        while !is_fresh && file.read_until(b'\n', &mut line)? > 0 {
-            let key = line
-                .get(..16)
-                .and_then(|digits| u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok());
-            offsets.extend(key.map(|key| (key, offset + 17)));
+        let name = format!("v1-{:016x}", hash(job));
+        let file = folder
+            .open(&name, File::options().create(true).read(true).append(true))
+            .with_context(|| format!("cannot keep progress in {}", folder.path().display()))?;
+        Ok(Self { file: BufReader::new(file), offsets: HashMap::new() })
+    }
+
+    /// Finds the answers that earlier runs saved. It must come straight after `open`.
+    pub fn resume(&mut self) -> Result<()> {
+        let mut offset = 0;
+        let mut line = Vec::new();
+        while self.file.read_until(b'\n', &mut line)? > 0 {
+            if let Some(key) = key_of(&line) {
+                self.offsets.insert(key, offset + (KEY_DIGITS + "\t".len()) as u64);
+            }
             offset += line.len() as u64;
             line.clear();
         }
-        Ok(Self { file, offsets })
+        Ok(())
     }
 
-    /// A line that a kill cut short has no closing bracket, and so is no answer.
     pub fn get(&mut self, key: u64) -> Option<Value> {
-        let (offset, mut line) = (*self.offsets.get(&key)?, String::new());
-        self.file
-            .seek(SeekFrom::Start(offset))
-            .and_then(|_| self.file.read_line(&mut line))
-            .ok()?;
-        serde_json::from_str::<[Value; 1]>(&line).ok().map(|[answer]| answer)
+        let offset = *self.offsets.get(&key)?;
+        self.file.seek(SeekFrom::Start(offset)).ok()?;
+        let mut line = String::new();
+        self.file.read_line(&mut line).ok()?;
+        // A line that a kill cut short has no closing bracket, and so is no answer.
+        let [answer]: [Value; 1] = serde_json::from_str(&line).ok()?;
+        Some(answer)
     }
 
     pub fn add<'a>(&mut self, answers: impl IntoIterator<Item = (u64, &'a Value)>) -> Result<()> {
         let mut file = self.file.get_ref();
         file.lock()?;
-        let (end, mut lines) = (file.metadata()?.len(), String::new());
+        let end = file.metadata()?.len();
+        let mut lines = String::new();
         for (key, answer) in answers {
-            lines += &format!("\n{key:016x}\t");
+            // The line break comes first, in case the last line was cut short.
+            lines += &format!("\n{key:0KEY_DIGITS$x}\t");
             self.offsets.insert(key, end + lines.len() as u64);
             lines += &format!("[{answer}]");
         }
-        file.write_all(lines.as_bytes()).and(file.unlock()).context("cannot save progress")
+        let written = file.write_all(lines.as_bytes());
+        let unlocked = file.unlock();
+        written.and(unlocked).context("cannot save progress")
+    }
+}
+
+fn key_of(line: &[u8]) -> Option<u64> {
+    let digits = str::from_utf8(line.get(..KEY_DIGITS)?).ok()?;
+    u64::from_str_radix(digits, 16).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use base::Machine;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn keys_stay_those_that_saved_journals_use() {
+        assert_eq!(hash("abc"), 0xba78_16bf_8f01_cfea);
+    }
+
+    #[test]
+    fn a_later_run_gets_every_answer_that_was_written_whole() {
+        let home = tempfile::tempdir().unwrap();
+        let state = StateDir::shared(&Machine::new(home.path(), jiff::Timestamp::now(), &[]));
+        let mut first = Journal::open(&state, "job").unwrap();
+        first.add([(1, &json!("one"))]).unwrap();
+        write!(first.file.get_ref(), "\n{:016x}\t[12", 2).unwrap();
+        first.add([(3, &json!({"n": 3}))]).unwrap();
+
+        let mut second = Journal::open(&state, "job").unwrap();
+        assert_eq!(second.get(1), None);
+        second.resume().unwrap();
+        assert_eq!(second.get(1), Some(json!("one")));
+        assert_eq!(second.get(2), None);
+        assert_eq!(second.get(3), Some(json!({"n": 3})));
     }
 }

@@ -27,7 +27,7 @@ mod task;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 pub use base::Machine;
 use clap::Parser;
 use host::doctor::Check;
@@ -37,7 +37,11 @@ use host::{Manifest, Plugin};
 pub use crate::bulk::Summary;
 pub use crate::job::{Job, Route};
 pub use crate::options::Options;
+use crate::providers::{Provider, Setup, cooldowns, local};
+use crate::scrub::Scrubber;
 pub use crate::task::Task;
+
+const SUBCOMMANDS: [&str; 6] = ["hook", "doctor", "--self-test", "completions", "redact", "mcp"];
 
 type Context = host::Context<Crunch>;
 
@@ -53,21 +57,15 @@ pub enum Command {
     Mcp,
 }
 
-/// The `crunch` command. Its first word is a subcommand or the start of a prompt.
+/// Runs the `crunch` command. Its first word is a subcommand or the start of a prompt.
 pub fn main() -> ExitCode {
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    let is_subcommand = |word: &std::ffi::OsString| {
-        ["hook", "doctor", "--self-test", "completions", "redact", "mcp"]
-            .iter()
-            .any(|name| word == name)
-    };
-    if arguments.first().is_some_and(is_subcommand) {
+    let first_word = std::env::args_os().nth(1).unwrap_or_default();
+    if SUBCOMMANDS.iter().any(|&name| first_word == name) {
         return host::main::<Crunch>();
     }
     let arguments = cli::Arguments::parse();
-    host::exit_code::<Crunch>(
-        Context::for_command().and_then(|context| cli::run(&context, arguments)),
-    )
+    let outcome = Context::for_command().and_then(|context| cli::run(&context, arguments));
+    host::exit_code::<Crunch>(outcome)
 }
 
 impl Plugin for Crunch {
@@ -94,58 +92,61 @@ impl Plugin for Crunch {
     type ModMemory = ();
 
     fn what_is_active(_: &Context) -> String {
-        "Claude can send bulk text work to cheap models, given a free key or a local server (see crunch doctor)".into()
+        "Claude can send bulk text work to cheap models, given a free key or a local server (see \
+         crunch doctor)"
+            .into()
     }
 
     fn checks(context: &Context) -> Vec<Check> {
-        let describe = |provider: providers::Provider| {
-            let found = if provider.name == providers::LOCAL {
-                providers::local::find(&provider, &context.options.local_ports).ok()?
-            } else {
-                provider
-            };
-            let cooldown = providers::cooldowns::remaining(&context.state, &found)
-                .map(|wait| format!(", cooling down for {}", base::text::duration(wait)));
-            found.is_usable().then(|| {
-                format!(
-                    "{} ({}{}) {}",
-                    found.name,
-                    found.model,
-                    cooldown.unwrap_or_default(),
-                    found.training
-                )
-            })
+        let failed = |error| vec![Check::new("provider", Err(error), chain::SET_UP)];
+        let providers = match Setup::load(&context.machine, &context.options) {
+            Ok(setup) => setup.providers,
+            Err(error) => return failed(error),
         };
-        let ready = providers::load(&context.machine, &context.options)
-            .map(|(all, _)| all.into_iter().filter_map(describe).collect::<Vec<_>>());
-        match ready.and_then(|ready| {
-            (!ready.is_empty()).then_some(ready).ok_or_else(|| anyhow::anyhow!("none is set up"))
-        }) {
-            Ok(ready) => {
-                ready.into_iter().map(|line| Check::new("provider", Ok(line), "")).collect()
+        let mut checks = Vec::new();
+        for provider in &providers {
+            if let Ok(provider) = local::resolve(provider, &context.options.local_ports)
+                && provider.is_usable()
+            {
+                checks.push(Check::new("provider", Ok(describe(context, &provider)), ""));
             }
-            Err(error) => vec![Check::new("provider", Err(error), chain::SET_UP)],
         }
+        if checks.is_empty() {
+            return failed(anyhow!("none is set up"));
+        }
+        checks
     }
 
     fn run(context: &Context, command: Command) -> Result<ExitCode> {
         match command {
             Command::Mcp => mcp::serve(context)?,
-            Command::Redact => {
-                let scrubber = scrub::Scrubber::new(
-                    &context.machine,
-                    &providers::load(&context.machine, &context.options)?.1,
-                );
-                if scrubber.is_built_in() {
-                    let input = encoding::decoded(io::stdin(), encoding::Mark::Keep)?;
-                    scrubber.built_in.filter(input, io::stdout())?;
-                } else {
-                    io::stdout().write_all(
-                        scrubber.scrub(&encoding::text_of(&base::stdin::read()?))?.0.as_bytes(),
-                    )?;
-                }
-            }
+            Command::Redact => redact_stdin(context)?,
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Returns a provider's line in `crunch doctor`.
+fn describe(context: &Context, provider: &Provider) -> String {
+    let Provider { name, model, training, .. } = provider;
+    let cooldown = match cooldowns::remaining(&context.state, provider) {
+        Some(wait) => format!(", cooling down for {}", base::text::duration(wait)),
+        None => String::new(),
+    };
+    format!("{name} ({model}{cooldown}) {training}")
+}
+
+fn redact_stdin(context: &Context) -> Result<()> {
+    let keys = Setup::load(&context.machine, &context.options)?.keys;
+    let scrubber = Scrubber::new(&context.machine, &keys);
+    if let Some(redactor) = scrubber.built_in() {
+        let input = encoding::decoded(io::stdin(), encoding::Mark::Keep)?;
+        redactor.filter(input, io::stdout())?;
+    } else {
+        // The user's own redactor takes a whole text, not a stream.
+        let text = encoding::text_of(&base::stdin::read()?);
+        let (clean, _) = scrubber.scrub(&text)?;
+        io::stdout().write_all(clean.as_bytes())?;
+    }
+    Ok(())
 }

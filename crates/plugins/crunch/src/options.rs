@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -35,8 +37,14 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.into())
+    }
+}
+
 impl host::options::Options for Options {
-    // The two that widen where text may go have no variable, which the model could set.
+    // The two options that widen where text may go have no variable, since the model could set one.
     const VARIABLES: &'static [(&'static str, &'static str)] = &[
         ("providers", "CRUNCH_PROVIDERS"),
         ("local_ports", "CRUNCH_LOCAL_PORTS"),

@@ -1,6 +1,7 @@
 //! The built-in redactor, or the user's own.
 
 use std::io::{Seek, Write};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -9,63 +10,92 @@ use base::Machine;
 use redact::Redactor;
 
 const DEADLINE: Duration = Duration::from_secs(60);
-const NODE_SCRIPT: &str = "const own = await import((await import('node:url')).pathToFileURL(process.argv[1]));\
-    const { text } = await (own.scrub ?? own.default.scrub)((await import('node:fs')).readFileSync(0, 'utf8'));\
+/// Pipes stdin through the `scrub` function of the module that its argument names.
+const NODE_SCRIPT: &str = "const own = await import(\
+    (await import('node:url')).pathToFileURL(process.argv[1]));\
+    const { text } = await (own.scrub ?? own.default.scrub)(\
+    (await import('node:fs')).readFileSync(0, 'utf8'));\
     process.stdout.write(text)";
 
-pub struct Scrubber {
-    pub built_in: Redactor,
-    keys: Vec<String>,
-    command: Option<Vec<String>>,
+/// A redactor that the user has chosen in place of the built-in one.
+enum OwnRedactor {
+    ShellCommand(String),
+    NodeModule(PathBuf),
 }
 
-impl Scrubber {
-    pub fn new(machine: &Machine, keys: &[String]) -> Self {
-        let words = |start: &[&str], last: &str| {
-            start.iter().chain([&last]).map(|word| (*word).to_owned()).collect()
-        };
-        let module = machine.path_variable("CRUNCH_SCRUB_MODULE").map(|file| {
-            words(&["node", "--input-type=module", "-e", NODE_SCRIPT], &file.to_string_lossy())
-        });
-        let command = machine
-            .variable("CRUNCH_SCRUB_COMMAND")
-            .map(|line| words(&["sh", "-c"], line))
-            .or(module);
-        Self {
-            built_in: Redactor::new(keys.iter().map(String::as_str)),
-            keys: keys.to_vec(),
-            command,
+impl OwnRedactor {
+    fn of(machine: &Machine) -> Option<Self> {
+        if let Some(line) = machine.variable("CRUNCH_SCRUB_COMMAND") {
+            return Some(Self::ShellCommand(line.to_owned()));
+        }
+        machine.path_variable("CRUNCH_SCRUB_MODULE").map(Self::NodeModule)
+    }
+
+    fn command(&self) -> Command {
+        match self {
+            Self::ShellCommand(line) => {
+                let mut shell = Command::new("sh");
+                shell.args(["-c", line]);
+                shell
+            }
+            Self::NodeModule(file) => {
+                let mut node = Command::new("node");
+                node.args(["--input-type=module", "-e", NODE_SCRIPT]).arg(file);
+                node
+            }
         }
     }
 
-    pub fn is_built_in(&self) -> bool {
-        self.command.is_none()
-    }
-
-    /// The clean text, and the number of credentials removed if that is known.
-    pub fn scrub(&self, text: &str) -> Result<(String, usize)> {
-        let Some(words) = self.command.as_ref().filter(|_| !text.trim().is_empty()) else {
-            return Ok(self.built_in.redact(text));
-        };
+    fn run(&self, text: &str) -> Result<String> {
         let mut input = tempfile::tempfile()?;
         input.write_all(text.as_bytes())?;
         input.rewind()?;
-        let output = base::process::output_given(
-            Command::new(&words[0]).args(&words[1..]),
-            input.into(),
-            DEADLINE,
-        )?;
+        let output = base::process::output_given(&mut self.command(), input.into(), DEADLINE)?;
         // Its stderr may quote the text, so it is not shown.
         ensure!(output.status.success(), "your redactor failed ({})", output.status);
         let clean = String::from_utf8(output.stdout)?;
         ensure!(!clean.trim().is_empty(), "your redactor printed nothing");
-        Ok((without_keys(&self.keys, clean), 0))
+        Ok(clean)
     }
 }
 
-/// For words that skip the built-in redactor.
-pub fn without_keys(keys: &[String], words: String) -> String {
-    keys.iter()
-        .filter(|key| key.len() >= redact::MIN_KNOWN_KEY_BYTES)
-        .fold(words, |words, key| words.replace(key, "[REDACTED:key]"))
+pub struct Scrubber {
+    built_in: Redactor,
+    own: Option<OwnRedactor>,
+    keys: Vec<String>,
+}
+
+impl Scrubber {
+    pub fn new(machine: &Machine, keys: &[String]) -> Self {
+        Self {
+            built_in: Redactor::new(keys.iter().map(String::as_str)),
+            own: OwnRedactor::of(machine),
+            keys: keys.to_vec(),
+        }
+    }
+
+    /// Returns the built-in redactor, if it is the one in use.
+    pub fn built_in(&self) -> Option<&Redactor> {
+        if self.own.is_none() { Some(&self.built_in) } else { None }
+    }
+
+    /// Returns the clean text, and the number of credentials that are known to have been removed.
+    pub fn scrub(&self, text: &str) -> Result<(String, usize)> {
+        match &self.own {
+            Some(own) if !text.trim().is_empty() => {
+                Ok((without_keys(&self.keys, own.run(text)?), 0))
+            }
+            _ => Ok(self.built_in.redact(text)),
+        }
+    }
+}
+
+/// Removes the user's own keys from text that does not pass through the built-in redactor.
+pub fn without_keys(keys: &[String], mut text: String) -> String {
+    for key in keys {
+        if key.len() >= redact::MIN_KNOWN_KEY_BYTES {
+            text = text.replace(key, "[REDACTED:key]");
+        }
+    }
+    text
 }

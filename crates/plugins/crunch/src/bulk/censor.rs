@@ -9,12 +9,14 @@ use std::io::{self, BufWriter, Read, Write};
 use redact::{Piece, Redactor, Scope};
 
 pub struct Censored {
-    /// It has no name, so nothing is left however the program ends.
+    /// The copy. It has no name, so nothing is left however the program ends.
     pub file: File,
     pub redactions: usize,
 }
 
-/// The bytes in `structure` stay even inside a credential, so that the copy splits as the input does.
+/// Copies `input` without its credentials.
+///
+/// The bytes in `structure` stay even inside a credential, so the copy splits as the input does.
 pub fn copy(
     input: impl Read,
     redactor: &Redactor,
@@ -39,9 +41,8 @@ fn write_markers(
     class: &str,
     structure: &[u8],
 ) -> io::Result<()> {
-    for part in
-        credential.chunk_by(|left, right| structure.contains(left) == structure.contains(right))
-    {
+    let are_alike = |left: &u8, right: &u8| structure.contains(left) == structure.contains(right);
+    for part in credential.chunk_by(are_alike) {
         // An empty row is skipped, so it must stay empty.
         if structure.contains(&part[0]) || String::from_utf8_lossy(part).trim().is_empty() {
             output.write_all(part)?;

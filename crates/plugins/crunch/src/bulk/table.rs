@@ -1,24 +1,28 @@
 //! Rows in, and the same rows out with a result added.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use base::text::inert_cell;
+use csv::StringRecord;
 use redact::{Redactor, Scope};
 use serde_json::{Map, Value};
 
 use super::censor;
+use super::dialect::{Dialect, is_filled, is_named};
 use crate::encoding::{self, Mark};
 use crate::job::as_text_or_json;
 
 const SAMPLE_BYTES: u64 = 64 << 10;
-const SAMPLE_ROWS: usize = 40;
+const ROW_BUFFER_BYTES: usize = 256;
 const MARKER: &str = "[REDACTED:credential]";
 
+/// A row's result, or why it has none. An empty row's result is `null`.
 pub type Answer = Result<Value, String>;
 
 pub struct Row {
-    /// Its cells, or the whole line.
+    /// The cells as they were read. A line is one cell.
     pub cells: Vec<String>,
     /// What the model is given.
     pub text: String,
@@ -30,182 +34,129 @@ type Cells<'a> = Box<dyn Iterator<Item = Result<Vec<String>>> + 'a>;
 
 enum Format {
     Lines,
-    JsonLines,
-    Delimited { delimiter: u8, titles: usize, header: Vec<String>, column: Option<usize> },
+    JsonLines { field: Option<String> },
+    Delimited(Dialect),
+}
+
+impl Format {
+    fn detect(sample: &[u8], extension: &str, column: Option<&str>) -> Result<Self> {
+        let json_lines = || Self::JsonLines { field: column.map(str::to_owned) };
+        Ok(match extension {
+            "jsonl" | "ndjson" => json_lines(),
+            "csv" => Self::Delimited(Dialect::detect(sample, column, b',')?),
+            "tsv" => Self::Delimited(Dialect::detect(sample, column, b'\t')?),
+            _ if sample.trim_ascii_start().starts_with(b"{\"") => json_lines(),
+            _ if column.is_some() => Self::Delimited(Dialect::detect(sample, column, b',')?),
+            _ => Self::Lines,
+        })
+    }
+}
+
+/// How credentials are kept out of the rows' texts.
+enum Censoring {
+    Off,
+    /// Each value is judged by its field's name.
+    ByName,
+    /// The texts are also taken from this copy of the file, which lacks its credentials.
+    ByNameAndCopy(File),
 }
 
 pub struct Table {
     file: File,
-    /// The same rows without their credentials.
-    censored: Option<File>,
-    hides_credentials: bool,
-    column: Option<String>,
     format: Format,
     line_end: u8,
-    has_quoting: bool,
+    censoring: Censoring,
 }
 
-/// From the start, so only one reader of a file may be in use at a time.
+/// Reads `file` from its start, so only one reader of a file may be in use at a time.
 fn decoded(mut file: &File) -> Result<impl Read> {
     file.rewind()?;
     Ok(encoding::decoded(file, Mark::Strip)?)
 }
 
-/// Without empty rows.
-fn records(
-    input: impl Read,
-    delimiter: u8,
-    has_quoting: bool,
-) -> impl Iterator<Item = csv::Result<csv::StringRecord>> {
-    let reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(delimiter)
-        .quoting(has_quoting)
-        .from_reader(input);
-    reader.into_records().filter(|record| {
-        !record.as_ref().is_ok_and(|cells| cells.iter().all(|cell| cell.trim().is_empty()))
-    })
-}
-
-/// The parser would take the rows after such a quote into one cell.
-fn stray_quote(input: impl Read, delimiter: u8) -> Result<Option<usize>> {
-    let (mut line, mut opened_on, mut is_inside, mut starts_cell) = (1, None, false, true);
-    for byte in BufReader::new(input).bytes() {
-        let byte = byte?;
-        let ends_cell = !is_inside && [delimiter, b'\r', b'\n'].contains(&byte);
-        match byte {
-            b'"' if starts_cell || opened_on.is_some() => {
-                (opened_on, is_inside) = (opened_on.or(Some(line)), !is_inside)
-            }
-            _ if ends_cell => opened_on = None,
-            _ if opened_on.is_some() && !is_inside && byte != b' ' => return Ok(opened_on),
-            _ => {}
-        }
-        (line, starts_cell) = (line + usize::from(byte == b'\n'), ends_cell);
-    }
-    Ok(opened_on.filter(|_| is_inside))
-}
-
-fn is_named(name: &str, wanted: &str) -> bool {
-    name.trim().to_lowercase() == wanted.trim().to_lowercase()
-}
-
 impl Table {
-    /// `ending` is that of the file's name, in lower case.
-    pub fn open(file: File, ending: &str, column: Option<&str>) -> Result<Self> {
+    /// Finds the file's format. `extension` is that of its name, in lower case.
+    pub fn open(file: File, extension: &str, column: Option<&str>) -> Result<Self> {
         let mut sample = Vec::new();
         decoded(&file)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-        let format = match ending {
-            "jsonl" | "ndjson" => Format::JsonLines,
-            "csv" | "tsv" => {
-                delimited(&sample, column, if ending == "tsv" { b'\t' } else { b',' })?
-            }
-            _ if sample.trim_ascii_start().starts_with(b"{\"") => Format::JsonLines,
-            _ if column.is_some() => delimited(&sample, column, b',')?,
-            _ => Format::Lines,
-        };
+        let mut format = Format::detect(&sample, extension, column)?;
+        if let Format::Delimited(dialect) = &mut format {
+            dialect.check_quotes(decoded(&file)?)?;
+        }
         let line_end =
             if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
-        let mut has_quoting = true;
-        if let Format::Delimited { delimiter, .. } = format
-            && let Some(line) = stray_quote(decoded(&file)?, delimiter)?
-        {
-            // Many programs write TSV in which a quote is only text.
-            ensure!(
-                delimiter == b'\t',
-                "the quoted cell that starts on line {line} is not closed properly"
-            );
-            has_quoting = false;
-        }
-        let column = column.map(str::to_owned);
-        Ok(Self {
-            file,
-            censored: None,
-            hides_credentials: false,
-            column,
-            format,
-            line_end,
-            has_quoting,
-        })
+        Ok(Self { file, format, line_end, censoring: Censoring::Off })
     }
 
-    /// From here on, rows' texts lack the credentials that only the whole file shows. Returns their number.
+    /// Keeps credentials out of the rows' texts from here on.
+    ///
+    /// Returns the number of those that were found by reading the file as a whole.
     pub fn censor(&mut self, redactor: &Redactor) -> Result<usize> {
-        self.hides_credentials = true;
         let input = decoded(&self.file)?;
-        let censored = match self.format {
-            // Each line names its own fields.
-            Format::JsonLines => return Ok(0),
+        let copy = match &self.format {
+            // Each line names its own fields, so no copy is needed.
+            Format::JsonLines { .. } => {
+                self.censoring = Censoring::ByName;
+                return Ok(0);
+            }
             Format::Lines => censor::copy(input, redactor, Scope::Everything, b"\r\n")?,
-            // The other rules would run on into the next cell here, so they are applied to each row's text.
-            Format::Delimited { delimiter, .. } => {
-                censor::copy(input, redactor, Scope::Tables, &[b'\r', b'\n', b'"', delimiter])?
+            // The other rules would run on into the next cell, so they wait for each row's text.
+            Format::Delimited(dialect) => {
+                let structure = [b'\r', b'\n', b'"', dialect.delimiter];
+                censor::copy(input, redactor, Scope::Tables, &structure)?
             }
         };
-        self.censored = Some(censored.file);
-        Ok(censored.redactions)
+        self.censoring = Censoring::ByNameAndCopy(copy.file);
+        Ok(copy.redactions)
     }
 
     pub fn title_rows(&self) -> usize {
-        if let Format::Delimited { titles, .. } = self.format { titles } else { 0 }
+        match &self.format {
+            Format::Delimited(dialect) => dialect.title_rows,
+            _ => 0,
+        }
     }
 
+    /// Returns the rows below the header that are not empty.
     pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
         let mut originals = self.cells_in(&self.file)?;
-        let mut copies = self.censored.as_ref().map(|file| self.cells_in(file)).transpose()?;
+        let mut copies = match &self.censoring {
+            Censoring::ByNameAndCopy(file) => Some(self.cells_in(file)?),
+            _ => None,
+        };
         let mut names = Vec::new();
-        if matches!(self.format, Format::Delimited { .. }) {
-            // What was taken for the header may be a row, so its cells are censored too.
+        if matches!(self.format, Format::Delimited(_)) {
             names = originals.next().transpose()?.unwrap_or_default();
+            // What was taken for the header may be a row, so its cells are censored too.
             if let Some(copies) = &mut copies {
                 names = copies.next().transpose()?.unwrap_or_default();
             }
         }
-        Ok(originals.map(move |cells| {
-            let cells = cells?;
-            let copy = match &mut copies {
-                Some(copies) => Some(copies.next().context("the file changed while it was read")??),
-                None => None,
-            };
-            let row = self.row_of(&names, copy.as_ref().unwrap_or(&cells))?;
-            Ok(Row { cells, ..row })
-        }))
+        Ok(originals.map(move |cells| self.row(&names, cells?, copies.as_mut())))
     }
 
-    /// The cells of each row that is not empty, from the header on. A line is one cell.
+    /// Returns the cells of each row that is not empty, from the header on.
     fn cells_in<'a>(&'a self, file: &'a File) -> Result<Cells<'a>> {
         let input = decoded(file)?;
-        let Format::Delimited { delimiter, titles, header, .. } = &self.format else {
-            let lines = BufReader::new(input).split(self.line_end).zip(1..);
-            return Ok(Box::new(lines.filter_map(|(line, number)| {
-                self.cells_of_line(line)
-                    .with_context(|| format!("line {number} cannot be read"))
-                    .transpose()
-            })));
-        };
-        Ok(Box::new(records(input, *delimiter, self.has_quoting).skip(*titles).map(
-            move |record| {
-                let record = record?;
-                let line = record.position().map_or(0, csv::Position::line);
-                ensure!(
-                    record.iter().skip(header.len()).all(|cell| cell.trim().is_empty()),
-                    "line {line} has more cells than the header: a cell may lack its quotes"
-                );
-                let mut cells: Vec<_> = record.iter().map(str::to_owned).collect();
-                cells.resize(header.len(), String::new());
-                Ok(cells)
-            },
-        )))
+        if let Format::Delimited(dialect) = &self.format {
+            let records = dialect.records(input).skip(dialect.title_rows);
+            return Ok(Box::new(records.map(|record| padded(&record?, dialect.header.len()))));
+        }
+        let lines = BufReader::new(input).split(self.line_end).zip(1..);
+        Ok(Box::new(lines.filter_map(|(line, number)| {
+            let cells = self.cells_of_line(line);
+            cells.with_context(|| format!("line {number} cannot be read")).transpose()
+        })))
     }
 
-    fn cells_of_line(&self, line: std::io::Result<Vec<u8>>) -> Result<Option<Vec<String>>> {
+    /// Returns `None` for an empty line.
+    fn cells_of_line(&self, line: io::Result<Vec<u8>>) -> Result<Option<Vec<String>>> {
         let line = line?;
         let line = str::from_utf8(&line)?.trim_end_matches('\r');
-        if line.trim().is_empty() {
+        if !is_filled(line) {
             return Ok(None);
         }
-        if matches!(self.format, Format::JsonLines) {
+        if matches!(self.format, Format::JsonLines { .. }) {
             serde_json::from_str::<serde::de::IgnoredAny>(line)
                 .context("it is not a JSON object")?;
             ensure!(line.trim_start().starts_with('{'), "it is not a JSON object");
@@ -213,110 +164,150 @@ impl Table {
         Ok(Some(vec![line.to_owned()]))
     }
 
-    /// A row with the text for `cells`, and no cells yet.
-    fn row_of(&self, names: &[String], cells: &[String]) -> Result<Row> {
-        let mut redactions = 0;
-        let mut is_hidden = |name: &str, value: &str| {
-            let is_credential = self.hides_credentials && redact::is_credential(name.trim(), value);
-            redactions += usize::from(is_credential);
-            is_credential
+    /// Makes a row of `cells`. If there are `copies`, its text comes from the next of them.
+    fn row(&self, names: &[String], cells: Vec<String>, copies: Option<&mut Cells>) -> Result<Row> {
+        let copy = match copies {
+            Some(copies) => Some(copies.next().context("the file changed while it was read")??),
+            None => None,
         };
+        let shown = copy.as_ref().unwrap_or(&cells);
+        let mut filter = NameFilter { censoring: &self.censoring, redactions: 0 };
         let text = match &self.format {
-            Format::Lines => cells[0].clone(),
-            Format::Delimited { column: Some(column), .. } => {
-                if is_hidden(&names[*column], &cells[*column]) {
-                    MARKER.to_owned()
-                } else {
-                    cells[*column].clone()
-                }
+            Format::Lines => shown[0].clone(),
+            Format::Delimited(dialect) => match dialect.column {
+                Some(column) => filter.cell(&names[column], &shown[column]).to_owned(),
+                None => filter.named_cells(names, shown),
+            },
+            Format::JsonLines { field: Some(field) } => {
+                field_text(&serde_json::from_str(&shown[0])?, field)
             }
-            Format::Delimited { column: None, .. } => {
-                let mut fields = Vec::new();
-                for (name, cell) in names.iter().zip(cells) {
-                    let value = if is_hidden(name, cell) { MARKER } else { cell.trim() };
-                    fields.push(format!("{}: {}", name.trim(), Value::from(value)));
-                }
-                fields.join("\n")
-            }
-            Format::JsonLines => {
-                let mut fields: Map<String, Value> = serde_json::from_str(&cells[0])?;
-                if let Some(column) = &self.column {
-                    field_text(&fields, column)
-                } else {
-                    let mut is_changed = false;
-                    for (name, value) in &mut fields {
-                        if (value.is_string() || value.is_number())
-                            && is_hidden(name, &as_text_or_json(value))
-                        {
-                            *value = MARKER.into();
-                            is_changed = true;
-                        }
-                    }
-                    if is_changed { Value::Object(fields).to_string() } else { cells[0].clone() }
-                }
-            }
+            Format::JsonLines { field: None } => filter.json_line(&shown[0])?,
         };
-        Ok(Row { cells: Vec::new(), text: text.trim().to_owned(), redactions })
+        Ok(Row { cells, text: text.trim().to_owned(), redactions: filter.redactions })
     }
 
     pub fn write_header(&self, output: &mut impl Write) -> Result<()> {
-        let Format::Delimited { delimiter, header, .. } = &self.format else { return Ok(()) };
-        let added = ["result", "error"]
-            .map(|name| unused(name, |name| header.iter().any(|known| is_named(known, name))));
-        write_cells(output, *delimiter, header.iter().chain(&added))
+        let Format::Delimited(dialect) = &self.format else { return Ok(()) };
+        let is_taken = |name: &str| dialect.header.iter().any(|known| is_named(known, name));
+        let added = [unused_name("result", is_taken), unused_name("error", is_taken)];
+        write_cells(output, dialect.delimiter, dialect.header.iter().chain(&added))
     }
 
     pub fn write(&self, output: &mut impl Write, row: &Row, answer: &Answer) -> Result<()> {
-        let (result, error) = match answer {
-            Ok(Value::Null) => (String::new(), String::new()),
-            Ok(result) => (base::text::inert_cell(&as_text_or_json(result)), String::new()),
-            Err(error) => (String::new(), base::text::inert_cell(error)),
-        };
         match &self.format {
-            Format::Delimited { delimiter, .. } => {
-                write_cells(output, *delimiter, row.cells.iter().chain([&result, &error]))?
-            }
-            Format::Lines if answer.is_err() => {
-                writeln!(output, "{}\t\tFAILED: {error}", row.cells[0])?
-            }
-            Format::Lines => {
-                writeln!(output, "{}\t{}", row.cells[0], result.replace(['\n', '\t'], " "))?
-            }
-            Format::JsonLines => {
-                // The line is kept as it was written, so that no number loses digits.
-                let (line, fields) = (
-                    row.cells[0].trim(),
-                    serde_json::from_str::<Map<String, Value>>(&row.cells[0])?,
-                );
-                let (name, value) = answer
-                    .clone()
-                    .map_or_else(|error| ("error", error.into()), |result| ("result", result));
-                let (name, comma) = (
-                    unused(name, |name| fields.contains_key(name)),
-                    if fields.is_empty() { "" } else { "," },
-                );
-                writeln!(output, "{}{comma}\"{name}\":{value}}}", &line[..line.len() - 1])?;
+            Format::Lines => write_line(output, &row.cells[0], answer),
+            Format::JsonLines { .. } => write_json_line(output, &row.cells[0], answer),
+            Format::Delimited(dialect) => {
+                let added = match answer {
+                    Ok(result) => [result_cell(result), String::new()],
+                    Err(error) => [String::new(), inert_cell(error)],
+                };
+                write_cells(output, dialect.delimiter, row.cells.iter().chain(&added))
             }
         }
-        Ok(())
     }
 }
 
-fn field_text(fields: &Map<String, Value>, column: &str) -> String {
+/// Returns exactly `width` cells. Cells past that may only be empty.
+fn padded(record: &StringRecord, width: usize) -> Result<Vec<String>> {
+    let line = record.position().map_or(0, csv::Position::line);
+    ensure!(
+        !record.iter().skip(width).any(is_filled),
+        "line {line} has more cells than the header: a cell may lack its quotes"
+    );
+    let mut cells: Vec<_> = record.iter().map(str::to_owned).collect();
+    cells.resize(width, String::new());
+    Ok(cells)
+}
+
+/// Builds one row's text without the values that their names give away, and counts them.
+struct NameFilter<'a> {
+    censoring: &'a Censoring,
+    redactions: usize,
+}
+
+impl NameFilter<'_> {
+    fn hides(&self, name: &str, value: &str) -> bool {
+        !matches!(self.censoring, Censoring::Off) && redact::is_credential(name.trim(), value)
+    }
+
+    fn cell<'a>(&mut self, name: &str, cell: &'a str) -> &'a str {
+        if !self.hides(name, cell) {
+            return cell.trim();
+        }
+        self.redactions += 1;
+        MARKER
+    }
+
+    /// Returns a `name: "value"` line for each cell.
+    fn named_cells(&mut self, names: &[String], cells: &[String]) -> String {
+        let mut lines = Vec::new();
+        for (name, cell) in names.iter().zip(cells) {
+            let value = Value::from(self.cell(name, cell));
+            lines.push(format!("{}: {value}", name.trim()));
+        }
+        lines.join("\n")
+    }
+
+    fn json_line(&mut self, line: &str) -> Result<String> {
+        let mut fields: Map<String, Value> = serde_json::from_str(line)?;
+        for (name, value) in &mut fields {
+            let is_scalar = value.is_string() || value.is_number();
+            if is_scalar && self.hides(name, &as_text_or_json(value)) {
+                *value = MARKER.into();
+                self.redactions += 1;
+            }
+        }
+        Ok(if self.redactions > 0 { Value::Object(fields).to_string() } else { line.to_owned() })
+    }
+}
+
+fn field_text(fields: &Map<String, Value>, field: &str) -> String {
     let in_any_case =
-        || fields.iter().find(|(name, _)| is_named(name, column)).map(|(_, value)| value);
-    match fields.get(column).or_else(in_any_case) {
+        || fields.iter().find(|(name, _)| is_named(name, field)).map(|(_, value)| value);
+    match fields.get(field).or_else(in_any_case) {
         None | Some(Value::Null) => String::new(),
         Some(value) => as_text_or_json(value),
     }
 }
 
-fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    [name.to_owned()]
-        .into_iter()
-        .chain((2..).map(|number| format!("{name}_{number}")))
-        .find(|name| !is_taken(name))
-        .unwrap_or_default()
+/// Returns the first of `name`, `name_2`, `name_3` and so on that is not taken.
+fn unused_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut candidate = name.to_owned();
+    let mut number = 1;
+    while is_taken(&candidate) {
+        number += 1;
+        candidate = format!("{name}_{number}");
+    }
+    candidate
+}
+
+fn result_cell(result: &Value) -> String {
+    if result.is_null() { String::new() } else { inert_cell(&as_text_or_json(result)) }
+}
+
+fn write_line(output: &mut impl Write, line: &str, answer: &Answer) -> Result<()> {
+    match answer {
+        Ok(result) => {
+            writeln!(output, "{line}\t{}", result_cell(result).replace(['\n', '\t'], " "))?
+        }
+        Err(error) => writeln!(output, "{line}\t\tFAILED: {}", inert_cell(error))?,
+    }
+    Ok(())
+}
+
+/// Adds a field to the line as it was written, so that no number loses digits.
+fn write_json_line(output: &mut impl Write, line: &str, answer: &Answer) -> Result<()> {
+    let fields: Map<String, Value> = serde_json::from_str(line)?;
+    let (name, value) = match answer {
+        Ok(result) => ("result", result),
+        Err(error) => ("error", &Value::from(error.as_str())),
+    };
+    let name = unused_name(name, |name| fields.contains_key(name));
+    let comma = if fields.is_empty() { "" } else { "," };
+    let line = line.trim();
+    let unclosed = &line[..line.len() - "}".len()];
+    Ok(writeln!(output, "{unclosed}{comma}\"{name}\":{value}}}")?)
 }
 
 fn write_cells<'a>(
@@ -324,64 +315,94 @@ fn write_cells<'a>(
     delimiter: u8,
     cells: impl Iterator<Item = &'a String>,
 ) -> Result<()> {
-    let mut line =
-        csv::WriterBuilder::new().delimiter(delimiter).buffer_capacity(256).from_writer(Vec::new());
+    let mut line = csv::WriterBuilder::new()
+        .delimiter(delimiter)
+        .buffer_capacity(ROW_BUFFER_BYTES)
+        .from_writer(Vec::new());
     line.write_record(cells)?;
     Ok(output.write_all(&line.into_inner()?)?)
 }
 
-/// The delimiter is the one under which most rows agree on a width, and the header is the
-/// first row that is more than half as full as the fullest.
-fn delimited(sample: &[u8], column: Option<&str>, usual: u8) -> Result<Format> {
-    let read = |delimiter| {
-        let rows: Vec<_> = records(sample, delimiter, true).take(SAMPLE_ROWS).flatten().collect();
-        let count = |width: usize| rows.iter().filter(|row| row.len() == width).count();
-        let width = rows
-            .iter()
-            .map(csv::StringRecord::len)
-            .max_by_key(|&width| (count(width), width))
-            .unwrap_or(0);
-        let filled =
-            |row: &csv::StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
-        // As pandas writes.
-        let has_unnamed_index =
-            |row: &csv::StringRecord| row[0].is_empty() && filled(row) + 1 == row.len();
-        let fullest = rows.iter().map(filled).max().unwrap_or(0);
-        let has_column = |row: &csv::StringRecord| {
-            column.is_none_or(|name| row.iter().any(|cell| is_named(cell, name)))
-        };
-        let titles = rows
-            .iter()
-            .position(|row| {
-                has_column(row) && (filled(row) + usize::from(has_unnamed_index(row))) * 2 > fullest
-            })
-            .or_else(|| rows.iter().position(has_column))?;
-        let header: Vec<_> = rows.get(titles)?.iter().map(str::to_owned).collect();
-        let score = (header.len() > 1, count(width), header.len(), delimiter == usual);
-        let column = column
-            .and_then(|name| header.iter().position(|cell| is_named(cell, name)))
-            .or((header.len() == 1).then_some(0));
-        Some((score, Format::Delimited { delimiter, titles, header, column }))
-    };
-    match (
-        [b',', b';', b'\t', b'|'].into_iter().filter_map(read).max_by_key(|(score, _)| *score),
-        column,
-    ) {
-        (Some((_, Format::Delimited { delimiter, titles: 1, .. })), None)
-            if delimiter != usual
-                && records(sample, delimiter, true)
-                    .flatten()
-                    .next()
-                    .is_some_and(|first| first.len() == 1) =>
-        {
-            bail!(
-                "the first line may be a title, or the header of a single column: name the column with --column"
-            )
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn open(contents: &str, extension: &str, column: Option<&str>) -> Table {
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(contents.as_bytes()).unwrap();
+        Table::open(file, extension, column).unwrap()
+    }
+
+    fn texts(table: &Table) -> Result<Vec<String>> {
+        table.rows()?.map(|row| Ok(row?.text)).collect()
+    }
+
+    fn written(table: &Table, answer: &Answer) -> String {
+        let mut output = Vec::new();
+        table.write_header(&mut output).unwrap();
+        for row in table.rows().unwrap() {
+            table.write(&mut output, &row.unwrap(), answer).unwrap();
         }
-        (Some((_, format)), _) => Ok(format),
-        (None, Some(name)) => {
-            bail!("no header has a column named {name:?}")
+        String::from_utf8(output).unwrap()
+    }
+
+    #[test]
+    fn the_format_follows_the_extension_and_then_the_contents() {
+        let cases = [
+            ("\u{feff}id,text\r\n1,a\r\n", "csv", None, "id: \"1\"\ntext: \"a\""),
+            ("id,text\n1,a\n", "", Some("text"), "a"),
+            ("id,text\r\r", "txt", None, "id,text"),
+            ("{\"Text\": \"a\"}\n", "", Some("text"), "a"),
+            ("{ \"n\": 1.10 }\n", "jsonl", None, "{ \"n\": 1.10 }"),
+        ];
+        for (contents, extension, column, text) in cases {
+            assert_eq!(texts(&open(contents, extension, column)).unwrap(), [text]);
         }
-        (None, None) => bail!("the file has no rows, or is not UTF-8"),
+    }
+
+    #[test]
+    fn a_bad_row_is_reported_with_its_line() {
+        let cases = [
+            ("id,text\n1,a\n2,b\n3,c,d\n", "csv", "line 4 has more cells"),
+            ("{}\n\n[1]\n", "jsonl", "line 3 cannot be read"),
+        ];
+        for (contents, extension, expected) in cases {
+            let message = texts(&open(contents, extension, None)).unwrap_err().to_string();
+            assert!(message.starts_with(expected), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_password_is_kept_from_the_model_but_not_from_the_output() {
+        let cases = [
+            ("name,password\nann,my dog\n", "csv"),
+            ("name,password\nann,my dog\n", "txt"),
+            ("{\"name\":\"ann\",\"Passwort\":\"my dog\"}\n", "jsonl"),
+        ];
+        for (contents, extension) in cases {
+            let mut table = open(contents, extension, None);
+            assert!(texts(&table).unwrap().concat().contains("my dog"));
+            table.censor(&Redactor::new([])).unwrap();
+            let sent = texts(&table).unwrap().concat();
+            assert!(sent.contains("ann") && !sent.contains("dog"), "{sent}");
+            assert!(written(&table, &Ok("fine".into())).contains("my dog"));
+        }
+    }
+
+    #[test]
+    fn a_result_takes_no_name_that_is_in_use_and_is_never_a_formula() {
+        let csv = open("id;Result\n1\n2;b\n", "csv", Some("id"));
+        assert_eq!(
+            written(&csv, &Ok("=1".into())),
+            "id;Result;result_2;error\n1;;'=1;\n2;b;'=1;\n"
+        );
+        let json = open("{}\n{\"error\": 1.10}\n", "jsonl", None);
+        assert_eq!(
+            written(&json, &Err("why".into())),
+            "{\"error\":\"why\"}\n{\"error\": 1.10,\"error_2\":\"why\"}\n"
+        );
+        let lines = open("a\n", "txt", None);
+        assert_eq!(written(&lines, &Ok("b\nc".into())), "a\tb c\n");
+        assert_eq!(written(&lines, &Err("why".into())), "a\t\tFAILED: why\n");
     }
 }

@@ -1,4 +1,4 @@
-//! Which providers asked to be left alone. On disk, so that a shell loop learns too.
+//! Which providers asked to be left alone. This is kept on disk, so that a shell loop learns too.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,7 @@ use super::Provider;
 
 const FILE: &str = "cooldowns.json";
 
+/// When each cooldown ends, under the id of its provider.
 #[derive(Default, Serialize, Deserialize)]
 struct Cooldowns(BTreeMap<String, Timestamp>);
 
@@ -25,13 +26,16 @@ fn id(provider: &Provider) -> String {
     ))
 }
 
+/// Returns `None` when the provider is not cooling down.
 pub fn remaining(state: &StateDir, provider: &Provider) -> Option<SignedDuration> {
-    Some(state.read::<Cooldowns>(FILE).0.get(&id(provider))?.duration_since(Timestamp::now()))
-        .filter(|wait| wait.is_positive())
+    let cooldowns = state.read::<Cooldowns>(FILE);
+    let wait = cooldowns.0.get(&id(provider))?.duration_since(Timestamp::now());
+    if wait.is_positive() { Some(wait) } else { None }
 }
 
 pub fn start(state: &StateDir, provider: &Provider, length: SignedDuration) -> anyhow::Result<()> {
-    let (mut cooldowns, now) = (state.edit::<Cooldowns>(FILE), Timestamp::now());
+    let mut cooldowns = state.edit::<Cooldowns>(FILE);
+    let now = Timestamp::now();
     cooldowns.0.retain(|_, until| *until > now);
     cooldowns.0.insert(id(provider), now + length);
     cooldowns.save()
