@@ -10,8 +10,8 @@ fn error(message: &str) -> Value {
     json!({"error": {"message": message}})
 }
 
-#[test]
-fn each_failure_falls_through_to_the_next_provider() {
+/// Returns replies as a status, a body, and the words that the log should have for them.
+fn failures() -> Vec<(u16, Value, &'static str)> {
     let mut beside_text = choice("{}", "stop");
     beside_text["choices"][0]["error"] = json!({"code": 502, "message": "upstream died"});
     let mut truncated = choice("{}", "stop");
@@ -36,12 +36,18 @@ fn each_failure_falls_through_to_the_next_provider() {
         (503, error("Loading model"), "still loading"),
         (500, json!("<html>"), "HTTP 500"),
     ];
-    cases.extend(
+    for reason in
         ["length", "error", "content_filter", "model_length", "sensitive", "network_error"]
-            .map(|reason| (200, choice("{}", reason), reason)),
-    );
+    {
+        cases.push((200, choice("{}", reason), reason));
+    }
+    cases
+}
+
+#[test]
+fn each_failure_falls_through_to_the_next_provider() {
     let text = "word ".repeat(2_000);
-    for (code, body, cause) in cases {
+    for (code, body, cause) in failures() {
         let mut sandbox = Sandbox::new();
         let first =
             Provider::answering(move |_| status(code, &body)).acting_as(&mut sandbox, "OPENROUTER");
@@ -54,20 +60,14 @@ fn each_failure_falls_through_to_the_next_provider() {
             "{cause}: {ran:?}"
         );
         for provider in [&first, &second] {
-            assert_eq!(
-                provider
-                    .bodies()
-                    .iter()
-                    .map(|body| &body["messages"][1]["content"])
-                    .collect::<Vec<_>>(),
-                [&text]
-            );
+            let [body] = &provider.bodies()[..] else { panic!("{cause}: {}", provider.saw()) };
+            assert_eq!(body["messages"][1]["content"], text);
         }
         assert_eq!(
             first.bodies()[0]["plugins"],
             json!([{"id": "context-compression", "enabled": false}])
         );
-        assert_eq!(second.received.lock().unwrap()[0].0, "Bearer dummy-GROQ");
+        assert_eq!(second.first_authorization(), "Bearer dummy-GROQ");
     }
 }
 
@@ -75,9 +75,11 @@ fn each_failure_falls_through_to_the_next_provider() {
 fn a_timeout_falls_through_and_thoughts_are_left_out() {
     let mut sandbox = Sandbox::new();
     sandbox.set("CRUNCH_TIMEOUT_MS", "1500");
-    let _slow =
-        Provider::answering(|_| (std::thread::sleep(Duration::from_secs(30)), said("late")).1)
-            .acting_as(&mut sandbox, "GROQ");
+    let stall = |_: &str| {
+        std::thread::sleep(Duration::from_secs(30));
+        said("late")
+    };
+    let _slow = Provider::answering(stall).acting_as(&mut sandbox, "GROQ");
     let parts = json!([{"type": "thinking", "text": "hm"}, {"type": "text", "text": "Paris"}]);
     let _next = Provider::answering(move |_| status(200, &choice(parts.clone(), "stop")))
         .acting_as(&mut sandbox, "MISTRAL");
@@ -93,7 +95,8 @@ fn a_cooldown_outlives_the_process_and_is_waited_for_only_as_a_last_resort() {
         ("x-ratelimit-reset-tokens-minute", "45.5"),
         ("x-ratelimit-reset", &later),
     ] {
-        let (mut sandbox, value) = (Sandbox::new(), value.to_owned());
+        let mut sandbox = Sandbox::new();
+        let value = value.to_owned();
         let limited =
             Provider::answering(move |_| status(429, &error("slow")).with_header(name, &value))
                 .acting_as(&mut sandbox, "GROQ");
@@ -102,7 +105,8 @@ fn a_cooldown_outlives_the_process_and_is_waited_for_only_as_a_last_resort() {
         assert!(crunch(&sandbox, &["two"]).run().stderr.contains("groq: cooling down"));
         assert_eq!(limited.bodies().len(), 1);
     }
-    let (mut sandbox, has_refused) = (Sandbox::new(), AtomicBool::new(false));
+    let mut sandbox = Sandbox::new();
+    let has_refused = AtomicBool::new(false);
     let reply = move |_: &str| {
         if has_refused.swap(true, Ordering::SeqCst) {
             said("now")
@@ -119,12 +123,8 @@ fn answers_are_held_to_the_labels_or_the_schema() {
     let mut sandbox = Sandbox::new();
     let _wrong = Provider::saying(r#"{"age": "old"}"#).acting_as(&mut sandbox, "GROQ");
     let schema = r#"{"properties": {"age": {"type": "integer"}}}"#;
-    assert!(
-        crunch(&sandbox, &["--schema", schema, "text"])
-            .run()
-            .stderr
-            .contains("does not fit the schema")
-    );
+    let refused = crunch(&sandbox, &["--schema", schema, "text"]).run();
+    assert!(refused.stderr.contains("does not fit the schema"));
     let _right = Provider::saying("**Bug.**").acting_as(&mut sandbox, "ZAI");
     assert_eq!(crunch(&sandbox, &["--labels", "bug, idea", "text"]).run().ok(), "bug\n");
 }
@@ -133,8 +133,8 @@ fn answers_are_held_to_the_labels_or_the_schema() {
 fn users_add_and_reorder_providers_and_are_told_how_to_get_one() {
     let mut sandbox = Sandbox::new();
     assert!(crunch(&sandbox, &["text"]).run().stderr.contains("create a free key"));
-    let (_groq, team) =
-        (Provider::saying("groq").acting_as(&mut sandbox, "GROQ"), Provider::saying("team"));
+    let _groq = Provider::saying("groq").acting_as(&mut sandbox, "GROQ");
+    let team = Provider::saying("team");
     sandbox.write(
         ".config/crunch/providers.toml",
         format!("[team]\nbase = '{}/v1'\nmodel = 'a'\nkeys = ['TEAM_KEY']", team.server.url()),
@@ -144,12 +144,8 @@ fn users_add_and_reorder_providers_and_are_told_how_to_get_one() {
         "\u{feff}export TEAM_KEY='k'\r\nCRUNCH_TEAM_MODEL=b\r\n",
     );
     sandbox.set("CRUNCH_PROVIDERS", "team,groq");
-    assert_eq!(
-        crunch(&sandbox, &["--system", "Be brief.", "--task", "tldr", "In French."])
-            .feed("text")
-            .ok(),
-        "team\n"
-    );
+    let arguments = ["--system", "Be brief.", "--task", "tldr", "In French."];
+    assert_eq!(crunch(&sandbox, &arguments).feed("text").ok(), "team\n");
     let system = "Be brief.\n\nSum up the text in one sentence.\n\nIn French.";
     assert_eq!(
         [&team.bodies()[0]["model"], &team.bodies()[0]["messages"][0]["content"]],
@@ -164,13 +160,10 @@ fn a_long_document_is_split_and_nothing_is_dropped() {
     let mut sandbox = Sandbox::new();
     let reply = |text: &str| match text.len() {
         6_000.. => status(400, &error("maximum context length")),
-        _ if text.starts_with("Part 1") => said(
-            &text
-                .lines()
-                .map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap())
-                .sum::<usize>()
-                .to_string(),
-        ),
+        _ if text.starts_with("Part 1") => {
+            let count = |line: &str| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap();
+            said(&text.lines().map(count).sum::<usize>().to_string())
+        }
         _ => said(&text.lines().count().to_string()),
     };
     let _provider = Provider::answering(reply).acting_as(&mut sandbox, "CLOUDFLARE");

@@ -4,7 +4,7 @@ use harness::{Reply, Run, Sandbox};
 use serde_json::{Value, json};
 
 use super::bulk::shouting;
-use super::crunch;
+use super::{crunch, tool_call};
 
 #[test]
 fn claude_code_calls_the_tool_with_a_key_saved_as_an_option() {
@@ -13,10 +13,9 @@ fn claude_code_calls_the_tool_with_a_key_saved_as_an_option() {
     sandbox.set("GROQ_API_KEY", "");
     sandbox.configure("crunch", &json!({"groq_api_key": "dummy-saved"}));
     sandbox.write("app/rows.txt", "apple\npear\n");
-    let (tool, call) = (
-        "mcp__plugin_crunch_crunch__crunch",
-        json!({"input": "rows.txt", "task": "Shout.", "each": true, "output": "out/rows.tsv"}),
-    );
+    let tool = "mcp__plugin_crunch_crunch__crunch";
+    let call =
+        json!({"input": "rows.txt", "task": "Shout.", "each": true, "output": "out/rows.tsv"});
     sandbox.api.on(
         "GO",
         [
@@ -34,7 +33,7 @@ fn claude_code_calls_the_tool_with_a_key_saved_as_an_option() {
         fs::read_to_string(sandbox.project.join("out/rows.tsv")).unwrap(),
         "apple\tAPPLE\npear\tPEAR\n"
     );
-    assert_eq!(provider.received.lock().unwrap()[0].0, "Bearer dummy-saved");
+    assert_eq!(provider.first_authorization(), "Bearer dummy-saved");
 }
 
 #[test]
@@ -60,8 +59,8 @@ fn the_tool_keeps_to_the_project_and_keeps_ignored_files_from_the_cloud() {
         ("a.log", None, "only to a server on this machine"),
     ];
     for (input, output, cause) in cases {
-        let request = json!({"id": 1, "method": "tools/call", "params": {"arguments": {"input": input, "output": output, "task": "tldr"}}});
-        let reply: Value = crunch(&sandbox, &["mcp"]).feed(request.to_string()).json();
+        let request = tool_call(&json!({"input": input, "output": output, "task": "tldr"}));
+        let reply: Value = crunch(&sandbox, &["mcp"]).feed(request).json();
         assert!(reply["result"]["isError"] == true && reply.to_string().contains(cause), "{reply}");
     }
     assert!(cloud.bodies().is_empty());

@@ -16,19 +16,28 @@ use serde_json::{Value, json};
 /// A provider on loopback that keeps all that it receives.
 struct Provider {
     server: Server,
-    received: Arc<Mutex<Vec<(String, Value)>>>,
+    received: Arc<Mutex<Vec<Received>>>,
+}
+
+/// A request that had a body.
+struct Received {
+    authorization: String,
+    body: Value,
 }
 
 impl Provider {
-    /// `reply` gets the path and the body.
+    /// Starts a server that gives `reply` the path and the body of each request.
     fn serving(reply: impl Fn(&str, &Value) -> Answer + Send + Sync + 'static) -> Self {
-        let (received, reply) = (Arc::<Mutex<Vec<_>>>::default(), Arc::new(reply));
+        let received = Arc::new(Mutex::new(Vec::new()));
+        // The server clones its handler.
+        let reply = Arc::new(reply);
         let kept = Arc::clone(&received);
         let server = Server::start(move |request| {
             let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
-            kept.lock()
-                .unwrap()
-                .extend((!request.body.is_empty()).then(|| (request.authorization, body.clone())));
+            if !request.body.is_empty() {
+                let authorization = request.authorization;
+                kept.lock().unwrap().push(Received { authorization, body: body.clone() });
+            }
             reply(&request.path, &body)
         });
         Self { server, received }
@@ -38,9 +47,10 @@ impl Provider {
     fn answering(reply: impl Fn(&str) -> Answer + Send + Sync + 'static) -> Self {
         Self::serving(move |path, body| match path {
             "/v1/models" => status(200, &json!({"data": [{"id": "small"}]})),
-            "/v1/chat/completions" => reply(
-                body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap(),
-            ),
+            "/v1/chat/completions" => {
+                let message = body["messages"].as_array().unwrap().last().unwrap();
+                reply(message["content"].as_str().unwrap())
+            }
             _ => Answer::not_found(),
         })
     }
@@ -49,6 +59,7 @@ impl Provider {
         Self::answering(move |_| said(text))
     }
 
+    /// Points the built-in provider `name` at this server, and gives it a key.
     fn acting_as(self, sandbox: &mut Sandbox, name: &str) -> Self {
         sandbox.set(&format!("CRUNCH_{name}_BASE"), format!("{}/v1", self.server.url()));
         sandbox.set(&format!("{name}_API_KEY"), format!("dummy-{name}"));
@@ -56,9 +67,14 @@ impl Provider {
     }
 
     fn bodies(&self) -> Vec<Value> {
-        self.received.lock().unwrap().iter().map(|(_, body)| body.clone()).collect()
+        self.received.lock().unwrap().iter().map(|request| request.body.clone()).collect()
     }
 
+    fn first_authorization(&self) -> String {
+        self.received.lock().unwrap()[0].authorization.clone()
+    }
+
+    /// Returns all the bodies as one text.
     fn saw(&self) -> String {
         self.bodies().iter().map(Value::to_string).collect()
     }
@@ -78,4 +94,9 @@ fn said(text: &str) -> Answer {
 
 fn crunch(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     sandbox.keel("crunch", arguments)
+}
+
+/// Returns the line that calls the MCP tool with `arguments`.
+fn tool_call(arguments: &Value) -> String {
+    json!({"id": 1, "method": "tools/call", "params": {"arguments": arguments}}).to_string()
 }

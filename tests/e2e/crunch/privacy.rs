@@ -6,16 +6,16 @@ use super::{Provider, crunch, status};
 
 const TEXT: &str = "Ada Lovelace of 12 High Street has DB_PASS=hunter22 and dummy-GROQ";
 
-fn cloud_and_local() -> (Sandbox, Provider, Provider) {
-    let mut sandbox = Sandbox::new();
-    let cloud = Provider::saying("cloud").acting_as(&mut sandbox, "GROQ");
-    let local = Provider::saying("local").acting_as(&mut sandbox, "LOCAL");
-    (sandbox, cloud, local)
+fn cloud_and_local(sandbox: &mut Sandbox) -> (Provider, Provider) {
+    let cloud = Provider::saying("cloud").acting_as(sandbox, "GROQ");
+    let local = Provider::saying("local").acting_as(sandbox, "LOCAL");
+    (cloud, local)
 }
 
 #[test]
 fn the_cloud_gets_no_credential_but_does_get_personal_data() {
-    let (sandbox, cloud, local) = cloud_and_local();
+    let mut sandbox = Sandbox::new();
+    let (cloud, local) = cloud_and_local(&mut sandbox);
     crunch(&sandbox, &["--system", TEXT, "--task", TEXT, TEXT]).feed(TEXT).ok();
     let clean = crunch(&sandbox, &["redact"]).feed(TEXT).ok();
     assert_eq!(
@@ -33,24 +33,18 @@ fn the_cloud_gets_no_credential_but_does_get_personal_data() {
 
 #[test]
 fn work_in_or_on_a_protected_repository_stays_local() {
-    let (sandbox, cloud, _local) = cloud_and_local();
+    let mut sandbox = Sandbox::new();
+    let (cloud, _local) = cloud_and_local(&mut sandbox);
     sandbox.init_repository(&sandbox.project);
     let file = sandbox.write("app/rows.txt", "one\n");
     sandbox.write(".claude/protected-repos.json", r#"[{"dir": "~/app"}]"#);
     assert_eq!(crunch(&sandbox, &["text"]).run().ok(), "local\n");
-    assert_eq!(
-        crunch(&sandbox, &["Do it.", "--each"]).arg(&file).current_dir(&sandbox.home).run().ok(),
-        "one\tlocal\n"
-    );
-    assert_eq!(
-        crunch(&sandbox, &[])
-            .current_dir(&sandbox.home)
-            .stdin(std::fs::File::open(file).unwrap())
-            .output()
-            .unwrap()
-            .stdout,
-        b"local\n"
-    );
+    let mut by_name = crunch(&sandbox, &["Do it.", "--each"]);
+    by_name.arg(&file).current_dir(&sandbox.home);
+    assert_eq!(by_name.run().ok(), "one\tlocal\n");
+    let mut as_stdin = crunch(&sandbox, &[]);
+    as_stdin.stdin(std::fs::File::open(file).unwrap()).current_dir(&sandbox.home);
+    assert_eq!(as_stdin.output().unwrap().stdout, b"local\n");
     assert!(cloud.bodies().is_empty());
     let saved = json!({"crunch@keel": {"options": {"cloud_in_protected": true}}});
     sandbox.edit_json(".claude/settings.json", |settings| settings["pluginConfigs"] = saved);
@@ -59,7 +53,8 @@ fn work_in_or_on_a_protected_repository_stays_local() {
 
 #[test]
 fn another_redactor_can_stand_in_and_its_failure_keeps_the_text_local() {
-    let (mut sandbox, cloud, _local) = cloud_and_local();
+    let mut sandbox = Sandbox::new();
+    let (cloud, _local) = cloud_and_local(&mut sandbox);
     sandbox.prepend_to_path(which::which("node").unwrap().parent().unwrap());
     let module = sandbox.write(
         "scrub.mjs",
@@ -71,16 +66,14 @@ fn another_redactor_can_stand_in_and_its_failure_keeps_the_text_local() {
         sandbox.set("CRUNCH_SCRUB_COMMAND", broken);
         assert_eq!(crunch(&sandbox, &[]).feed(TEXT).ok(), "local\n");
     }
-    assert!(
-        cloud.bodies().len() == 1
-            && cloud.saw().contains("Anon Lovelace")
-            && !cloud.saw().contains("dummy")
-    );
+    assert_eq!(cloud.bodies().len(), 1);
+    assert!(cloud.saw().contains("Anon Lovelace") && !cloud.saw().contains("dummy"));
 }
 
 #[test]
 fn local_means_no_proxy_no_redirect_and_no_other_host() {
-    let (mut sandbox, elsewhere) = (Sandbox::new(), Provider::saying("elsewhere"));
+    let mut sandbox = Sandbox::new();
+    let elsewhere = Provider::saying("elsewhere");
     let target = format!("{}/v1/chat/completions", elsewhere.server.url());
     let redirect = move |_: &str| Answer {
         status: 307,
@@ -100,24 +93,21 @@ fn local_means_no_proxy_no_redirect_and_no_other_host() {
 fn a_server_is_found_and_identified_before_it_gets_text() {
     let ollama = Provider::serving(|path, _| match path {
         "/v1/models" => status(200, &json!({"data": [{"id": "far"}]})),
-        "/api/tags" => status(
-            200,
-            &json!({"models": [{"name": "far", "remote_host": "https://ollama.invalid"}, {"name": "a-embed"}, {"name": "near"}]}),
-        ),
+        "/api/tags" => {
+            let far = json!({"name": "far", "remote_host": "https://ollama.invalid"});
+            status(200, &json!({"models": [far, {"name": "a-embed"}, {"name": "near"}]}))
+        }
         "/api/chat" => status(200, &json!({"message": {"content": "here"}, "done_reason": "stop"})),
         _ => Answer::not_found(),
     });
-    let (mut sandbox, stranger) = (Sandbox::new(), Provider::saying("stranger"));
+    let mut sandbox = Sandbox::new();
+    let stranger = Provider::saying("stranger");
     let ports = [&stranger, &ollama]
         .map(|provider| provider.server.url().rsplit(':').next().unwrap().to_owned());
     sandbox.set("CRUNCH_LOCAL_BASE", "");
     sandbox.set("CRUNCH_LOCAL_PORTS", ports.join(","));
-    assert!(
-        crunch(&sandbox, &["--local", "--model", "far", "text"])
-            .run()
-            .stderr
-            .contains("Ollama's cloud")
-    );
+    let refused = crunch(&sandbox, &["--local", "--model", "far", "text"]).run();
+    assert!(refused.stderr.contains("Ollama's cloud"));
     assert_eq!(crunch(&sandbox, &["--local", "text"]).run().ok(), "here\n");
     let [body] = &ollama.bodies()[..] else { panic!("{}", ollama.saw()) };
     assert_eq!(

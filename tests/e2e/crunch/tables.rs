@@ -1,4 +1,6 @@
-//! A table's passwords reach the cloud by no way in. Each password here starts with `Zq`.
+//! No way of giving crunch a table sends its passwords to the cloud.
+//!
+//! Each password here starts with `Zq`.
 
 use std::path::Path;
 
@@ -6,16 +8,20 @@ use harness::{Run, Sandbox};
 use serde_json::json;
 
 use super::bulk::shouting;
-use super::{Provider, crunch};
+use super::{Provider, crunch, tool_call};
 
 const TABLES: [&str; 9] = [
-    "Users export\n,name,Created (UTC),Passwort,\n0,ann,2026,Zq,\n\n1,bob,2026,\"Zq, \"\"Zq\"\"\nZq\",\n",
+    "Users export\n,name,Created (UTC),Passwort,\n\
+     0,ann,2026,Zq,\n\n1,bob,2026,\"Zq, \"\"Zq\"\"\nZq\",\n",
     "sep=;\r\nname;password_hash;note\r\nann;Zq old Zq\r\nbob;Zq;x\r\n",
     "name,city\nann,Rome\n\nname,password\nbob,Zq\n",
-    " id | name | password \n----+------+----------\n  1 | ann  | Zq,Zq\n  2 | bob  | Zq|Zq\n(2 rows)\n",
+    " id | name | password \n----+------+----------\n  \
+     1 | ann  | Zq,Zq\n  2 | bob  | Zq|Zq\n(2 rows)\n",
     "  name   password\n0  ann  Zq Zq, Zq\n1  bob         Zq\n",
-    "-[ RECORD 1 ]--\nname     | ann\npassword | Zq Zq\n-[ RECORD 2 ]--\nname     | bob\npassword | Zq\n",
-    "CREATE TABLE t (name text, password text);\nINSERT INTO t VALUES\n('ann','Zq'),\n('bob','Zq');\n",
+    "-[ RECORD 1 ]--\nname     | ann\npassword | Zq Zq\n\
+     -[ RECORD 2 ]--\nname     | bob\npassword | Zq\n",
+    "CREATE TABLE t (name text, password text);\n\
+     INSERT INTO t VALUES\n('ann','Zq'),\n('bob','Zq');\n",
     "<table>\n<tr><th>name<th>API Key\n<tr><td>ann<td>Zq\n<tr><td>bob<td>Zq\n</table>\n",
     "{\"name\":\"ann\",\"Contraseña\":\"Zq\"}\n{\"name\":\"bob\",\"password\":\"Zq Zq\"}\n",
 ];
@@ -29,8 +35,7 @@ fn with_cloud() -> (Sandbox, Provider) {
 fn call_tool(sandbox: &Sandbox, input: &Path, output: Option<&str>) {
     let arguments =
         json!({"input": input, "task": "tldr", "each": output.is_some(), "output": output});
-    let request = json!({"id": 1, "method": "tools/call", "params": {"arguments": arguments}});
-    let reply = crunch(sandbox, &["mcp"]).feed(request.to_string()).json();
+    let reply = crunch(sandbox, &["mcp"]).feed(tool_call(&arguments)).json();
     assert_eq!(reply["result"]["isError"], false, "{reply}");
 }
 
@@ -90,9 +95,6 @@ fn utf16_is_redacted_with_or_without_its_mark() {
             call_tool(&sandbox, &sandbox.write("app/wide.txt", &bytes), None);
         }
     }
-    assert!(
-        cloud.saw().contains("ann")
-            && !cloud.saw().contains("Zq")
-            && !cloud.saw().contains("u0000")
-    );
+    let saw = cloud.saw();
+    assert!(saw.contains("ann") && !saw.contains("Zq") && !saw.contains("u0000"), "{saw}");
 }

@@ -5,14 +5,13 @@ use std::time::Duration;
 use harness::{Run, Sandbox, eventually};
 use serde_json::json;
 
-use super::{Provider, crunch, said};
+use super::{Provider, crunch, said, tool_call};
 
 #[test]
 fn no_signal_leaves_the_input_or_a_draft_behind() {
     let arguments =
         json!({"input": "rows.txt", "task": "tldr", "each": true, "output": "out/rows.txt"});
-    let request =
-        json!({"id": 1, "method": "tools/call", "params": {"arguments": arguments}}).to_string();
+    let request = tool_call(&arguments);
     for signal in ["INT", "TERM", "HUP", "KILL"] {
         for (arguments, input) in
             [(&["Shout.", "--each", "-"][..], "a private row\n"), (&["mcp"], &request)]
@@ -30,11 +29,8 @@ fn no_signal_leaves_the_input_or_a_draft_behind() {
             let mut child =
                 crunch(&sandbox, arguments).stdin(input).stderr(Stdio::null()).spawn().unwrap();
             eventually("the row is sent", || !provider.bodies().is_empty());
-            sandbox
-                .command("sh")
-                .args(["-c", &format!("kill -{signal} {}", child.id())])
-                .run()
-                .ok();
+            let kill = format!("kill -{signal} {}", child.id());
+            sandbox.command("sh").args(["-c", &kill]).run().ok();
             assert!(!child.wait().unwrap().success());
             for folder in [sandbox.root.join("tmp"), drafts] {
                 assert_eq!(fs::read_dir(folder).unwrap().count(), 0, "{signal} {arguments:?}");
