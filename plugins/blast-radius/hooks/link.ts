@@ -29,7 +29,10 @@ export type Link = {
   copiedEvent?: (text: string, failure: string | null) => ModEvent | Promise<ModEvent>
 }
 
-export function createLink(options: PluginOptions, { timeoutMs = 5_000, isHeld = false } = {}): Link {
+export function createLink(
+  options: PluginOptions,
+  { timeoutMs = 5_000, isHeld = false } = {},
+): Link {
   const binary = { timeoutMs, isHeld, needsLauncher: false }
   return { options, binary, view: { rows: [] }, memory: null, turn: Promise.resolve() }
 }

@@ -94,8 +94,7 @@ export const register: Register = (on, options) => {
     const isAsked = verdict.decision === 'ask' && e.approver !== undefined
     const cwd = await $.session.cwd()
     const reply = await send($, link, { check: { call, command, cwd, is_asked: isAsked } })
-    const isUnchecked =
-      reply.isStandIn && (command.length > TEXT_LIMIT || MAY_MATTER.test(command))
+    const isUnchecked = reply.isStandIn && (command.length > TEXT_LIMIT || MAY_MATTER.test(command))
     const wouldAsk = options.ask_on_loss === true || options.ask_on_production === true
     const reason =
       isUnchecked && wouldAsk ? `This could not be checked. ${reply.result}` : reply.denial

@@ -16,7 +16,9 @@ export const register: Register = (on, options) => {
       const { rateLimits, promptCache } = await $.session.usage()
       // Claude Code hides this variable from the binary. Only its presence is passed on.
       const hasOwnToken = Boolean(await $.env.get('CLAUDE_CODE_OAUTH_TOKEN'))
-      await send($, link, { limits_moved: { usage: { rateLimits, promptCache }, has_own_token: hasOwnToken } })
+      await send($, link, {
+        limits_moved: { usage: { rateLimits, promptCache }, has_own_token: hasOwnToken },
+      })
     }
     return next(e)
   })

@@ -10,7 +10,11 @@ const WHY = 'usage-why'
 /** A first reading of a long history takes a while. */
 const WHY_TIMEOUT_MS = 120_000
 
-async function measure($: EngineInterface, resumed: Resumed, limitsMoved: boolean): Promise<ModEvent> {
+async function measure(
+  $: EngineInterface,
+  resumed: Resumed,
+  limitsMoved: boolean,
+): Promise<ModEvent> {
   const { context, cost, rateLimits, promptCache } = await $.session.usage({ breakdown: 'summary' })
   const { tokens, window, breakdown } = context
   const { totalTokens, autoCompactThreshold, autocompactSource, model } = breakdown ?? {}
