@@ -49,11 +49,14 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
 /// Enough of a file's metadata to tell that it changed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileStamp {
+    /// The file's size in bytes.
     pub len: u64,
+    /// When it was last written, or the epoch if the system does not say.
     pub modified: Timestamp,
 }
 
 impl FileStamp {
+    /// The stamp of the file at `path`, or `None` if its metadata cannot be read.
     pub fn of(path: &Path) -> Option<Self> {
         fs::metadata(path).ok().as_ref().map(Self::from)
     }

@@ -34,37 +34,42 @@ pub fn time_in_ms<'de, D: Deserializer<'de>>(
     Ok(milliseconds.and_then(|ms| Timestamp::from_millisecond(ms as i64).ok()))
 }
 
-/// An object whose values are left undecoded until they are wanted, because one can be megabytes long.
+/// An object whose values are left undecoded until they are wanted, because one can be megabytes
+/// long.
 #[derive(Debug, Default)]
 pub struct Fields<'a>(Vec<(String, &'a [u8])>);
 
 impl<'a> Fields<'a> {
+    /// Finds an object's keys. It fails unless `json` is exactly one whole object.
     pub fn parse(json: &'a [u8]) -> anyhow::Result<Self> {
-        let (mut skim, mut fields) = (Skim::new(json), Vec::new());
-        let is_whole = skim.peek() == Some(b'{')
-            && skim
-                .object(|key, value| {
-                    value.value().map(|value| fields.push((Raw(key).decode(), value)))
-                })
-                .is_some();
+        let mut skim = Skim::new(json);
+        let mut fields = Vec::new();
+        let keep_field = |key, skim: &mut Skim<'a>| {
+            let value = skim.value()?;
+            fields.push((Raw(key).decode(), value));
+            Some(())
+        };
+        let is_whole = skim.peek() == Some(b'{') && skim.object(keep_field).is_some();
         anyhow::ensure!(is_whole && skim.peek().is_none(), "it is not one whole JSON object");
         Ok(Self(fields))
     }
 
-    /// A value's JSON.
+    /// A value as it is written. If a key is repeated, the last one counts.
     pub fn raw(&self, name: &str) -> Option<&'a [u8]> {
         self.0.iter().rfind(|(key, _)| key == name).map(|(_, value)| *value)
     }
 
-    /// A missing or wrongly typed value is the default.
+    /// Decodes a value. One that is missing or wrongly typed gives the default.
     pub fn get<T: Deserialize<'a> + Default>(&self, name: &str) -> T {
         self.raw(name).and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default()
     }
 
+    /// The fields of a nested object. There are none if the value is missing or is no object.
     pub fn object(&self, name: &str) -> Self {
         self.raw(name).and_then(|json| Self::parse(json).ok()).unwrap_or_default()
     }
 
+    /// Decodes a string, or returns `None` if the value is missing or is no string.
     pub fn text(&self, name: &str) -> Option<String> {
         self.string(name).map(|escaped| Raw(escaped).decode())
     }
@@ -73,18 +78,23 @@ impl<'a> Fields<'a> {
     pub fn text_ends(&self, name: &str, bytes: usize) -> Option<String> {
         let escaped = self.string(name)?;
         // No escape holds a space, so a cut at one is safe.
-        let head = || escaped[..bytes].iter().rposition(|&byte| byte == b' ');
-        let tail = || (escaped.len() - bytes..escaped.len()).find(|&at| escaped[at] == b' ');
-        Some(match (escaped.len() > 2 * bytes).then(|| head().zip(tail())).flatten() {
-            Some((head, tail)) => {
-                Raw(&[&escaped[..head], b"\\n", &escaped[tail..]].concat()).decode()
-            }
-            None => Raw(escaped).decode(),
-        })
+        if escaped.len() > 2 * bytes
+            && let Some(head_end) = (0..bytes).rfind(|&at| escaped[at] == b' ')
+            && let Some(tail_start) =
+                (escaped.len() - bytes..escaped.len()).find(|&at| escaped[at] == b' ')
+        {
+            let ends = [&escaped[..head_end], b"\\n", &escaped[tail_start..]].concat();
+            return Some(Raw(&ends).decode());
+        }
+        Some(Raw(escaped).decode())
     }
 
+    /// Decodes the whole object.
     pub fn to_value(&self) -> Value {
-        let value = |key: &str| self.text(key).map_or_else(|| self.get(key), Value::String);
+        let value = |key: &str| match self.text(key) {
+            Some(text) => Value::String(text),
+            None => self.get(key),
+        };
         Value::Object(self.0.iter().map(|(key, _)| (key.clone(), value(key))).collect())
     }
 

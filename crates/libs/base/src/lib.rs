@@ -1,5 +1,7 @@
 //! Paths, files, processes, state files and text. It knows nothing of plugins.
 
+#![warn(missing_docs)]
+
 pub mod file;
 pub mod frontmatter;
 pub mod json;

@@ -7,19 +7,24 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+/// What a process knows of its surroundings. Tests make one up with [`Machine::new`].
 #[derive(Debug, Clone)]
 pub struct Machine {
+    /// The user's home directory.
     pub home: PathBuf,
+    /// The time at which the machine was read.
     pub now: Timestamp,
     variables: Vec<(OsString, OsString)>,
 }
 
 impl Machine {
+    /// Reads the real environment and clock.
     pub fn read() -> Result<Self> {
         let home = std::env::home_dir().context("there is no home directory: set HOME")?;
         Ok(Self { home, now: Timestamp::now(), variables: std::env::vars_os().collect() })
     }
 
+    /// A machine with only these variables.
     pub fn new(home: &Path, now: Timestamp, variables: &[(&str, &str)]) -> Self {
         let variables = variables.iter().map(|(name, value)| (name.into(), value.into())).collect();
         Self { home: home.to_owned(), now, variables }
@@ -30,16 +35,16 @@ impl Machine {
         self.raw_variable(name)?.to_str()
     }
 
+    /// A variable that holds a path, with a leading `~` expanded.
     pub fn path_variable(&self, name: &str) -> Option<PathBuf> {
         self.raw_variable(name).map(|path| self.expand_home(path.as_ref()))
     }
 
     fn raw_variable(&self, name: &str) -> Option<&OsStr> {
-        let (_, value) = self
-            .variables
-            .iter()
-            .find(|(key, _)| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name))?;
-        (!value.is_empty()).then_some(value)
+        let is_named =
+            |key: &OsStr| key == name || (cfg!(windows) && key.eq_ignore_ascii_case(name));
+        let (_, value) = self.variables.iter().find(|(key, _)| is_named(key))?;
+        if value.is_empty() { None } else { Some(value) }
     }
 
     /// The variables that start with `prefix`, named without it.
@@ -52,10 +57,15 @@ impl Machine {
         })
     }
 
+    /// Replaces a leading `~` with the home directory.
     pub fn expand_home(&self, path: &Path) -> PathBuf {
-        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home.join(rest))
+        match path.strip_prefix("~") {
+            Ok(rest) => self.home.join(rest),
+            Err(_) => path.to_owned(),
+        }
     }
 
+    /// Claude Code's configuration directory.
     pub fn config_dir(&self) -> PathBuf {
         self.path_variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| self.home.join(".claude"))
     }
@@ -68,22 +78,29 @@ impl Machine {
             .join(".claude.json")
     }
 
+    /// The id of the Claude Code session that started this process, if one did.
     pub fn session_id(&self) -> Option<&str> {
         self.variable("CLAUDE_CODE_SESSION_ID")
     }
 
-    /// `TimeZone::system` first lists every zone on the machine, which costs a third of the floor.
+    /// The local time zone.
+    ///
+    /// Its file is read directly, because `TimeZone::system` first lists every zone on the machine,
+    /// which costs a third as much as starting a process.
     pub fn time_zone(&self) -> TimeZone {
-        let file = self
-            .variable("TZ")
-            .map_or("/etc/localtime".into(), |name| Path::new("/usr/share/zoneinfo").join(name));
-        std::fs::read(file)
-            .ok()
-            .and_then(|data| TimeZone::tzif("Local", &data).ok())
-            .unwrap_or_else(TimeZone::system)
+        let file = match self.variable("TZ") {
+            Some(name) => Path::new("/usr/share/zoneinfo").join(name),
+            None => PathBuf::from("/etc/localtime"),
+        };
+        if let Ok(data) = std::fs::read(file)
+            && let Ok(zone) = TimeZone::tzif("Local", &data)
+        {
+            return zone;
+        }
+        TimeZone::system()
     }
 
-    /// False under `claude -p`, where nobody would read a notice.
+    /// Whether somebody would read a notice. Nobody would under `claude -p`.
     pub fn is_attended(&self) -> bool {
         self.variable("CLAUDE_CODE_SESSION_ATTENDED") != Some("0")
     }

@@ -2,6 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
+/// Each ancestor that is tried costs system calls.
+const MAX_ANCESTORS_TRIED: usize = 256;
+
 /// `Path::canonicalize`, less the `\\?\` on Windows, after which neither `/` nor `..` would work.
 pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
     dunce::canonicalize(path)
@@ -11,12 +14,14 @@ pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
 pub fn resolve(path: &Path) -> PathBuf {
     let existing = path
         .ancestors()
-        .take(256)
+        .take(MAX_ANCESTORS_TRIED)
         .find_map(|start| Some((real_path(start).ok()?, path.strip_prefix(start).ok()?)));
     let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), path));
     for component in rest.components() {
         match component {
-            Component::ParentDir => drop(resolved.pop()),
+            Component::ParentDir => {
+                resolved.pop();
+            }
             Component::CurDir => {}
             other => resolved.push(other),
         }

@@ -38,6 +38,7 @@ pub fn output_within(command: &mut Command, deadline: Duration) -> Result<Output
     output_given(command, Stdio::null(), deadline)
 }
 
+/// Runs a command with `input` as its stdin, and ends it at the deadline.
 pub fn output_given(command: &mut Command, input: Stdio, deadline: Duration) -> Result<Output> {
     let program = command.get_program().to_string_lossy().into_owned();
     let child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
@@ -60,6 +61,8 @@ pub fn stdout_within(command: &mut Command, deadline: Duration) -> Result<String
     Ok(String::from_utf8_lossy(&stdout).into_owned())
 }
 
+#[cfg(unix)]
+const BACKGROUND_NICENESS: i32 = 10;
 #[cfg(windows)]
 const NO_WINDOW: u32 = 0x0800_0000;
 #[cfg(windows)]
@@ -79,7 +82,9 @@ pub fn continue_in_background(arguments: &[&str]) -> io::Result<()> {
     );
     let _child = command.spawn()?;
     #[cfg(unix)]
-    let _ =
-        rustix::process::setpriority_process(Some(rustix::process::Pid::from_child(&_child)), 10);
+    let _ = rustix::process::setpriority_process(
+        Some(rustix::process::Pid::from_child(&_child)),
+        BACKGROUND_NICENESS,
+    );
     Ok(())
 }

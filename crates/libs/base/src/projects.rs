@@ -2,27 +2,41 @@
 
 use std::path::Path;
 
-const LONGEST_NAME: usize = 200;
+/// A longer name is cut, and a hash of the whole path is added.
+const MAX_NAME_UNITS: usize = 200;
 
+/// The name that Claude Code gives to a project's folder.
+///
 /// Claude Code works in UTF-16 units, so an emoji becomes two hyphens.
 pub fn folder_name(root: &Path) -> String {
     let units: Vec<u16> =
         root.to_string_lossy().trim_start_matches(r"\\?\").encode_utf16().collect();
-    let plain = |unit: &u16| {
-        u8::try_from(*unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from)
+    let plain = |unit: &u16| match u8::try_from(*unit) {
+        Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
+        _ => '-',
     };
-    let name: String = units.iter().take(LONGEST_NAME).map(plain).collect();
-    if units.len() <= LONGEST_NAME {
+    let name: String = units.iter().take(MAX_NAME_UNITS).map(plain).collect();
+    if units.len() <= MAX_NAME_UNITS {
         return name;
     }
-    let hash = units
-        .iter()
-        .fold(0_i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
-        .unsigned_abs();
-    let quotients =
-        std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|&rest| rest > 0));
-    let digits: Vec<char> = quotients.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
-    format!("{name}-{}", digits.iter().rev().collect::<String>())
+    format!("{name}-{}", in_base_36(string_hash(&units).unsigned_abs()))
+}
+
+/// The hash that Claude Code uses, which is that of Java's `String.hashCode`.
+fn string_hash(units: &[u16]) -> i32 {
+    units.iter().fold(0, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+}
+
+fn in_base_36(mut number: u32) -> String {
+    const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
+    let mut text = String::new();
+    loop {
+        text.insert(0, char::from(DIGITS[number as usize % DIGITS.len()]));
+        number /= 36;
+        if number == 0 {
+            return text;
+        }
+    }
 }
 
 #[cfg(test)]
@@ -32,8 +46,8 @@ mod tests {
     #[test]
     fn folder_names_are_claude_codes() {
         assert_eq!(folder_name(Path::new("/home/dev/My.app_v2 é😀")), "-home-dev-My-app-v2----");
-        let (long, kept) =
-            (format!("/home/dev/{}", "a".repeat(191)), format!("-home-dev-{}", "a".repeat(190)));
+        let long = format!("/home/dev/{}", "a".repeat(191));
+        let kept = format!("-home-dev-{}", "a".repeat(190));
         assert_eq!(folder_name(Path::new(&long)), format!("{kept}-barnga"));
         assert_eq!(folder_name(Path::new(&long[..200])), kept);
     }

@@ -10,6 +10,11 @@ use anyhow::Result;
 use crate::path::resolve;
 use crate::process;
 
+/// The files that point to a git directory hold one path.
+const MAX_POINTER_BYTES: u64 = 64 << 10;
+const VERSION_WAIT: Duration = Duration::from_secs(5);
+
+/// Where a repository's working tree and git directories are.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repository {
     /// The top of the working tree, or a bare repository's own folder.
@@ -29,38 +34,41 @@ impl Repository {
     /// The repository whose top or git directory is exactly `dir`, which must be resolved.
     pub fn at(dir: &Path) -> Option<Self> {
         let dot_git = dir.join(".git");
-        let (top, git_dir) = match fs::metadata(&dot_git) {
-            Ok(found) if found.is_dir() && dot_git.join("HEAD").exists() => {
-                (dir, resolve(&dot_git))
-            }
+        let git_dir = match fs::metadata(&dot_git) {
+            Ok(found) if found.is_dir() && dot_git.join("HEAD").exists() => resolve(&dot_git),
+            // In a linked worktree or a submodule, `.git` is a file that names the directory.
             Ok(found) if found.is_file() => {
-                (dir, resolve(&dir.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?)))
+                resolve(&dir.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?))
             }
             _ if dir.ends_with(".git") && dir.exists() => return Self::at(dir.parent()?),
-            _ if dir.join("HEAD").is_file()
-                && (dir.join("objects").is_dir() || dir.join("commondir").is_file()) =>
-            {
-                (dir, dir.to_owned())
-            }
+            _ if is_git_dir(dir) => dir.to_owned(),
             _ => return None,
         };
-        let common_dir = first_line(&git_dir.join("commondir"))
-            .map_or_else(|| git_dir.clone(), |path| resolve(&git_dir.join(path)));
-        Some(Self { top: top.to_owned(), git_dir, common_dir })
+        let common_dir = match first_line(&git_dir.join("commondir")) {
+            Some(path) => resolve(&git_dir.join(path)),
+            None => git_dir.clone(),
+        };
+        Some(Self { top: dir.to_owned(), git_dir, common_dir })
     }
 
     /// The top of the main working tree, which a linked worktree belongs to.
     pub fn main_top(&self) -> &Path {
+        if self.git_dir == self.common_dir {
+            return &self.top;
+        }
         match self.common_dir.parent() {
-            _ if self.git_dir == self.common_dir => &self.top,
             Some(parent) if self.common_dir.ends_with(".git") => parent,
             _ => &self.common_dir,
         }
     }
 }
 
+fn is_git_dir(dir: &Path) -> bool {
+    dir.join("HEAD").is_file() && (dir.join("objects").is_dir() || dir.join("commondir").is_file())
+}
+
 fn first_line(path: &Path) -> Option<String> {
-    Some(crate::file::read_text(path, 64 << 10).ok()?.lines().next()?.to_owned())
+    Some(crate::file::read_text(path, MAX_POINTER_BYTES).ok()?.lines().next()?.to_owned())
 }
 
 /// A git command that only looks: it takes no lock and starts no monitor of the repository's.
@@ -74,7 +82,6 @@ pub fn git_command(dir: &Path) -> Command {
 
 /// What `git --version` prints, for `doctor`.
 pub fn git_version() -> Result<String> {
-    let version =
-        process::stdout_within(Command::new("git").arg("--version"), Duration::from_secs(5))?;
+    let version = process::stdout_within(Command::new("git").arg("--version"), VERSION_WAIT)?;
     Ok(version.trim().to_owned())
 }

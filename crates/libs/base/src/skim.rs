@@ -1,11 +1,15 @@
 //! Picks a few fields out of JSON, and steps over the rest without decoding it.
 //!
-//! Nearly all of a log or a large payload is text that nobody asked for, and serde_json checks every byte of it.
-//! Each method returns nothing if the JSON ends early or its structure is broken. A value of an
-//! unexpected type reads as empty.
+//! Nearly all of a log or a large payload is text that nobody asked for, and serde_json checks
+//! every byte of it. Each method of [`Skim`] returns `None` if the JSON ends early or its structure
+//! is broken. A value of an unexpected type reads as empty.
 
+/// This many bytes are searched at once, as one `u128`.
 const BLOCK: usize = 16;
+/// Inside a long string, this many bytes are passed at once.
+const STRIDE: usize = 4 * BLOCK;
 
+/// A position in some JSON, which only moves forwards.
 pub struct Skim<'a> {
     rest: &'a [u8],
 }
@@ -15,26 +19,43 @@ pub struct Skim<'a> {
 pub struct Raw<'a>(pub &'a [u8]);
 
 impl Raw<'_> {
+    /// Whether the string has no characters.
     pub fn is_empty(self) -> bool {
         self.0.is_empty()
     }
 
+    /// The string's text.
+    ///
     /// JavaScript may have cut it in the middle of an emoji, so what is not Unicode is replaced.
     pub fn decode(self) -> String {
-        let bytes = self.without_short_escapes().or_else(|| {
-            let bytes: serde_bytes::ByteBuf =
-                serde_json::from_slice(&[b"\"", self.0, b"\""].concat()).ok()?;
-            Some(bytes.into_vec())
-        });
-        String::from_utf8(bytes.unwrap_or_else(|| self.0.to_vec()))
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        let bytes = self
+            .without_short_escapes()
+            .or_else(|| self.without_any_escapes())
+            .unwrap_or_else(|| self.0.to_vec());
+        match String::from_utf8(bytes) {
+            Ok(text) => text,
+            Err(error) => String::from_utf8_lossy(error.as_bytes()).into_owned(),
+        }
     }
 
-    /// Code has an escape every few bytes. Copying a fixed block and then dropping what follows
-    /// the escape is four times as fast as searching first. Nothing if there is a rarer escape.
+    /// Asks serde_json for bytes, because it refuses half of a surrogate pair in a `String`.
+    fn without_any_escapes(self) -> Option<Vec<u8>> {
+        let quoted = [b"\"", self.0, b"\""].concat();
+        let bytes: serde_bytes::ByteBuf = serde_json::from_slice(&quoted).ok()?;
+        Some(bytes.into_vec())
+    }
+
+    /// Decodes a string that has only the common escapes, or returns `None` at a rarer one.
+    ///
+    /// Code has an escape every few bytes, so the runs between them are short. Copying a whole
+    /// block and then dropping what follows the escape is four times as fast as searching first,
+    /// because a copy of a fixed size needs no call.
     fn without_short_escapes(self) -> Option<Vec<u8>> {
-        let (mut plain, mut rest) = (Vec::with_capacity(self.0.len() + BLOCK), self.0);
+        // The spare block is room for the last copy to overshoot.
+        let mut plain = Vec::with_capacity(self.0.len() + BLOCK);
+        let mut rest = self.0;
         while !rest.is_empty() {
+            // Each pass copies a run of bytes that has no backslash, and then one escape.
             let run = match rest.first_chunk() {
                 Some(block) => {
                     let run = position_in(block, b'\\');
@@ -42,6 +63,7 @@ impl Raw<'_> {
                     plain.truncate(plain.len() - BLOCK + run);
                     run
                 }
+                // Less than a block is left.
                 None => {
                     let run = rest.iter().take_while(|&&byte| byte != b'\\').count();
                     plain.extend_from_slice(&rest[..run]);
@@ -68,6 +90,7 @@ impl Raw<'_> {
 }
 
 impl<'a> Skim<'a> {
+    /// Starts at the beginning of `line`, after any byte-order mark.
     pub fn new(line: &'a [u8]) -> Self {
         Self { rest: line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line) }
     }
@@ -91,20 +114,26 @@ impl<'a> Skim<'a> {
         Some(byte)
     }
 
-    /// Calls `field` with each key. It must read or skip the value.
+    #[inline]
+    fn require(&mut self, byte: u8) -> Option<()> {
+        if self.take()? == byte { Some(()) } else { None }
+    }
+
+    /// Reads an object, and calls `field` with each key. `field` must read or skip the value.
     #[inline]
     pub fn object(
         &mut self,
         mut field: impl FnMut(&'a [u8], &mut Self) -> Option<()>,
     ) -> Option<()> {
         self.sequence(b'{', b'}', |skim| {
-            (skim.take()? == b'"').then_some(())?;
+            skim.require(b'"')?;
             let key = skim.string_body()?;
-            (skim.take()? == b':').then_some(())?;
+            skim.require(b':')?;
             field(key, skim)
         })
     }
 
+    /// Reads an array, and calls `item` at each value, which it must read or skip.
     pub fn array(&mut self, item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
         self.sequence(b'[', b']', item)
     }
@@ -121,32 +150,37 @@ impl<'a> Skim<'a> {
         }
         self.take();
         if self.peek()? == close {
-            return self.take().map(drop);
+            self.take();
+            return Some(());
         }
         loop {
             item(self)?;
             match self.take()? {
                 b',' => {}
-                byte => return (byte == close).then_some(()),
+                byte if byte == close => return Some(()),
+                _ => return None,
             }
         }
     }
 
+    /// Reads a string.
     #[inline]
     pub fn text(&mut self) -> Option<Raw<'a>> {
         if self.peek()? != b'"' {
-            return self.skip().map(|()| Raw::default());
+            self.skip()?;
+            return Some(Raw::default());
         }
         self.take();
         self.string_body().map(Raw)
     }
 
-    /// One request's tokens. A negative or an absurd number is 0.
+    /// Reads one request's count of tokens. A negative or an absurd number reads as 0.
     #[inline]
     pub fn count(&mut self) -> Option<u32> {
         Some(self.total()?.try_into().unwrap_or(0))
     }
 
+    /// Reads the whole part of a number. A negative number reads as 0.
     #[inline]
     pub fn total(&mut self) -> Option<u64> {
         self.peek()?;
@@ -156,13 +190,14 @@ impl<'a> Skim<'a> {
             count = count.saturating_mul(10).saturating_add(u64::from(digit - b'0'));
             self.rest = rest;
         }
+        // What is left is a fraction, or the whole value if that is not a plain number.
         if self.rest.len() == start || self.rest.first() == Some(&b'.') {
             self.skip()?;
         }
         Some(count)
     }
 
-    /// Any value, as it is written.
+    /// Reads any value, and returns it as it is written.
     pub fn value(&mut self) -> Option<&'a [u8]> {
         self.peek()?;
         let start = self.rest;
@@ -170,10 +205,14 @@ impl<'a> Skim<'a> {
         Some(&start[..start.len() - self.rest.len()])
     }
 
+    /// Steps over any value.
     #[inline]
     pub fn skip(&mut self) -> Option<()> {
         match self.take()? {
-            b'"' => self.string_body().map(drop),
+            b'"' => {
+                self.string_body()?;
+                Some(())
+            }
             b'{' | b'[' => self.skip_nested(),
             _ => {
                 let end =
@@ -188,7 +227,9 @@ impl<'a> Skim<'a> {
         let mut depth = 1_usize;
         while depth > 0 {
             match self.take()? {
-                b'"' => drop(self.string_body()?),
+                b'"' => {
+                    self.string_body()?;
+                }
                 b'{' | b'[' => depth += 1,
                 b'}' | b']' => depth -= 1,
                 _ => {}
@@ -205,7 +246,9 @@ impl<'a> Skim<'a> {
             end = find_quote(self.rest, end)?;
             let body = &self.rest[..end];
             end += 1;
-            if body.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0 {
+            // Backslashes escape each other in pairs, so only an odd number escapes the quote.
+            let backslashes = body.iter().rev().take_while(|&&byte| byte == b'\\').count();
+            if backslashes % 2 == 0 {
                 self.rest = &self.rest[end..];
                 return Some(body);
             }
@@ -213,20 +256,26 @@ impl<'a> Skim<'a> {
     }
 }
 
-/// Where `byte` first is, or the block's length.
+/// Where `byte` first is in the block, or [`BLOCK`] if it is not there.
+///
+/// The block is taken as one number, with its first byte lowest, so that all of its bytes are
+/// compared at once and without a branch.
 #[inline]
 fn position_in(block: &[u8; BLOCK], byte: u8) -> usize {
-    const ONES: u128 = u128::MAX / 0xff;
-    let zero_where_equal = u128::from_le_bytes(*block) ^ (ONES * u128::from(byte));
-    (zero_where_equal.wrapping_sub(ONES) & !zero_where_equal & (ONES << 7)).trailing_zeros()
-        as usize
-        / 8
+    // These are 0x0101…01 and 0x8080…80: the lowest and the highest bit of every byte.
+    const LOW_BITS: u128 = u128::MAX / 0xff;
+    const HIGH_BITS: u128 = LOW_BITS << 7;
+    let zero_where_equal = u128::from_le_bytes(*block) ^ (LOW_BITS * u128::from(byte));
+    // Taking 1 from a byte turns its high bit from off to on only if the byte is zero. The borrow
+    // may mark later bytes too, but never an earlier one, so the first mark is always right.
+    let marks = zero_where_equal.wrapping_sub(LOW_BITS) & !zero_where_equal & HIGH_BITS;
+    // With no mark there are 128 trailing zeros, which gives `BLOCK`.
+    marks.trailing_zeros() as usize / 8
 }
 
-/// The next quote from `at` on that may end the string.
+/// The next quote from `at` on that may end the string. It may still be an escaped one.
 #[inline]
 fn find_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
-    const STRIDE: usize = 4 * BLOCK;
     // Most strings are keys, which end before a longer search has started.
     while at < STRIDE
         && let Some(block) = bytes[at..].first_chunk()
@@ -236,13 +285,17 @@ fn find_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
             offset => return Some(at + offset),
         }
     }
-    // This passes plainly escaped quotes too. It has no branch, so that it is vectorised.
-    while let Some(window) =
-        at.checked_sub(2).and_then(|start| bytes[start..].first_chunk::<{ STRIDE + 2 }>())
+    // Code is full of escaped quotes, and memchr would stop at each. So whole strides are passed
+    // while every quote in them is plainly escaped. A window is a stride and the two bytes before.
+    while let Some(start) = at.checked_sub(2)
+        && let Some(window) = bytes[start..].first_chunk::<{ STRIDE + 2 }>()
     {
+        // A quote is plainly escaped if exactly one backslash is before it.
         let may_end = |index: usize| {
             (window[index + 2] == b'"') & ((window[index + 1] != b'\\') | (window[index] == b'\\'))
         };
+        // `&`, `|` and `fold` never stop early, as `&&`, `||` and `any` would. With no branch in
+        // it, the compiler turns this into vector instructions.
         if (0..STRIDE).fold(false, |found, index| found | may_end(index)) {
             break;
         }
@@ -275,22 +328,35 @@ mod tests {
     }
 
     fn read(line: &[u8]) -> Option<(String, u32)> {
-        let mut found = (String::new(), 0);
-        Skim::new(line).object(|key, value| match key {
-            b"text" => value.text().map(|text| found.0 = text.decode()),
-            b"count" => value.count().map(|count| found.1 = count),
-            _ => value.skip(),
+        let mut text = String::new();
+        let mut count = 0;
+        Skim::new(line).object(|key, value| {
+            match key {
+                b"text" => text = value.text()?.decode(),
+                b"count" => count = value.count()?,
+                _ => value.skip()?,
+            }
+            Some(())
         })?;
-        Some(found)
+        Some((text, count))
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            cases: 64,
+            ..Default::default()
+        })]
 
         #[test]
-        fn it_agrees_with_serde_and_accepts_no_torn_line(noise in any_json(), text in any_json(), count in any_json()) {
+        fn it_agrees_with_serde_and_accepts_no_torn_line(
+            noise in any_json(),
+            text in any_json(),
+            count in any_json(),
+        ) {
             let object = json!({"before": noise, "text": text, "count": count, "after": noise});
-            let expected = (text.as_str().unwrap_or_default().to_owned(), count.as_u64().unwrap_or(0) as u32);
+            let expected_text = text.as_str().unwrap_or_default().to_owned();
+            let expected = (expected_text, count.as_u64().unwrap_or(0) as u32);
             for line in [format!("{object}"), format!("{object:#}")] {
                 prop_assert_eq!(read(line.as_bytes()), Some(expected.clone()));
                 prop_assert!((0..line.len()).all(|end| read(&line.as_bytes()[..end]).is_none()));

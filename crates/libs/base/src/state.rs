@@ -1,4 +1,5 @@
-//! Files under `<config>/keel/`: private, versioned, locked while they change, replaced atomically.
+//! Files under `<config>/keel/`. They are private, versioned, locked while they change, and
+//! replaced atomically.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -16,13 +17,19 @@ use crate::Machine;
 use crate::file::FileStamp;
 
 const LOCK_WAIT: Duration = Duration::from_millis(500);
-const LONGEST_NAP: Duration = Duration::from_millis(10);
+/// A lock is tried about this many times within the wait for it.
+const LOCK_TRIES: u32 = 500;
+const MAX_PAUSE_BETWEEN_TRIES: Duration = Duration::from_millis(10);
+const SECONDS_IN_A_DAY: i64 = 86_400;
 const SWEEP_AFTER: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// A JSON file of state. A damaged one starts afresh.
 pub trait StateFile: Default + Serialize + DeserializeOwned {
+    /// The version of the file's format. An older file starts afresh, and a newer one is never
+    /// overwritten.
     const VERSION: u32;
-    /// Nothing could rebuild it, so a damaged one is kept under another name.
+    /// Whether the file holds what nothing could rebuild. A damaged one is then kept under another
+    /// name.
     const IS_ONLY_COPY: bool = false;
 }
 
@@ -32,6 +39,7 @@ struct Versioned<T> {
     data: T,
 }
 
+/// A directory of state files. It is made when the first of them is written.
 #[derive(Debug, Clone)]
 pub struct StateDir(PathBuf);
 
@@ -41,14 +49,17 @@ impl StateDir {
         Self(machine.config_dir().join("keel"))
     }
 
+    /// A directory inside this one.
     pub fn child(&self, name: &str) -> Self {
         Self(self.0.join(name))
     }
 
+    /// Where the directory is, or would be.
     pub fn path(&self) -> &Path {
         &self.0
     }
 
+    /// Makes the directory and its parents, for the user alone.
     pub fn create(&self) -> io::Result<()> {
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
@@ -56,7 +67,7 @@ impl StateDir {
         builder.recursive(true).create(&self.0)
     }
 
-    /// A file's present contents, for looking only.
+    /// Reads a file without locking it. One that is missing or damaged gives the default.
     pub fn read<T: StateFile>(&self, name: &str) -> T {
         decode(&fs::read(self.0.join(name)).unwrap_or_default()).unwrap_or_default()
     }
@@ -67,25 +78,26 @@ impl StateDir {
         let mut lock = self.lock(&format!("{name}.lock"));
         let path = self.0.join(name);
         let stored = fs::read(&path).unwrap_or_default();
-        let value = decode(&stored).unwrap_or_else(|| {
-            if version_of(&stored).is_some_and(|version| version > T::VERSION) {
-                lock = Err(anyhow!("a newer Keel wrote it: update this plugin"));
-            } else if T::IS_ONLY_COPY && lock.is_ok() && path.exists() {
-                let kept = self.0.join(format!("{name}.damaged-{:016x}", stable_hash(&stored)));
-                if let Err(error) = fs::rename(&path, kept) {
-                    lock = Err(error).context("it is damaged");
-                }
+        if let Some(value) = decode(&stored) {
+            return Document { value, stored, path, lock };
+        }
+        if version_of(&stored).is_some_and(|version| version > T::VERSION) {
+            lock = Err(anyhow!("a newer Keel wrote it: update this plugin"));
+        } else if T::IS_ONLY_COPY && lock.is_ok() && path.exists() {
+            let kept = self.0.join(format!("{name}.damaged-{:016x}", stable_hash(&stored)));
+            if let Err(error) = fs::rename(&path, kept) {
+                lock = Err(error).context("it is damaged");
             }
-            T::default()
-        });
-        Document { value, stored, path, lock }
+        }
+        Document { value: T::default(), stored, path, lock }
     }
 
-    /// Held until the file is dropped.
+    /// Locks the file `name`, waiting briefly for it. The lock is held until the file is dropped.
     pub fn lock(&self, name: &str) -> Result<File> {
         self.lock_within(name, LOCK_WAIT)
     }
 
+    /// Does the same as [`Self::lock`], but waits for as long as `patience`.
     pub fn lock_within(&self, name: &str, patience: Duration) -> Result<File> {
         // It is readable so that a child can inherit the lock as an empty stdin.
         let file = self.open(name, File::options().create(true).read(true))?;
@@ -94,7 +106,7 @@ impl StateDir {
             match file.try_lock() {
                 Ok(()) => return Ok(file),
                 Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
-                    thread::sleep((patience / 500).min(LONGEST_NAP))
+                    thread::sleep((patience / LOCK_TRIES).min(MAX_PAUSE_BETWEEN_TRIES));
                 }
                 Err(error) => return Err(error).context("it could not be locked"),
             }
@@ -109,7 +121,7 @@ impl StateDir {
             .with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// True for exactly one caller, ever, for each `key`.
+    /// Returns `true` to exactly one caller, ever, for each `key`.
     pub fn claim(&self, key: &str) -> bool {
         self.open(&file_name_for(key), File::options().create_new(true)).is_ok()
     }
@@ -117,32 +129,29 @@ impl StateDir {
     /// Once a day, removes the files that have not changed for a month, as Claude Code does with
     /// transcripts.
     pub fn sweep(&self, now: Timestamp) {
-        if !self.claim(&format!("sweep on day {}", now.as_second() / 86_400)) {
+        if !self.claim(&format!("sweep on day {}", now.as_second() / SECONDS_IN_A_DAY)) {
             return;
         }
-        let is_old = |path: &PathBuf| {
-            FileStamp::of(path)
-                .is_some_and(|stamp| now.duration_since(stamp.modified) > SWEEP_AFTER)
-        };
-        for path in fs::read_dir(&self.0)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(is_old)
-        {
-            let _ = fs::remove_file(path);
+        let Ok(entries) = fs::read_dir(&self.0) else { return };
+        for entry in entries.flatten() {
+            let path = entry.path();
+            if let Some(stamp) = FileStamp::of(&path)
+                && now.duration_since(stamp.modified) > SWEEP_AFTER
+            {
+                let _ = fs::remove_file(path);
+            }
         }
     }
 
-    /// A private file, for writing.
+    /// Opens a private file for writing, and makes the directory if that is missing.
     pub fn open(&self, name: &str, options: &mut fs::OpenOptions) -> io::Result<File> {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
         let path = self.0.join(name);
         match options.write(true).open(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                self.create().and_then(|()| options.open(&path))
+                self.create()?;
+                options.open(&path)
             }
             opened => opened,
         }
@@ -154,25 +163,21 @@ pub fn file_name_for(key: &str) -> String {
     format!("{:016x}", stable_hash(key.as_bytes()))
 }
 
-/// FNV-1a, because the standard hasher may change between releases of Rust.
+/// Hashes with FNV-1a, because the standard hasher may change between releases of Rust.
 pub fn stable_hash(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
+    const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x100_0000_01b3;
+    bytes.iter().fold(OFFSET_BASIS, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(PRIME))
 }
 
 fn decode<T: StateFile>(bytes: &[u8]) -> Option<T> {
     let stored: Versioned<T> = serde_json::from_slice(bytes).ok()?;
-    (stored.version == T::VERSION).then_some(stored.data)
+    if stored.version == T::VERSION { Some(stored.data) } else { None }
 }
 
 fn version_of(bytes: &[u8]) -> Option<u32> {
-    serde_json::from_slice::<serde_json::Value>(bytes)
-        .ok()?
-        .get("version")?
-        .as_u64()?
-        .try_into()
-        .ok()
+    let stored: serde_json::Value = serde_json::from_slice(bytes).ok()?;
+    stored["version"].as_u64()?.try_into().ok()
 }
 
 /// A state file, locked until this is saved or dropped.
@@ -190,9 +195,9 @@ impl<T: StateFile> Document<T> {
         if bytes == self.stored {
             return Ok(());
         }
-        self.lock
-            .and_then(|_held| Ok(write_atomically(&self.path, &bytes)?))
-            .with_context(|| format!("cannot write {}", self.path.display()))
+        let failure = || format!("cannot write {}", self.path.display());
+        let _held = self.lock.with_context(failure)?;
+        write_atomically(&self.path, &bytes).with_context(failure)
     }
 }
 
@@ -239,7 +244,9 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let state = StateDir(scratch.path().join("keel/new"));
         thread::scope(|scope| {
-            (0..8).for_each(|_| drop(scope.spawn(|| increment(&state).unwrap())))
+            for _ in 0..8 {
+                scope.spawn(|| increment(&state).unwrap());
+            }
         });
         assert_eq!(state.read::<Count>("count.json").0, 8);
     }
@@ -247,7 +254,8 @@ mod tests {
     #[test]
     fn a_damaged_file_is_rebuilt_but_a_newer_one_is_kept() {
         let scratch = tempfile::tempdir().unwrap();
-        let (state, path) = (StateDir(scratch.path().into()), scratch.path().join("count.json"));
+        let state = StateDir(scratch.path().into());
+        let path = scratch.path().join("count.json");
         fs::write(&path, "{\"version\":1,\"da").unwrap();
         increment(&state).unwrap();
         assert_eq!(state.read::<Count>("count.json").0, 1);

@@ -6,7 +6,7 @@ use std::io;
 use jiff::SignedDuration;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-/// UTF-8, unless a byte-order mark says otherwise.
+/// Decodes text as UTF-8, unless a byte-order mark says otherwise.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
@@ -28,17 +28,25 @@ pub fn width(text: &str) -> usize {
 
 /// Cuts `text` to `columns` terminal cells, ending in `...` if it was longer.
 pub fn clip(text: &str, columns: usize) -> String {
-    let end_at = |limit: usize| {
-        let mut width = 0;
-        text.char_indices().find_map(|(index, c)| {
-            width += c.width().unwrap_or(0);
-            (width > limit).then_some(index)
-        })
-    };
-    match end_at(columns).and(end_at(columns.saturating_sub(3))) {
-        Some(end) => format!("{}...", text[..end].trim_end()),
-        None => text.to_owned(),
+    const ELLIPSIS: &str = "...";
+    if first_overflow(text, columns).is_some()
+        && let Some(end) = first_overflow(text, columns.saturating_sub(ELLIPSIS.len()))
+    {
+        return format!("{}{ELLIPSIS}", text[..end].trim_end());
     }
+    text.to_owned()
+}
+
+/// Where the first character that does not fit in `columns` cells starts.
+fn first_overflow(text: &str, columns: usize) -> Option<usize> {
+    let mut width = 0;
+    for (index, character) in text.char_indices() {
+        width += character.width().unwrap_or(0);
+        if width > columns {
+            return Some(index);
+        }
+    }
+    None
 }
 
 /// Any text as one safe line of at most `columns` terminal cells.
@@ -54,11 +62,12 @@ pub fn inert_cell(text: &str) -> String {
     if is_formula { format!("'{text}") } else { text }
 }
 
-/// `1 file`, `1,200 files`.
+/// A count and its noun, such as `1 file` or `1,200 files`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
 }
 
+/// A number with commas between its thousands.
 pub fn thousands(count: u64) -> String {
     if count < 1_000 {
         count.to_string()
@@ -67,7 +76,7 @@ pub fn thousands(count: u64) -> String {
     }
 }
 
-/// `950`, `82k`, `1.2M`, `7.74B`.
+/// A count of tokens in short form, such as `950`, `82k`, `1.2M` or `7.74B`.
 pub fn tokens(count: u64) -> String {
     match count {
         0..1_000 => count.to_string(),
@@ -77,11 +86,13 @@ pub fn tokens(count: u64) -> String {
     }
 }
 
-/// `3d11h`, `1h59m`, `42m`, `<1m`, rounded down.
+/// A length of time, rounded down, such as `3d11h`, `1h59m`, `42m` or `<1m`.
 pub fn duration(span: SignedDuration) -> String {
     let minutes = span.as_mins();
+    if minutes < 1 {
+        return "<1m".to_owned();
+    }
     match (minutes / (24 * 60), minutes / 60 % 24, minutes % 60) {
-        _ if minutes < 1 => "<1m".to_owned(),
         (0, 0, minutes) => format!("{minutes}m"),
         (0, hours, 0) => format!("{hours}h"),
         (0, hours, minutes) => format!("{hours}h{minutes:02}m"),
@@ -90,10 +101,13 @@ pub fn duration(span: SignedDuration) -> String {
     }
 }
 
-/// A model's words must not drive a terminal. A pipe gets them as they are.
+/// Removes control characters from a model's words if `stream` is a terminal, so that they cannot
+/// drive it. A pipe gets the words as they are.
 pub fn for_screen(words: &str, stream: &impl io::IsTerminal) -> String {
-    let is_terminal = stream.is_terminal();
-    words.replace(|c: char| is_terminal && c.is_control() && !"\n\t".contains(c), "")
+    if !stream.is_terminal() {
+        return words.to_owned();
+    }
+    words.replace(|c: char| c.is_control() && !"\n\t".contains(c), "")
 }
 
 #[cfg(test)]
