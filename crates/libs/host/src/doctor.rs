@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 use base::json::as_text;
+use base::state::StateDir;
 use base::text;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -15,9 +16,12 @@ use crate::options::Source;
 use crate::view::Tone;
 use crate::{Context, Plugin, VERSION, clashes};
 
+/// The result of one of `doctor`'s live checks.
 #[derive(Debug, Serialize)]
 pub struct Check {
+    /// What was checked, in a word or two.
     pub name: &'static str,
+    /// What was found, or what the problem is.
     pub detail: String,
     /// How to put it right. Only a problem has one.
     pub fix: Option<String>,
@@ -92,29 +96,31 @@ pub(crate) fn run<P: Plugin>(
 fn settings<P: Plugin>(context: &Context<P>) -> Result<Vec<Setting>> {
     let own: serde_json::Map<_, _> =
         serde_json::from_value(serde_json::to_value(&context.options)?)?;
-    let setting = |(name, value): (String, Value)| {
-        let source = context
-            .sources
-            .iter()
-            .find(|(key, _)| *key == name)
-            .map_or(Source::Default, |(_, source)| *source);
+    let setting = |name: String, value: Value| {
+        let source = match context.sources.iter().find(|(key, _)| *key == name) {
+            Some((_, source)) => *source,
+            None => Source::Default,
+        };
         Setting { name, value, source: source.to_string() }
     };
-    Ok([("enabled".to_owned(), context.enabled.into())]
-        .into_iter()
-        .chain(own)
-        .map(setting)
-        .collect())
+    let mut settings = vec![setting("enabled".to_owned(), context.enabled.into())];
+    for (name, value) in own {
+        settings.push(setting(name, value));
+    }
+    Ok(settings)
+}
+
+/// Tries to write in the state directory, and returns its path.
+fn writable_path(state: &StateDir) -> Result<String> {
+    let directory = state.path();
+    let failure = || format!("cannot write to {}", directory.display());
+    state.create().with_context(failure)?;
+    let mut file = tempfile::tempfile_in(directory).with_context(failure)?;
+    file.write_all(b"test").with_context(failure)?;
+    Ok(directory.display().to_string())
 }
 
 fn common_checks<P: Plugin>(context: &Context<P>) -> Vec<Check> {
-    let directory = context.state.path();
-    let writable =
-        context.state.create().and_then(|()| tempfile::tempfile_in(directory)?.write_all(b"test"));
-    let state = writable
-        .map(|()| directory.display().to_string())
-        .with_context(|| format!("cannot write to {}", directory.display()));
-
     let fix = format!(
         "Correct it where it is set; /plugin configure {} edits the options.",
         P::MANIFEST.name
@@ -126,7 +132,11 @@ fn common_checks<P: Plugin>(context: &Context<P>) -> Vec<Check> {
     });
     let here = std::env::current_dir().unwrap_or_default();
     let checks = [
-        Check::new("state", state, "Make that directory writable, or free some disk space."),
+        Check::new(
+            "state",
+            writable_path(&context.state),
+            "Make that directory writable, or free some disk space.",
+        ),
         Check::new(
             "doubles",
             clashes::doubles::<P>(&context.machine, &here),
@@ -153,7 +163,9 @@ impl Report {
         }
 
         writeln!(out, "\nChecks")?;
-        self.checks.iter().try_for_each(|check| check.print(out))?;
+        for check in &self.checks {
+            check.print(out)?;
+        }
 
         if !self.faults.is_empty() {
             writeln!(out, "\nRecent faults")?;
@@ -163,28 +175,21 @@ impl Report {
 
     fn print_briefly(&self, out: &mut impl Write, now: Timestamp) -> io::Result<()> {
         let faults = if self.faults.is_empty() { "" } else { ", with recent faults" };
-        writeln!(
-            out,
-            "{}: {}{faults}",
-            self.plugin,
-            if self.healthy { "ok" } else { "needs attention" }
-        )?;
-        self.checks
-            .iter()
-            .filter(|check| check.fix.is_some())
-            .try_for_each(|check| check.print(out))?;
+        let health = if self.healthy { "ok" } else { "needs attention" };
+        writeln!(out, "{}: {health}{faults}", self.plugin)?;
+        for check in &self.checks {
+            if check.fix.is_some() {
+                check.print(out)?;
+            }
+        }
         self.print_faults(out, now)
     }
 
     fn print_faults(&self, out: &mut impl Write, now: Timestamp) -> io::Result<()> {
         let dim = Tone::Inactive.style();
         for Fault { at, message } in &self.faults {
-            writeln!(
-                out,
-                "  {dim}{} ago{dim:#}  {}",
-                text::duration(now.duration_since(*at)),
-                text::plain(message)
-            )?;
+            let age = text::duration(now.duration_since(*at));
+            writeln!(out, "  {dim}{age} ago{dim:#}  {}", text::plain(message))?;
         }
         Ok(())
     }

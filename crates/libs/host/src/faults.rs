@@ -12,9 +12,12 @@ const MAX_COLUMNS: usize = 500;
 const REPEAT_AFTER: SignedDuration = SignedDuration::from_mins(10);
 const RECENT: SignedDuration = SignedDuration::from_hours(7 * 24);
 
+/// Something that went wrong where nobody could be told.
 #[derive(Serialize, Deserialize)]
 pub struct Fault {
+    /// When it was last recorded.
     pub at: Timestamp,
+    /// What went wrong, in one line.
     pub message: String,
 }
 
@@ -24,14 +27,13 @@ impl LogEntry for Fault {
     const ORDER: Order = Order::NewestFirst;
 }
 
+/// Adds a fault to the log, in place of any earlier one with the same message.
 pub fn record(state: &StateDir, now: Timestamp, message: &str) {
     let message = text::excerpt(message, MAX_COLUMNS);
     let mut log = state.edit::<Log<Fault>>(FILE);
-    if log
-        .entries
-        .iter()
-        .any(|fault| fault.message == message && now.duration_since(fault.at) < REPEAT_AFTER)
-    {
+    let is_repeat =
+        |fault: &Fault| fault.message == message && now.duration_since(fault.at) < REPEAT_AFTER;
+    if log.entries.iter().any(is_repeat) {
         return;
     }
     log.entries.retain(|fault| fault.message != message);

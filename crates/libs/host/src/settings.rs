@@ -7,6 +7,7 @@ use base::{Machine, file};
 use serde::de::DeserializeOwned;
 
 pub(crate) const FILE_LIMIT: u64 = 16 << 20;
+const MAX_LAYERS: usize = 5;
 
 const MANAGED: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode/managed-settings.json"
@@ -16,24 +17,28 @@ const MANAGED: &str = if cfg!(target_os = "macos") {
     "/etc/claude-code/managed-settings.json"
 };
 
-/// The files that apply to a session started in `start`, strongest first, as far as each parses.
+/// Reads the settings files that apply to a session started in `start`, the strongest first. A file
+/// that is missing or does not parse is left out.
 pub fn layers<T: DeserializeOwned>(
     machine: &Machine,
     start: &Path,
     repository: Option<&Repository>,
 ) -> Vec<T> {
+    let mut files = Vec::with_capacity(MAX_LAYERS);
+    files.push(PathBuf::from(MANAGED));
     // From a subdirectory, the repository's local file applies and its shared one does not.
-    let repository_local = repository
-        .map(Repository::main_top)
-        .filter(|top| *top != start)
-        .map(|top| top.join(".claude/settings.local.json"));
-    let own = [
-        start.join(".claude/settings.local.json"),
-        start.join(".claude/settings.json"),
-        machine.config_dir().join("settings.json"),
-    ];
-    let files = [PathBuf::from(MANAGED)].into_iter().chain(repository_local).chain(own);
-    files
-        .filter_map(|file| serde_json::from_str(&file::read_text(&file, FILE_LIMIT).ok()?).ok())
-        .collect()
+    if let Some(top) = repository.map(Repository::main_top)
+        && top != start
+    {
+        files.push(top.join(".claude/settings.local.json"));
+    }
+    files.push(start.join(".claude/settings.local.json"));
+    files.push(start.join(".claude/settings.json"));
+    files.push(machine.config_dir().join("settings.json"));
+    files.iter().filter_map(|path| read(path)).collect()
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let json = file::read_text(path, FILE_LIMIT).ok()?;
+    serde_json::from_str(&json).ok()
 }

@@ -9,21 +9,29 @@ use anstyle::{AnsiColor, Style};
 use base::text;
 use serde::Serialize;
 
-/// Named after Claude Code's theme colours, so a view follows the person's theme.
+/// How text looks. The tones are named after Claude Code's theme colours, so that a view follows
+/// the person's theme.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ts_rs::TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
+    /// Ordinary text.
     Text,
+    /// Bold text.
     Heading,
+    /// Dim text, for what matters less.
     Inactive,
+    /// Green text.
     Success,
+    /// Yellow text.
     Warning,
+    /// Red text.
     Error,
     /// A red banner.
     Alarm,
 }
 
 impl Tone {
+    /// The nearest style that a plain terminal has.
     pub fn style(self) -> Style {
         match self {
             Self::Text => Style::new(),
@@ -37,25 +45,32 @@ impl Tone {
     }
 }
 
+/// All that a band or a pane shows.
 #[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct View {
+    /// The rows, from the top down.
     pub rows: Vec<Row>,
 }
 
+/// One line of a view.
 #[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct Row {
+    /// The pieces of the row, from left to right.
     pub segments: Vec<Segment>,
-    /// Too long a row goes on in the next line, and is not cut.
+    /// Whether a row that is too long goes on in the next line. Otherwise it is cut.
     pub wraps: bool,
 }
 
+/// A piece of a row that has one tone, and is shown or hidden as a whole.
 #[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Segment {
+    /// The text, which is a button's label if there is a button.
     pub text: String,
+    /// How the text looks.
     pub tone: Tone,
     /// The narrowest row that shows this segment.
     pub min_columns: usize,
-    /// Makes it a button. A press sends this name back.
+    /// A name here makes the segment a button. A press sends the name back.
     pub button: Option<String>,
 }
 
@@ -63,6 +78,7 @@ pub struct Segment {
 #[derive(Debug, Default)]
 pub struct Group(Vec<Ranked>);
 
+/// A segment that still has its priority, before the widths are worked out.
 #[derive(Debug)]
 struct Ranked {
     priority: u8,
@@ -73,33 +89,40 @@ struct Ranked {
 
 impl Ranked {
     fn width(&self) -> usize {
-        text::width(&self.text) + self.button.as_ref().map_or(0, |_| "[  ]".len())
+        let frame = if self.button.is_some() { "[  ]".len() } else { 0 };
+        text::width(&self.text) + frame
     }
 }
 
 impl View {
-    /// For a terminal. Buttons have no place there.
+    /// The view as lines for a terminal. Rows with buttons are left out, as none could be pressed.
     pub fn draw(&self, columns: usize, with_colour: bool) -> String {
-        let rows = self
-            .rows
-            .iter()
-            .filter(|row| row.segments.iter().all(|segment| segment.button.is_none()));
-        rows.map(|row| format!("{}\n", row.draw(columns, with_colour).trim_end())).collect()
+        let mut lines = String::new();
+        for row in &self.rows {
+            if row.segments.iter().all(|segment| segment.button.is_none()) {
+                lines += row.draw(columns, with_colour).trim_end();
+                lines.push('\n');
+            }
+        }
+        lines
     }
 }
 
 impl Group {
-    /// The lowest priority goes first, and equal priorities go together.
+    /// Adds a segment. As the row narrows, the lowest priority is hidden first, and equal
+    /// priorities are hidden together.
     pub fn push(&mut self, priority: u8, tone: Tone, text: impl AsRef<str>) {
         self.0.push(Ranked { priority, tone, text: text::plain(text.as_ref()), button: None });
     }
 
+    /// A group of one segment.
     pub fn of(priority: u8, tone: Tone, text: impl AsRef<str>) -> Self {
         let mut group = Self::default();
         group.push(priority, tone, text);
         group
     }
 
+    /// A group of one button. A press sends `name` back.
     pub fn button(priority: u8, label: &str, name: String) -> Self {
         Self(vec![Ranked {
             priority,
@@ -111,6 +134,7 @@ impl Group {
 }
 
 impl Row {
+    /// Makes a row of the groups that are not empty, with `separator` between them.
     pub fn join(groups: impl IntoIterator<Item = Group>, separator: &str) -> Self {
         let mut ranked = Vec::new();
         let mut highest_so_far = None;
@@ -133,10 +157,13 @@ impl Row {
 
         let sizes: Vec<_> =
             ranked.iter().map(|segment| (segment.priority, segment.width())).collect();
-        let min_columns = |priority: u8| match highest_so_far {
+        let min_columns = |priority: u8| {
             // The last survivors are cut at the edge rather than hidden.
-            Some(highest) if highest == priority => 0,
-            _ => sizes.iter().filter(|(other, _)| *other >= priority).map(|(_, width)| width).sum(),
+            if highest_so_far == Some(priority) {
+                return 0;
+            }
+            // A segment needs room for itself and for all that are hidden no sooner.
+            sizes.iter().filter(|(other, _)| *other >= priority).map(|(_, width)| width).sum()
         };
         let segments = ranked
             .into_iter()
@@ -156,6 +183,7 @@ impl Row {
         Self { wraps: true, ..Self::join(groups, " ") }
     }
 
+    /// An empty line.
     pub fn blank() -> Self {
         Self::prose([(Tone::Text, " ")])
     }
@@ -163,9 +191,10 @@ impl Row {
     /// The row as a terminal line.
     pub fn draw(&self, columns: usize, with_colour: bool) -> String {
         let mut line = String::new();
-        for Segment { text, tone, .. } in
-            self.segments.iter().filter(|segment| segment.min_columns <= columns)
-        {
+        for Segment { text, tone, min_columns, .. } in &self.segments {
+            if *min_columns > columns {
+                continue;
+            }
             // Padding stays outside the style, where a line's end can be trimmed.
             let (words, padding) = text.split_at(text.trim_end().len());
             let style = if with_colour && !words.is_empty() { tone.style() } else { Style::new() };
@@ -185,7 +214,9 @@ mod tests {
     fn row(groups: &[Vec<(u8, String)>]) -> Row {
         let groups = groups.iter().map(|segments| {
             let mut group = Group::default();
-            segments.iter().for_each(|(priority, text)| group.push(*priority, Tone::Text, text));
+            for (priority, text) in segments {
+                group.push(*priority, Tone::Text, text);
+            }
             group
         });
         Row::join(groups, "|")
@@ -207,7 +238,10 @@ mod tests {
 
         #[test]
         fn a_row_fits_and_has_no_stray_separator(
-            groups in prop::collection::vec(prop::collection::vec((0..6u8, "[a-c語]{1,6}"), 0..4), 0..6),
+            groups in prop::collection::vec(
+                prop::collection::vec((0..6u8, "[a-c語]{1,6}"), 0..4),
+                0..6,
+            ),
             columns in 0..80usize,
         ) {
             let row = row(&groups);

@@ -15,9 +15,12 @@ use serde_json::{Map, Value};
 pub use saved::Saved;
 pub use spec::{Kind, Spec, specs};
 
-/// Each field needs a default, and a doc comment whose first line is `# Title`.
+/// A complaint quotes this much of a bad value.
+const MAX_QUOTED_COLUMNS: usize = 60;
+
+/// A plugin's options. Each field needs a default, and a doc comment whose first line is `# Title`.
 pub trait Options: Default + Serialize + DeserializeOwned + JsonSchema + Sync {
-    /// `(option, variable)`: environment variables that override an option.
+    /// The environment variables that override an option, each as `(option, variable)`.
     const VARIABLES: &'static [(&'static str, &'static str)] = &[];
 }
 
@@ -29,6 +32,7 @@ pub struct Switchable<O> {
     /// # Enabled
     /// Turn this plugin off without uninstalling it.
     pub enabled: bool,
+    /// The options that the plugin declares.
     #[serde(flatten)]
     pub own: O,
 }
@@ -39,10 +43,14 @@ impl<O: Default> Default for Switchable<O> {
     }
 }
 
+/// Where an option's value came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Source {
+    /// The environment variable with this name.
     Variable(&'static str),
+    /// What Claude Code saved.
     Saved,
+    /// The option's default.
     Default,
 }
 
@@ -56,14 +64,16 @@ impl fmt::Display for Source {
     }
 }
 
+/// The options' values, and how they were arrived at.
 #[derive(Default)]
 pub struct Resolved<O> {
+    /// The values to use.
     pub values: Switchable<O>,
     /// The options that are not at their default, and why.
     pub sources: Vec<(String, Source)>,
     /// A sentence for each value that was passed over.
     pub complaints: Vec<String>,
-    /// A saved number or switch is invalid, and Claude Code loads no mod with such a value.
+    /// Whether a saved number or switch is invalid. Claude Code loads no mod with such a value.
     pub stops_mod: bool,
 }
 
@@ -79,24 +89,9 @@ pub fn resolve<O: Options>(machine: &Machine, saved: &Saved) -> Resolved<O> {
 
     let mut values = Map::new();
     for spec in specs::<O>() {
-        let from_variable =
-            spec.variable.and_then(|name| Some((Source::Variable(name), machine.variable(name)?)));
-        let from_saved = saved.get(&spec.key).map(|text| (Source::Saved, text));
-        let mut passed_over = Vec::new();
-        for (source, text) in from_variable.into_iter().chain(from_saved) {
-            let Some(value) = spec.kind.parse(text) else {
-                passed_over.push((source, text));
-                resolved.stops_mod |= source == Source::Saved && spec.kind.is_checked_by_host();
-                continue;
-            };
-            values.insert(spec.key.clone(), value);
-            resolved.sources.push((spec.key.clone(), source));
-            break;
+        if let Some(value) = resolved.choose(&spec, machine, saved) {
+            values.insert(spec.key, value);
         }
-        let used = values.get(&spec.key).unwrap_or(&spec.default);
-        resolved.complaints.extend(
-            passed_over.into_iter().map(|(source, text)| complaint(&spec, source, text, used)),
-        );
     }
     match serde_json::from_value(Value::Object(values)) {
         Ok(values) => resolved.values = values,
@@ -107,12 +102,41 @@ pub fn resolve<O: Options>(machine: &Machine, saved: &Saved) -> Resolved<O> {
     resolved
 }
 
+impl<O> Resolved<O> {
+    /// Returns the strongest valid value that one option is given, if there is any. Its source is
+    /// noted, and so is a complaint about each stronger value.
+    fn choose(&mut self, spec: &Spec, machine: &Machine, saved: &Saved) -> Option<Value> {
+        let from_variable =
+            spec.variable.and_then(|name| Some((Source::Variable(name), machine.variable(name)?)));
+        let from_saved = saved.get(&spec.key).map(|text| (Source::Saved, text));
+        let mut chosen = None;
+        let mut passed_over = Vec::new();
+        for candidate in [from_variable, from_saved] {
+            let Some((source, text)) = candidate else { continue };
+            chosen = spec.kind.parse(text);
+            if chosen.is_some() {
+                self.sources.push((spec.key.clone(), source));
+                break;
+            }
+            passed_over.push((source, text));
+        }
+        let used = chosen.as_ref().unwrap_or(&spec.default);
+        for (source, text) in passed_over {
+            self.complaints.push(complaint(spec, source, text, used));
+            if source == Source::Saved && spec.kind.is_checked_by_host() {
+                self.stops_mod = true;
+            }
+        }
+        chosen
+    }
+}
+
 fn complaint(spec: &Spec, source: Source, text: &str, used: &Value) -> String {
     let name = match source {
         Source::Variable(name) => name.to_owned(),
         _ => format!("The option {}", spec.key),
     };
-    let text = text::excerpt(text, 60);
+    let text = text::excerpt(text, MAX_QUOTED_COLUMNS);
     format!(
         "{name} is \"{text}\", but must be {}. Using {}.",
         spec.kind.expectation(),

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::MARKETPLACE;
 
-/// Values as text, which is all that a hook is given.
+/// A plugin's saved options. The values are kept as text, which is all that a hook is given.
 #[derive(Debug, Default)]
 pub struct Saved(Vec<(String, String)>);
 
@@ -22,20 +22,23 @@ struct Settings {
 }
 
 impl Saved {
+    /// Takes the options from a JSON object, as a mod is given them.
     pub fn from_json(options: &Map<String, Value>) -> Self {
         Self(options.iter().map(|(key, value)| (key.clone(), as_text(value))).collect())
     }
 
+    /// Takes the options from the environment, in which Claude Code passes them to a hook.
     pub fn for_hook(machine: &Machine, plugin: &str) -> Result<Self> {
         if machine.variable("CLAUDE_PLUGIN_ROOT").is_none() {
-            // Wired into settings.json by hand, so Claude Code passes nothing.
+            // The hook was wired into settings.json by hand, so Claude Code passes nothing.
             return Self::from_settings(machine, plugin);
         }
         let variables = machine.variables_after("CLAUDE_PLUGIN_OPTION_");
         Ok(Self(variables.map(|(key, text)| (key.to_ascii_lowercase(), text.to_owned())).collect()))
     }
 
-    /// Claude Code keeps options only in the user's own settings file.
+    /// Reads the options from the user's own settings file, which is the only one that Claude Code
+    /// keeps them in.
     pub fn from_settings(machine: &Machine, plugin: &str) -> Result<Self> {
         let path = machine.config_dir().join("settings.json");
         let unreadable = || format!("cannot read the options in {}", path.display());
@@ -44,24 +47,24 @@ impl Saved {
             read => read.with_context(unreadable)?,
         };
         let Settings { plugins } = serde_json::from_str(&json).with_context(unreadable)?;
-        let from_elsewhere = || {
-            plugins
-                .iter()
-                .find(|(id, _)| id.split('@').next() == Some(plugin))
-                .map(|(_, config)| config)
+        let from_any_marketplace = || {
+            let (_, config) =
+                plugins.iter().find(|(id, _)| id.split('@').next() == Some(plugin))?;
+            Some(config)
         };
-        let config = plugins.get(&format!("{plugin}@{MARKETPLACE}")).or_else(from_elsewhere);
-        Ok(config
-            .and_then(|config| config["options"].as_object())
-            .map(Self::from_json)
-            .unwrap_or_default())
+        let config = plugins.get(&format!("{plugin}@{MARKETPLACE}")).or_else(from_any_marketplace);
+        match config.and_then(|config| config["options"].as_object()) {
+            Some(options) => Ok(Self::from_json(options)),
+            None => Ok(Self::default()),
+        }
     }
 
+    /// Whether no option is saved.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// A field that was cleared in the dialog counts as unset.
+    /// An option's text. A field that was cleared in the dialog counts as unset.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.0
             .iter()

@@ -6,30 +6,49 @@ use serde_json::Value;
 
 use super::{Options, Switchable};
 
+/// An option that can reach this number is given to Claude Code as text.
+const LARGE_NUMBER: u64 = 100_000;
+
+/// The description of one option.
 #[derive(Debug)]
 pub struct Spec {
+    /// The name of its field, under which it is saved.
     pub key: String,
+    /// The first line of its doc comment.
     pub title: String,
+    /// The rest of its doc comment, as one line.
     pub description: String,
+    /// Which values it takes.
     pub kind: Kind,
+    /// Its value when none is given.
     pub default: Value,
+    /// The environment variable that overrides it, if one does.
     pub variable: Option<&'static str>,
 }
 
+/// The type of an option.
 #[derive(Debug, PartialEq)]
 pub enum Kind {
+    /// True or false.
     Switch,
+    /// A whole number within a range.
     Whole {
+        /// The smallest number that is allowed.
         min: u64,
+        /// The largest number that is allowed.
         max: u64,
     },
+    /// One of these words.
     Choice(Vec<String>),
+    /// Any text.
     Text,
+    /// Any number of values of another kind.
     List(Box<Kind>),
-    /// May be left empty.
+    /// A value of another kind, which may be left empty.
     Optional(Box<Kind>),
 }
 
+/// Describes each of a plugin's options, and `enabled` too.
 pub fn specs<O: Options>() -> Vec<Spec> {
     let mut generator = SchemaSettings::default()
         .with(|settings| settings.inline_subschemas = true)
@@ -53,14 +72,17 @@ pub fn specs<O: Options>() -> Vec<Spec> {
 impl Kind {
     fn of(schema: &Value) -> Self {
         let choices = choices(schema);
+        if !choices.is_empty() {
+            return Self::Choice(choices);
+        }
         match schema["type"].as_str() {
-            _ if !choices.is_empty() => Self::Choice(choices),
             Some("boolean") => Self::Switch,
             Some("integer") => Self::Whole {
                 min: schema["minimum"].as_u64().unwrap_or(0),
                 max: schema["maximum"].as_u64().unwrap_or(u32::MAX.into()),
             },
             Some("array") => Self::List(Box::new(Self::of(&schema["items"]))),
+            // The type of an `Option` is a list, such as `["integer", "null"]`.
             None if schema["type"][1] == "null" => {
                 let mut required = schema.clone();
                 required["type"] = schema["type"][0].clone();
@@ -70,6 +92,7 @@ impl Kind {
         }
     }
 
+    /// Reads a value as a person would type it. Returns `None` if it is not of this kind.
     pub fn parse(&self, text: &str) -> Option<Value> {
         let text = text.trim();
         match self {
@@ -103,10 +126,10 @@ impl Kind {
 
     /// Whether Claude Code is told the type. Large numbers go as text, so that `90k` can be typed.
     pub fn is_checked_by_host(&self) -> bool {
-        matches!(self, Self::Switch | Self::Whole { max: ..100_000, .. })
+        matches!(self, Self::Switch | Self::Whole { max: ..LARGE_NUMBER, .. })
     }
 
-    /// Completes "must be ...".
+    /// The words that complete "must be ..." in a complaint.
     pub fn expectation(&self) -> String {
         match self {
             Self::Switch => "true or false".to_owned(),
@@ -119,25 +142,32 @@ impl Kind {
     }
 }
 
-/// An enum is a plain list, unless its variants have doc comments.
+/// The names of an enum's variants. Its schema lists them under `enum`, but puts those that have
+/// doc comments under `oneOf`, each as a `const`.
 fn choices(schema: &Value) -> Vec<String> {
-    let listed =
-        schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).map(as_text);
-    listed.chain(schema["oneOf"].as_array().into_iter().flatten().flat_map(choices)).collect()
+    let mut names = Vec::new();
+    if let Some(listed) = schema["enum"].as_array() {
+        names.extend(listed.iter().map(as_text));
+    }
+    if let Some(name) = schema.get("const") {
+        names.push(as_text(name));
+    }
+    if let Some(variants) = schema["oneOf"].as_array() {
+        names.extend(variants.iter().flat_map(choices));
+    }
+    names
 }
 
 /// Reads `90000`, `90_000`, `90,000`, `9e4` and `90k` alike.
 fn whole_number(text: &str) -> Option<u64> {
     // "1,5k" is 1,500 in much of the world, so a comma may only set off thousands.
-    if text
-        .split(',')
-        .skip(1)
-        .any(|group| group.len() != 3 || !group.bytes().all(|byte| byte.is_ascii_digit()))
-    {
+    let is_three_digits =
+        |group: &str| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit());
+    if !text.split(',').skip(1).all(is_three_digits) {
         return None;
     }
     let digits =
         text.replace(['_', ','], "").to_ascii_lowercase().replace('k', "e3").replace('m', "e6");
     let number: f64 = digits.parse().ok()?;
-    (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
+    if number >= 0.0 && number.fract() == 0.0 { Some(number as u64) } else { None }
 }

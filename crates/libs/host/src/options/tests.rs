@@ -85,7 +85,10 @@ fn a_bad_value_costs_only_its_own_option() {
 fn hooks_and_commands_see_the_same_values() {
     let home = tempfile::tempdir().unwrap();
     fs::create_dir(home.path().join(".claude")).unwrap();
-    let settings = json!({"pluginConfigs": {"x@fork": {"options": {"size": 2}}, "x@keel": {"options": {"size": 8}}}});
+    let settings = json!({"pluginConfigs": {
+        "x@fork": {"options": {"size": 2}},
+        "x@keel": {"options": {"size": 8}},
+    }});
     fs::write(home.path().join(".claude/settings.json"), format!("\u{feff}{settings}\r\n"))
         .unwrap();
 
