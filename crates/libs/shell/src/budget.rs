@@ -46,6 +46,8 @@ impl fmt::Display for Limit {
 
 impl std::error::Error for Limit {}
 
+/// The steps and the time that are left.
+///
 /// The models of programs spend from it through a shared reference, so its counts are cells.
 pub struct Budget {
     steps_left: Cell<usize>,

@@ -10,9 +10,11 @@ use crate::sources::{Source, Sources};
 use crate::trace::Shell;
 use crate::{Directory, SKIPPED, Text, is_skipped};
 
+/// A program that would be started, with all that is known of its surroundings.
 pub struct Call<'a> {
     /// The program and its arguments. Any of them may hold [`crate::UNKNOWN`].
     pub words: &'a [String],
+    /// The environment that the whole command inherits.
     pub machine: &'a Machine,
     pub(crate) shell: &'a Shell,
     pub(crate) files: &'a Files,
@@ -26,25 +28,27 @@ impl Call<'_> {
         program_name(&self.words[0])
     }
 
+    /// The words after the program.
     pub fn arguments(&self) -> &[String] {
         &self.words[1..]
     }
 
-    /// Nothing when the directory cannot be known.
+    /// The working directory, or `None` when it cannot be known.
     pub fn dir(&self) -> Option<&Path> {
         self.shell.dir.as_deref()
     }
 
+    /// The text on standard input, which may be or hold [`crate::UNKNOWN`].
     pub fn stdin(&self) -> &str {
         self.shell.stdin.as_deref().unwrap_or(crate::UNKNOWN)
     }
 
-    /// Found by a heuristic, such as in Python source, so it may never run.
+    /// Whether a heuristic found the call, such as in Python source, so that it may never run.
     pub fn is_guess(&self) -> bool {
         self.shell.is_guess
     }
 
-    /// It runs on another machine.
+    /// Whether the program runs on another machine.
     pub fn is_remote(&self) -> bool {
         self.shell.is_remote
     }
@@ -74,6 +78,7 @@ impl Call<'_> {
         self.shell.own_exports()
     }
 
+    /// The path that a word names, or `None` when the word or the directory is unknown.
     pub fn path(&self, word: &str) -> Option<PathBuf> {
         files::join(self.dir(), word)
     }
@@ -98,12 +103,15 @@ impl Call<'_> {
 
     /// Where these changes of directory lead, one after another.
     pub fn enter<'a>(&self, targets: impl IntoIterator<Item = &'a str>) -> Directory {
-        let here = self.dir().map_or(Directory::Unknown, |dir| Directory::Known(dir.to_owned()));
-        targets.into_iter().fold(here, |from, target| match from {
-            Directory::Known(dir) => self.files.enter(Some(&dir), target),
-            Directory::Unknown => self.files.enter(None, target),
-            Directory::Missing => Directory::Missing,
-        })
+        let mut here = Directory::from_known(self.dir());
+        for target in targets {
+            here = match here {
+                Directory::Known(dir) => self.files.enter(Some(&dir), target),
+                Directory::Unknown => self.files.enter(None, target),
+                Directory::Missing => return Directory::Missing,
+            };
+        }
+        here
     }
 }
 
@@ -115,15 +123,17 @@ pub fn program_name(word: &str) -> &str {
 /// What a program does, as far as the rest of the command is concerned.
 #[derive(Debug)]
 pub enum Answer {
-    /// Nothing is known: it may print anything, and make any folder.
+    /// The program is not known, so it may print anything and make any folder.
     Unknown,
     /// It makes no file or folder.
     Harmless,
     /// It may make files and folders, but no repository.
     EditsFiles,
+    /// It succeeds and prints this text.
     Prints(Text),
     /// It makes this folder, and files in it.
     Fills(PathBuf),
+    /// It starts these commands, in order.
     Runs(Vec<Nested>),
 }
 
@@ -137,23 +147,27 @@ impl Answer {
 /// A command that a program starts.
 #[derive(Debug, Clone, Default)]
 pub struct Nested {
-    /// Shell text. Without any, `words` is the command; with it, `words` is `$0` and so on.
+    /// The shell text that is run, if the command is given as text.
     pub text: Option<String>,
+    /// The program and its arguments. If there is `text`, these are its `$0`, `$1` and so on.
     pub words: Vec<String>,
-    /// Nothing for the program's own directory.
+    /// Where it runs. `None` is the directory of the program that starts it.
     pub dir: Option<Directory>,
-    /// Nothing as a value unsets the variable.
+    /// The variables that are exported to it. A value of `None` unsets the variable.
     pub variables: Vec<(String, Option<String>)>,
+    /// A heuristic found it, so it may never run.
     pub is_guess: bool,
     /// It runs on another machine, whose folders are not ours.
     pub is_remote: bool,
 }
 
 impl Nested {
+    /// A program that is started directly, with no shell.
     pub fn words(words: &[String]) -> Self {
         Self { words: words.to_vec(), ..Self::default() }
     }
 
+    /// Shell text, as `sh -c` would run it.
     pub fn text(text: impl Into<String>) -> Self {
         Self { text: Some(text.into()), ..Self::default() }
     }
@@ -163,6 +177,7 @@ impl Nested {
         Self { words: [&["sh".to_owned()], arguments].concat(), ..Self::text(text) }
     }
 
+    /// The same command in another directory.
     pub fn in_dir(self, dir: Directory) -> Self {
         Self { dir: Some(dir), ..self }
     }

@@ -26,6 +26,15 @@ pub enum Directory {
     Missing,
 }
 
+impl Directory {
+    pub(crate) fn from_known(dir: Option<&Path>) -> Self {
+        match dir {
+            Some(dir) => Self::Known(dir.to_owned()),
+            None => Self::Unknown,
+        }
+    }
+}
+
 /// What becomes of the text that a file already has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WriteMode {
@@ -40,6 +49,12 @@ struct WrittenFile {
     /// Whether the pieces follow or replace what is on disk.
     mode: WriteMode,
     sources: Stretch,
+}
+
+impl WrittenFile {
+    fn empty(mode: WriteMode) -> Self {
+        Self { pieces: Vec::new(), bytes: 0, mode, sources: Stretch::default() }
+    }
 }
 
 #[derive(Default)]
@@ -95,11 +110,10 @@ impl Files {
             self.was_edited = true;
             return;
         }
-        let empty = WrittenFile { pieces: Vec::new(), bytes: 0, mode, sources: Stretch::default() };
-        let file = self.written.entry(resolve(path)).or_insert(empty);
+        let file = self.written.entry(resolve(path)).or_insert(WrittenFile::empty(mode));
         if mode == WriteMode::Replace {
             self.written_bytes -= file.bytes;
-            *file = WrittenFile { pieces: Vec::new(), bytes: 0, mode, sources: Stretch::default() };
+            *file = WrittenFile::empty(mode);
         }
         let fits = self.written_bytes + text.len() <= MAX_WRITTEN_BYTES;
         let piece = if fits { text } else { SKIPPED.into() };
@@ -200,19 +214,30 @@ fn read_from_disk(path: &Path, limit: usize) -> Option<String> {
     }
 }
 
+/// The path that a word names, seen from the directory `from`.
+///
+/// Returns `None` when the word is unknown, or is relative to an unknown directory.
 pub fn join(from: Option<&Path>, path: &str) -> Option<PathBuf> {
     if cfg!(windows) && path.starts_with('/') && !path.starts_with("//") {
         return windows_path(path).map(PathBuf::from);
     }
-    let absolute = || Path::new(path).has_root().then(|| PathBuf::from(path));
-    is_known(path).then(|| absolute().or_else(|| Some(from?.join(path))))?
+    if !is_known(path) {
+        return None;
+    }
+    if Path::new(path).has_root() {
+        return Some(PathBuf::from(path));
+    }
+    Some(from?.join(path))
 }
 
 /// Git Bash writes `C:\app` as `/c/app`. Where its other roots are cannot be told from here.
 pub(crate) fn windows_path(path: &str) -> Option<String> {
     let (drive, rest) = path[1..].split_once('/').unwrap_or((&path[1..], ""));
     let is_drive = matches!(drive.as_bytes(), [letter] if letter.is_ascii_alphabetic());
-    (is_drive && is_known(rest)).then(|| format!("{}:/{rest}", drive.to_uppercase()))
+    if !is_drive || !is_known(rest) {
+        return None;
+    }
+    Some(format!("{}:/{rest}", drive.to_uppercase()))
 }
 
 /// Removes `.` and `..` from the text, as `cd` does before it follows any symlink.
@@ -220,7 +245,9 @@ pub fn logical(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for component in path.components() {
         match component {
-            Component::ParentDir => drop(tidy.pop()),
+            Component::ParentDir => {
+                tidy.pop();
+            }
             other => tidy.push(other),
         }
     }

@@ -4,6 +4,8 @@
 //! arguments expanded. It looks through wrappers, nested shells, scripts, package scripts and make
 //! targets. Where a command could succeed or fail, it follows both.
 
+#![warn(missing_docs)]
+
 mod budget;
 mod call;
 mod files;
@@ -39,6 +41,7 @@ pub fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 
+/// Whether a word holds neither [`UNKNOWN`] nor [`SKIPPED`].
 pub fn is_known(word: &str) -> bool {
     memchr::memchr(0, word.as_bytes()).is_none()
 }
@@ -57,46 +60,61 @@ fn mark_for<T: AsRef<str>>(inputs: &[T]) -> &'static str {
 
 /// Words as a person would type them, with `…` for what is unknown.
 pub fn display(words: &[String]) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty()
-            && word.chars().all(|c| c.is_alphanumeric() || "\0\u{1}-_./:=@+,%~{}".contains(c))
-    };
-    let shown: Vec<_> =
-        words.iter().map(|word| if is_plain(word) { word.clone() } else { quote(word) }).collect();
+    let shown: Vec<_> = words
+        .iter()
+        .map(|word| if needs_quotes(word) { quote(word) } else { word.clone() })
+        .collect();
     base::text::plain(&shown.join(" ").replace(UNKNOWN, "…"))
 }
 
-/// One word of shell text, whatever it holds.
+fn needs_quotes(word: &str) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || "\0\u{1}-_./:=@+,%~{}".contains(c);
+    word.is_empty() || !word.chars().all(is_plain)
+}
+
+/// Quotes any text, so that a shell reads it as one word.
 pub fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
 }
 
-/// The backslash escapes of `$'…'`, `printf` and `echo -e`.
+/// Decodes the backslash escapes of `$'…'`, `printf` and `echo -e`.
 pub fn unescape(text: &str) -> String {
-    let (mut plain, mut rest) = (String::new(), text);
+    let mut plain = String::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
         plain.push_str(before);
-        let (radix, skip, most) = match after.bytes().next() {
-            Some(b'x') => (16, 1, 2),
-            Some(b'u') => (16, 1, 4),
-            _ => (8, 0, 3),
-        };
-        let digits = after[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
-        let code =
-            u32::from_str_radix(&after[skip..skip + digits], radix).ok().and_then(char::from_u32);
-        let (character, length) = match (code, after.chars().next()) {
-            // A NUL separates items, and must not pass for the mark of the unknown.
-            (Some('\0'), _) => ('\n', skip + digits),
-            (Some(character), _) => (character, skip + digits),
-            (_, Some('n')) => ('\n', 1),
-            (_, Some('t')) => ('\t', 1),
-            (_, Some(character @ ('\\' | '\'' | '"'))) => (character, 1),
-            _ => ('\\', 0),
-        };
+        let (character, after) = split_escape(after);
         plain.push(character);
-        rest = &after[length..];
+        rest = after;
     }
     plain + rest
+}
+
+/// Takes the text after a backslash, and returns the escaped character and the text after that.
+fn split_escape(text: &str) -> (char, &str) {
+    let numeric = match text.bytes().next() {
+        Some(b'x') => split_character_code(&text[1..], 16, 2),
+        Some(b'u') => split_character_code(&text[1..], 16, 4),
+        _ => split_character_code(text, 8, 3),
+    };
+    match numeric {
+        // A NUL separates items, and must not pass for the mark of the unknown.
+        Some(('\0', rest)) => ('\n', rest),
+        Some(decoded) => decoded,
+        None => match text.chars().next() {
+            Some('n') => ('\n', &text[1..]),
+            Some('t') => ('\t', &text[1..]),
+            Some(character @ ('\\' | '\'' | '"')) => (character, &text[1..]),
+            _ => ('\\', text),
+        },
+    }
+}
+
+fn split_character_code(text: &str, radix: u32, max_digits: usize) -> Option<(char, &str)> {
+    let length = text.chars().take(max_digits).take_while(|c| c.is_digit(radix)).count();
+    let (digits, rest) = text.split_at(length);
+    let code = u32::from_str_radix(digits, radix).ok()?;
+    Some((char::from_u32(code)?, rest))
 }
 
 #[cfg(test)]

@@ -106,9 +106,10 @@ impl Sources {
         let mut waiting = self.feeding.clone();
         while let Some(stretch) = waiting.pop() {
             for position in stretch {
-                if std::mem::replace(&mut is_visited[position], true) {
+                if is_visited[position] {
                     continue;
                 }
+                is_visited[position] = true;
                 match &self.log[position] {
                     Entry::Reuse(earlier) => waiting.push(earlier.clone()),
                     Entry::Source(source) => {

@@ -19,14 +19,9 @@ impl Observer for Marks {
             return Answer::Unknown;
         }
         let dir = call.dir().map_or("?".into(), with_slashes);
-        let line = format!(
-            "{}{dir}: {}",
-            if call.is_guess() { "maybe " } else { "" },
-            display(call.arguments())
-        )
-        .replace(&self.root, "~")
-        .trim_end()
-        .to_owned();
+        let doubt = if call.is_guess() { "maybe " } else { "" };
+        let line = format!("{doubt}{dir}: {}", display(call.arguments()));
+        let line = line.replace(&self.root, "~").trim_end().to_owned();
         if !self.seen.contains(&line) {
             self.seen.push(line);
         }
@@ -154,9 +149,20 @@ fn wrappers_and_shells_are_looked_through() {
 
 #[test]
 fn scripts_packages_and_makefiles_are_followed() {
-    let script = "#!/bin/bash\r\ncd \"$(dirname \"${BASH_SOURCE[0]}\")\"\nwhile [ $# -gt 0 ]; do case $1 in --dry) dry=1;; esac; shift; done\n[ \"${dry:-}\" ] || mark\n";
-    let package = r#"{"workspaces": ["b/*"], "scripts": {"prego": "mark pre", "go": "mark", "postversion": "npm run go"}}"#;
-    let makefile = "WHO ?= me\ndefine greet\n@mark $(1) $@\nendef\nall: one\none:\n\t@mark $(WHO)\nifdef MORE\n\tmark more\nendif\ntwo: ; $(MAKE) -C a\nx-%:\n\tcd b && \\\n\tmark $*\n\t$(call greet,hi)\n";
+    let script = "#!/bin/bash\r\n\
+        cd \"$(dirname \"${BASH_SOURCE[0]}\")\"\n\
+        while [ $# -gt 0 ]; do case $1 in --dry) dry=1;; esac; shift; done\n\
+        [ \"${dry:-}\" ] || mark\n";
+    let package = r#"{
+        "workspaces": ["b/*"],
+        "scripts": {"prego": "mark pre", "go": "mark", "postversion": "npm run go"}
+    }"#;
+    let makefile = "WHO ?= me\n\
+        define greet\n@mark $(1) $@\nendef\n\
+        all: one\n\
+        one:\n\t@mark $(WHO)\nifdef MORE\n\tmark more\nendif\n\
+        two: ; $(MAKE) -C a\n\
+        x-%:\n\tcd b && \\\n\tmark $*\n\t$(call greet,hi)\n";
     let inner = r#"{"name": "c", "scripts": {"go": "mark inner"}}"#;
     Tree::with(&[
         ("a/run", script),
@@ -253,7 +259,11 @@ fn merged_states_keep_each_command_that_they_would_run() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 3_000, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 3_000,
+        ..Default::default()
+    })]
 
     #[test]
     fn no_text_panics(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24)) {

@@ -4,21 +4,36 @@ mod make;
 mod packages;
 mod printers;
 mod scripts;
+mod spawns;
 mod wrappers;
 
 use crate::files::{self, Files, WriteMode};
-use crate::flags::Flags;
 use crate::sources::Stretch;
 use crate::trace::Shell;
 use crate::{Answer, Call};
 
 /// Programs that start nothing and change no file, whatever their arguments say.
-const READERS: &str = "ack ag basename bat cat cmp column comm cut date df diff dirname du echo egrep fgrep file \
-    grep head help jq less ls man md5sum more nl od printf ps pwd readlink realpath rg sha256sum shasum shellcheck \
-    sleep stat tac tail tldr tr tree type uname uniq wc whereis which whoami xxd";
+const READERS: &str = "ack ag basename bat cat cmp column comm cut date df diff dirname du echo \
+    egrep fgrep file grep head help jq less ls man md5sum more nl od printf ps pwd readlink \
+    realpath rg sha256sum shasum shellcheck sleep stat tac tail tldr tr tree type uname uniq wc \
+    whereis which whoami xxd";
+/// Programs whose output never holds the text of a file.
+const PRINT_NO_FILES: &str =
+    "basename date dirname echo mktemp printf pwd readlink realpath seq which";
 
+/// The spellings of those flags of `ssh` that take a value.
 pub const SSH_WITH_VALUE: &str = "-b -c -E -F -i -J -L -l -o -p -R -S -W";
 
+/// The flags of `mkdir`, `tee`, `ln` and `mv`.
+mod file_tool {
+    crate::flags! {
+        style: Exact;
+        APPEND = switch("-a --append");
+        OTHERS = with_value("-m");
+    }
+}
+
+/// Whether a program starts nothing and changes no file, whatever its arguments say.
 pub fn only_reads(program: &str) -> bool {
     crate::is_among(program, READERS)
 }
@@ -29,12 +44,10 @@ pub fn has_known_output(program: &str) -> bool {
 
 /// Whether a program's output may hold the text of a file, and not only its own arguments.
 pub fn may_print_files(program: &str) -> bool {
-    !crate::is_among(
-        program,
-        "basename date dirname echo mktemp printf pwd readlink realpath seq which",
-    )
+    !crate::is_among(program, PRINT_NO_FILES)
 }
 
+/// What a program does, for one that the observer does not know.
 pub fn model(call: &Call, own_wrappers: &[String]) -> Answer {
     let program = call.program();
     if only_reads(program) || matches!(program, "sort" | "mktemp" | "mkdir" | "tee") {
@@ -69,7 +82,7 @@ pub fn apply_to_files(words: &[String], shell: &Shell, files: &mut Files, source
     if !matches!(program, "mkdir" | "tee" | "ln" | "mv") {
         return;
     }
-    let flags = Flags::parse(&words[1..], "-m");
+    let flags = file_tool::SYNTAX.parse(&words[1..]);
     let paths: Vec<_> = flags
         .operands
         .iter()
@@ -80,11 +93,15 @@ pub fn apply_to_files(words: &[String], shell: &Shell, files: &mut Files, source
         files.was_edited = true;
     }
     match (program, &paths[..]) {
-        ("mkdir", _) => paths.iter().for_each(|path| files.make_directory(path)),
+        ("mkdir", _) => {
+            for path in &paths {
+                files.make_directory(path);
+            }
+        }
         ("tee", _) => {
             let text = shell.stdin.clone().unwrap_or(crate::UNKNOWN.into());
             let mode =
-                if flags.has("-a --append") { WriteMode::Append } else { WriteMode::Replace };
+                if flags.has(file_tool::APPEND) { WriteMode::Append } else { WriteMode::Replace };
             for path in &paths {
                 files.write(path, text.clone(), mode, sources.clone());
             }

@@ -4,13 +4,45 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::flags::{Flag, Flags, Style, Syntax};
+use crate::flags::Flags;
 use crate::{Answer, Call, Directory, Limit, Nested, UNKNOWN, is_known, is_skipped, quote};
 
-const WITH_VALUE: &str = "--prefix -C --dir --cwd --workspace --filter -F --loglevel --registry --tag -m --message --preid";
 const STEPS_FOR_A_PACKAGE: usize = 20;
 /// No program has this name, so it is taken to do anything to the files.
 const OTHER_WORK: &str = "(the package manager)";
+
+/// The flags that npm, pnpm, yarn and bun are all taken to have.
+mod manager {
+    crate::flags! {
+        style: Exact;
+        ALL_PACKAGES = switch("-r --recursive --workspaces");
+        CHOSEN_PACKAGE = with_value("--workspace --filter -F");
+        DIRECTORY = with_value("--prefix -C --dir --cwd");
+        IGNORE_SCRIPTS = switch("--ignore-scripts");
+        NEW_VERSION = switch("--patch --minor --major --new-version");
+        OTHERS = with_value("--loglevel --registry --tag -m --message --preid");
+    }
+}
+
+/// Only npm's `-w` takes a value. To pnpm it means the root.
+mod npm {
+    use super::manager::*;
+
+    crate::flags! {
+        style: Exact, also: [
+            ALL_PACKAGES, CHOSEN_PACKAGE, DIRECTORY, IGNORE_SCRIPTS, NEW_VERSION, OTHERS
+        ];
+        WORKSPACE = with_value("-w");
+    }
+}
+
+/// The flags of `concurrently`, `npm-run-all` and their relatives.
+mod runner {
+    crate::flags! {
+        style: Exact;
+        OTHERS = with_value("--names --prefix-colors");
+    }
+}
 
 struct Package {
     dir: PathBuf,
@@ -28,143 +60,170 @@ impl Package {
         Some(Self { dir: dir.to_owned(), manifest })
     }
 
+    /// The packages of which this one is the root.
     fn workspaces(&self, call: &Call) -> Vec<Self> {
-        let pnpm =
-            call.read(&self.dir.join("pnpm-workspace.yaml").to_string_lossy()).unwrap_or_default();
-        let listed = [&self.manifest["workspaces"], &self.manifest["workspaces"]["packages"]]
-            .into_iter()
-            .filter_map(Value::as_array)
-            .flatten();
-        let pnpm = pnpm.lines().filter_map(|line| {
-            Some(line.trim().strip_prefix("- ")?.trim_matches([' ', '\'', '"']))
-        });
+        let pnpm_file = self.dir.join("pnpm-workspace.yaml");
+        let pnpm_yaml = call.read(&pnpm_file.to_string_lossy()).unwrap_or_default();
         let root = glob::Pattern::escape(&self.dir.to_string_lossy());
-        let patterns = listed
-            .filter_map(Value::as_str)
-            .chain(pnpm)
-            .map(|pattern| format!("{root}/{}", pattern.replace("**", "*")));
-        let dirs = patterns.filter_map(|pattern| glob::glob(&pattern).ok()).flatten().flatten();
-        dirs.take_while(|_| !call.budget.is_spent())
-            .filter_map(|dir| Self::at(call, &dir))
-            .collect()
+        let mut packages = Vec::new();
+        for pattern in self.workspace_patterns(&pnpm_yaml) {
+            let Ok(dirs) = glob::glob(&format!("{root}/{}", pattern.replace("**", "*"))) else {
+                continue;
+            };
+            for dir in dirs.flatten() {
+                if call.budget.is_spent() {
+                    return packages;
+                }
+                if let Some(package) = Self::at(call, &dir) {
+                    packages.push(package);
+                }
+            }
+        }
+        packages
+    }
+
+    fn workspace_patterns<'a>(&'a self, pnpm_yaml: &'a str) -> Vec<&'a str> {
+        let mut patterns = Vec::new();
+        let workspaces = &self.manifest["workspaces"];
+        if let Some(listed) = workspaces.as_array().or(workspaces["packages"].as_array()) {
+            patterns.extend(listed.iter().filter_map(Value::as_str));
+        }
+        for line in pnpm_yaml.lines() {
+            if let Some(item) = line.trim().strip_prefix("- ") {
+                patterns.push(item.trim_matches([' ', '\'', '"']));
+            }
+        }
+        patterns
+    }
+
+    /// Whether a filter may mean this package. A glob or an unknown filter may mean any.
+    fn matches(&self, filter: &str) -> bool {
+        self.manifest["name"] == *filter
+            || self.dir.ends_with(filter.trim_start_matches("./"))
+            || filter.contains('*')
+            || !is_known(filter)
+    }
+
+    /// The commands of the script with this name, or of every script if the name is unknown.
+    /// Returns `None` if one of them is not text.
+    fn commands(&self, name: &str, arguments: &str) -> Option<Vec<Nested>> {
+        let mut commands = Vec::new();
+        let Some(scripts) = self.manifest["scripts"].as_object() else { return Some(commands) };
+        let is_guess = name == UNKNOWN;
+        for (own_name, text) in scripts {
+            if own_name == name || is_guess {
+                let nested = Nested::text(format!("{} {arguments}", text.as_str()?))
+                    .in_dir(Directory::Known(self.dir.clone()));
+                commands.push(Nested { is_guess, ..nested });
+            }
+        }
+        Some(commands)
     }
 }
 
 pub fn model(call: &Call) -> Option<Answer> {
-    // To pnpm, -w means the root and takes no value.
-    let workspace =
-        if call.program() == "npm" { Flag::with_value("-w") } else { Flag::switch("-w") };
-    let flags = Syntax { flags: &[Flag::with_value(WITH_VALUE), workspace], style: Style::Exact }
-        .parse(call.arguments());
+    let syntax = if call.program() == "npm" { npm::SYNTAX } else { manager::SYNTAX };
+    let flags = syntax.parse(call.arguments());
     let mut operands = &flags.operands[..];
-    let mut chosen: Vec<_> = flags.values("-w --workspace --filter -F").collect();
+    let mut filters: Vec<_> =
+        flags.values(manager::CHOSEN_PACKAGE).chain(flags.values(npm::WORKSPACE)).collect();
+    // This is how yarn chooses a package.
     if let ["workspace", name, rest @ ..] = operands {
-        (chosen, operands) = (vec![*name], rest);
+        filters = vec![*name];
+        operands = rest;
     }
     let script_names = script_names(call.program(), operands, &flags)?;
-    let Directory::Known(dir) = call.enter(flags.value("--prefix -C --dir --cwd")) else {
+    let Directory::Known(dir) = call.enter(flags.value(manager::DIRECTORY)) else {
         return super::in_unknown_directory(call);
     };
     let root = dir.ancestors().find_map(|dir| Package::at(call, dir))?;
-
-    let packages = if flags.has("-r --recursive --workspaces") || !chosen.is_empty() {
-        let is_chosen = |package: &Package, choice: &&str| {
-            package.manifest["name"] == **choice
-                || package.dir.ends_with(choice.trim_start_matches("./"))
-                || choice.contains(['*', '\0'])
-        };
+    let packages = if !filters.is_empty() {
+        let is_chosen = |package: &Package| filters.iter().any(|filter| package.matches(filter));
+        root.workspaces(call).into_iter().filter(is_chosen).collect()
+    } else if flags.has(manager::ALL_PACKAGES) {
         root.workspaces(call)
-            .into_iter()
-            .filter(|package| {
-                chosen.is_empty() || chosen.iter().any(|choice| is_chosen(package, choice))
-            })
-            .collect()
     } else {
         vec![root]
     };
 
-    let main_script = operands
-        .iter()
-        .find(|operand| !matches!(**operand, "run" | "run-script"))
-        .copied()
-        .unwrap_or_default();
-    let after_script = call.arguments().iter().skip_while(|word| *word != main_script).skip(1);
-    // npm keeps the flags before `--` for itself.
-    let passed: Vec<_> = match call.program() {
-        "npm" => operands
-            .iter()
-            .skip_while(|operand| **operand != main_script)
-            .skip(1)
-            .map(|word| quote(word))
-            .collect(),
-        _ => after_script.filter(|word| *word != "--").map(|word| quote(word)).collect(),
-    };
+    let main_script = operands.iter().find(|operand| !matches!(**operand, "run" | "run-script"));
+    let main_script = main_script.copied().unwrap_or_default();
+    let passed = passed_arguments(call, operands, main_script);
     let mut commands = Vec::new();
-    for (package, name) in
-        packages.iter().flat_map(|package| script_names.iter().map(move |name| (package, name)))
-    {
-        let scripts = package.manifest["scripts"].as_object().into_iter().flatten();
-        for (_, text) in scripts.filter(|(known, _)| *known == name || name == UNKNOWN) {
-            let arguments = if name == main_script && name != "version" {
-                passed.join(" ")
-            } else {
-                String::new()
-            };
-            let nested = Nested::text(format!("{} {arguments}", text.as_str()?))
-                .in_dir(Directory::Known(package.dir.clone()));
-            commands.push(Nested { is_guess: name == UNKNOWN, ..nested });
+    for package in &packages {
+        for name in &script_names {
+            let takes_arguments = name == main_script && name != "version";
+            commands.extend(package.commands(name, if takes_arguments { &passed } else { "" })?);
         }
+    }
+    if commands.is_empty() {
+        return None;
     }
     // A package manager does much else besides, such as making folders.
     commands.push(Nested::words(&[OTHER_WORK.to_owned()]));
-    (commands.len() > 1).then_some(Answer::Runs(commands))
+    Some(Answer::Runs(commands))
+}
+
+/// The arguments that are handed on to the main script, as shell text.
+fn passed_arguments(call: &Call, operands: &[&str], main_script: &str) -> String {
+    let quoted: Vec<_> = if call.program() == "npm" {
+        // npm keeps the flags before `--` for itself.
+        let after_script = operands.iter().skip_while(|word| **word != main_script).skip(1);
+        after_script.map(|word| quote(word)).collect()
+    } else {
+        let after_script = call.arguments().iter().skip_while(|word| *word != main_script).skip(1);
+        after_script.filter(|word| *word != "--").map(|word| quote(word)).collect()
+    };
+    quoted.join(" ")
 }
 
 /// yarn, pnpm and bun run an installed program when no script has its name.
 pub fn installed_program(call: &Call) -> Option<Answer> {
-    let (_, command) = Flags::leading(call.arguments(), WITH_VALUE);
-    let is_built_in =
-        call.program() == "npm" || command.first().is_none_or(|name| name == "deploy");
-    (!is_built_in).then(|| Nested::words(command).into())
+    let (_, command) = manager::SYNTAX.leading(call.arguments());
+    if call.program() == "npm" || command.first()? == "deploy" {
+        return None;
+    }
+    Some(Nested::words(command).into())
 }
 
-/// Programs whose operands are the scripts to run. Those of `concurrently` are whole commands.
+/// Follows a program whose operands are scripts to run. Those of `concurrently` are whole commands.
 pub fn runner(call: &Call) -> Option<Answer> {
     let script = |name: &str| Nested::words(&["npm", "run", name].map(str::to_owned));
-    let nested = |operand: &&str| match operand.strip_prefix("npm:") {
-        None if call.program() == "concurrently" => Nested::text(*operand),
-        name => script(name.unwrap_or(operand)),
-    };
-    Some(Answer::Runs(
-        Flags::parse(call.arguments(), "--names --prefix-colors")
-            .operands
-            .iter()
-            .map(nested)
-            .collect(),
-    ))
+    let mut commands = Vec::new();
+    for operand in runner::SYNTAX.parse(call.arguments()).operands {
+        commands.push(match operand.strip_prefix("npm:") {
+            Some(name) => script(name),
+            None if call.program() == "concurrently" => Nested::text(operand),
+            None => script(operand),
+        });
+    }
+    Some(Answer::Runs(commands))
 }
 
 /// The scripts that a subcommand runs, in order.
 fn script_names(program: &str, operands: &[&str], flags: &Flags) -> Option<Vec<String>> {
-    let runs_hooks = !flags.has("--ignore-scripts");
-    let lifecycle = |names: &str| runs_hooks.then(|| names.split(' ').map(str::to_owned).collect());
+    let runs_hooks = !flags.has(manager::IGNORE_SCRIPTS);
+    let hooks = |names: &str| {
+        if runs_hooks { Some(names.split(' ').map(str::to_owned).collect()) } else { None }
+    };
     let name = match *operands {
-        ["run" | "run-script", name, ..] | [name @ ("test" | "start" | "stop" | "restart"), ..] => {
-            name
-        }
+        ["run" | "run-script", name, ..] => name,
+        [name @ ("test" | "start" | "stop" | "restart"), ..] => name,
         ["t", ..] => "test",
-        ["version"] if !flags.has("--patch --minor --major --new-version") => return None,
-        ["version", ..] => return lifecycle("preversion version postversion"),
+        ["version"] if !flags.has(manager::NEW_VERSION) => return None,
+        ["version", ..] => return hooks("preversion version postversion"),
         ["publish", ..] => {
-            return lifecycle("prepublishOnly prepack prepare postpack publish postpublish");
+            return hooks("prepublishOnly prepack prepare postpack publish postpublish");
         }
-        ["install" | "i" | "ci"] => return lifecycle("preinstall install postinstall prepare"),
+        ["install" | "i" | "ci"] => return hooks("preinstall install postinstall prepare"),
         [name, ..] if program != "npm" => name,
         _ => return None,
     };
-    Some(match (is_known(name), runs_hooks) {
-        (false, _) => vec![UNKNOWN.to_owned()],
-        (true, false) => vec![name.to_owned()],
-        (true, true) => vec![format!("pre{name}"), name.to_owned(), format!("post{name}")],
+    Some(if !is_known(name) {
+        vec![UNKNOWN.to_owned()]
+    } else if runs_hooks {
+        vec![format!("pre{name}"), name.to_owned(), format!("post{name}")]
+    } else {
+        vec![name.to_owned()]
     })
 }

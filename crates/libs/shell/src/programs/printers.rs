@@ -4,11 +4,18 @@ use std::path::Path;
 
 use base::path::resolve;
 
-use crate::flags::Flags;
+use crate::flags::Syntax;
 use crate::{Answer, Call, SKIPPED, TEXT_LIMIT, is_known, unescape};
 
 const MAX_FILES_JOINED: usize = 16;
 const MAX_NAMES_LISTED: usize = 1_000;
+
+mod printf {
+    crate::flags! {
+        style: Exact;
+        OTHERS = with_value("-v");
+    }
+}
 
 pub fn model(call: &Call) -> Answer {
     match call.program() {
@@ -32,58 +39,74 @@ pub fn model(call: &Call) -> Answer {
     }
 }
 
+/// What the program prints, or `None` if that is not known.
 fn output(call: &Call) -> Option<String> {
-    let arguments = call.arguments();
     match call.program() {
-        "echo" => {
-            let options = arguments
-                .iter()
-                .take_while(|word| matches!(word.as_str(), "-n" | "-e" | "-ne" | "-en"))
-                .count();
-            let text = arguments[options..].join(" ");
-            return Some(
-                if arguments[..options].concat().contains('e') { unescape(&text) } else { text }
-                    + "\n",
-            );
-        }
-        "printf" => return printf(arguments),
+        "echo" => return Some(echo(call.arguments())),
+        "printf" => return printf(call.arguments()),
         _ => {}
     }
 
-    let Flags { given: flags, operands } = Flags::parse(arguments, "");
-    let flags: String = flags.iter().map(|flag| flag.spelling.trim_start_matches('-')).collect();
-    let line = |path: &Path| format!("{}\n", path.display());
-    let each = |describe: &dyn Fn(&str) -> Option<String>| {
-        operands.iter().map(|operand| describe(operand).filter(|_| is_known(operand))).collect()
-    };
-    match (call.program(), flags.as_str(), &operands[..]) {
+    let flags = Syntax::ONLY_SWITCHES.parse(call.arguments());
+    // A flag that is not known may change the output, so they are all matched together.
+    let letters: String =
+        flags.given.iter().map(|flag| flag.spelling.trim_start_matches('-')).collect();
+    let operands = &flags.operands[..];
+    match (call.program(), letters.as_str(), operands) {
         ("cat" | "sort" | "uniq", "" | "u", []) | ("tee", ..) => Some(call.stdin().to_owned()),
-        ("cat", "", _) => concatenated(call, &operands),
+        ("cat", "", _) => concatenated(call, operands),
         ("pwd", "P", _) => Some(line(&resolve(call.dir()?))),
         ("pwd", ..) => Some(line(call.dir()?)),
-        ("which", ..) => each(&|name| Some(format!("{name}\n"))),
+        ("which", ..) | ("ls", "d" | "1d" | "d1", [_, ..]) => {
+            line_for_each(operands, |name| Some(format!("{name}\n")))
+        }
         ("realpath", ..) | ("readlink", "f" | "e" | "m", _) => {
-            each(&|path| Some(line(&resolve(&call.path(path)?))))
+            line_for_each(operands, |path| Some(line(&resolve(&call.path(path)?))))
         }
-        ("dirname", ..) => each(&|path| {
-            Some(line(
-                Path::new(path)
-                    .parent()
-                    .filter(|parent| *parent != Path::new(""))
-                    .unwrap_or(Path::new(".")),
-            ))
-        }),
-        ("basename", "", [path, suffix @ ..]) if is_known(path) => {
-            let name = path.trim_end_matches('/').rsplit('/').next()?;
-            Some(format!(
-                "{}\n",
-                suffix.first().and_then(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
-            ))
-        }
-        ("ls", "d" | "1d" | "d1", [_, ..]) => each(&|path| Some(format!("{path}\n"))),
-        ("ls", "" | "1", [] | [_]) => listing(call, operands.first().unwrap_or(&".")),
+        ("dirname", ..) => line_for_each(operands, |path| Some(line(dirname(path)))),
+        ("basename", "", [path]) => basename(path, ""),
+        ("basename", "", [path, suffix, ..]) => basename(path, suffix),
+        ("ls", "" | "1", []) => listing(call, "."),
+        ("ls", "" | "1", [folder]) => listing(call, folder),
         _ => None,
     }
+}
+
+fn line(path: &Path) -> String {
+    format!("{}\n", path.display())
+}
+
+/// Joins the lines that are printed for the operands, if all of them are known.
+fn line_for_each(operands: &[&str], line_for: impl Fn(&str) -> Option<String>) -> Option<String> {
+    if !operands.iter().all(|operand| is_known(operand)) {
+        return None;
+    }
+    operands.iter().map(|operand| line_for(operand)).collect()
+}
+
+fn dirname(path: &str) -> &Path {
+    match Path::new(path).parent() {
+        Some(parent) if parent != Path::new("") => parent,
+        _ => Path::new("."),
+    }
+}
+
+fn basename(path: &str, suffix: &str) -> Option<String> {
+    if !is_known(path) {
+        return None;
+    }
+    let name = path.trim_end_matches('/').rsplit('/').next()?;
+    Some(format!("{}\n", name.strip_suffix(suffix).unwrap_or(name)))
+}
+
+fn echo(arguments: &[String]) -> String {
+    let is_option = |word: &&String| matches!(word.as_str(), "-n" | "-e" | "-ne" | "-en");
+    let (options, words) = arguments.split_at(arguments.iter().take_while(is_option).count());
+    let mut text = words.join(" ");
+    if options.iter().any(|option| option.contains('e')) {
+        text = unescape(&text);
+    }
+    text + "\n"
 }
 
 fn concatenated(call: &Call, files: &[&str]) -> Option<String> {
@@ -116,9 +139,11 @@ fn listing(call: &Call, folder: &str) -> Option<String> {
     Some(listing)
 }
 
-/// Only `%s` and its relatives, with the format reused until the arguments run out.
+/// Fills in `%s`, `%b` and `%d`, and uses the format again until the values run out. Returns `None`
+/// for a format with any other conversion.
 fn printf(arguments: &[String]) -> Option<String> {
-    let (format, values) = Flags::leading(arguments, "-v").1.split_first()?;
+    let (_, operands) = printf::SYNTAX.leading(arguments);
+    let (format, values) = operands.split_first()?;
     let format = unescape(format).replace("%b", "%s").replace("%d", "%s");
     let pieces: Vec<_> = format.split("%s").collect();
     if pieces.iter().any(|piece| piece.contains('%')) {
@@ -127,12 +152,14 @@ fn printf(arguments: &[String]) -> Option<String> {
     if format.len().saturating_mul(values.len()) > TEXT_LIMIT {
         return Some(SKIPPED.to_owned());
     }
-    let (mut text, mut values) = (String::new(), values.iter().peekable());
+    let mut text = String::new();
+    let mut values = values.iter().peekable();
     loop {
         text += pieces[0];
-        pieces[1..]
-            .iter()
-            .for_each(|piece| text.extend([values.next().map_or("", String::as_str), piece]));
+        for piece in &pieces[1..] {
+            text += values.next().map_or("", String::as_str);
+            text += piece;
+        }
         if values.peek().is_none() || pieces.len() == 1 {
             return Some(text);
         }

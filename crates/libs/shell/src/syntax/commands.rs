@@ -1,27 +1,31 @@
-//! Lists, pipelines, compound commands and redirections.
+//! Lists, pipelines and compound commands.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::{
-    AwaitedDocument, Chain, Command, Kind, Parser, Part, Pipeline, Redirect, Result, Script, Word,
+    Arm, Chain, Command, Connector, Kind, LoopKind, Parser, Part, Pipeline, Result, Script, Word,
     ends_word,
 };
 
+const OPENERS: [&str; 9] = ["{", "if", "while", "until", "for", "select", "case", "function", "[["];
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
-const LONGEST_KEYWORD: usize = "function".len();
+const MAX_KEYWORD_BYTES: usize = "function".len();
 
 impl<'a> Parser<'a> {
-    /// Spaces, line continuations and a comment.
+    /// Skips spaces, line continuations and a comment.
     pub(super) fn skip_blanks(&mut self) {
-        while !self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).is_empty()
-            || self.eat("\\\n")
-        {}
+        loop {
+            self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r'));
+            if !self.eat("\\\n") {
+                break;
+            }
+        }
         if self.peek() == Some(b'#') {
             self.take_while(|byte| byte != b'\n');
         }
     }
 
+    /// Skips blanks and line ends, and reads the here-documents that follow a line end.
     pub(super) fn skip_lines(&mut self) -> Result<()> {
         self.skip_blanks();
         while self.eat("\n") {
@@ -33,11 +37,12 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// The next word if it is short enough to be a keyword, or else an empty string.
     fn keyword(&self) -> &'a str {
         let rest = self.rest();
         let length =
-            rest.bytes().take(LONGEST_KEYWORD + 1).position(ends_word).unwrap_or(rest.len());
-        if length > LONGEST_KEYWORD { "" } else { &rest[..length] }
+            rest.bytes().take(MAX_KEYWORD_BYTES + 1).position(ends_word).unwrap_or(rest.len());
+        if length > MAX_KEYWORD_BYTES { "" } else { &rest[..length] }
     }
 
     fn eat_keyword(&mut self, keyword: &str) -> bool {
@@ -53,27 +58,35 @@ impl<'a> Parser<'a> {
     /// The commands of `(…)`, `$(…)` or `<(…)`, after the opening bracket.
     pub(super) fn script_in_brackets(&mut self) -> Result<Script> {
         let script = self.script()?;
-        if self.eat(")") { Ok(script) } else { Err("a bracket is not closed") }
+        self.require(")", "a bracket is not closed")?;
+        Ok(script)
     }
 
     pub(super) fn script(&mut self) -> Result<Script> {
-        self.nested(|parser| std::iter::from_fn(|| parser.next_chain().transpose()).collect())
+        self.nested(|parser| {
+            let mut script = Script::new();
+            while let Some(chain) = parser.next_chain()? {
+                script.push(chain);
+            }
+            Ok(script)
+        })
     }
 
-    /// Nothing at the end of the text or of a block.
+    /// Returns `None` at the end of the text or of a block.
     pub(super) fn next_chain(&mut self) -> Result<Option<Chain>> {
         self.skip_lines()?;
         if matches!(self.peek(), None | Some(b')' | b';')) || CLOSERS.contains(&self.keyword()) {
             return Ok(None);
         }
         let mut chain = Chain { first: self.pipeline()?, rest: Vec::new(), is_background: false };
-        while let Some(operator) = ["&&", "||"].into_iter().find(|operator| self.eat(operator)) {
+        while let Some(operator) = self.eat_any(&["&&", "||"]) {
+            let connector = if operator == "&&" { Connector::And } else { Connector::Or };
             self.skip_lines()?;
-            chain.rest.push((operator == "&&", self.pipeline()?));
+            chain.rest.push((connector, self.pipeline()?));
         }
         chain.is_background = self.eat("&");
-        if !chain.is_background && !self.rest().starts_with(";;") && !self.rest().starts_with(";&")
-        {
+        let ends_case_arm = self.rest().starts_with(";;") || self.rest().starts_with(";&");
+        if !chain.is_background && !ends_case_arm {
             self.eat(";");
         }
         Ok(Some(chain))
@@ -102,10 +115,13 @@ impl<'a> Parser<'a> {
         self.skip_blanks();
         let Some(kind) = self.compound()? else { return self.simple() };
         let mut redirects = Vec::new();
-        while self.redirect(&mut redirects)? {}
+        while let Some(redirect) = self.redirect()? {
+            redirects.push(redirect);
+        }
         Ok(Command { kind, redirects })
     }
 
+    /// Returns `None` if the next command is a simple one.
     fn compound(&mut self) -> Result<Option<Kind>> {
         if let Some(arithmetic) = self.arithmetic()? {
             return Ok(Some(Kind::Test(vec![vec![arithmetic]])));
@@ -114,9 +130,7 @@ impl<'a> Parser<'a> {
             return Ok(Some(Kind::Subshell(self.script_in_brackets()?)));
         }
         let keyword = self.keyword();
-        if !["{", "if", "while", "until", "for", "select", "case", "function", "[["]
-            .contains(&keyword)
-        {
+        if !OPENERS.contains(&keyword) {
             return Ok(None);
         }
         self.eat(keyword);
@@ -124,14 +138,8 @@ impl<'a> Parser<'a> {
         Ok(Some(match keyword {
             "{" => Kind::Group(self.script_until("}")?),
             "if" => self.conditional()?,
-            "while" | "until" => {
-                let condition = self.script_until("do")?;
-                Kind::Loop {
-                    condition,
-                    runs_while: keyword == "while",
-                    body: self.script_until("done")?,
-                }
-            }
+            "while" => self.while_loop(LoopKind::While)?,
+            "until" => self.while_loop(LoopKind::Until)?,
             "for" | "select" => self.for_loop()?,
             "case" => self.case()?,
             "function" => {
@@ -144,7 +152,8 @@ impl<'a> Parser<'a> {
     }
 
     fn conditional(&mut self) -> Result<Kind> {
-        let (condition, then) = (self.script_until("then")?, self.script()?);
+        let condition = self.script_until("then")?;
+        let then = self.script()?;
         let otherwise = if self.eat_keyword("elif") {
             let command = Command { kind: self.nested(Self::conditional)?, redirects: Vec::new() };
             let first = Pipeline { is_negated: false, commands: vec![command] };
@@ -156,21 +165,19 @@ impl<'a> Parser<'a> {
         Ok(Kind::If { condition, then, otherwise })
     }
 
+    fn while_loop(&mut self, kind: LoopKind) -> Result<Kind> {
+        let condition = self.script_until("do")?;
+        let body = self.script_until("done")?;
+        Ok(Kind::Loop { condition, kind, body })
+    }
+
     fn for_loop(&mut self) -> Result<Kind> {
-        let (name, items) = match self.arithmetic()? {
-            Some(counter) => ("", vec![vec![counter]]),
-            None => {
-                let name = self.take_while(|byte| !ends_word(byte));
-                self.skip_lines()?;
-                (
-                    name,
-                    if self.eat_keyword("in") {
-                        self.words()?
-                    } else {
-                        Parser::new("\"$@\"", 0).words()?
-                    },
-                )
-            }
+        let mut name = "";
+        let items = if let Some(counter) = self.arithmetic()? {
+            vec![vec![counter]]
+        } else {
+            name = self.take_while(|byte| !ends_word(byte));
+            self.for_items()?
         };
         self.skip_blanks();
         self.eat(";");
@@ -178,17 +185,27 @@ impl<'a> Parser<'a> {
         let body = if self.eat_keyword("{") {
             self.script_until("}")?
         } else {
-            self.script_until("do").and_then(|_| self.script_until("done"))?
+            self.script_until("do")?;
+            self.script_until("done")?
         };
         Ok(Kind::For { name: name.to_owned(), items, body })
+    }
+
+    /// The words after `in`. Without that keyword, a loop goes through the shell's arguments.
+    fn for_items(&mut self) -> Result<Vec<Word>> {
+        self.skip_lines()?;
+        if self.eat_keyword("in") { self.words() } else { Parser::new("\"$@\"", 0).words() }
     }
 
     fn case(&mut self) -> Result<Kind> {
         const MALFORMED: &str = "a case statement is malformed";
         let subject = self.word()?.ok_or(MALFORMED)?;
         self.skip_lines()?;
-        self.eat_keyword("in").then_some(()).ok_or(MALFORMED)?;
-        let (mut arms, mut falls_through) = (Vec::new(), false);
+        if !self.eat_keyword("in") {
+            return Err(MALFORMED);
+        }
+        let mut arms = Vec::new();
+        let mut falls_through = false;
         loop {
             self.skip_lines()?;
             if self.eat_keyword("esac") {
@@ -201,9 +218,11 @@ impl<'a> Parser<'a> {
             while self.eat("|") {
                 patterns.extend(self.words()?);
             }
-            self.eat(")").then_some(()).ok_or(MALFORMED)?;
-            arms.push((patterns, self.script()?));
-            falls_through |= self.eat(";;&") || self.eat(";&");
+            self.require(")", MALFORMED)?;
+            arms.push(Arm { patterns, body: self.script()? });
+            if self.eat(";;&") || self.eat(";&") {
+                falls_through = true;
+            }
             self.eat(";;");
         }
     }
@@ -221,7 +240,7 @@ impl<'a> Parser<'a> {
                 None => {
                     let operator =
                         self.take_while(|byte| ends_word(byte) && !byte.is_ascii_whitespace());
-                    vec![Part::Text { text: operator.to_owned(), is_quoted: false }]
+                    vec![Part::unquoted(operator)]
                 }
             });
         }
@@ -229,12 +248,14 @@ impl<'a> Parser<'a> {
 
     fn eat_empty_brackets(&mut self) -> bool {
         let start = self.at;
-        let are_there = ["(", ")"].iter().all(|bracket| {
+        for bracket in ["(", ")"] {
             self.skip_blanks();
-            self.eat(bracket)
-        });
-        self.at = if are_there { self.at } else { start };
-        are_there
+            if !self.eat(bracket) {
+                self.at = start;
+                return false;
+            }
+        }
+        true
     }
 
     fn function(&mut self, name: &str) -> Result<Kind> {
@@ -243,107 +264,26 @@ impl<'a> Parser<'a> {
     }
 
     fn simple(&mut self) -> Result<Command> {
-        let (mut words, mut redirects) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut redirects = Vec::new();
         loop {
-            if self.redirect(&mut redirects)? {
+            if let Some(redirect) = self.redirect()? {
+                redirects.push(redirect);
                 continue;
             }
             let Some(word) = self.word()? else { break };
-            if let ([], [Part::Text { text: name, .. }]) = (&words[..], &word[..])
+            if words.is_empty()
+                && let [Part::Text { text: name, .. }] = &word[..]
                 && self.eat_empty_brackets()
             {
                 return Ok(Command { kind: self.function(name)?, redirects });
             }
             words.push(word);
         }
-        if words.is_empty() && redirects.is_empty() || self.peek() == Some(b'(') {
+        let is_empty = words.is_empty() && redirects.is_empty();
+        if is_empty || self.peek() == Some(b'(') {
             return Err("an operator or a bracket is out of place");
         }
         Ok(Command { kind: Kind::Simple(words), redirects })
-    }
-
-    /// Returns whether there was one.
-    fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Result<bool> {
-        const OPERATORS: [&str; 12] =
-            ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
-        self.skip_blanks();
-        let start = self.at;
-        let descriptor = self.take_while(|byte| byte.is_ascii_digit());
-        let may_be_one =
-            matches!(self.peek(), Some(b'<' | b'>' | b'&')) && !self.rest()[1..].starts_with('(');
-        let Some(operator) =
-            may_be_one.then(|| OPERATORS.into_iter().find(|operator| self.eat(operator))).flatten()
-        else {
-            self.at = start;
-            return Ok(false);
-        };
-        self.skip_blanks();
-        let target_start = self.at;
-        let mut target = self.word()?.ok_or("a redirection has no target")?;
-        let written = &self.text[target_start..self.at];
-        redirects.push(match operator {
-            "<<<" => {
-                target.push(Part::Text { text: "\n".to_owned(), is_quoted: true });
-                Redirect::Here(Rc::new(target.into()))
-            }
-            "<<" | "<<-" => {
-                let (delimiter, body) =
-                    (written.replace(['\'', '"', '\\'], ""), Rc::new(OnceCell::new()));
-                let (is_literal, strips_tabs) = (delimiter != written, operator == "<<-");
-                self.awaited_documents.push(AwaitedDocument {
-                    delimiter,
-                    is_literal,
-                    strips_tabs,
-                    body: Rc::clone(&body),
-                });
-                Redirect::Here(body)
-            }
-            "<" | "<&" => Redirect::Input(target),
-            ">&" if written.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => {
-                let target = vec![Part::Text { text: "/dev/null".to_owned(), is_quoted: true }];
-                Redirect::Output {
-                    target,
-                    is_stdout: matches!(descriptor, "" | "1"),
-                    appends: false,
-                }
-            }
-            _ => Redirect::Output {
-                target,
-                is_stdout: matches!(descriptor, "" | "1"),
-                appends: operator.ends_with(">>"),
-            },
-        });
-        Ok(true)
-    }
-
-    fn read_document(&mut self, document: &AwaitedDocument) -> Result<()> {
-        let rest = self.rest();
-        let indent: &[char] = if document.strips_tabs { &['\t'] } else { &[] };
-        let line_start = |at: usize| {
-            let before = rest[..at].trim_end_matches(indent);
-            let is_whole_line = (before.is_empty() || before.ends_with('\n'))
-                && matches!(
-                    rest.as_bytes().get(at + document.delimiter.len()),
-                    None | Some(b'\r' | b'\n' | b')')
-                );
-            is_whole_line.then_some((before.len(), at + document.delimiter.len()))
-        };
-        let candidates = memchr::memmem::find_iter(rest.as_bytes(), &document.delimiter);
-        let (length, consumed) = candidates
-            .filter(|&at| rest.is_char_boundary(at))
-            .find_map(line_start)
-            .unwrap_or((rest.len(), rest.len()));
-        let start = self.at;
-        self.at += consumed;
-        let body: Word = if document.is_literal {
-            vec![Part::Document(
-                self.shared
-                    .map_or_else(|| rest[..length].into(), |text| text.part(start..start + length)),
-            )]
-        } else {
-            self.nested(|parser| Parser::new(&rest[..length], parser.level).document())?
-        };
-        document.body.get_or_init(|| body);
-        Ok(())
     }
 }

@@ -1,12 +1,14 @@
 //! Bash's grammar, reduced to what decides which commands run.
 
 mod commands;
+mod redirects;
 mod words;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crate::Text;
+use crate::files::WriteMode;
 
 pub const MAX_LEVELS: usize = 64;
 /// The one failure that is a limit of ours, and no mistake in the text.
@@ -19,9 +21,17 @@ pub type Word = Vec<Part>;
 #[derive(Debug)]
 pub struct Chain {
     pub first: Pipeline,
-    /// Each with whether it runs after a success (`&&`) or a failure (`||`).
-    pub rest: Vec<(bool, Pipeline)>,
+    pub rest: Vec<(Connector, Pipeline)>,
     pub is_background: bool,
+}
+
+/// The operator before a pipeline in a chain.
+#[derive(Debug, Clone, Copy)]
+pub enum Connector {
+    /// `&&`.
+    And,
+    /// `||`.
+    Or,
 }
 
 #[derive(Debug)]
@@ -48,7 +58,7 @@ pub enum Kind {
     },
     Loop {
         condition: Script,
-        runs_while: bool,
+        kind: LoopKind,
         body: Script,
     },
     For {
@@ -58,7 +68,7 @@ pub enum Kind {
     },
     Case {
         subject: Word,
-        arms: Vec<(Vec<Word>, Script)>,
+        arms: Vec<Arm>,
     },
     Function {
         name: String,
@@ -68,13 +78,26 @@ pub enum Kind {
     Test(Vec<Word>),
 }
 
+#[derive(Debug, Clone, Copy)]
+pub enum LoopKind {
+    While,
+    Until,
+}
+
+/// One branch of a `case`.
+#[derive(Debug)]
+pub struct Arm {
+    pub patterns: Vec<Word>,
+    pub body: Script,
+}
+
 #[derive(Debug)]
 pub enum Redirect {
     Input(Word),
     Output {
         target: Word,
         is_stdout: bool,
-        appends: bool,
+        mode: WriteMode,
     },
     /// A here-document's text follows the end of its line, so it is filled in later.
     Here(Rc<OnceCell<Word>>),
@@ -104,18 +127,35 @@ pub enum Part {
     Array(Vec<Word>),
 }
 
+impl Part {
+    pub fn quoted(text: impl Into<String>) -> Self {
+        Self::Text { text: text.into(), is_quoted: true }
+    }
+
+    pub fn unquoted(text: impl Into<String>) -> Self {
+        Self::Text { text: text.into(), is_quoted: false }
+    }
+}
+
+/// `$name`, `${name[index]}` or `${name:-operand}`.
 #[derive(Debug, Default)]
 pub struct Parameter {
     pub name: String,
     pub index: Option<Word>,
-    /// Such as `:-` or `%%`, and what follows it.
-    pub operation: Option<(&'static str, Word)>,
+    pub operation: Option<Operation>,
+}
+
+/// An operator in a parameter, such as `:-` or `%%`, and the word that follows it.
+#[derive(Debug)]
+pub struct Operation {
+    pub operator: &'static str,
+    pub operand: Word,
 }
 
 /// Why parsing stopped.
 pub struct Failure<'a> {
     pub why: &'static str,
-    /// The text from the command that it stopped in.
+    /// The rest of the text, from the start of the command that could not be parsed.
     pub rest: &'a str,
 }
 
@@ -166,6 +206,7 @@ struct Parser<'a> {
     awaited_documents: Vec<AwaitedDocument>,
 }
 
+/// A here-document that has been asked for, and whose text starts on the next line.
 struct AwaitedDocument {
     delimiter: String,
     is_literal: bool,
@@ -186,10 +227,25 @@ impl<'a> Parser<'a> {
         self.text.as_bytes().get(self.at).copied()
     }
 
+    /// Steps over `token` if it comes next, and returns whether it did.
     fn eat(&mut self, token: &str) -> bool {
         let is_there = self.rest().starts_with(token);
-        self.at += if is_there { token.len() } else { 0 };
+        if is_there {
+            self.at += token.len();
+        }
         is_there
+    }
+
+    /// Steps over `token`, or fails with `complaint`.
+    fn require(&mut self, token: &str, complaint: &'static str) -> Result<()> {
+        if self.eat(token) { Ok(()) } else { Err(complaint) }
+    }
+
+    /// Steps over the first of `tokens` that comes next, and returns it.
+    fn eat_any(&mut self, tokens: &[&'static str]) -> Option<&'static str> {
+        let token = tokens.iter().find(|token| self.rest().starts_with(**token))?;
+        self.at += token.len();
+        Some(token)
     }
 
     fn take_while(&mut self, is_wanted: impl Fn(u8) -> bool) -> &'a str {
@@ -199,6 +255,7 @@ impl<'a> Parser<'a> {
         &rest[..length]
     }
 
+    /// Parses one level deeper, unless that is too deep.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.level >= MAX_LEVELS {
             return Err(TOO_DEEP);

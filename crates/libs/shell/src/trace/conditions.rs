@@ -5,58 +5,86 @@ use super::{Shell, Tracer, patterns};
 use crate::syntax::{Part, Word};
 use crate::{files, is_known};
 
+/// A longer `test` has brackets or `-a` and `-o`, which are not followed.
+const MAX_TEST_WORDS: usize = 4;
+
 impl Tracer<'_> {
     pub(super) fn double_bracket_test(&mut self, words: &[Word], shell: &mut Shell) -> Status {
-        let is = |word: &Word, operator: &str| matches!(&word[..], [Part::Text { text, is_quoted: false }] if text == operator);
-        let has_brackets = words.iter().any(|word| is(word, "(") || is(word, ")"));
-        let mut clause = |words: &[Word]| match words {
-            [subject, operator, pattern]
-                if ["==", "=", "!="].iter().any(|equality| is(operator, equality)) =>
-            {
-                let matches =
-                    patterns::matches(&self.pattern(pattern, shell), &self.joined(subject, shell));
-                if is(operator, "!=") { matches.negated() } else { matches }
+        // Every clause is expanded, even once the answer is known, as it may hold a command.
+        let mut any = Status::Failure;
+        for alternative in words.split(|word| is_operator(word, "||")) {
+            let mut all = Status::Success;
+            for clause in alternative.split(|word| is_operator(word, "&&")) {
+                all = both(all, self.clause(clause, shell));
             }
-            _ => {
-                let words: Vec<_> = words.iter().map(|word| self.joined(word, shell)).collect();
-                self.test(&words, shell)
-            }
-        };
-        let mut all_of = |words: &[Word]| {
-            words.split(|word| is(word, "&&")).map(&mut clause).fold(Status::Success, both)
-        };
-        let none = words
-            .split(|word| is(word, "||"))
-            .map(|words| all_of(words).negated())
-            .fold(Status::Success, both);
-        if has_brackets { Status::Either } else { none.negated() }
+            any = one_of(any, all);
+        }
+        let has_brackets =
+            words.iter().any(|word| is_operator(word, "(") || is_operator(word, ")"));
+        if has_brackets { Status::Either } else { any }
+    }
+
+    /// Tests a part of `[[ … ]]` that has no `&&` or `||` in it.
+    fn clause(&mut self, words: &[Word], shell: &mut Shell) -> Status {
+        if let [subject, operator, pattern] = words
+            && ["==", "=", "!="].iter().any(|equality| is_operator(operator, equality))
+        {
+            let pattern = self.pattern(pattern, shell);
+            let matches = patterns::matches(&pattern, &self.joined(subject, shell));
+            return if is_operator(operator, "!=") { matches.negated() } else { matches };
+        }
+        let words: Vec<_> = words.iter().map(|word| self.joined(word, shell)).collect();
+        self.test(&words, shell)
     }
 
     pub(super) fn test(&self, words: &[String], shell: &Shell) -> Status {
-        if !words.iter().all(|word| is_known(word)) || words.len() > 4 {
+        if !words.iter().all(|word| is_known(word)) || words.len() > MAX_TEST_WORDS {
             return Status::Either;
         }
         let words: Vec<_> = words.iter().map(String::as_str).collect();
-        let (is_negated, words) =
-            words.strip_prefix(&["!"]).map_or((false, &words[..]), |rest| (true, rest));
+        match words.strip_prefix(&["!"]) {
+            Some(rest) => self.plain_test(rest, shell).negated(),
+            None => self.plain_test(&words, shell),
+        }
+    }
+
+    fn plain_test(&self, words: &[&str], shell: &Shell) -> Status {
         let holds = match *words {
             [text] | ["-n", text] => Some(!text.is_empty()),
             ["-z", text] => Some(text.is_empty()),
             [one, "=" | "==", other] => Some(one == other),
             [one, "!=", other] => Some(one != other),
             [one, operator, other] => compare(one, operator, other),
-            [operator @ ("-d" | "-e" | "-f"), path] => files::join(shell.dir.as_deref(), path)
-                .filter(|_| !self.files.may_have_changed && !self.files.was_edited)
-                .map(|path| {
-                    let (is_directory, is_file) = (
-                        self.files.is_directory(&path),
-                        path.is_file() || self.files.was_written(&path),
-                    );
-                    operator != "-f" && is_directory || operator != "-d" && is_file
-                }),
+            [operator @ ("-d" | "-e" | "-f"), path] => self.file_test(operator, path, shell),
             _ => None,
         };
-        holds.map_or(Status::Either, |holds| (holds != is_negated).into())
+        holds.map_or(Status::Either, Status::from)
+    }
+
+    /// Returns `None` when the path is unknown, or an earlier program may have made the file.
+    fn file_test(&self, operator: &str, path: &str, shell: &Shell) -> Option<bool> {
+        if self.files.may_have_changed || self.files.was_edited {
+            return None;
+        }
+        let path = files::join(shell.dir.as_deref(), path)?;
+        let is_file = || path.is_file() || self.files.was_written(&path);
+        Some(match operator {
+            "-d" => self.files.is_directory(&path),
+            "-f" => is_file(),
+            _ => self.files.is_directory(&path) || is_file(),
+        })
+    }
+}
+
+fn is_operator(word: &Word, operator: &str) -> bool {
+    matches!(&word[..], [Part::Text { text, is_quoted: false }] if text == operator)
+}
+
+fn one_of(one: Status, other: Status) -> Status {
+    match (one, other) {
+        (Status::Success, _) | (_, Status::Success) => Status::Success,
+        (Status::Failure, Status::Failure) => Status::Failure,
+        _ => Status::Either,
     }
 }
 

@@ -3,9 +3,10 @@
 //! A short loop is followed pass by pass. The rest of a long one is summarised: its body is walked
 //! once with whatever changes from pass to pass unknown, and the command goes on after it.
 
+use super::expand::Globs;
 use super::shell::{Flow, Status};
 use super::{Shell, Shells, Tracer};
-use crate::syntax::{Script, Word};
+use crate::syntax::{LoopKind, Script, Word};
 use crate::{SKIPPED, UNKNOWN};
 
 /// A loop whose condition is unknown is walked twice, to see what one pass does to the next.
@@ -47,7 +48,7 @@ impl Tracer<'_> {
         mut shell: Shell,
     ) -> Shells {
         let first_source = self.sources.position();
-        let items = self.fields(items, &mut shell, true);
+        let items = self.fields(items, &mut shell, Globs::Expand);
         self.sources.assign(name, first_source);
 
         let dir = shell.dir.clone();
@@ -76,9 +77,10 @@ impl Tracer<'_> {
                 let first_source = self.sources.position();
                 self.sources.add("", rest, dir.as_ref());
                 self.sources.assign(name, first_source);
-                if self.summarise(&mut progress, |tracer, progress| {
+                let any_pass = |tracer: &mut Self, progress: &mut Progress| {
                     pass_with(tracer, SKIPPED, progress)
-                }) {
+                };
+                if self.summarise(&mut progress, any_pass) {
                     break;
                 }
                 may_summarise = false;
@@ -90,14 +92,18 @@ impl Tracer<'_> {
     pub(super) fn while_loop(
         &mut self,
         condition: &Script,
-        runs_while: bool,
+        kind: LoopKind,
         body: &Script,
         shell: Shell,
     ) -> Shells {
+        let goes_on_after = match kind {
+            LoopKind::While => Status::Success,
+            LoopKind::Until => Status::Failure,
+        };
         // This returns whether the condition might have ended the loop.
         let test_and_pass = |tracer: &mut Self, progress: &mut Progress| {
             let tested = tracer.script(condition, std::mem::take(&mut progress.looping));
-            let branches = tracer.split(tested, runs_while.into());
+            let branches = tracer.split(tested, goes_on_after);
             let may_end = !branches.skipped.is_empty();
             progress.ended.extend(branches.skipped);
             progress.looping = branches.taken;
@@ -118,8 +124,9 @@ impl Tracer<'_> {
             if may_end && !has_moved_along_a_list(&before, &progress.looping) {
                 uncertain_passes += 1;
             }
-            let mut pass =
-                |tracer: &mut Self, progress: &mut Progress| _ = test_and_pass(tracer, progress);
+            let mut pass = |tracer: &mut Self, progress: &mut Progress| {
+                test_and_pass(tracer, progress);
+            };
             if uncertain_passes >= UNCERTAIN_PASSES {
                 // Only running it would tell how many more passes there are, and what they leave.
                 for shell in std::mem::take(&mut progress.looping) {
@@ -185,8 +192,8 @@ impl Tracer<'_> {
         is_enough
     }
 
-    /// Replaces whatever a pass changes with `mark`, until a pass changes nothing more. The state that
-    /// is left stands for the start of every later pass.
+    /// Replaces whatever a pass changes with `mark`, until a pass changes nothing more. The state
+    /// that is left stands for the start of every later pass.
     fn widen(
         &mut self,
         mut state: Shell,

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::shell::{Status, Variable};
-use super::{Shell, Shells, Tracer};
+use super::{Shell, Shells, Tracer, VALUES_IN_A_STEP};
 use crate::syntax::{Part, Word};
 use crate::{SKIPPED, Text, UNKNOWN, is_skipped, programs};
 
@@ -207,7 +207,7 @@ impl Tracer<'_> {
             }
         }
         self.each(variants, |tracer, shell| {
-            tracer.budget.spend(1 + shell.variables.len() / 16);
+            tracer.budget.spend(1 + shell.variables.len() / VALUES_IN_A_STEP);
             walk(tracer, shell)
         })
     }

@@ -6,7 +6,9 @@ mod conditions;
 mod expand;
 mod loops;
 mod merging;
+mod parameters;
 mod patterns;
+mod reading;
 mod redirects;
 mod shell;
 mod simple;
@@ -24,13 +26,17 @@ use self::shell::{Flow, Function, Status};
 use crate::budget::Budget;
 use crate::files::Files;
 use crate::sources::Sources;
-use crate::syntax::{self, Chain, Command, Failure, Kind, Pipeline, Reader, Script, Word};
+use crate::syntax::{
+    self, Arm, Chain, Command, Connector, Failure, Kind, Pipeline, Reader, Script, Word,
+};
 use crate::{Answer, Call, Limit, TEXT_LIMIT, Text, is_known};
 
 /// Blocks inside one another, across all the scripts and functions that are being walked.
 const MAX_BLOCKS: usize = 2 * syntax::MAX_LEVELS;
 /// Parsing takes this many times as long as copying the same text.
 const COST_OF_PARSING: usize = 2;
+/// Copying this many variables, or values of an array, takes a step.
+const VALUES_IN_A_STEP: usize = 16;
 
 /// What [`trace`] reports to.
 pub trait Observer {
@@ -164,8 +170,12 @@ impl Tracer<'_> {
 
     fn chain(&mut self, chain: &Chain, shell: Shell) -> Shells {
         let mut shells = self.pipeline(&chain.first, shell);
-        for (after_success, pipeline) in &chain.rest {
-            let branches = self.split(shells, Status::from(*after_success));
+        for (connector, pipeline) in &chain.rest {
+            let wanted = match connector {
+                Connector::And => Status::Success,
+                Connector::Or => Status::Failure,
+            };
+            let branches = self.split(shells, wanted);
             shells = self.each(branches.taken, |tracer, shell| tracer.pipeline(pipeline, shell));
             shells.extend(branches.skipped);
         }
@@ -253,20 +263,9 @@ impl Tracer<'_> {
             }
             Kind::Group(body) => self.script(body, vec![shell]),
             Kind::If { condition, then, otherwise } => {
-                let tested = self.script(condition, vec![shell]);
-                let branches = self.split(tested, Status::Success);
-                let skipped = branches
-                    .skipped
-                    .into_iter()
-                    .map(|shell| shell.ending(Status::Either))
-                    .collect();
-                let mut shells = self.script(then, branches.taken);
-                shells.extend(self.script(otherwise, skipped));
-                shells
+                self.conditional(condition, then, otherwise, shell)
             }
-            Kind::Loop { condition, runs_while, body } => {
-                self.while_loop(condition, *runs_while, body, shell)
-            }
+            Kind::Loop { condition, kind, body } => self.while_loop(condition, *kind, body, shell),
             Kind::For { name, items, body } => {
                 self.with_each_value(items, shell, |tracer, shell| {
                     tracer.for_loop(name, items, body, shell)
@@ -284,10 +283,27 @@ impl Tracer<'_> {
         }
     }
 
-    fn case(&mut self, subject: &Word, arms: &[(Vec<Word>, Script)], mut shell: Shell) -> Shells {
+    fn conditional(
+        &mut self,
+        condition: &Script,
+        then: &Script,
+        otherwise: &Script,
+        shell: Shell,
+    ) -> Shells {
+        let tested = self.script(condition, vec![shell]);
+        let Branches { taken, mut skipped } = self.split(tested, Status::Success);
+        for shell in &mut skipped {
+            shell.status = Status::Either;
+        }
+        let mut shells = self.script(then, taken);
+        shells.extend(self.script(otherwise, skipped));
+        shells
+    }
+
+    fn case(&mut self, subject: &Word, arms: &[Arm], mut shell: Shell) -> Shells {
         let subject = self.joined(subject, &mut shell);
         let mut shells = Shells::new();
-        for (patterns, body) in arms {
+        for Arm { patterns, body } in arms {
             self.budget.spend(patterns.len());
             let mut matches = Vec::new();
             for pattern in patterns {

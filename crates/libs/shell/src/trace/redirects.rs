@@ -65,8 +65,8 @@ impl Tracer<'_> {
                     self.sources.add("", &[file], shell.dir.as_ref());
                     applied.has_own_stdin = true;
                 }
-                Redirect::Output { target, is_stdout, appends } => {
-                    let destination = self.destination(target, *appends, shell);
+                Redirect::Output { target, is_stdout, mode } => {
+                    let destination = self.destination(target, *mode, shell);
                     if *is_stdout {
                         applied.stdout = destination;
                     }
@@ -90,14 +90,13 @@ impl Tracer<'_> {
         }
     }
 
-    fn destination(&mut self, target: &Word, appends: bool, shell: &mut Shell) -> Stdout {
+    fn destination(&mut self, target: &Word, mode: WriteMode, shell: &mut Shell) -> Stdout {
         let target = self.joined(target, shell);
         if target == "/dev/null" {
             return Stdout::Discarded;
         }
         let path = shell.dir.as_deref().unwrap_or(Path::new(UNKNOWN)).join(&target);
         self.observer.on_write(&path);
-        let mode = if appends { WriteMode::Append } else { WriteMode::Replace };
         Stdout::File { path, mode }
     }
 }

@@ -12,6 +12,7 @@ use crate::{SKIPPED, TEXT_LIMIT, Text, UNKNOWN, is_skipped};
 /// Output that is pieced together is copied for each piece, so it is kept short.
 const MAX_PRINTED_BYTES: usize = 64 << 10;
 
+/// How the last command ended.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Status {
     Success,
@@ -36,6 +37,7 @@ impl From<bool> for Status {
     }
 }
 
+/// Whether the shell runs the next command, or is on its way out of something.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Flow {
     #[default]
@@ -99,7 +101,7 @@ pub struct Shell {
 impl Shell {
     pub fn new(dir: &Path) -> Self {
         Self {
-            dir: dir.has_root().then(|| dir.into()),
+            dir: if dir.has_root() { Some(dir.into()) } else { None },
             arguments: ["bash".to_owned()].into(),
             ..Self::default()
         }
@@ -120,7 +122,7 @@ impl Shell {
     /// Whether it is a limit that keeps this word from being resolved as a path.
     pub fn is_skipped_path(&self, word: &str) -> bool {
         let is_dir_skipped = self.dir.is_none() && self.is_dir_skipped;
-        is_skipped(word) || is_dir_skipped && !Path::new(word).has_root()
+        is_skipped(word) || (is_dir_skipped && !Path::new(word).has_root())
     }
 
     pub fn print(&mut self, text: impl Into<Text>) {
@@ -135,47 +137,58 @@ impl Shell {
         }
     }
 
-    /// Nothing for a variable that neither the command nor our own environment sets. The agent's
-    /// shell may still have it, from a profile.
+    /// The values of a variable or of a special parameter.
+    ///
+    /// Returns `None` for a variable that neither the command nor our own environment sets. The
+    /// agent's shell may still have it, from a profile.
     pub fn get(&self, name: &str, machine: &Machine) -> Option<Rc<[String]>> {
-        let text_of = |dir: &Option<Rc<Path>>| match dir {
-            Some(dir) => dir.to_string_lossy().into_owned(),
-            None if self.is_dir_skipped => SKIPPED.to_owned(),
-            None => UNKNOWN.to_owned(),
-        };
         let single = match name {
-            "PWD" => text_of(&self.dir),
-            "OLDPWD" => text_of(&self.previous_dir),
+            "PWD" => self.text_of_dir(self.dir.as_deref()),
+            "OLDPWD" => self.text_of_dir(self.previous_dir.as_deref()),
             "BASH_SOURCE" if !self.variables.contains_key(name) => self.arguments.first()?.clone(),
             // One skipped word may stand for any number of arguments.
             "#" if self.arguments.iter().any(|word| is_skipped(word)) => UNKNOWN.to_owned(),
             "#" => self.arguments.len().saturating_sub(1).to_string(),
             "@" | "*" => return Some(self.arguments.get(1..).unwrap_or_default().into()),
-            _ => match (name.parse::<usize>(), self.variables.get(name)) {
-                (Ok(position), _) => {
-                    return Some(
-                        self.arguments.get(position..=position).unwrap_or_default().into(),
-                    );
+            _ => {
+                if let Ok(position) = name.parse::<usize>() {
+                    let argument = self.arguments.get(position..=position);
+                    return Some(argument.unwrap_or_default().into());
                 }
-                (_, Some(variable)) => return Some(Rc::clone(&variable.values)),
-                _ => machine.variable(name)?.to_owned(),
-            },
+                if let Some(variable) = self.variables.get(name) {
+                    return Some(Rc::clone(&variable.values));
+                }
+                machine.variable(name)?.to_owned()
+            }
         };
         Some([single].into())
     }
 
-    pub fn set(&mut self, name: &str, values: Vec<String>, machine: &Machine) {
-        let is_exported = self
-            .variables
-            .get(name)
-            .map_or_else(|| machine.variable(name).is_some(), |known| known.is_exported);
-        let values = if values.iter().map(|value| value.len() + 1).sum::<usize>() > TEXT_LIMIT {
-            vec![SKIPPED.to_owned()]
-        } else {
-            values
+    fn text_of_dir(&self, dir: Option<&Path>) -> String {
+        match dir {
+            Some(dir) => dir.to_string_lossy().into_owned(),
+            None if self.is_dir_skipped => SKIPPED.to_owned(),
+            None => UNKNOWN.to_owned(),
+        }
+    }
+
+    /// Gives a variable its values. An empty list unsets it.
+    pub fn set(&mut self, name: &str, mut values: Vec<String>, machine: &Machine) {
+        let is_exported = match self.variables.get(name) {
+            Some(known) => known.is_exported,
+            None => machine.variable(name).is_some(),
         };
-        Rc::make_mut(&mut self.variables)
-            .insert(name.to_owned(), Variable::new(values.into(), is_exported));
+        let bytes: usize = values.iter().map(|value| value.len() + 1).sum();
+        if bytes > TEXT_LIMIT {
+            values = vec![SKIPPED.to_owned()];
+        }
+        let variable = Variable::new(values.into(), is_exported);
+        Rc::make_mut(&mut self.variables).insert(name.to_owned(), variable);
+    }
+
+    /// Replaces `$1` and those after it. `$0` stays.
+    pub fn set_arguments(&mut self, arguments: Vec<String>) {
+        self.arguments = self.arguments.iter().take(1).cloned().chain(arguments).collect();
     }
 
     pub fn export(&mut self, name: &str) {
@@ -184,15 +197,15 @@ impl Shell {
         }
     }
 
+    /// Remembers a variable as it is now, for [`Self::unshadow`] to put back.
     pub fn shadow(&mut self, name: &str) {
         self.shadowed.push((name.to_owned(), self.variables.get(name).cloned()));
     }
 
     /// Puts back all but the first `kept` shadowed variables.
     pub fn unshadow(&mut self, kept: usize) {
-        for (name, earlier) in
-            self.shadowed.split_off(kept.min(self.shadowed.len())).into_iter().rev()
-        {
+        let undone = self.shadowed.split_off(kept.min(self.shadowed.len()));
+        for (name, earlier) in undone.into_iter().rev() {
             match earlier {
                 Some(variable) => Rc::make_mut(&mut self.variables).insert(name, variable),
                 None => Rc::make_mut(&mut self.variables).remove(&name),
@@ -200,15 +213,11 @@ impl Shell {
         }
     }
 
+    /// A variable as a program would see it. An empty one counts as unset.
     pub fn exported<'a>(&'a self, name: &str, machine: &'a Machine) -> Option<&'a str> {
-        match self.variables.get(name) {
-            Some(variable) => variable
-                .values
-                .first()
-                .map(String::as_str)
-                .filter(|value| variable.is_exported && !value.is_empty()),
-            None => machine.variable(name),
-        }
+        let Some(variable) = self.variables.get(name) else { return machine.variable(name) };
+        let value = variable.values.first()?;
+        if variable.is_exported && !value.is_empty() { Some(value) } else { None }
     }
 
     pub fn own_exports(&self) -> impl Iterator<Item = (&str, &str)> {

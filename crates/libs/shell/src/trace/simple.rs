@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use super::calls::Callee;
+use super::expand::Globs;
 use super::shell::{Flow, Function, Status};
-use super::{Shell, Shells, Tracer};
+use super::{Shell, Shells, Tracer, VALUES_IN_A_STEP};
 use crate::call::program_name;
 use crate::syntax::{Part, Word, is_name_byte};
 use crate::{Answer, Call, Directory, Nested, UNKNOWN, is_skipped, programs};
@@ -19,19 +20,30 @@ struct Assignment<'a> {
 }
 
 impl<'a> Assignment<'a> {
+    /// Reads `name=value`, `name+=value` or `name[index]=value`.
     fn of(word: &'a Word) -> Option<Self> {
         let Part::Text { text, is_quoted: false } = word.first()? else { return None };
-        let (name, rest) = text.split_at(
-            text.bytes().position(|byte| !is_name_byte(byte)).filter(|&length| length > 0)?,
-        );
+        let (name, rest) = text.split_at(text.bytes().position(|byte| !is_name_byte(byte))?);
+        if name.is_empty() {
+            return None;
+        }
+        let value_from = |start: &str| {
+            let mut value = Word::with_capacity(word.len());
+            if !start.is_empty() {
+                value.push(Part::unquoted(start));
+            }
+            value.extend_from_slice(&word[1..]);
+            value
+        };
+        if let Some(start) = rest.strip_prefix('=') {
+            return Some(Self { name, appends: false, value: value_from(start) });
+        }
+        if let Some(start) = rest.strip_prefix("+=") {
+            return Some(Self { name, appends: true, value: value_from(start) });
+        }
         // One element of an array is not tracked, so it is added as one more possible value.
-        let element = || rest.strip_prefix('[')?.split_once("]=").map(|(_, value)| value);
-        let start = rest.strip_prefix('=').or(rest.strip_prefix("+=")).or_else(element)?;
-        let start =
-            (!start.is_empty()).then(|| Part::Text { text: start.to_owned(), is_quoted: false });
-        let value: Word = start.into_iter().chain(word[1..].iter().cloned()).collect();
-        let value = if rest.starts_with('[') { vec![Part::Array(vec![value])] } else { value };
-        Some(Self { name, appends: !rest.starts_with('='), value })
+        let (_index, start) = rest.strip_prefix('[')?.split_once("]=")?;
+        Some(Self { name, appends: true, value: vec![Part::Array(vec![value_from(start)])] })
     }
 }
 
@@ -39,32 +51,23 @@ impl Tracer<'_> {
     pub(super) fn simple(&mut self, words: &[Word], mut shell: Shell) -> Shells {
         let assignments: Vec<_> = words.iter().map_while(Assignment::of).collect();
         let Some((first, rest)) = words[assignments.len()..].split_first() else {
-            assignments.iter().for_each(|assignment| self.assign(assignment, &mut shell));
-            let has_substitution =
-                words.iter().flatten().any(|part| matches!(part, Part::Substitution { .. }));
-            if words.is_empty() && shell.output.is_some() {
-                // `$(< file)`.
-                shell.print(shell.stdin.clone().unwrap_or(UNKNOWN.into()));
-            }
-            return vec![shell.ending(if has_substitution {
-                Status::Either
-            } else {
-                Status::Success
-            })];
+            return vec![self.without_program(words, &assignments, shell)];
         };
 
         let first_source = self.sources.position();
-        let mut expanded = self.fields(std::slice::from_ref(first), &mut shell, false);
+        let mut expanded = self.fields(std::slice::from_ref(first), &mut shell, Globs::Keep);
         let name = expanded.first().cloned().unwrap_or_default();
         if matches!(name.as_str(), "export" | "local" | "declare" | "typeset" | "readonly") {
             self.declare(&name, rest, &mut shell);
             return vec![shell.ending(Status::Success)];
         }
         // Reading directories for the likes of grep would only cost time.
-        let globs = !programs::only_reads(program_name(&name))
-            || shell.output.is_some() && programs::has_known_output(&name);
+        let needs_paths = !programs::only_reads(program_name(&name))
+            || (shell.output.is_some() && programs::has_known_output(&name));
+        let globs = if needs_paths { Globs::Expand } else { Globs::Keep };
         expanded.extend(self.fields(rest, &mut shell, globs));
 
+        // Assignments before a command last only as long as it runs.
         let kept = shell.shadowed.len();
         for assignment in &assignments {
             shell.shadow(assignment.name);
@@ -77,51 +80,78 @@ impl Tracer<'_> {
             None => self.builtin_or_program(&expanded, shell),
         };
         self.sources.stop_feeding();
-        shells.iter_mut().for_each(|shell| shell.unshadow(kept));
+        for shell in &mut shells {
+            shell.unshadow(kept);
+        }
         shells
+    }
+
+    /// Walks a command that has only assignments or redirections.
+    fn without_program(
+        &mut self,
+        words: &[Word],
+        assignments: &[Assignment],
+        mut shell: Shell,
+    ) -> Shell {
+        for assignment in assignments {
+            self.assign(assignment, &mut shell);
+        }
+        if words.is_empty() && shell.output.is_some() {
+            // `$(< file)` prints the file.
+            shell.print(shell.stdin.clone().unwrap_or(UNKNOWN.into()));
+        }
+        let has_substitution =
+            words.iter().flatten().any(|part| matches!(part, Part::Substitution { .. }));
+        shell.ending(if has_substitution { Status::Either } else { Status::Success })
     }
 
     fn assign(&mut self, assignment: &Assignment, shell: &mut Shell) {
         let first_source = self.sources.position();
-        let earlier = shell
-            .get(assignment.name, self.start.machine)
-            .filter(|_| assignment.appends)
-            .unwrap_or_default();
+        let earlier = if assignment.appends {
+            shell.get(assignment.name, self.start.machine).unwrap_or_default()
+        } else {
+            Rc::default()
+        };
         let values = match &assignment.value[..] {
-            [Part::Array(items)] => [&earlier[..], &self.fields(items, shell, true)].concat(),
+            [Part::Array(items)] => {
+                [&earlier[..], &self.fields(items, shell, Globs::Expand)].concat()
+            }
             value => vec![earlier.concat() + &self.joined(value, shell)],
         };
-        self.budget.spend(values.len() / 16 + shell.variables.len() / 16);
+        self.budget
+            .spend(values.len() / VALUES_IN_A_STEP + shell.variables.len() / VALUES_IN_A_STEP);
         self.sources.assign(assignment.name, first_source);
         shell.set(assignment.name, values, self.start.machine);
     }
 
+    /// Walks `export`, `local` or one of their relatives.
     fn declare(&mut self, builtin: &str, words: &[Word], shell: &mut Shell) {
+        let is_local = builtin == "local";
         let mut exports = builtin == "export";
         for word in words {
             let assignment = Assignment::of(word);
-            let text = assignment
-                .as_ref()
-                .map_or_else(|| self.joined(word, shell), |assignment| assignment.name.to_owned());
+            let text = match &assignment {
+                Some(assignment) => assignment.name.to_owned(),
+                None => self.joined(word, shell),
+            };
             if text.starts_with('-') {
                 exports |= text.contains('x');
                 continue;
             }
-            let (name, quoted_value) =
-                text.split_once('=').map_or((&*text, None), |(name, value)| (name, Some(value)));
-            if builtin == "local" {
+            // A word such as `"name=value"` shows its `=` only once it is expanded.
+            let (name, late_value) = match text.split_once('=') {
+                Some((name, value)) => (name, Some(value)),
+                None => (text.as_str(), None),
+            };
+            if is_local {
                 shell.shadow(name);
             }
-            match &assignment {
-                Some(assignment) => self.assign(assignment, shell),
-                None if builtin == "local" || quoted_value.is_some() => {
-                    shell.set(
-                        name,
-                        Vec::from_iter(quoted_value.map(str::to_owned)),
-                        self.start.machine,
-                    );
-                }
-                None => {}
+            if let Some(assignment) = &assignment {
+                self.assign(assignment, shell);
+            } else if let Some(value) = late_value {
+                shell.set(name, vec![value.to_owned()], self.start.machine);
+            } else if is_local {
+                shell.set(name, Vec::new(), self.start.machine);
             }
             if exports {
                 shell.export(name);
@@ -138,17 +168,23 @@ impl Tracer<'_> {
         })
     }
 
-    /// Walks a function or a sourced file, which ends at `return` and may have arguments of its own.
+    /// Walks a function or a sourced file, which ends at `return` and may have arguments of its
+    /// own.
     pub(super) fn with_arguments(
         &mut self,
         words: Option<Vec<String>>,
         mut shell: Shell,
         walk: impl FnOnce(&mut Self, Shell) -> Shells,
     ) -> Shells {
-        let outer = words.map(|words| std::mem::replace(&mut shell.arguments, words.into()));
+        let mut outer = None;
+        if let Some(words) = words {
+            outer = Some(std::mem::replace(&mut shell.arguments, words.into()));
+        }
         let mut shells = self.called(shell, walk);
         for shell in &mut shells {
-            shell.flow = if shell.flow == Flow::Returning { Flow::Running } else { shell.flow };
+            if shell.flow == Flow::Returning {
+                shell.flow = Flow::Running;
+            }
             if let Some(outer) = &outer {
                 shell.arguments = Rc::clone(outer);
             }
@@ -156,7 +192,8 @@ impl Tracer<'_> {
         shells
     }
 
-    pub(super) fn program(&mut self, words: &[String], mut shell: Shell) -> Shell {
+    /// Shows a program to the observer, and then follows what it does.
+    pub(super) fn program(&mut self, words: &[String], shell: Shell) -> Shell {
         if !programs::only_reads(program_name(&words[0])) {
             self.budget.spend(STEPS_FOR_A_PROGRAM);
         }
@@ -176,12 +213,12 @@ impl Tracer<'_> {
         if call.is_captured() && programs::may_print_files(call.program()) {
             self.sources.add(program_name(&words[0]), &words[1..], shell.dir.as_ref());
         }
-        programs::apply_to_files(
-            words,
-            &shell,
-            &mut self.files,
-            self.sources.since(self.sources.position()),
-        );
+        let sources = self.sources.since(self.sources.position());
+        programs::apply_to_files(words, &shell, &mut self.files, sources);
+        self.apply_answer(answer, words, shell)
+    }
+
+    fn apply_answer(&mut self, answer: Answer, words: &[String], mut shell: Shell) -> Shell {
         shell.status = Status::Either;
         match answer {
             Answer::Unknown => {
@@ -238,7 +275,11 @@ impl Tracer<'_> {
             None => {}
         }
         for (name, value) in nested.variables {
-            shell.set(&name, Vec::from_iter(value), self.start.machine);
+            let values = match value {
+                Some(value) => vec![value],
+                None => Vec::new(),
+            };
+            shell.set(&name, values, self.start.machine);
             shell.export(&name);
         }
         shell.is_guess |= nested.is_guess;
