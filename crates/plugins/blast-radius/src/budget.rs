@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 
 use base::process::Deadline;
 
+/// All of one command's walks through folders share this much time.
 const WALKING: Duration = Duration::from_millis(400);
 const COUNTING_AFTER_SEARCH: Duration = Duration::from_millis(100);
+const STEPS_BETWEEN_CLOCK_READS: usize = 256;
 /// Once a tree has proved too large, the answer is rough anyway and should come soon.
 const IN_ALL_IF_ROUGH: Duration = Duration::from_millis(800);
 
@@ -38,17 +40,22 @@ impl Budget {
         }
     }
 
-    /// Visits entries until time is up, and returns whether it saw them all. Each walk gets a few
-    /// entries, so that a small tree is still measured after a huge one.
+    /// Calls `step` until it returns `false` or time is up, and returns whether it came to its end.
+    /// Each walk gets a few steps, so that a small tree is still measured after a huge one.
     pub fn walk(&self, mut step: impl FnMut() -> bool) -> bool {
-        let (start, allowed) =
-            (Instant::now(), WALKING.saturating_sub(self.walked.get()).min(self.left()));
-        let is_complete = (1..).find_map(|steps| match step() {
-            false => Some(true),
-            true => (steps % 256 == 0 && start.elapsed() >= allowed).then_some(false),
-        }) == Some(true);
+        let start = Instant::now();
+        let allowed = WALKING.saturating_sub(self.walked.get()).min(self.left());
+        let mut is_complete = true;
+        let mut steps = 0;
+        while step() {
+            steps += 1;
+            if steps % STEPS_BETWEEN_CLOCK_READS == 0 && start.elapsed() >= allowed {
+                is_complete = false;
+                self.is_rough.set(true);
+                break;
+            }
+        }
         self.walked.set(self.walked.get() + start.elapsed());
-        self.is_rough.set(self.is_rough.get() || !is_complete);
         is_complete
     }
 

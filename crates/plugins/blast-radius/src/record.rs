@@ -15,9 +15,11 @@ pub struct Record(Vec<Entry>);
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
+    /// The id of the tool call.
     call: String,
     touch: Touch,
     started: Option<Timestamp>,
+    /// When and how the call ended, in the band's words.
     ending: Option<String>,
 }
 
@@ -30,6 +32,7 @@ pub struct Outcome {
 }
 
 impl Record {
+    /// Notes what a call would touch, before it is approved.
     pub fn expect(&mut self, call: &str, touches: &[Touch]) {
         self.0.retain(|entry| entry.call != call);
         self.0.extend(touches.iter().map(|touch| Entry {
@@ -41,10 +44,11 @@ impl Record {
     }
 
     pub fn start(&mut self, call: &str, now: Timestamp) {
-        self.0
-            .iter_mut()
-            .filter(|entry| entry.call == call)
-            .for_each(|entry| entry.started = Some(now));
+        for entry in &mut self.0 {
+            if entry.call == call {
+                entry.started = Some(now);
+            }
+        }
     }
 
     /// A call that never started touched nothing, so it leaves no line.
@@ -74,19 +78,18 @@ impl Record {
             .collect();
         let (earlier, latest) = ended.split_at(ended.len().saturating_sub(MAX_ENDED));
         let dim = |text: String| Row::join([Group::of(0, Tone::Inactive, text)], "");
-        let earlier = (!earlier.is_empty())
-            .then(|| dim(text::counted(earlier.len() as u64, "earlier production command")));
-        let latest = latest
-            .iter()
-            .map(|(ending, touch)| dim(format!("{ending} {} ({})", touch.command, touch.label)));
-        let running =
-            self.0.iter().filter(|entry| entry.started.is_some() && entry.ending.is_none());
-        View {
-            rows: earlier
-                .into_iter()
-                .chain(latest)
-                .chain(running.map(|entry| page::banner(&entry.touch)))
-                .collect(),
+        let mut rows = Vec::new();
+        if !earlier.is_empty() {
+            rows.push(dim(text::counted(earlier.len() as u64, "earlier production command")));
         }
+        for (ending, touch) in latest {
+            rows.push(dim(format!("{ending} {} ({})", touch.command, touch.label)));
+        }
+        for entry in &self.0 {
+            if entry.started.is_some() && entry.ending.is_none() {
+                rows.push(page::banner(&entry.touch));
+            }
+        }
+        View { rows }
     }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 /// How many lost files and commits are named. All are counted.
 pub const MAX_NAMED: usize = 1_000;
 
+/// Whether a step would lose work. A later variant is worse.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
@@ -17,6 +18,7 @@ pub enum Verdict {
     Loss,
 }
 
+/// One destructive step, and where it runs.
 #[derive(Debug, Serialize)]
 pub struct Risk {
     pub command: String,
@@ -25,6 +27,7 @@ pub struct Risk {
     pub impact: Impact,
 }
 
+/// What a step would delete, and how much of that could not be got back.
 #[derive(Debug, Default, Serialize)]
 pub struct Impact {
     pub verdict: Verdict,
@@ -32,7 +35,7 @@ pub struct Impact {
     pub summary: Vec<String>,
     /// All that would be deleted, whether git could restore it or not.
     pub deleted: Option<Size>,
-    /// False if the counts are only lower bounds.
+    /// Whether everything was counted. Otherwise the counts are lower bounds.
     pub is_complete: bool,
     pub lost_file_count: u64,
     pub lost_files: Vec<LostFile>,
@@ -49,7 +52,7 @@ pub struct Size {
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct LostFile {
     pub state: FileState,
-    /// From the command's directory, if it is inside that.
+    /// The path is relative to the command's directory, if the file is inside that.
     pub path: String,
 }
 
@@ -95,15 +98,22 @@ impl Impact {
         impact
     }
 
+    /// Records that something could not be measured. `why` completes "Unknown: …".
     pub fn doubt(&mut self, why: &str) {
-        (self.verdict, self.is_complete) = (self.verdict.max(Verdict::Unknown), false);
+        self.verdict = self.verdict.max(Verdict::Unknown);
+        self.is_complete = false;
         let sentence = format!("Unknown: {why}.");
-        self.summary.extend((!self.summary.contains(&sentence)).then_some(sentence));
+        if !self.summary.contains(&sentence) {
+            self.summary.push(sentence);
+        }
     }
 
+    /// Counts these files as lost, and keeps the names of the dearest.
     pub fn lose_files(&mut self, mut files: Vec<LostFile>) {
         self.lost_file_count += files.len() as u64;
-        self.verdict = if files.is_empty() { self.verdict } else { Verdict::Loss };
+        if !files.is_empty() {
+            self.verdict = Verdict::Loss;
+        }
         self.lost_files.append(&mut files);
         if self.lost_files.len() > MAX_NAMED {
             self.lost_files.select_nth_unstable(MAX_NAMED);
@@ -114,7 +124,9 @@ impl Impact {
 
     pub fn lose_commits(&mut self, commits: Vec<Commit>) {
         self.lost_commit_count += commits.len() as u64;
-        self.verdict = if commits.is_empty() { self.verdict } else { Verdict::Loss };
+        if !commits.is_empty() {
+            self.verdict = Verdict::Loss;
+        }
         self.lost_commits.extend(commits.into_iter().take(MAX_NAMED - self.lost_commits.len()));
     }
 }
