@@ -27,7 +27,7 @@ pub const SSH_WITH_VALUE: &str = "-b -c -E -F -i -J -L -l -o -p -R -S -W";
 /// The flags of `mkdir`, `tee`, `ln` and `mv`.
 mod file_tool {
     crate::flags! {
-        style: Exact;
+        style: Gnu;
         APPEND = switch("-a --append");
         OTHERS = with_value("-m");
     }

@@ -34,11 +34,11 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper::exact("direnv exec", &[]).with_operand(),
     Wrapper::exact("doas", &[Flag::with_value("-u")]),
     Wrapper::exact("dotenv", &[Flag::with_value("-e -f -v")]),
-    Wrapper::exact("env", &[ENV_DIRECTORY, ENV_UNSET, ENV_TEXT]),
+    Wrapper::gnu("env", &[ENV_DIRECTORY, ENV_UNSET, ENV_TEXT]),
     Wrapper::exact("flock", &[Flag::with_value("-w --timeout -E")]).with_operand(),
-    Wrapper::exact("gtimeout", &[TIMEOUT_OTHERS]).with_operand(),
+    Wrapper::gnu("gtimeout", &[TIMEOUT_OTHERS]).with_operand(),
     Wrapper::exact("ionice", &[Flag::with_value("-c -n")]),
-    Wrapper::exact("nice", &[Flag::with_value("-n --adjustment")]),
+    Wrapper::gnu("nice", &[Flag::with_value("-n --adjustment")]),
     Wrapper::exact("nohup", &[]),
     Wrapper::exact("npm exec", &[Flag::with_value("-p --package")]),
     Wrapper::exact("npx", &[Flag::with_value("-p --package"), NPX_TEXT]),
@@ -51,10 +51,10 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper::exact("ssh-agent", &[Flag::with_value("-t -a")]),
     Wrapper::exact("sshpass", &[Flag::with_value("-p -f")]),
     Wrapper::exact("stdbuf", &[Flag::with_value("-i -o -e")]),
-    Wrapper::exact("sudo", &[Flag::with_value("-u --user -g --group -h -p -C -D --chdir")]),
+    Wrapper::gnu("sudo", &[Flag::with_value("-u --user -g --group -h -p -C -D --chdir")]),
     Wrapper::exact("taskset", &[]).with_operand(),
     Wrapper::exact("time", &[Flag::with_value("-f --format -o --output")]),
-    Wrapper::exact("timeout", &[TIMEOUT_OTHERS]).with_operand(),
+    Wrapper::gnu("timeout", &[TIMEOUT_OTHERS]).with_operand(),
     Wrapper::exact("unbuffer", &[]),
     Wrapper::exact(
         "uv run",
@@ -101,7 +101,7 @@ mod watch {
 
 mod xargs {
     crate::flags! {
-        style: Exact;
+        style: Gnu;
         BATCH_SIZE = with_value("-n --max-args -L");
         DELIMITER = with_value("-d --delimiter");
         FILE = with_value("-a --arg-file");
@@ -115,6 +115,10 @@ mod xargs {
 impl Wrapper {
     const fn exact(invocation: &'static str, flags: &'static [Flag]) -> Self {
         Self { invocation, syntax: Syntax { flags, style: Style::Exact }, operands: 0 }
+    }
+
+    const fn gnu(invocation: &'static str, flags: &'static [Flag]) -> Self {
+        Self { invocation, syntax: Syntax { flags, style: Style::Gnu }, operands: 0 }
     }
 
     const fn with_operand(self) -> Self {

@@ -14,7 +14,7 @@ const BLOCK_BYTES: u64 = 512;
 
 mod rm {
     shell::flags! {
-        style: Exact;
+        style: Gnu;
         RECURSIVE = switch("-r -R --recursive");
     }
 }
@@ -212,5 +212,16 @@ impl<'a> Parser<'a> {
         let flags = rm::SYNTAX.parse(arguments);
         ensure!(is_remover(program) && flags.operands == ["{}"], UNKNOWN_COMMAND);
         Ok(Test::Delete { is_recursive: flags.has(rm::RECURSIVE) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rm_takes_an_abbreviated_long_flag() {
+        let words = ["--rec", "{}"].map(String::from);
+        assert!(rm::SYNTAX.parse(&words).has(rm::RECURSIVE));
     }
 }

@@ -14,7 +14,7 @@ const USUAL_FILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 mod flag {
     crate::flags! {
-        style: Exact;
+        style: Gnu;
         DIRECTORY = with_value("-C --directory");
         FILE = with_value("-f --file --makefile");
         OTHERS = with_value("-I -o -W");
