@@ -40,24 +40,40 @@ denial: string | null,
  */
 refresh_after_ms: number | null, };
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
-
-export type View = { rows: Array<Row>, };
-
-export type Row = { segments: Array<Segment>,
+export type View = {
 /**
- * Too long a row goes on in the next line, and is not cut.
+ * The rows, from the top down.
+ */
+rows: Array<Row>, };
+
+export type Row = {
+/**
+ * The pieces of the row, from left to right.
+ */
+segments: Array<Segment>,
+/**
+ * Whether a row that is too long goes on in the next line. Otherwise it is cut.
  */
 wraps: boolean, };
 
-export type Segment = { text: string, tone: Tone,
+export type Segment = {
+/**
+ * The text, which is a button's label if there is a button.
+ */
+text: string,
+/**
+ * How the text looks.
+ */
+tone: Tone,
 /**
  * The narrowest row that shows this segment.
  */
 min_columns: number,
 /**
- * Makes it a button. A press sends this name back.
+ * A name here makes the segment a button. A press sends the name back.
  */
 button: string | null, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
+
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };

@@ -67,12 +67,6 @@ impl Flag {
     }
 }
 
-impl From<&'static str> for Flag {
-    fn from(spellings: &'static str) -> Self {
-        Self::switch(spellings)
-    }
-}
-
 /// How a program reads its long flags.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -230,34 +224,25 @@ pub struct Flags<'a> {
 }
 
 impl<'a> Flags<'a> {
-    pub fn parse(words: &'a [String], with_value: &'static str) -> Self {
-        Syntax { flags: &[Flag::with_value(with_value)], style: Style::Exact }.parse(words)
-    }
-
-    pub fn leading(words: &'a [String], with_value: &'static str) -> (Self, &'a [String]) {
-        Syntax { flags: &[Flag::with_value(with_value)], style: Style::Exact }.leading(words)
-    }
-
-    /// Whether the flag was turned on or off, or `None` if it was not mentioned. The last mention counts.
+    /// Whether the flag was turned on or off, or `None` if it was not mentioned. The last
+    /// mention counts.
     pub fn setting(&self, flag: Flag) -> Option<bool> {
         let last = self.given.iter().rfind(|given| given.is(flag))?;
         Some(!last.is_negated)
     }
 
     /// Whether the flag was given, and not taken back.
-    pub fn has(&self, flag: impl Into<Flag>) -> bool {
-        self.setting(flag.into()) == Some(true)
+    pub fn has(&self, flag: Flag) -> bool {
+        self.setting(flag) == Some(true)
     }
 
     /// Every value that the flag was given, in order.
-    pub fn values(&self, flag: impl Into<Flag>) -> impl Iterator<Item = &'a str> {
-        let flag = flag.into();
+    pub fn values(&self, flag: Flag) -> impl Iterator<Item = &'a str> {
         self.given.iter().filter(move |given| given.is(flag)).filter_map(|given| given.value)
     }
 
     /// The value of the flag's last mention, which is the one that counts.
-    pub fn value(&self, flag: impl Into<Flag>) -> Option<&'a str> {
-        let flag = flag.into();
+    pub fn value(&self, flag: Flag) -> Option<&'a str> {
         self.given.iter().rfind(|given| given.is(flag))?.value
     }
 }

@@ -8,7 +8,6 @@ mod words;
 
 use git_model::{Git, Push};
 use regex_lite::Regex;
-use shell::flags::Syntax;
 use shell::{Call, is_among};
 
 use self::clouds::{Choices, Tool};
