@@ -86,7 +86,15 @@ pub enum Policy {
     Allow,
 }
 
+impl Scope {
+    /// Whether two sessions count against the same caps.
+    pub fn shares_caps(self, one: &str, other: &str) -> bool {
+        self == Self::Machine || one == other
+    }
+}
+
 impl Overflow {
+    /// Returns the model to move a subagent to, or `None` if it is to be refused.
     pub fn model(self) -> Option<&'static str> {
         match self {
             Self::Refuse => None,

@@ -5,12 +5,13 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::Context;
-use crate::options::{Scope, minutes};
+use crate::options::{Options, Scope, minutes};
 
 const FILE: &str = "ledger.json";
-/// Another session may have a longer window than this one.
-const KEPT_AT_LEAST: SignedDuration = SignedDuration::from_hours(1);
-/// A parallel hook can have read the clock later. Beyond this, the clock was set back.
+/// Spawns are kept for at least this long, because another session may have a longer window.
+const MIN_RETENTION: SignedDuration = SignedDuration::from_hours(1);
+/// How far in the future a spawn may lie, since a parallel hook can have read the clock later.
+/// A spawn beyond this dates from before the clock was set back.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,14 +22,17 @@ pub enum Kind {
     Workflow,
 }
 
+/// An agent that was admitted.
 #[derive(Serialize, Deserialize)]
 pub struct Spawn {
     pub at: Timestamp,
     pub kind: Kind,
     pub session: String,
+    /// The call that started it. A workflow's agent has an empty id.
     pub tool_use_id: String,
 }
 
+/// A time for which the user has turned the caps off.
 #[derive(Serialize, Deserialize)]
 pub struct Lift {
     pub until: Timestamp,
@@ -51,10 +55,11 @@ pub struct Budget {
     pub used: usize,
     pub cap: Option<u32>,
     pub is_full: bool,
-    /// When it is full, unless the cap is 0.
+    /// The wait for a slot. It is `None` if a slot is free, or if the cap is 0.
     pub next_slot_seconds: Option<i64>,
 }
 
+/// How all the caps stand for one session.
 #[derive(Serialize)]
 pub struct Status {
     pub window_minutes: u32,
@@ -65,40 +70,57 @@ pub struct Status {
     pub lifted_for_seconds: Option<i64>,
 }
 
+impl Spawn {
+    /// Returns `None` if the spawn is outside the `window` that ends at `now`.
+    fn age_within(&self, window: SignedDuration, now: Timestamp) -> Option<SignedDuration> {
+        let age = now.duration_since(self.at);
+        if (-CLOCK_SLACK..window).contains(&age) { Some(age) } else { None }
+    }
+}
+
 impl Ledger {
-    /// Locked until it is saved or dropped, which makes counting and recording one step.
+    /// The ledger stays locked until it is saved or dropped, so counting and recording are one
+    /// step.
     pub fn open(context: &Context) -> Document<Self> {
-        let (mut ledger, now) = (context.state.edit::<Self>(FILE), context.machine.now);
-        let kept = minutes(context.options.window_minutes).max(KEPT_AT_LEAST);
-        ledger.spawns.retain(|spawn| (-CLOCK_SLACK..kept).contains(&now.duration_since(spawn.at)));
-        ledger.lifts.retain(|lift| lift.until > now);
+        let mut ledger = context.state.edit::<Self>(FILE);
+        ledger.forget_expired(&context.options, context.machine.now);
         ledger
     }
 
-    pub fn status(&self, context: &Context, session: &str) -> Status {
-        let (options, now) = (&context.options, context.machine.now);
+    fn forget_expired(&mut self, options: &Options, now: Timestamp) {
+        let retention = minutes(options.window_minutes).max(MIN_RETENTION);
+        self.spawns.retain(|spawn| spawn.age_within(retention, now).is_some());
+        self.lifts.retain(|lift| lift.until > now);
+    }
+
+    pub fn forget_call(&mut self, tool_use_id: &str) {
+        // An empty id would match every agent of a workflow.
+        if !tool_use_id.is_empty() {
+            self.spawns.retain(|spawn| spawn.tool_use_id != tool_use_id);
+        }
+    }
+
+    /// Ends every lift that applies to `session`.
+    pub fn end_lifts(&mut self, scope: Scope, session: &str) {
+        self.lifts.retain(|lift| !scope.shares_caps(session, &lift.session));
+    }
+
+    pub fn status(&self, options: &Options, now: Timestamp, session: &str) -> Status {
         let window = minutes(options.window_minutes);
-        let lifts = self
-            .lifts
-            .iter()
-            .filter(|lift| lift.until > now && shares_caps(context, session, &lift.session));
+        let applies = |other: &str| options.scope.shares_caps(session, other);
+        let lifts = self.lifts.iter().filter(|lift| lift.until > now && applies(&lift.session));
         let lifted_for_seconds = lifts.map(|lift| lift.until.duration_since(now).as_secs()).max();
-        let budget = |kinds: &[Kind], cap: Option<u32>| {
-            let counted = self.spawns.iter().filter(|spawn| {
-                kinds.contains(&spawn.kind) && shares_caps(context, session, &spawn.session)
-            });
-            let mut ages: Vec<_> = counted
-                .map(|spawn| now.duration_since(spawn.at))
-                .filter(|age| (-CLOCK_SLACK..window).contains(age))
-                .collect();
-            ages.sort_unstable();
-            let reached = cap
-                .map(|cap| cap as usize)
-                .filter(|&cap| ages.len() >= cap && lifted_for_seconds.is_none());
-            // After a lift there can be more than the cap, and all those older than this one must go too.
-            let blocking = reached.and_then(|cap| ages.get(cap.checked_sub(1)?));
-            let next_slot_seconds = blocking.map(|age| (window - *age).as_secs_f64().ceil() as i64);
-            Budget { used: ages.len(), cap, is_full: reached.is_some(), next_slot_seconds }
+
+        let budget = |kinds: &[Kind], cap| {
+            let counted = self
+                .spawns
+                .iter()
+                .filter(|spawn| kinds.contains(&spawn.kind) && applies(&spawn.session));
+            let ages: Vec<_> = counted.filter_map(|spawn| spawn.age_within(window, now)).collect();
+            match cap {
+                Some(cap) if lifted_for_seconds.is_none() => Budget::enforced(ages, cap, window),
+                _ => Budget::open(ages.len(), cap),
+            }
         };
         Status {
             window_minutes: options.window_minutes,
@@ -111,12 +133,171 @@ impl Ledger {
     }
 }
 
-pub fn shares_caps(context: &Context, one: &str, other: &str) -> bool {
-    context.options.scope == Scope::Machine || one == other
+impl Budget {
+    fn open(used: usize, cap: Option<u32>) -> Self {
+        Self { used, cap, is_full: false, next_slot_seconds: None }
+    }
+
+    /// `ages` are those of the spawns in the window.
+    fn enforced(mut ages: Vec<SignedDuration>, cap: u32, window: SignedDuration) -> Self {
+        let slots = cap as usize;
+        if ages.len() < slots {
+            return Self::open(ages.len(), Some(cap));
+        }
+        let next_slot_seconds = if slots == 0 {
+            None
+        } else {
+            // A lift can leave more spawns than slots, so the oldest one's leaving may not be
+            // enough. A slot opens when only the newest `slots - 1` remain.
+            ages.sort_unstable();
+            Some((window - ages[slots - 1]).as_secs_f64().ceil() as i64)
+        };
+        Self { used: ages.len(), cap: Some(cap), is_full: true, next_slot_seconds }
+    }
+
+    /// Compares two full budgets. One whose cap is 0 never opens.
+    pub fn opens_after(&self, other: &Self) -> bool {
+        self.next_slot_seconds.unwrap_or(i64::MAX) > other.next_slot_seconds.unwrap_or(i64::MAX)
+    }
 }
 
 impl Status {
     pub fn read(context: &Context, session: &str) -> Self {
-        context.state.read::<Ledger>(FILE).status(context, session)
+        context.state.read::<Ledger>(FILE).status(&context.options, context.machine.now, session)
+    }
+
+    pub fn is_lifted(&self) -> bool {
+        self.lifted_for_seconds.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
+
+    fn spawn(kind: Kind, seconds_ago: i64) -> Spawn {
+        let at = NOW - SignedDuration::from_secs(seconds_ago);
+        Spawn { at, kind, session: "a".into(), tool_use_id: String::new() }
+    }
+
+    /// A ledger of session `a`'s cheap subagents.
+    fn started(seconds_ago: &[i64]) -> Ledger {
+        let spawns = seconds_ago.iter().map(|&age| spawn(Kind::Cheap, age)).collect();
+        Ledger { spawns, lifts: Vec::new() }
+    }
+
+    fn lift(seconds_left: i64) -> Lift {
+        Lift { until: NOW + SignedDuration::from_secs(seconds_left), session: "a".into() }
+    }
+
+    /// The window is the default one, of 600 seconds.
+    fn capped_at(cap: u32) -> Options {
+        Options { cap, ..Options::default() }
+    }
+
+    fn total(ledger: &Ledger, cap: u32) -> Budget {
+        ledger.status(&capped_at(cap), NOW, "a").all
+    }
+
+    #[test]
+    fn a_spawn_counts_until_the_window_has_passed() {
+        assert_eq!(total(&started(&[0, 599]), 4).used, 2);
+        assert_eq!(total(&started(&[600, 601]), 4).used, 0);
+    }
+
+    #[test]
+    fn a_spawn_from_the_future_counts_only_within_the_slack() {
+        assert_eq!(total(&started(&[-60]), 4).used, 1);
+        assert_eq!(total(&started(&[-61]), 4).used, 0);
+    }
+
+    #[test]
+    fn a_full_cap_opens_when_its_oldest_spawn_leaves() {
+        let ledger = started(&[100, 400]);
+        let full = total(&ledger, 2);
+        assert!(full.is_full);
+        assert_eq!(full.next_slot_seconds, Some(200));
+        let open = total(&ledger, 3);
+        assert!(!open.is_full);
+        assert_eq!(open.next_slot_seconds, None);
+    }
+
+    #[test]
+    fn over_the_cap_the_wait_lasts_until_a_slot_is_really_free() {
+        assert_eq!(total(&started(&[500, 100, 400, 200]), 2).next_slot_seconds, Some(400));
+    }
+
+    #[test]
+    fn a_wait_is_rounded_up() {
+        let later = NOW + SignedDuration::from_millis(900);
+        let status = started(&[599]).status(&capped_at(1), later, "a");
+        assert_eq!(status.all.next_slot_seconds, Some(1));
+    }
+
+    #[test]
+    fn a_cap_of_zero_never_opens() {
+        let budget = total(&Ledger::default(), 0);
+        assert!(budget.is_full);
+        assert_eq!(budget.next_slot_seconds, None);
+    }
+
+    #[test]
+    fn premium_subagents_count_in_the_total_and_workflow_agents_do_not() {
+        let mut ledger = started(&[1]);
+        ledger.spawns.push(spawn(Kind::Premium, 1));
+        ledger.spawns.extend((0..9).map(|age| spawn(Kind::Workflow, age)));
+        let status = ledger.status(&Options::default(), NOW, "a");
+        assert_eq!([status.all.used, status.premium.used, status.workflow.used], [2, 1, 9]);
+        assert!(!status.workflow.is_full);
+    }
+
+    #[test]
+    fn a_lift_opens_the_caps_until_it_ends() {
+        let mut ledger = started(&[1]);
+        ledger.lifts.push(lift(90));
+        let during = ledger.status(&capped_at(1), NOW, "a");
+        assert_eq!(during.lifted_for_seconds, Some(90));
+        assert!(!during.all.is_full);
+        let after = ledger.status(&capped_at(1), NOW + SignedDuration::from_secs(90), "a");
+        assert!(after.all.is_full && !after.is_lifted());
+    }
+
+    #[test]
+    fn the_scope_decides_whether_sessions_share_spawns_and_lifts() {
+        let mut ledger = started(&[1]);
+        ledger.lifts.push(lift(90));
+        let shared = ledger.status(&Options::default(), NOW, "b");
+        assert!(shared.all.used == 1 && shared.is_lifted());
+        let own = ledger.status(&Options { scope: Scope::Session, ..Options::default() }, NOW, "b");
+        assert!(own.all.used == 0 && !own.is_lifted());
+
+        ledger.end_lifts(Scope::Session, "b");
+        assert_eq!(ledger.lifts.len(), 1);
+        ledger.end_lifts(Scope::Machine, "b");
+        assert!(ledger.lifts.is_empty());
+    }
+
+    #[test]
+    fn spawns_are_kept_for_an_hour_or_for_a_longer_window() {
+        let mut ledger = started(&[3_599, 3_600, 7_200]);
+        ledger.lifts = vec![lift(0), lift(1)];
+        ledger.forget_expired(&Options { window_minutes: 120, ..Options::default() }, NOW);
+        assert_eq!(ledger.spawns.len(), 2);
+        assert_eq!(ledger.lifts.len(), 1);
+        ledger.forget_expired(&Options::default(), NOW);
+        assert_eq!(ledger.spawns.len(), 1);
+    }
+
+    #[test]
+    fn only_the_named_call_is_forgotten() {
+        let mut ledger = started(&[1, 2]);
+        ledger.spawns[0].tool_use_id = "call".into();
+        ledger.forget_call("");
+        assert_eq!(ledger.spawns.len(), 2);
+        ledger.forget_call("call");
+        assert_eq!(ledger.spawns.len(), 1);
+        assert_eq!(ledger.spawns[0].tool_use_id, "");
     }
 }

@@ -1,5 +1,10 @@
-//! Decides whether a subagent may start.
+//! Holds subagents and workflows to their caps.
+//!
+//! This module gathers the facts and records the outcome. [`admission`] makes the decision.
 
+mod admission;
+mod command;
+mod definition;
 mod ledger;
 mod model;
 mod wording;
@@ -9,49 +14,33 @@ use base::text;
 use host::hook::{self, Decision, Reply};
 use jiff::SignedDuration;
 
+use self::admission::{Admission, Refusal, Subagent, admit};
+pub use self::command::on_command;
 pub use self::ledger::Status;
-use self::ledger::{Kind, Ledger, Lift, Spawn, shares_caps};
+use self::ledger::{Kind, Ledger, Spawn};
 use crate::Context;
-use crate::options::{Policy, minutes};
+use crate::options::Policy;
 
-const FRESH_READING: SignedDuration = SignedDuration::from_mins(15);
-const USUAL_LIFT_MINUTES: u32 = 30;
-const LONGEST_LIFT_MINUTES: u32 = 1_440;
+/// An older reading of the usage limits is too stale to warn about.
+const MAX_READING_AGE: SignedDuration = SignedDuration::from_mins(15);
 
+/// Answers a call that would start a subagent, and counts the subagent if it may start.
 pub fn on_spawn(context: &Context, input: &hook::Input) -> Result<Reply> {
     let choice = model::choose(&context.machine, input);
-    let is_premium =
-        choice.model.as_ref().map_or(!context.options.premium_models.is_empty(), |model| {
-            model::is_premium(context, model)
-        });
-    let cheaper = context
-        .options
-        .over_premium_cap
-        .model()
-        .filter(|cheaper| !choice.is_forced && !model::is_premium(context, cheaper));
+    let subagent = Subagent::of(&choice, &context.options, &context.machine);
 
     let mut ledger = Ledger::open(context);
-    let status = ledger.status(context, &input.session_id);
-    let is_over_premium = is_premium && status.premium.is_full;
-    let lacks_premium_slot = is_over_premium && cheaper.is_none();
-    if lacks_premium_slot || status.all.is_full {
-        drop(ledger);
-        // Of two full caps, the one that opens later decides the wait.
-        let opens = |seconds: Option<i64>| seconds.unwrap_or(i64::MAX);
-        let blames_premium = lacks_premium_slot
-            && (!status.all.is_full
-                || opens(status.premium.next_slot_seconds) > opens(status.all.next_slot_seconds));
-        let (what, budget) = if blames_premium {
-            ("premium subagents", &status.premium)
-        } else {
-            ("subagents", &status.all)
-        };
-        return Ok(Reply::deciding(
-            Decision::Deny,
-            status.refusal(context, what, budget, !status.all.is_full && !choice.is_forced),
-        ));
-    }
-    let kind = if is_premium && !is_over_premium { Kind::Premium } else { Kind::Cheap };
+    let status = ledger.status(&context.options, context.machine.now, &input.session_id);
+    let admission = admit(subagent, &status);
+    let kind = match admission {
+        Admission::Cheap | Admission::MovedTo(_) => Kind::Cheap,
+        Admission::Premium => Kind::Premium,
+        Admission::Refused(refusal) => {
+            // Other hooks need not wait while the wording searches PATH for other agents.
+            drop(ledger);
+            return Ok(Reply::deciding(Decision::Deny, status.refusal(context, refusal)));
+        }
+    };
     ledger.spawns.push(Spawn {
         at: context.machine.now,
         kind,
@@ -60,62 +49,84 @@ pub fn on_spawn(context: &Context, input: &hook::Input) -> Result<Reply> {
     });
     ledger.save()?;
 
-    if let Some(cheaper) = cheaper.filter(|_| is_over_premium) {
-        let notice = format!(
-            "delegation moved this subagent to {cheaper}, because the cap of {} premium subagents is reached.",
-            context.options.premium_cap
-        );
-        return Ok(Reply {
-            new_arguments: Some(input.arguments_with("model", cheaper)),
-            ..telling_both(notice)
-        });
-    }
-    Ok(match is_premium.then(|| nearly_spent(context, &input.session_id)).flatten() {
-        Some(notice) if context.options.usage_asks => Reply::deciding(Decision::Ask, notice),
-        notice => notice.map(telling_both).unwrap_or_default(),
+    Ok(match admission {
+        Admission::MovedTo(cheaper) => moved_reply(context, input, cheaper),
+        Admission::Premium => usage_reply(context, &input.session_id),
+        _ => Reply::default(),
     })
+}
+
+fn moved_reply(context: &Context, input: &hook::Input, cheaper: &str) -> Reply {
+    let notice = format!(
+        "delegation moved this subagent to {cheaper}, because the cap of {} premium subagents is \
+         reached.",
+        context.options.premium_cap
+    );
+    Reply { new_arguments: Some(input.arguments_with("model", cheaper)), ..telling_both(notice) }
+}
+
+fn usage_reply(context: &Context, session: &str) -> Reply {
+    match usage_warning(context, session) {
+        Some(warning) if context.options.usage_asks => Reply::deciding(Decision::Ask, warning),
+        Some(warning) => telling_both(warning),
+        None => Reply::default(),
+    }
 }
 
 fn telling_both(notice: String) -> Reply {
     Reply { for_person: vec![notice.clone()], for_model: Some(notice), ..Reply::default() }
 }
 
-fn nearly_spent(context: &Context, session: &str) -> Option<String> {
+/// Returns a warning if the fullest usage window is nearly spent.
+fn usage_warning(context: &Context, session: &str) -> Option<String> {
     let now = context.machine.now;
-    let readings =
-        context.tolerate(limits::standing(&context.machine, session))?.readings.into_iter();
-    let fresh = readings.filter(|(_, reading)| {
-        reading.is_current(now) && now.duration_since(reading.at) < FRESH_READING
+    let standing = context.tolerate(limits::standing(&context.machine, session))?;
+    let fresh = standing.readings.into_iter().filter(|(_, reading)| {
+        reading.is_current(now) && now.duration_since(reading.at) < MAX_READING_AGE
     });
-    let (name, reading) = fresh.max_by(|(_, one), (_, other)| {
+    let (name, fullest) = fresh.max_by(|(_, one), (_, other)| {
         one.window.used_percent.total_cmp(&other.window.used_percent)
     })?;
-    let used = reading.window.used_percent;
-    let reset = reading
-        .window
-        .resets_at
-        .map(|reset| format!(" and resets in {}", text::duration(reset.duration_since(now))));
-    (used >= context.options.usage_percent.into()).then(|| {
-        format!("delegation: the {} usage window is {used:.0}% used{}, and this subagent is premium. A cheaper model would spare it.", name.label(), reset.unwrap_or_default())
-    })
+    let used = fullest.window.used_percent;
+    if used < context.options.usage_percent.into() {
+        return None;
+    }
+    let reset = match fullest.window.resets_at {
+        Some(reset) => format!(" and resets in {}", text::duration(reset.duration_since(now))),
+        None => String::new(),
+    };
+    Some(format!(
+        "delegation: the {} usage window is {used:.0}% used{reset}, and this subagent is premium. \
+         A cheaper model would spare it.",
+        name.label()
+    ))
 }
 
+/// Answers a call that would start a workflow.
 pub fn on_workflow(context: &Context, input: &hook::Input) -> Reply {
-    let is_lifted = || Status::read(context, &input.session_id).lifted_for_seconds.is_some();
     match context.options.workflows {
-        Policy::Deny => Reply::deciding(Decision::Deny, "delegation refused this: the user has turned workflows off. Do the work yourself, or with a few subagents.".into()),
-        Policy::Ask if !is_lifted() => Reply::deciding(Decision::Ask, "delegation: a workflow can start many agents, outside the caps on subagents.".into()),
-        _ => Reply::default(),
+        Policy::Allow => Reply::default(),
+        Policy::Ask if Status::read(context, &input.session_id).is_lifted() => Reply::default(),
+        Policy::Ask => {
+            let reason =
+                "delegation: a workflow can start many agents, outside the caps on subagents.";
+            Reply::deciding(Decision::Ask, reason.into())
+        }
+        Policy::Deny => {
+            let reason = "delegation refused this: the user has turned workflows off. Do the work \
+                          yourself, or with a few subagents.";
+            Reply::deciding(Decision::Deny, reason.into())
+        }
     }
 }
 
-/// The reason to refuse it, if there is one.
+/// Counts an agent that a workflow starts. Returns the reason to refuse it, if there is one.
 pub fn on_workflow_agent(context: &Context, session: &str) -> Option<String> {
     let mut ledger = Ledger::open(context);
-    let status = ledger.status(context, session);
+    let status = ledger.status(&context.options, context.machine.now, session);
     if status.workflow.is_full {
         drop(ledger);
-        return Some(status.refusal(context, "workflow agents", &status.workflow, false));
+        return Some(status.refusal(context, Refusal::WorkflowCap));
     }
     ledger.spawns.push(Spawn {
         at: context.machine.now,
@@ -123,50 +134,22 @@ pub fn on_workflow_agent(context: &Context, session: &str) -> Option<String> {
         session: session.to_owned(),
         tool_use_id: String::new(),
     });
-    let is_uncounted = context.tolerate(ledger.save()).is_none();
-    (is_uncounted && status.workflow.cap.is_some())
-        .then(|| "delegation could not count this agent: run delegation doctor".to_owned())
+    let is_counted = context.tolerate(ledger.save()).is_some();
+    if !is_counted && status.workflow.cap.is_some() {
+        return Some("delegation could not count this agent: run delegation doctor".to_owned());
+    }
+    None
 }
 
 /// Frees the slot of a call that something else refused, or that failed to start.
 pub fn give_back(context: &Context, tool_use_id: &str) -> Result<()> {
     let mut ledger = Ledger::open(context);
-    ledger.spawns.retain(|spawn| tool_use_id.is_empty() || spawn.tool_use_id != tool_use_id);
+    ledger.forget_call(tool_use_id);
     ledger.save()
 }
 
-/// Only a slash command can lift the caps, because the model could run a subcommand.
-pub fn on_command(context: &Context, session: &str, arguments: &str) -> Result<String> {
-    let length = |text: &str| {
-        text.trim_end_matches("min")
-            .trim_end_matches('m')
-            .parse()
-            .ok()
-            .filter(|length| (1..=LONGEST_LIFT_MINUTES).contains(length))
-    };
-    let lift_minutes = match arguments.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
-        [] | ["status"] => return Ok(Status::read(context, session).to_string()),
-        ["restore"] => Some(0),
-        ["lift"] => Some(USUAL_LIFT_MINUTES),
-        ["lift", text] => length(text),
-        _ => None,
-    };
-    let Some(lift_minutes) = lift_minutes else {
-        return Ok(format!(
-            "Give nothing, lift, lift MINUTES (1 to {LONGEST_LIFT_MINUTES}) or restore."
-        ));
-    };
-    let mut ledger = Ledger::open(context);
-    ledger.lifts.retain(|lift| !shares_caps(context, session, &lift.session));
-    ledger.lifts.extend((lift_minutes > 0).then(|| Lift {
-        until: context.machine.now + minutes(lift_minutes),
-        session: session.to_owned(),
-    }));
-    let status = ledger.status(context, session);
-    ledger.save()?;
-    Ok(status.to_string())
-}
-
+/// Checks for `doctor` that the ledger can be written.
 pub fn check_ledger(context: &Context) -> Result<String> {
-    Ledger::open(context).save().map(|()| format!("writable in {}", context.state.path().display()))
+    Ledger::open(context).save()?;
+    Ok(format!("writable in {}", context.state.path().display()))
 }

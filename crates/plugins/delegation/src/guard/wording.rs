@@ -1,7 +1,8 @@
-//! What the caps say.
+//! The words of a refusal and of the status.
 
 use std::fmt;
 
+use super::admission::Refusal;
 use super::ledger::{Budget, Status};
 use crate::options::Scope;
 use crate::{Context, agentcall_command};
@@ -14,65 +15,119 @@ fn wait(seconds: i64) -> String {
     }
 }
 
-impl Status {
-    fn period(&self) -> String {
-        let place =
-            if self.scope == Scope::Machine { "on this machine" } else { "in this session" };
-        format!("in the last {} minutes {place}", self.window_minutes)
+/// Returns the names of those who could take the work instead: the user's own words, or else an
+/// installed agent.
+fn executors(context: &Context) -> Option<String> {
+    let named = base::text::plain(&context.options.executors);
+    if !named.is_empty() {
+        return Some(named);
     }
+    agentcall::installed_builder(&context.machine, &context.options.nudge_agent)
+}
 
-    /// `what` is the kind of agent that `budget` counts.
-    pub fn refusal(
-        &self,
-        context: &Context,
-        what: &str,
-        budget: &Budget,
-        has_cheaper_way: bool,
-    ) -> String {
-        let (used, cap) = (budget.used, budget.cap.unwrap_or_default());
-        let standing = match budget.next_slot_seconds {
-            Some(seconds) => format!(
-                "{used} {what} started {}, and the cap is {cap}. The next slot opens in {}",
-                self.period(),
-                wait(seconds)
-            ),
-            None => format!("the cap on {what} is 0, so no slot will open"),
+impl Status {
+    /// Tells the model which cap is full, for how long, and what it can do instead.
+    pub fn refusal(&self, context: &Context, refusal: Refusal) -> String {
+        let standing = match refusal {
+            Refusal::TotalCap => self.full_cap("subagents", &self.all),
+            Refusal::PremiumCap | Refusal::PremiumCapUnlessCheaper => {
+                self.full_cap("premium subagents", &self.premium)
+            }
+            Refusal::WorkflowCap => self.full_cap("workflow agents", &self.workflow),
         };
-        let cheaper = if has_cheaper_way {
+        let cheaper = if refusal == Refusal::PremiumCapUnlessCheaper {
             "call again with a cheaper model (sonnet or haiku), "
         } else {
             ""
         };
-        let executors =
-            Some(base::text::plain(&context.options.executors)).filter(|text| !text.is_empty());
-        let executors = executors.or_else(|| {
-            agentcall::installed_builder(&context.machine, &context.options.nudge_agent)
-        });
-        let handoff = executors.map(|names| {
-            format!("hand it to {names} with {}, ", agentcall_command(&context.machine))
-        });
+        let handoff = match executors(context) {
+            Some(names) => {
+                format!("hand it to {names} with {}, ", agentcall_command(&context.machine))
+            }
+            None => String::new(),
+        };
         format!(
-            "delegation refused this: {standing}. For now, {cheaper}do the work yourself, {}or ask the user, who can run /subagent-caps lift.",
-            handoff.unwrap_or_default()
+            "delegation refused this: {standing}. For now, {cheaper}do the work yourself, \
+             {handoff}or ask the user, who can run /subagent-caps lift."
         )
+    }
+
+    /// `agents` names the kind of agent that `budget` counts.
+    fn full_cap(&self, agents: &str, budget: &Budget) -> String {
+        let Some(seconds) = budget.next_slot_seconds else {
+            return format!("the cap on {agents} is 0, so no slot will open");
+        };
+        format!(
+            "{} {agents} started {}, and the cap is {}. The next slot opens in {}",
+            budget.used,
+            self.period(),
+            budget.cap.unwrap_or_default(),
+            wait(seconds)
+        )
+    }
+
+    fn period(&self) -> String {
+        let place = match self.scope {
+            Scope::Machine => "on this machine",
+            Scope::Session => "in this session",
+        };
+        format!("in the last {} minutes {place}", self.window_minutes)
     }
 }
 
 impl fmt::Display for Status {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "Started {}:", self.period())?;
-        for (name, budget) in [
-            ("Subagents", &self.all),
-            ("Of those, premium", &self.premium),
-            ("Workflow agents", &self.workflow),
-        ] {
-            let cap = budget.cap.map_or(", no cap".to_owned(), |cap| format!(" of {cap}"));
-            let next =
-                budget.next_slot_seconds.map(|seconds| format!(", next slot in {}", wait(seconds)));
-            write!(formatter, "\n  {name}: {}{cap}{}", budget.used, next.unwrap_or_default())?;
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "Started {}:", self.period())?;
+        write!(out, "\n  Subagents: {}", self.all)?;
+        write!(out, "\n  Of those, premium: {}", self.premium)?;
+        write!(out, "\n  Workflow agents: {}", self.workflow)?;
+        if let Some(seconds) = self.lifted_for_seconds {
+            write!(out, "\nThe caps are lifted for {}.", wait(seconds))?;
         }
-        self.lifted_for_seconds.map_or(Ok(()), |seconds| {
-            write!(formatter, "\nThe caps are lifted for {}.", wait(seconds))
-        })
+        Ok(())
+    }
+}
+
+impl fmt::Display for Budget {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.cap {
+            Some(cap) => write!(out, "{} of {cap}", self.used)?,
+            None => write!(out, "{}, no cap", self.used)?,
+        }
+        if let Some(seconds) = self.next_slot_seconds {
+            write!(out, ", next slot in {}", wait(seconds))?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_status_shows_each_cap_and_its_wait() {
+        let full = |used, seconds| Budget {
+            used,
+            cap: Some(2),
+            is_full: true,
+            next_slot_seconds: Some(seconds),
+        };
+        let status = Status {
+            window_minutes: 10,
+            scope: Scope::Session,
+            all: full(3, 45),
+            premium: full(2, 125),
+            workflow: Budget { used: 7, cap: None, is_full: false, next_slot_seconds: None },
+            lifted_for_seconds: Some(300),
+        };
+        let expected = [
+            "Started in the last 10 minutes in this session:",
+            "  Subagents: 3 of 2, next slot in 45 s",
+            "  Of those, premium: 2 of 2, next slot in 2 min 5 s",
+            "  Workflow agents: 7, no cap",
+            "The caps are lifted for 5 min.",
+        ];
+        assert_eq!(status.to_string(), expected.join("\n"));
     }
 }

@@ -14,11 +14,12 @@ use protected::List;
 use serde::{Deserialize, Serialize};
 
 use self::likeness::Shape;
-use crate::options::minutes;
+use crate::options::{Options, minutes};
 use crate::{Context, agentcall_command};
 
 const MAX_EDITS: usize = 64;
 
+/// One session's latest edits, newest first.
 #[derive(Default, Serialize, Deserialize)]
 struct Recent {
     edits: Vec<Edit>,
@@ -32,97 +33,142 @@ impl StateFile for Recent {
 #[derive(Serialize, Deserialize)]
 struct Edit {
     at: Timestamp,
-    /// The repository, if there is one.
+    /// The top of the file's repository, if it is in one.
     top: Option<PathBuf>,
     file: PathBuf,
     shape: Shape,
 }
 
+impl Recent {
+    fn is_cooling_down(&self, options: &Options, now: Timestamp) -> bool {
+        let cooldown = minutes(options.nudge_cooldown_minutes);
+        self.nudged_at.is_some_and(|at| now.duration_since(at).abs() < cooldown)
+    }
+
+    fn add(&mut self, edit: Edit, options: &Options) {
+        let window = minutes(options.nudge_window_minutes);
+        self.edits.retain(|earlier| edit.at.duration_since(earlier.at).abs() < window);
+        self.edits.insert(0, edit);
+        self.edits.truncate(MAX_EDITS);
+    }
+
+    /// Returns the files under `root` that got an edit like the latest one, relative to `root`.
+    fn swept_files(&self, root: &Path) -> Vec<PathBuf> {
+        let Some(latest) = self.edits.first() else { return Vec::new() };
+        let mut files = Vec::new();
+        for edit in &self.edits {
+            if edit.top == latest.top
+                && edit.shape.is_like(&latest.shape)
+                && let Ok(file) = edit.file.strip_prefix(root)
+            {
+                files.push(file.to_owned());
+            }
+        }
+        files.sort();
+        files.dedup();
+        files
+    }
+}
+
+/// Records an edit, and suggests a handoff once enough files have had alike edits.
 pub fn on_edit(context: &Context, input: &hook::Input) -> Result<Reply> {
-    let (options, now) = (&context.options, context.machine.now);
-    let file = input
-        .edited_file()
-        .filter(|_| input.agent_id.is_none() && options.nudge_files > 0)
-        .map(|file| resolve(&file));
-    let Some(file) = file.filter(|file| !is_skipped(context, file)) else {
+    let options = &context.options;
+    let now = context.machine.now;
+    let Some(file) = counted_file(context, input) else {
         return Ok(Reply::default());
     };
     let sessions = context.state.child("sessions");
     sessions.sweep(now);
     let mut recent = sessions.edit::<Recent>(&file_name_for(&input.session_id));
-    if recent
-        .nudged_at
-        .is_some_and(|at| now.duration_since(at).abs() < minutes(options.nudge_cooldown_minutes))
-    {
+    if recent.is_cooling_down(options, now) {
         return Ok(Reply::default());
     }
 
     let top = file.ancestors().skip(1).find_map(Repository::at).map(|repository| repository.top);
-    let root =
-        top.clone().or_else(|| Some(resolve(&input.cwd)).filter(|cwd| file.starts_with(cwd)));
-    let root = root.unwrap_or_else(|| file.parent().unwrap_or(&file).to_owned());
-    let old = input.argument_ends("old_string").unwrap_or_default();
-    let new = ["new_string", "content", "new_source"]
-        .iter()
-        .find_map(|name| input.argument_ends(name))
-        .unwrap_or_default();
-    let shape = Shape::of(file.strip_prefix(&root)?, &old, &new);
-
-    recent
-        .edits
-        .retain(|edit| now.duration_since(edit.at).abs() < minutes(options.nudge_window_minutes));
-    recent.edits.insert(0, Edit { at: now, top, file, shape });
-    recent.edits.truncate(MAX_EDITS);
-    let latest = &recent.edits[0];
-    let alike = recent
-        .edits
-        .iter()
-        .filter(|edit| edit.top == latest.top && edit.shape.is_like(&latest.shape));
-    let mut files: Vec<_> =
-        alike.filter_map(|edit| edit.file.strip_prefix(&root).ok().map(Path::to_owned)).collect();
-    files.sort();
-    files.dedup();
+    let root = top.clone().unwrap_or_else(|| root_without_repository(&file, &input.cwd));
+    let shape = shape_of(input, file.strip_prefix(&root)?);
+    recent.add(Edit { at: now, top, file, shape }, options);
+    let files = recent.swept_files(&root);
     if files.len() < options.nudge_files as usize {
-        return recent.save().map(|()| Reply::default());
+        recent.save()?;
+        return Ok(Reply::default());
     }
 
-    let is_protected =
-        List::of_repo_guard(&context.machine).entry_for(&root, &context.machine)?.is_some();
-    let agent = (!is_protected)
-        .then(|| agentcall::installed_builder(&context.machine, &options.nudge_agent))
-        .flatten();
-    *recent = Recent { edits: Vec::new(), nudged_at: agent.as_ref().map(|_| now) };
+    let agent = agent_for(context, &root)?;
+    *recent = Recent::default();
+    let mut reply = Reply::default();
+    if let Some(agent) = agent {
+        recent.nudged_at = Some(now);
+        reply.for_model = Some(suggestion(context, &agent, &root, &files));
+    }
     recent.save()?;
-    Ok(Reply {
-        for_model: agent.map(|agent| suggestion(context, &agent, &root, &files)),
-        ..Reply::default()
+    Ok(reply)
+}
+
+/// Returns the edited file, or `None` if this edit does not count towards a sweep.
+fn counted_file(context: &Context, input: &hook::Input) -> Option<PathBuf> {
+    if input.agent_id.is_some() || context.options.nudge_files == 0 {
+        return None;
+    }
+    let file = resolve(&input.edited_file()?);
+    if is_in_skipped_folder(context, &file) || is_scratch_file(&file) {
+        return None;
+    }
+    Some(file)
+}
+
+fn is_in_skipped_folder(context: &Context, file: &Path) -> bool {
+    let machine = &context.machine;
+    let holds_file = |folder: &Path| file.starts_with(resolve(folder));
+    let mut listed = std::env::split_paths(&context.options.nudge_skip)
+        .filter(|folder| !folder.as_os_str().is_empty());
+    listed.any(|folder| holds_file(&machine.expand_home(&folder)))
+        || holds_file(&machine.config_dir())
+}
+
+/// Whether the file is in one of Claude Code's own temporary folders.
+fn is_scratch_file(file: &Path) -> bool {
+    [std::env::temp_dir(), "/tmp".into()].iter().any(|temp| {
+        let inside = file.strip_prefix(resolve(temp));
+        inside.is_ok_and(|inside| inside.to_string_lossy().starts_with("claude-"))
     })
 }
 
-fn is_skipped(context: &Context, file: &Path) -> bool {
+fn root_without_repository(file: &Path, cwd: &Path) -> PathBuf {
+    let cwd = resolve(cwd);
+    if file.starts_with(&cwd) { cwd } else { file.parent().unwrap_or(file).to_owned() }
+}
+
+fn shape_of(input: &hook::Input, file: &Path) -> Shape {
+    let old = input.argument_ends("old_string").unwrap_or_default();
+    // Edit, Write and NotebookEdit each have their own name for the new text.
+    let names = ["new_string", "content", "new_source"];
+    let new = names.iter().find_map(|name| input.argument_ends(name)).unwrap_or_default();
+    Shape::of(file, &old, &new)
+}
+
+/// Returns an installed agent that may write in `root`. None may in a protected repository.
+fn agent_for(context: &Context, root: &Path) -> Result<Option<String>> {
     let machine = &context.machine;
-    let listed = std::env::split_paths(&context.options.nudge_skip)
-        .filter(|path| !path.as_os_str().is_empty());
-    let mut folders = listed.map(|path| machine.expand_home(&path)).chain([machine.config_dir()]);
-    let is_scratch = |temp: PathBuf| {
-        file.strip_prefix(resolve(&temp))
-            .is_ok_and(|rest| rest.to_string_lossy().starts_with("claude-"))
-    };
-    folders.any(|folder| file.starts_with(resolve(&folder)))
-        || [std::env::temp_dir(), "/tmp".into()].into_iter().any(is_scratch)
+    if List::of_repo_guard(machine).entry_for(root, machine)?.is_some() {
+        return Ok(None);
+    }
+    Ok(agentcall::installed_builder(machine, &context.options.nudge_agent))
 }
 
 fn suggestion(context: &Context, agent: &str, root: &Path, files: &[PathBuf]) -> String {
     // As JSON, a name with a line break or a quote stays one name.
     let names = serde_json::Value::from_iter(files.iter().map(|file| file.to_string_lossy()));
     let task = format!(
-        "These files were just changed in the same way: {names}. Work out the pattern from them and from git diff. \
-         Apply it, and nothing else, to the other files that need it. Run the checks of this project and report \
-         what you changed. Do not commit or push."
+        "These files were just changed in the same way: {names}. Work out the pattern from them \
+         and from git diff. Apply it, and nothing else, to the other files that need it. Run the \
+         checks of this project and report what you changed. Do not commit or push."
     );
     format!(
-        "[delegation] You have made alike edits to {} files. If many remain and they need no judgment, hand them off, \
-         then review the diff:\n\n```sh\n{} {agent} -d {} -m rw {}\n```\n\nKeep security, production and design work yourself.",
+        "[delegation] You have made alike edits to {} files. If many remain and they need no \
+         judgment, hand them off, then review the diff:\n\n\
+         ```sh\n{} {agent} -d {} -m rw {}\n```\n\n\
+         Keep security, production and design work yourself.",
         files.len(),
         agentcall_command(&context.machine),
         shell::quote(&root.to_string_lossy()),
