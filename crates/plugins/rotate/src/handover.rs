@@ -5,8 +5,8 @@
 //! outside its process tree, group and session and shares none of its pipes. The supervisor runs
 //! swappy and records the outcome.
 //!
-//! The switch lock is handed down as stdin. It is therefore held for as long as either the supervisor
-//! or swappy lives, and no second switch can start.
+//! The switch lock is handed down as stdin. It is therefore held for as long as either the
+//! supervisor or swappy lives, and no second switch can start.
 
 use std::fs::{self, File};
 use std::io;
@@ -21,12 +21,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Context;
-use crate::history::announce;
+use crate::history::{Urgency, announce};
 use crate::policy::Logins;
 use crate::records::{Ledger, Stamp};
 
 const FILE: &str = "switch.json";
-const COMPLAINTS: &str = "switch.stderr";
+const STDERR_FILE: &str = "switch.stderr";
 /// After this long the person is told that swappy is still at work.
 const SLOW_AFTER: Duration = Duration::from_secs(8);
 /// With the deadline of `swappy ls`, this stays under the 20 seconds of the hook and the mod.
@@ -39,8 +39,9 @@ pub struct Switch {
     pub swappy: PathBuf,
     pub from: String,
     pub to: String,
+    /// Whether the use of the new login is unknown.
     pub is_gamble: bool,
-    /// The person has been told that it is taking long.
+    /// Whether the person has been told that it is taking long.
     pub is_slow: bool,
 }
 
@@ -99,8 +100,8 @@ pub fn detach() -> Result<()> {
 
 /// Runs the pending switch to its end, however long that takes.
 pub fn supervise(context: &Context) -> Result<()> {
-    // Closing the terminal must not reach swappy either. This fails only for a group's leader, which
-    // the child of `detach` is not.
+    // Closing the terminal must not reach swappy either. This fails only for a group's leader,
+    // which the child of `detach` is not.
     #[cfg(unix)]
     let _ = rustix::process::setsid();
     let switch = pending(context).context("no switch is waiting")?;
@@ -113,25 +114,26 @@ pub fn supervise(context: &Context) -> Result<()> {
 }
 
 fn run_swappy(context: &Context, switch: &Switch) -> Result<()> {
-    // With a pipe here, swappy would die at its next word if this process were killed.
-    let complaints = context.state.open(COMPLAINTS, File::options().create(true).truncate(true))?;
+    // If stderr were a pipe and this process were killed, swappy would die at its next write.
+    let stderr = context.state.open(STDERR_FILE, File::options().create(true).truncate(true))?;
     let mut command = Command::new(&switch.swappy);
-    command.args(["use", &switch.to]).stdout(Stdio::null()).stderr(complaints);
+    command.args(["use", &switch.to]).stdout(Stdio::null()).stderr(stderr);
     let mut child =
         command.spawn().with_context(|| format!("cannot start {}", switch.swappy.display()))?;
 
     if !ends_within(&mut child, SLOW_AFTER)? {
         let Switch { from, to, .. } = switch;
         let text = format!(
-            "swappy is still switching from {from} to {to}, and is left to finish. It may be waiting on a keychain dialog."
+            "swappy is still switching from {from} to {to}, and is left to finish. It may be \
+             waiting on a keychain dialog."
         );
-        context.tolerate(announce(context, &text, true));
+        context.tolerate(announce(context, &text, Urgency::Critical));
         context.tolerate(set_pending(context, Some(Switch { is_slow: true, ..switch.clone() })));
     }
     let status = child.wait()?;
-    let complaints = context.state.path().join(COMPLAINTS);
-    let outcome = judge(status, &complaints);
-    let _ = fs::remove_file(complaints);
+    let stderr_path = context.state.path().join(STDERR_FILE);
+    let outcome = check_exit(status, &stderr_path);
+    let _ = fs::remove_file(stderr_path);
     outcome
 }
 
@@ -146,24 +148,26 @@ fn ends_within(child: &mut Child, patience: Duration) -> io::Result<bool> {
     Ok(true)
 }
 
-fn judge(status: ExitStatus, complaints: &Path) -> Result<()> {
+fn check_exit(status: ExitStatus, stderr_path: &Path) -> Result<()> {
     if status.success() {
         return Ok(());
     }
     if status.code().is_none() {
         bail!(
-            "swappy was killed, perhaps halfway. Check the login with /status before you switch again"
+            "swappy was killed, perhaps halfway. Check the login with /status before you switch \
+             again"
         );
     }
     // swappy's own reason comes last, after whatever the tools that it runs have printed.
-    let complaints = fs::read(complaints).unwrap_or_default();
-    match String::from_utf8_lossy(&complaints).trim().lines().last() {
+    let stderr = fs::read(stderr_path).unwrap_or_default();
+    match String::from_utf8_lossy(&stderr).trim().lines().last() {
         Some(reason) => bail!("{reason}"),
         None => bail!("swappy gave no reason ({status})"),
     }
 }
 
-/// Records the outcome of a switch whose supervisor died. The caller holds the lock, so swappy has ended.
+/// Records the outcome of a switch whose supervisor died. The caller holds the lock, so swappy has
+/// ended.
 pub fn conclude_unseen(context: &Context, switch: &Switch, logins: &Logins) -> Result<()> {
     if logins.active == switch.to {
         return conclude(context, switch, Ok(()));
@@ -173,7 +177,8 @@ pub fn conclude_unseen(context: &Context, switch: &Switch, logins: &Logins) -> R
 }
 
 fn conclude(context: &Context, switch: &Switch, outcome: Result<()>) -> Result<()> {
-    // The cooldown and the quiet time run from the end of the switch, which may be long after its start.
+    // The cooldown and the quiet time run from the end of the switch, which may come long after
+    // this process started.
     let now = Timestamp::now().as_millisecond();
 
     let Switch { from, to, .. } = switch;
@@ -185,11 +190,12 @@ fn conclude(context: &Context, switch: &Switch, outcome: Result<()>) -> Result<(
             format!("Switched from {from}, which is near its limit, to {to}{doubt}.")
         }
         Err(error) => {
-            ledger.stamp = Stamp { at_ms: now, failed: true, stayed: false };
+            ledger.stamp = Stamp::failure(now);
             format!("Could not switch from {from} to {to}: {error:#}.")
         }
     };
     context.tolerate(ledger.save(&context.machine));
-    context.tolerate(announce(context, &text, outcome.is_err()));
+    let urgency = if outcome.is_ok() { Urgency::Normal } else { Urgency::Critical };
+    context.tolerate(announce(context, &text, urgency));
     set_pending(context, None)
 }

@@ -28,46 +28,61 @@ pub struct Entry {
     is_told: bool,
 }
 
+/// How insistent a desktop notification is.
+#[derive(Debug, Clone, Copy)]
+pub enum Urgency {
+    Normal,
+    Critical,
+}
+
 /// Returns the entries, oldest first.
 pub fn read(context: &Context) -> Vec<Entry> {
     context.state.read::<History>(FILE).entries
 }
 
-/// Records it and shows it on the desktop. A session says it at its next chance.
-pub fn announce(context: &Context, text: &str, is_urgent: bool) -> Result<()> {
-    let (mut history, text) = (context.state.edit::<History>(FILE), base::text::plain(text));
+/// Records `text` and shows it on the desktop. A session repeats it at its next chance.
+pub fn announce(context: &Context, text: &str, urgency: Urgency) -> Result<()> {
+    let text = base::text::plain(text);
+    let mut history = context.state.edit::<History>(FILE);
     // The clock is read here because a switch can end minutes after its process began.
     history.add(Entry { at: Timestamp::now(), text: text.clone(), is_told: false });
     let saved = history.save();
-
-    let mut notifier =
-        Command::new(if cfg!(target_os = "macos") { "osascript" } else { "notify-send" });
-    if cfg!(target_os = "macos") {
-        notifier.args([
-            "-e",
-            "on run words",
-            "-e",
-            "display notification (item 1 of words) with title \"rotate\"",
-            "-e",
-            "end run",
-        ]);
-    } else {
-        notifier.args(["-u", if is_urgent { "critical" } else { "normal" }, "--", "rotate"]);
-    }
-    // Many machines have no desktop.
-    let _ = base::process::output_within(notifier.arg(text), NOTIFY_DEADLINE);
+    // Many machines have no desktop, so a failure is not worth reporting.
+    let _ = base::process::output_within(notifier(urgency).arg(text), NOTIFY_DEADLINE);
     saved
 }
 
+/// Returns a command that shows its next argument on the desktop.
+fn notifier(urgency: Urgency) -> Command {
+    if cfg!(target_os = "macos") {
+        let mut command = Command::new("osascript");
+        command.args(["-e", "on run words"]);
+        command.args(["-e", "display notification (item 1 of words) with title \"rotate\""]);
+        command.args(["-e", "end run"]);
+        return command;
+    }
+    let level = match urgency {
+        Urgency::Normal => "normal",
+        Urgency::Critical => "critical",
+    };
+    let mut command = Command::new("notify-send");
+    command.args(["-u", level, "--", "rotate"]);
+    command
+}
+
+/// Returns the lines that no session has shown yet, and marks them as shown.
 pub fn take_untold(context: &Context) -> Vec<String> {
     if !context.machine.is_attended() || read(context).iter().all(|entry| entry.is_told) {
         return Vec::new();
     }
     let mut history = context.state.edit::<History>(FILE);
-    let untold = history.entries.iter_mut().filter_map(|entry| {
-        (!std::mem::replace(&mut entry.is_told, true)).then(|| format!("rotate: {}", entry.text))
-    });
-    let untold = untold.collect();
+    let mut untold = Vec::new();
+    for entry in &mut history.entries {
+        if !entry.is_told {
+            entry.is_told = true;
+            untold.push(format!("rotate: {}", entry.text));
+        }
+    }
     context.tolerate(history.save());
     untold
 }

@@ -1,4 +1,5 @@
-//! Whether this Claude Code uses the one login that swappy switches: the saved one in its default place.
+//! Whether this Claude Code uses the one login that swappy switches, which is the saved one in its
+//! default place.
 
 use std::fmt;
 use std::path::Path;
@@ -42,17 +43,23 @@ impl fmt::Display for Mismatch {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
             Self::OtherConfigDir => {
-                "swappy switches only the login in ~/.claude, and CLAUDE_CONFIG_DIR names another folder"
+                "swappy switches only the login in ~/.claude, and CLAUDE_CONFIG_DIR names another \
+                 folder"
             }
             Self::OtherKeychainItem => {
-                "with CLAUDE_CONFIG_DIR set, the login is in a keychain item that swappy does not switch"
+                "with CLAUDE_CONFIG_DIR set, the login is in a keychain item that swappy does not \
+                 switch"
             }
             Self::OtherIdentity => {
-                "with CLAUDE_CONFIG_DIR set, Claude Code names one account in ~/.claude/.claude.json, \
-                 and swappy finds another in ~/.claude.json"
+                "with CLAUDE_CONFIG_DIR set, Claude Code names one account in \
+                 ~/.claude/.claude.json, and swappy finds another in ~/.claude.json"
             }
-            Self::Token => "the session signs in with CLAUDE_CODE_OAUTH_TOKEN, which swappy cannot switch",
-            Self::OtherBilling => "the session uses an API key or a cloud provider, which swappy cannot switch",
+            Self::Token => {
+                "the session signs in with CLAUDE_CODE_OAUTH_TOKEN, which swappy cannot switch"
+            }
+            Self::OtherBilling => {
+                "the session uses an API key or a cloud provider, which swappy cannot switch"
+            }
         })
     }
 }
@@ -65,7 +72,7 @@ impl std::error::Error for Mismatch {}
 pub enum SignIn {
     #[default]
     Unknown,
-    /// It has no token of its own and gets a subscription's limits, so any API key is not in use.
+    /// The session has no token and gets a subscription's limits, so it is not using an API key.
     SavedLogin,
     Token,
 }
@@ -131,7 +138,7 @@ fn check_config_dir(machine: &Machine, config_dir: &Path) -> Result<(), Mismatch
     Ok(())
 }
 
-/// swappy goes by the home directory alone.
+/// Returns the machine without its variables, because swappy goes by the home directory alone.
 pub fn as_swappy_sees(machine: &Machine) -> Machine {
     Machine::new(&machine.home, machine.now, &[])
 }

@@ -7,7 +7,7 @@ use base::text;
 use jiff::SignedDuration;
 
 use crate::handover::{self, Switch};
-use crate::history::announce;
+use crate::history::{Urgency, announce};
 use crate::policy::{self, Decision};
 use crate::records::{Ledger, Millis, Observation, Stamp};
 use crate::swappy::Swappy;
@@ -18,22 +18,21 @@ const LOCK: &str = "switch.lock";
 /// What is left to do once a decision is in the ledger.
 enum Action {
     Nothing,
-    Announce { text: String, is_urgent: bool },
+    Announce { text: String, urgency: Urgency },
     Switch(Switch),
 }
 
+/// Returns the span from `now` to `time`, such as `1h05m`.
 pub fn until(time: Millis, now: Millis) -> String {
     text::duration(SignedDuration::from_millis(time - now))
 }
 
-pub fn describe(decision: &Decision, now: Millis) -> String {
+fn describe(decision: &Decision, now: Millis) -> String {
     match decision {
         Decision::Stay(reason) => format!("stay: {reason}"),
         Decision::Capped { until: time } => {
-            format!(
-                "stay: no other login has room, and the earliest reset is in {}",
-                until(*time, now)
-            )
+            let wait = until(*time, now);
+            format!("stay: no other login has room, and the earliest reset is in {wait}")
         }
         Decision::Cooling { until: time } => {
             format!("stay: the cooldown runs for another {}", until(*time, now))
@@ -43,7 +42,7 @@ pub fn describe(decision: &Decision, now: Millis) -> String {
     }
 }
 
-/// The switch that swappy is working on at this moment.
+/// Returns the switch that swappy is working on at this moment.
 pub fn running(context: &Context) -> Option<Switch> {
     let switch = handover::pending(context)?;
     match context.state.lock_within(LOCK, Duration::ZERO) {
@@ -52,7 +51,7 @@ pub fn running(context: &Context) -> Option<Switch> {
     }
 }
 
-/// What would happen, in words. It changes nothing.
+/// Says what would happen, and changes nothing.
 pub fn preview(context: &Context, seen: Option<&Observation>) -> Result<String> {
     if let Err(mismatch) = sign_in::check(context) {
         return Ok(format!("stay: {mismatch}"));
@@ -61,79 +60,83 @@ pub fn preview(context: &Context, seen: Option<&Observation>) -> Result<String> 
         return Ok(format!("wait: swappy is still switching to {}", switch.to));
     }
     let Some(seen) = seen else { return Ok("stay: there is no reading yet".to_owned()) };
-    let (logins, now) =
-        (Swappy::find(context)?.logins(context)?, context.machine.now.as_millisecond());
-    Ok(describe(
-        &policy::decide(seen, Ledger::read(&context.machine), &logins, &context.options, now).0,
-        now,
-    ))
+    let logins = Swappy::find(context)?.logins(context)?;
+    let now = context.machine.now.as_millisecond();
+    let ledger = Ledger::read(&context.machine);
+    let (decision, _) = policy::decide(seen, ledger, &logins, &context.options, now);
+    Ok(describe(&decision, now))
 }
 
-/// Returns what a dry run has to say.
+/// Acts on a reading. In a dry run it returns what it would have done, if a limit is near.
 pub fn consider(context: &Context, seen: &Observation) -> Result<Option<String>> {
-    let (machine, options, now) =
-        (&context.machine, &context.options, context.machine.now.as_millisecond());
-    if !policy::deserves_a_look(&seen.reading, &Ledger::read(machine), options, now) {
+    let now = context.machine.now.as_millisecond();
+    let ledger = Ledger::read(&context.machine);
+    if !policy::deserves_a_look(&seen.reading, &ledger, &context.options, now) {
         return Ok(None);
     }
-    let is_hot = seen.reading.is_hot(options, now);
-    if options.dry_run {
-        let preview =
-            || preview(context, Some(seen)).unwrap_or_else(|error| format!("stay: {error:#}"));
-        return Ok(is_hot.then(|| format!("rotate, in a dry run, would {}.", preview())));
+    if !context.options.dry_run {
+        act(context, seen)?;
+        return Ok(None);
     }
-    // This leaves the ledger alone, since sessions that do use the saved login share it.
+    if !is_near_limit(context, seen) {
+        return Ok(None);
+    }
+    let preview = preview(context, Some(seen)).unwrap_or_else(|error| format!("stay: {error:#}"));
+    Ok(Some(format!("rotate, in a dry run, would {preview}.")))
+}
+
+fn is_near_limit(context: &Context, seen: &Observation) -> bool {
+    seen.reading.is_hot(&context.options, context.machine.now.as_millisecond())
+}
+
+/// Returns true to only one caller for each `key`, across all sessions.
+fn is_first_to_tell(context: &Context, key: &str) -> bool {
+    context.state.child("told").claim(key)
+}
+
+fn act(context: &Context, seen: &Observation) -> Result<()> {
+    // A mismatch leaves the ledger alone, since sessions that do use the saved login share it.
     if let Err(mismatch) = sign_in::check(context) {
-        let today = machine.now.strftime("%F");
-        if is_hot && context.state.child("told").claim(&format!("{mismatch} on {today}")) {
-            announce(
-                context,
-                &format!("A limit is near, but no login was switched: {mismatch}."),
-                false,
-            )?;
+        let today = context.machine.now.strftime("%F");
+        if is_near_limit(context, seen)
+            && is_first_to_tell(context, &format!("{mismatch} on {today}"))
+        {
+            let text = format!("A limit is near, but no login was switched: {mismatch}.");
+            announce(context, &text, Urgency::Normal)?;
         }
-        return Ok(None);
+        return Ok(());
     }
     let swappy = match Swappy::find(context) {
         Ok(swappy) => swappy,
-        Err(error) if context.state.child("told").claim("swappy is missing") => {
-            return announce(context, &format!("{error}."), false).map(|()| None);
+        Err(error) => {
+            if is_first_to_tell(context, "swappy is missing") {
+                announce(context, &format!("{error}."), Urgency::Normal)?;
+            }
+            return Ok(());
         }
-        Err(_) => return Ok(None),
     };
-    // Whoever holds the lock is already dealing with it.
     context.state.create()?;
-    let Ok(lock) = context.state.lock(LOCK) else { return Ok(None) };
-    match decide(context, &swappy, seen, is_hot)? {
-        Action::Nothing => {}
-        Action::Announce { text, is_urgent } => {
+    let Ok(lock) = context.state.lock(LOCK) else {
+        // Whoever holds the lock is already dealing with the limit.
+        return Ok(());
+    };
+    match decide(context, &swappy, seen)? {
+        Action::Nothing => Ok(()),
+        Action::Announce { text, urgency } => {
             drop(lock);
-            announce(context, &text, is_urgent)?;
+            announce(context, &text, urgency)
         }
-        Action::Switch(switch) => handover::start(context, &switch, lock)?,
+        Action::Switch(switch) => handover::start(context, &switch, lock),
     }
-    Ok(None)
 }
 
 /// Decides, and saves what was learnt. The caller holds the lock.
-fn decide(context: &Context, swappy: &Swappy, seen: &Observation, is_hot: bool) -> Result<Action> {
-    let machine = &context.machine;
-    let now = machine.now.as_millisecond();
-    let mut ledger = Ledger::read(machine);
+fn decide(context: &Context, swappy: &Swappy, seen: &Observation) -> Result<Action> {
+    let now = context.machine.now.as_millisecond();
+    let ledger = Ledger::read(&context.machine);
     let logins = match swappy.logins(context) {
         Ok(logins) => logins,
-        Err(error) => {
-            let matters = is_hot && !policy::is_cooling(ledger.stamp, &context.options, now);
-            ledger.probed_at = now;
-            if !matters {
-                ledger.save(machine)?;
-                return Ok(Action::Nothing);
-            }
-            ledger.stamp = Stamp { at_ms: now, failed: true, stayed: false };
-            ledger.save(machine)?;
-            let text = format!("A limit is near, but no login was switched: {error:#}.");
-            return Ok(Action::Announce { text, is_urgent: true });
-        }
+        Err(error) => return record_failed_listing(context, ledger, seen, &error),
     };
     if let Some(switch) = handover::pending(context) {
         handover::conclude_unseen(context, &switch, &logins)?;
@@ -142,16 +145,41 @@ fn decide(context: &Context, swappy: &Swappy, seen: &Observation, is_hot: bool) 
 
     let (decision, mut ledger) = policy::decide(seen, ledger, &logins, &context.options, now);
     if let Decision::Switch { .. } = decision {
-        // Claimed first, so that a crash in mid-switch cannot lead to a second one.
-        ledger.stamp = Stamp { at_ms: now, ..Stamp::default() };
+        // The cooldown starts first, so that a crash in mid-switch cannot lead to a second one.
+        ledger.stamp = Stamp::switch(now);
     }
-    ledger.save(machine)?;
-    let from = logins.active;
-    Ok(match decision {
+    ledger.save(&context.machine)?;
+    Ok(action_for(context, swappy, decision, logins.active))
+}
+
+/// The failure is announced only if it may have stood in the way of a switch.
+fn record_failed_listing(
+    context: &Context,
+    mut ledger: Ledger,
+    seen: &Observation,
+    error: &anyhow::Error,
+) -> Result<Action> {
+    let now = context.machine.now.as_millisecond();
+    ledger.probed_at = now;
+    if !is_near_limit(context, seen) || policy::is_cooling(ledger.stamp, &context.options, now) {
+        ledger.save(&context.machine)?;
+        return Ok(Action::Nothing);
+    }
+    ledger.stamp = Stamp::failure(now);
+    ledger.save(&context.machine)?;
+    let text = format!("A limit is near, but no login was switched: {error:#}.");
+    Ok(Action::Announce { text, urgency: Urgency::Critical })
+}
+
+/// `from` is the active profile.
+fn action_for(context: &Context, swappy: &Swappy, decision: Decision, from: String) -> Action {
+    let now = context.machine.now.as_millisecond();
+    match decision {
         Decision::Stay(_) => Action::Nothing,
         Decision::Cooling { until: time } => {
             let text = format!(
-                "{from} is exhausted, but the cooldown runs for another {}. `swappy use NAME` switches now.",
+                "{from} is exhausted, but the cooldown runs for another {}. `swappy use NAME` \
+                 switches now.",
                 until(time, now)
             );
             announce_once(context, &format!("{from} is cooling until {time}"), text)
@@ -163,19 +191,16 @@ fn decide(context: &Context, swappy: &Swappy, seen: &Observation, is_hot: bool) 
             );
             announce_once(context, &format!("{from} is capped until {time}"), text)
         }
-        Decision::Switch { to, is_gamble } => Action::Switch(Switch {
-            swappy: swappy.path().to_owned(),
-            from,
-            to,
-            is_gamble,
-            is_slow: false,
-        }),
-    })
+        Decision::Switch { to, is_gamble } => {
+            let swappy = swappy.path().to_owned();
+            Action::Switch(Switch { swappy, from, to, is_gamble, is_slow: false })
+        }
+    }
 }
 
 fn announce_once(context: &Context, key: &str, text: String) -> Action {
-    if context.state.child("told").claim(key) {
-        Action::Announce { text, is_urgent: false }
+    if is_first_to_tell(context, key) {
+        Action::Announce { text, urgency: Urgency::Normal }
     } else {
         Action::Nothing
     }

@@ -1,4 +1,7 @@
 //! When to switch and where to. Nothing here reads a file or the clock.
+//!
+//! A reading is *hot* when one of its windows has reached the threshold, and *exhausted* when one
+//! is wholly used.
 
 #[cfg(test)]
 mod tests;
@@ -6,13 +9,22 @@ mod tests;
 use crate::options::Options;
 use crate::records::{Ledger, Millis, Observation, Reading, Stamp, Window};
 
-pub const MINUTE: Millis = 60_000;
-const OLDEST_READING: Millis = 6 * 60 * MINUTE;
+const MINUTE: Millis = 60_000;
+/// How far in the future a time may lie, since another process can have read the clock later.
+const CLOCK_SLACK: Millis = MINUTE;
+/// No decision rests on an older reading of the active login.
+const MAX_READING_AGE: Millis = 6 * 60 * MINUTE;
+/// A reading that is not hot is recorded only while it is younger than this.
 const FRESH: Millis = 5 * MINUTE;
+/// How often swappy is asked for its profiles while no limit is near.
+const PROBE_EVERY: Millis = MINUTE;
+/// How long after a change of login a reading may still be the previous login's.
 const QUIET: Millis = 2 * MINUTE;
+/// The wait after a failure, in place of the cooldown.
 const BACK_OFF: Millis = 2 * MINUTE;
+/// How long a profile's reading is kept, which is a day more than the longest window.
 const EXPIRY: Millis = 8 * 24 * 60 * MINUTE;
-/// A profile this close to the threshold would have to be left again at once.
+/// A profile within this many points of the threshold would have to be left again at once.
 const MARGIN: f64 = 5.0;
 const EXHAUSTED: f64 = 100.0;
 
@@ -28,36 +40,61 @@ pub struct Logins {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Decision {
+    /// The login stays as it is, for this reason.
     Stay(&'static str),
-    /// Exhausted, while the cooldown runs until this time.
-    Cooling {
-        until: Millis,
-    },
-    /// Stuck, with nowhere to go before this time.
-    Capped {
-        until: Millis,
-    },
-    Switch {
-        to: String,
-        is_gamble: bool,
-    },
+    /// The login is exhausted, but the cooldown runs until this time.
+    Cooling { until: Millis },
+    /// The login is at its limit, and no login has room before this time.
+    Capped { until: Millis },
+    /// Another profile takes over. The switch is a gamble if that profile's use is unknown.
+    Switch { to: String, is_gamble: bool },
 }
 
 impl Window {
-    pub fn used(self, now: Millis) -> f64 {
-        if self.resets_at * 1_000 > now { self.used_percentage } else { 0.0 }
+    fn reset_time(self) -> Millis {
+        self.resets_at * 1_000
     }
+
+    /// Returns the percentage used, which is 0 once the window has reset.
+    fn used(self, now: Millis) -> f64 {
+        if self.reset_time() > now { self.used_percentage } else { 0.0 }
+    }
+
+    /// Returns the later of two readings of a window. Use only grows until the reset, so a lower
+    /// figure is an older one.
+    fn later(new: Option<Self>, old: Option<Self>) -> Option<Self> {
+        let (Some(new), Some(old)) = (new, old) else { return new.or(old) };
+        let is_older = if new.resets_at == old.resets_at {
+            new.used_percentage < old.used_percentage
+        } else {
+            new.resets_at < old.resets_at
+        };
+        Some(if is_older { old } else { new })
+    }
+}
+
+/// How much of a profile is used. Loads are compared by the fullest window, and then by the sum.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Load {
+    fullest: f64,
+    sum: f64,
 }
 
 impl Reading {
     fn windows(&self) -> impl Iterator<Item = Window> {
-        self.five_hour.into_iter().chain(self.seven_day)
+        [self.five_hour, self.seven_day].into_iter().flatten()
     }
 
     fn fullest(&self, now: Millis) -> f64 {
         self.windows().map(|window| window.used(now)).fold(0.0, f64::max)
     }
 
+    fn load(&self, now: Millis) -> Load {
+        let sum = self.windows().map(|window| window.used(now)).sum();
+        Load { fullest: self.fullest(now), sum }
+    }
+
+    /// Returns the reset times, by which one login's readings are told from another's.
     fn resets(&self) -> [Option<i64>; 2] {
         [self.five_hour, self.seven_day].map(|window| Some(window?.resets_at))
     }
@@ -66,43 +103,52 @@ impl Reading {
         self.fullest(now) >= options.threshold.into()
     }
 
-    fn is_usable(&self, now: Millis) -> bool {
-        (-MINUTE..=OLDEST_READING).contains(&(now - self.ts)) && self.windows().next().is_some()
+    /// Returns when the last of the hot windows resets, or `None` if no window is hot.
+    fn hot_until(&self, options: &Options, now: Millis) -> Option<Millis> {
+        let hot = self.windows().filter(|window| window.used(now) >= options.threshold.into());
+        hot.map(Window::reset_time).max()
     }
 
-    /// Use only grows within a window, so a lower figure is an older one.
+    fn is_exhausted(&self, now: Millis) -> bool {
+        self.fullest(now) >= EXHAUSTED
+    }
+
+    fn is_fresh(&self, now: Millis) -> bool {
+        now - self.ts < FRESH
+    }
+
+    fn is_usable(&self, now: Millis) -> bool {
+        let age = now - self.ts;
+        (-CLOCK_SLACK..=MAX_READING_AGE).contains(&age) && self.windows().next().is_some()
+    }
+
     fn merged_over(self, known: Self) -> Self {
-        let later = |new: Option<Window>, old: Option<Window>| {
-            old.into_iter().chain(new).max_by(|one, other| {
-                one.resets_at
-                    .cmp(&other.resets_at)
-                    .then(one.used_percentage.total_cmp(&other.used_percentage))
-            })
-        };
         Self {
             ts: self.ts.max(known.ts),
-            five_hour: later(self.five_hour, known.five_hour),
-            seven_day: later(self.seven_day, known.seven_day),
+            five_hour: Window::later(self.five_hour, known.five_hour),
+            seven_day: Window::later(self.seven_day, known.seven_day),
         }
     }
 }
 
 /// Whether a reading is worth starting swappy for. Far from a limit, that is once a minute.
 pub fn deserves_a_look(reading: &Reading, ledger: &Ledger, options: &Options, now: Millis) -> bool {
-    let is_due = now - reading.ts < FRESH && (now - ledger.probed_at).abs() > MINUTE;
+    let is_due = reading.is_fresh(now) && (now - ledger.probed_at).abs() > PROBE_EVERY;
     reading.is_usable(now) && (is_due || reading.is_hot(options, now))
 }
 
 fn cooldown_end(stamp: Stamp, options: &Options) -> Millis {
-    stamp.at_ms
-        + if stamp.failed { BACK_OFF } else { Millis::from(options.cooldown_minutes) * MINUTE }
+    if stamp.failed {
+        return stamp.at_ms + BACK_OFF;
+    }
+    stamp.at_ms + Millis::from(options.cooldown_minutes) * MINUTE
 }
 
 pub fn is_cooling(stamp: Stamp, options: &Options, now: Millis) -> bool {
-    !stamp.stayed && stamp.at_ms <= now + MINUTE && now < cooldown_end(stamp, options)
+    !stamp.stayed && stamp.at_ms <= now + CLOCK_SLACK && now < cooldown_end(stamp, options)
 }
 
-/// The decision, and the ledger with what was learnt.
+/// Returns the decision, and the ledger with what was learnt.
 pub fn decide(
     seen: &Observation,
     mut ledger: Ledger,
@@ -110,84 +156,111 @@ pub fn decide(
     options: &Options,
     now: Millis,
 ) -> (Decision, Ledger) {
-    let last_seen = std::mem::replace(&mut ledger.probed_at, now);
-    ledger.profiles.retain(|name, reading| {
-        logins.profiles.contains(name) && (-MINUTE..EXPIRY).contains(&(now - reading.ts))
-    });
-    if ledger.active.as_ref().is_some_and(|known| *known != logins.active) {
-        // It may have happened hours before anyone looked.
-        ledger.arrive(
-            &logins.active,
-            if (last_seen + 1..now).contains(&logins.changed_at) { logins.changed_at } else { now },
-        );
-        ledger.is_chosen_hot =
-            ledger.profiles.get(&logins.active).is_some_and(|reading| reading.is_hot(options, now));
-    }
-    ledger.active = Some(logins.active.clone());
+    ledger.catch_up(logins, options, now);
     if let Some(reason) = doubt(seen, &ledger, logins, now) {
         return (Decision::Stay(reason), ledger);
     }
-
-    let reading = seen.reading;
-    let is_hot = reading.is_hot(options, now);
-    // Even an old hot reading is kept, or the profile would look unmeasured once it is left.
-    if is_hot || now - reading.ts < FRESH {
-        let known = ledger.profiles.entry(logins.active.clone()).or_default();
-        *known = reading.merged_over(*known);
-    }
-    ledger.is_chosen_hot &= is_hot;
-    let decision = match () {
-        () if !is_hot => Decision::Stay("no window is near its limit"),
-        () if is_cooling(ledger.stamp, options, now) && reading.fullest(now) >= EXHAUSTED => {
-            Decision::Cooling { until: cooldown_end(ledger.stamp, options) }
-        }
-        () if is_cooling(ledger.stamp, options, now) => Decision::Stay("the cooldown is running"),
-        () if ledger.is_chosen_hot && reading.fullest(now) < EXHAUSTED => {
-            Decision::Stay("you chose this login, and it is not yet exhausted")
-        }
-        () => choose(&reading, &ledger, logins, options, now),
-    };
+    ledger.record(seen.reading, &logins.active, options, now);
+    let decision = reason_to_stay(&seen.reading, &ledger, options, now)
+        .unwrap_or_else(|| choose(&seen.reading, &ledger, logins, options, now));
     (decision, ledger)
 }
 
-/// Why the reading may not be the active login's.
+/// Returns a reason to think that the reading is not the active login's.
 fn doubt(
     seen: &Observation,
     ledger: &Ledger,
     logins: &Logins,
     now: Millis,
 ) -> Option<&'static str> {
-    let has_resets_of = |name: Option<&String>| {
-        name.and_then(|name| ledger.profiles.get(name))
-            .is_some_and(|known| known.resets() == seen.reading.resets())
-    };
-    let is_a_former_login = has_resets_of(ledger.previous.as_ref())
-        || ledger.profiles.contains_key(&logins.active)
-            && ledger.profiles.keys().any(|name| has_resets_of(Some(name)));
-    match () {
-        () if !seen.reading.is_usable(now) => Some("the reading is old, from the future or empty"),
-        () if seen
-            .account
-            .as_ref()
-            .zip(logins.account.as_ref())
-            .is_some_and(|(read, current)| read != current) =>
-        {
-            Some("the reading is another account's")
+    let reading = &seen.reading;
+    if !reading.is_usable(now) {
+        return Some("the reading is old, from the future or empty");
+    }
+    if seen.account.is_some() && logins.account.is_some() && seen.account != logins.account {
+        return Some("the reading is another account's");
+    }
+    // A quiet time that ends later than any could was recorded before the clock was set back.
+    let is_in_quiet_time =
+        reading.ts < ledger.quiet_until && ledger.quiet_until <= now + QUIET + CLOCK_SLACK;
+    if reading.ts < logins.changed_at || is_in_quiet_time {
+        return Some("the reading spans a change of login");
+    }
+    if is_from_former_login(reading, ledger, &logins.active) {
+        return Some("the reading is a former login's");
+    }
+    None
+}
+
+/// An idle session goes on reporting its last figures, even after the login has changed.
+fn is_from_former_login(reading: &Reading, ledger: &Ledger, active: &str) -> bool {
+    let has_same_resets = |known: &Reading| known.resets() == reading.resets();
+    if let Some(own) = ledger.profiles.get(active) {
+        return !has_same_resets(own) && ledger.profiles.values().any(has_same_resets);
+    }
+    // Two logins can share their reset times, so one that has no reading yet is compared only with
+    // the login just before it.
+    let previous = ledger.previous.as_ref().and_then(|name| ledger.profiles.get(name));
+    previous.is_some_and(has_same_resets)
+}
+
+/// Returns a decision to stay, or `None` if it is time to look for another login.
+fn reason_to_stay(
+    reading: &Reading,
+    ledger: &Ledger,
+    options: &Options,
+    now: Millis,
+) -> Option<Decision> {
+    if !reading.is_hot(options, now) {
+        return Some(Decision::Stay("no window is near its limit"));
+    }
+    if is_cooling(ledger.stamp, options, now) {
+        if reading.is_exhausted(now) {
+            return Some(Decision::Cooling { until: cooldown_end(ledger.stamp, options) });
         }
-        () if seen.reading.ts < logins.changed_at
-            || seen.reading.ts < ledger.quiet_until
-                && ledger.quiet_until <= now + QUIET + MINUTE =>
-        {
-            Some("the reading spans a change of login")
+        return Some(Decision::Stay("the cooldown is running"));
+    }
+    if ledger.is_chosen_hot && !reading.is_exhausted(now) {
+        return Some(Decision::Stay("you chose this login, and it is not yet exhausted"));
+    }
+    None
+}
+
+/// The other profiles that are not known to be hot.
+#[derive(Default)]
+struct Candidates<'a> {
+    /// The one with the least load, of those that have been measured.
+    best: Option<(&'a str, Load)>,
+    /// The first one that has no reading, or a reading of fewer windows than the active login's.
+    unmeasured: Option<&'a str>,
+}
+
+impl<'a> Candidates<'a> {
+    fn find(
+        reading: &Reading,
+        ledger: &Ledger,
+        logins: &'a Logins,
+        options: &Options,
+        now: Millis,
+    ) -> Self {
+        let mut found = Self::default();
+        for name in logins.profiles.iter().filter(|name| **name != logins.active) {
+            match ledger.profiles.get(name) {
+                Some(known) if known.is_hot(options, now) => {}
+                Some(known) if known.windows().count() >= reading.windows().count() => {
+                    let load = known.load(now);
+                    if found.best.is_none_or(|(_, least)| load < least) {
+                        found.best = Some((name, load));
+                    }
+                }
+                _ => found.unmeasured = found.unmeasured.or(Some(name)),
+            }
         }
-        // An idle session goes on reporting its last figures.
-        () if is_a_former_login && !has_resets_of(Some(&logins.active)) => {
-            Some("the reading is a former login's")
-        }
-        () => None,
+        found
     }
 }
 
+/// Picks a login to replace a hot one. The worse the hot one's state, the less it asks of the next.
 fn choose(
     reading: &Reading,
     ledger: &Ledger,
@@ -196,56 +269,64 @@ fn choose(
     now: Millis,
 ) -> Decision {
     let threshold = f64::from(options.threshold);
-    let is_exhausted = reading.fullest(now) >= EXHAUSTED;
-    let is_stuck =
-        is_exhausted || reading.five_hour.is_some_and(|window| window.used(now) >= threshold);
-
-    let others = logins
-        .profiles
-        .iter()
-        .filter(|name| **name != logins.active)
-        .map(|name| (name, ledger.profiles.get(name)));
-    let open = others.filter(|(_, known)| known.is_none_or(|known| !known.is_hot(options, now)));
-    let (measured, unmeasured): (Vec<_>, Vec<_>) = open.partition(|(_, known)| {
-        known.is_some_and(|known| known.windows().count() >= reading.windows().count())
-    });
-    let load = |known: &Reading| {
-        (known.fullest(now), known.windows().map(|window| window.used(now)).sum::<f64>())
-    };
-    let best = measured
-        .into_iter()
-        .filter_map(|(name, known)| Some((name, load(known?))))
-        .min_by(|(_, one), (_, other)| one.0.total_cmp(&other.0).then(one.1.total_cmp(&other.1)));
-
-    let healthy = best
-        .filter(|(_, (fullest, _))| *fullest <= (threshold - MARGIN).max(0.0))
-        .map(|(name, _)| (name, false));
-    let gamble = unmeasured.first().filter(|_| is_stuck).map(|(name, _)| (*name, true));
-    let last_resort = best.filter(|_| is_exhausted).map(|(name, _)| (name, false));
-    match healthy.or(gamble).or(last_resort) {
-        Some((name, is_gamble)) => Decision::Switch { to: name.clone(), is_gamble },
-        None if is_stuck => {
-            // A profile opens once all of its hot windows have reset.
-            let opens = |known: &Reading| {
-                known
-                    .windows()
-                    .filter(|window| window.used(now) >= threshold)
-                    .map(|window| window.resets_at * 1_000)
-                    .max()
-            };
-            Decision::Capped {
-                until: ledger.profiles.values().filter_map(opens).min().unwrap_or(now),
-            }
-        }
-        None => Decision::Stay("no other login is known to be healthy, and this one still works"),
+    let candidates = Candidates::find(reading, ledger, logins, options, now);
+    if let Some((name, load)) = candidates.best
+        && load.fullest <= (threshold - MARGIN).max(0.0)
+    {
+        return Decision::Switch { to: name.to_owned(), is_gamble: false };
     }
+    // The rest of a 7-day window lasts for hours, but the rest of a 5-hour window does not.
+    let is_five_hour_hot = reading.five_hour.is_some_and(|window| window.used(now) >= threshold);
+    if !is_five_hour_hot && !reading.is_exhausted(now) {
+        return Decision::Stay("no other login is known to be healthy, and this one still works");
+    }
+    if let Some(name) = candidates.unmeasured {
+        return Decision::Switch { to: name.to_owned(), is_gamble: true };
+    }
+    if let Some((name, _)) = candidates.best
+        && reading.is_exhausted(now)
+    {
+        return Decision::Switch { to: name.to_owned(), is_gamble: false };
+    }
+    let openings = ledger.profiles.values().filter_map(|known| known.hot_until(options, now));
+    Decision::Capped { until: openings.min().unwrap_or(now) }
 }
 
 impl Ledger {
     /// Notes a change of login, whoever made it.
     pub fn arrive(&mut self, name: &str, now: Millis) {
         self.previous = self.active.replace(name.to_owned());
-        (self.quiet_until, self.is_chosen_hot) = (now + QUIET, false);
-        self.stamp = Stamp { at_ms: now, ..Stamp::default() };
+        self.quiet_until = now + QUIET;
+        self.is_chosen_hot = false;
+        self.stamp = Stamp::switch(now);
+    }
+
+    /// Forgets the profiles that are gone or expired, and notes a switch that the person has made.
+    fn catch_up(&mut self, logins: &Logins, options: &Options, now: Millis) {
+        self.profiles.retain(|name, reading| {
+            logins.profiles.contains(name) && (-CLOCK_SLACK..EXPIRY).contains(&(now - reading.ts))
+        });
+        if self.active.as_ref().is_some_and(|known| *known != logins.active) {
+            // The switch may have happened hours before anyone looked.
+            let is_dated = self.probed_at < logins.changed_at && logins.changed_at < now;
+            self.arrive(&logins.active, if is_dated { logins.changed_at } else { now });
+            let known = self.profiles.get(&logins.active);
+            self.is_chosen_hot = known.is_some_and(|reading| reading.is_hot(options, now));
+        }
+        self.active = Some(logins.active.clone());
+        self.probed_at = now;
+    }
+
+    /// Takes in a reading of the active profile.
+    fn record(&mut self, reading: Reading, active: &str, options: &Options, now: Millis) {
+        let is_hot = reading.is_hot(options, now);
+        // Even an old hot reading is kept, or the profile would look unmeasured once it is left.
+        if is_hot || reading.is_fresh(now) {
+            let known = self.profiles.entry(active.to_owned()).or_default();
+            *known = reading.merged_over(*known);
+        }
+        if !is_hot {
+            self.is_chosen_hot = false;
+        }
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -6,7 +8,7 @@ use super::*;
 const NOW: Millis = 1_800_000_000_000;
 const HOUR: Millis = 60 * MINUTE;
 
-/// `hours` tells profiles apart, as real reset times do.
+/// The 5-hour window resets after `hours`, which tells profiles apart as real reset times do.
 fn reading(five_hour: f64, seven_day: f64, hours: Millis) -> Reading {
     let window = |used_percentage, left| {
         Some(Window { used_percentage, resets_at: (NOW + left * HOUR) / 1_000 })
@@ -24,12 +26,14 @@ struct Scene {
     logins: Logins,
 }
 
+/// Profile `a` is active with these percentages used, and `others` are the readings of `b` and `c`.
 fn scene((five_hour, seven_day): (f64, f64), others: [Option<Reading>; 2]) -> Scene {
-    let profiles = ["b", "c"]
-        .into_iter()
-        .zip(others)
-        .filter_map(|(name, known)| Some((name.to_owned(), known?)))
-        .collect();
+    let mut profiles = BTreeMap::new();
+    for (name, known) in ["b", "c"].into_iter().zip(others) {
+        if let Some(known) = known {
+            profiles.insert(name.to_owned(), known);
+        }
+    }
     let logins = Logins {
         profiles: ["a", "b", "c"].map(String::from).into(),
         active: "a".into(),
@@ -53,9 +57,8 @@ impl Scene {
             Decision::Stay(reason) => reason.into(),
             Decision::Cooling { until } => format!("cooling for {} min", (until - NOW) / MINUTE),
             Decision::Capped { until } => format!("capped for {} h", (until - NOW) / HOUR),
-            Decision::Switch { to, is_gamble } => {
-                format!("{} {to}", if is_gamble { "try" } else { "use" })
-            }
+            Decision::Switch { to, is_gamble: true } => format!("try {to}"),
+            Decision::Switch { to, is_gamble: false } => format!("use {to}"),
         }
     }
 }
@@ -104,21 +107,13 @@ fn each_rail_stops_a_switch() {
         (|scene| scene.logins.changed_at = NOW + 1, "spans"),
         (|scene| scene.ledger.active = Some("b".into()), "spans"),
         (|scene| scene.ledger.stamp.at_ms = NOW - 14 * MINUTE, "cooldown"),
-        (
-            |scene| scene.ledger.stamp = Stamp { at_ms: NOW - MINUTE, failed: true, stayed: false },
-            "cooldown",
-        ),
-        (
-            |scene| {
-                scene.ledger.stamp = Stamp { at_ms: NOW - 3 * MINUTE, failed: true, stayed: false }
-            },
-            "use b",
-        ),
+        (|scene| scene.ledger.stamp = Stamp::failure(NOW - MINUTE), "cooldown"),
+        (|scene| scene.ledger.stamp = Stamp::failure(NOW - 3 * MINUTE), "use b"),
         (|scene| scene.ledger.is_chosen_hot = true, "you chose"),
         (
             |scene| {
-                (scene.ledger.previous, _) =
-                    (Some("c".into()), scene.ledger.profiles.insert("c".into(), scene.seen.reading))
+                scene.ledger.previous = Some("c".into());
+                scene.ledger.profiles.insert("c".into(), scene.seen.reading);
             },
             "former login's",
         ),
@@ -137,11 +132,14 @@ fn only_a_fresh_reading_is_recorded_and_staying_costs_no_cooldown() {
     stale.seen.reading.ts -= 6 * MINUTE;
     assert!(stale.run().1.profiles.is_empty());
     let (_, ledger) = scene((10.0, 96.0), [None, None]).run();
-    assert_eq!((ledger.profiles["a"], ledger.stamp), (reading(10.0, 96.0, 3), Stamp::default()));
+    assert_eq!(ledger.profiles["a"], reading(10.0, 96.0, 3));
+    assert_eq!(ledger.stamp, Stamp::default());
     let looks = |percent, later| {
         deserves_a_look(&reading(percent, 0.0, 3), &ledger, &Options::default(), NOW + later)
     };
-    assert_eq!([looks(50.0, MINUTE), looks(50.0, 2 * MINUTE), looks(96.0, 0)], [false, true, true]);
+    assert!(!looks(50.0, MINUTE));
+    assert!(looks(50.0, 2 * MINUTE));
+    assert!(looks(96.0, 0));
 }
 
 #[test]
@@ -149,75 +147,100 @@ fn waits_run_from_the_switch_and_readings_are_matched_to_their_login() {
     let healthy = || [Some(reading(0.0, 0.0, 1)), None];
     for (minutes_ago, expected) in [(120, "use b"), (5, "cooling for 10 min")] {
         let mut late = scene((100.0, 10.0), healthy());
-        (late.ledger.active, late.logins.changed_at) =
-            (Some("b".into()), NOW - minutes_ago * MINUTE);
+        late.ledger.active = Some("b".into());
+        late.logins.changed_at = NOW - minutes_ago * MINUTE;
         assert_eq!(late.outcome(), expected);
     }
 
     let mut idle = scene((96.0, 10.0), healthy());
-    idle.ledger
-        .profiles
-        .extend([("a".into(), reading(5.0, 5.0, 2)), ("c".into(), idle.seen.reading)]);
+    idle.ledger.profiles.insert("a".into(), reading(5.0, 5.0, 2));
+    idle.ledger.profiles.insert("c".into(), idle.seen.reading);
     assert!(idle.outcome().contains("former login's"));
 
     let only_five_hour = |percent| Reading { seven_day: None, ..reading(percent, 0.0, 1) };
-    let mut partial = scene((96.0, 0.0), [94.0, 5.0].map(|percent| Some(only_five_hour(percent))));
+    let mut partial = scene((96.0, 0.0), [Some(only_five_hour(94.0)), Some(only_five_hour(5.0))]);
     partial.seen.reading.seven_day = None;
     assert_eq!(partial.outcome(), "use c");
 }
 
-/// Four accounts and three sessions for four weeks. An idle session repeats its last figures.
+/// The true state of a simulated account.
+#[derive(Clone, Copy)]
+struct Account {
+    five_hour: Window,
+    seven_day: Window,
+    /// When the windows that were hot as the account was left will have reset.
+    left_hot_until: Millis,
+}
+
+impl Account {
+    fn unused() -> Self {
+        let window = Window { used_percentage: 0.0, resets_at: 0 };
+        Self { five_hour: window, seven_day: window, left_hot_until: 0 }
+    }
+
+    /// `cost` is in percent of the 5-hour window.
+    fn spend(&mut self, cost: f64, now: Millis) {
+        let charge = |window: &mut Window, length: Millis, cost: f64| {
+            if window.resets_at * 1_000 <= now {
+                *window = Window { used_percentage: 0.0, resets_at: (now + length) / 1_000 };
+            }
+            window.used_percentage = (window.used_percentage + cost).min(EXHAUSTED);
+        };
+        charge(&mut self.five_hour, 5 * HOUR, cost);
+        charge(&mut self.seven_day, 7 * 24 * HOUR, cost * 0.06);
+    }
+
+    fn is_hot(&self, now: Millis) -> bool {
+        self.five_hour.used(now) >= 95.0 || self.seven_day.used(now) >= 95.0
+    }
+}
+
+/// Three sessions share four accounts for four weeks. An idle session repeats its last figures.
+/// Returns the number of switches.
+fn simulate(seed: u8) -> usize {
+    let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
+    let options = Options::default();
+    let mut accounts = [Account::unused(); 4];
+    let mut sessions = [Reading::default(); 3];
+    let mut ledger = Ledger::default();
+    let mut logins = Logins {
+        profiles: (0..accounts.len()).map(|index| index.to_string()).collect(),
+        active: "0".into(),
+        ..Logins::default()
+    };
+    let mut switches = 0;
+    for now in (0..28 * 24 * 60).map(|minute| NOW + minute * MINUTE) {
+        let account = &mut accounts[logins.active.parse::<usize>().unwrap()];
+        let session = &mut sessions[random.random_range(0..3)];
+        if random.random_bool(0.5) {
+            account.spend(random.random_range(0.0..3.0), now);
+            session.five_hour = Some(account.five_hour);
+            session.seven_day = Some(account.seven_day);
+        }
+        let seen = Observation { reading: Reading { ts: now, ..*session }, account: None };
+        let (decision, learnt) = decide(&seen, ledger, &logins, &options, now);
+        ledger = learnt;
+        let Decision::Switch { to, .. } = decision else { continue };
+
+        assert!(account.is_hot(now), "seed {seed} left a healthy account");
+        let hot = seen.reading.windows().filter(|window| window.used(now) >= 95.0);
+        account.left_hot_until = hot.map(|window| window.resets_at * 1_000).max().unwrap();
+        let next = &accounts[to.parse::<usize>().unwrap()];
+        assert!(next.left_hot_until <= now, "seed {seed} landed on a known cap");
+        assert!(now - logins.changed_at >= 15 * MINUTE, "seed {seed} switched in the cooldown");
+
+        ledger.arrive(&to, now);
+        logins.active = to;
+        logins.changed_at = now;
+        switches += 1;
+    }
+    switches
+}
+
 #[test]
 fn weeks_of_work_never_ping_pong_or_land_on_a_known_cap() {
     for seed in 0..20 {
-        let (mut random, options) =
-            (TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]), Options::default());
-        let mut logins = Logins {
-            profiles: (0..4).map(|index| index.to_string()).collect(),
-            active: "0".into(),
-            ..Logins::default()
-        };
-        let mut accounts = [[Window { used_percentage: 0.0, resets_at: 0 }; 2]; 4];
-        let (mut ledger, mut sessions, mut left_hot_until) =
-            (Ledger::default(), [Reading::default(); 3], [0; 4]);
-        let (mut switches, mut last_switch) = (0, 0);
-        for now in (0..28 * 24 * 60).map(|minute| NOW + minute * MINUTE) {
-            let (active, session) =
-                (logins.active.parse::<usize>().unwrap(), &mut sessions[random.random_range(0..3)]);
-            if random.random_bool(0.5) {
-                let cost = random.random_range(0.0..3.0);
-                for (window, (hours, share)) in
-                    accounts[active].iter_mut().zip([(5, 1.0), (168, 0.06)])
-                {
-                    if window.resets_at * 1_000 <= now {
-                        *window = Window {
-                            used_percentage: 0.0,
-                            resets_at: (now + hours * HOUR) / 1_000,
-                        };
-                    }
-                    window.used_percentage = (window.used_percentage + cost * share).min(EXHAUSTED);
-                }
-                [session.five_hour, session.seven_day] = accounts[active].map(Some);
-            }
-            let seen = Observation { reading: Reading { ts: now, ..*session }, account: None };
-            let decision;
-            (decision, ledger) = decide(&seen, ledger, &logins, &options, now);
-            let Decision::Switch { to, .. } = decision else { continue };
-            let hot = seen.reading.windows().filter(|window| window.used(now) >= 95.0);
-            left_hot_until[active] = hot.map(|window| window.resets_at * 1_000).max().unwrap();
-            assert!(
-                accounts[active].iter().any(|window| window.used(now) >= 95.0),
-                "seed {seed} left a healthy account"
-            );
-            assert!(
-                left_hot_until[to.parse::<usize>().unwrap()] <= now
-                    && now - last_switch >= 15 * MINUTE,
-                "seed {seed}"
-            );
-            ledger.arrive(&to, now);
-            (logins.active, logins.changed_at, last_switch, switches) =
-                (to, now, now, switches + 1);
-        }
+        let switches = simulate(seed);
         assert!(switches > 50, "seed {seed}: {switches}");
     }
 }
