@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use base::{Machine, file};
 use serde::Deserialize;
 
 use crate::answer::JsonAnswer;
 
-/// In the order in which they are suggested.
+/// The name and the TOML of each built-in adapter, in the order in which they are suggested.
 const BUILT_IN: [(&str, &str); 11] = [
     ("codex", include_str!("../adapters/codex.toml")),
     ("copilot", include_str!("../adapters/copilot.toml")),
@@ -25,10 +25,14 @@ const BUILT_IN: [(&str, &str); 11] = [
     ("claude", include_str!("../adapters/claude.toml")),
 ];
 
-/// Gives a `NAME.sh` the variables and the `_run` function that it expects.
-const DROP_IN_SHELL: &str = r#"dir=$3 mode=$4 model=$5 prompt=$(cat "$6"); _run() ( "$@" ); _agent=$2; . "$1"; "run_$_agent""#;
-const FILE_LIMIT: u64 = 1 << 20;
+/// A script that gives a `NAME.sh` the variables and the `_run` function that it expects.
+const DROP_IN_SHELL: &str = concat!(
+    r#"dir=$3 mode=$4 model=$5 prompt=$(cat "$6"); _run() ( "$@" ); "#,
+    r#"_agent=$2; . "$1"; "run_$_agent""#
+);
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
+/// How to call one CLI. Its command line is `args`, the mode's `args`, `model`, and then `prompt`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Adapter {
@@ -37,11 +41,13 @@ pub struct Adapter {
     pub program: String,
     #[serde(default)]
     pub args: Vec<String>,
-    /// Without it, a read-only job runs in a copy.
+    /// What makes the agent read-only. Without it, a read-only job runs in a copy.
     pub ro: Option<Access>,
-    /// Without it, the agent cannot write.
+    /// What lets the agent write. Without it, the agent cannot write.
     pub rw: Option<Access>,
+    /// The arguments that choose a model, if the agent has any.
     pub model: Option<Vec<String>>,
+    /// The arguments that pass the prompt. Unless some argument does, the prompt goes to stdin.
     #[serde(default)]
     pub prompt: Vec<String>,
     pub needs_prompt: Option<bool>,
@@ -49,15 +55,17 @@ pub struct Adapter {
     #[serde(default)]
     pub keys: Vec<String>,
     pub status: Option<Status>,
-    /// Without it, the answer is all of stdout.
+    /// Where the answer is in the agent's JSON. Without it, the answer is all of stdout.
     pub answer: Option<JsonAnswer>,
 }
 
+/// What one mode adds to the command.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Access {
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
+    /// Whether a read-only job runs in a copy all the same.
     pub copy: bool,
 }
 
@@ -66,29 +74,27 @@ pub struct Access {
 #[serde(deny_unknown_fields)]
 pub struct Status {
     pub args: Vec<String>,
-    /// What it prints instead of failing.
+    /// The words that mean that nobody is signed in, for a command that succeeds either way.
     pub signed_out: Option<String>,
 }
 
 impl Adapter {
+    /// Loads the user's `NAME.toml`, or else their `NAME.sh`, or else the built-in adapter.
     pub fn load(machine: &Machine, name: &str) -> Result<Self> {
-        let own = |ending| {
-            Some(user_dir(machine).join(format!("{name}.{ending}")))
-                .filter(|file| is_name(name) && file.exists())
+        if let Some(path) = user_file(machine, name, "toml") {
+            return Self::read(&path).with_context(|| format!("cannot read {}", path.display()));
+        }
+        if let Some(path) = user_file(machine, name, "sh") {
+            return Ok(Self::drop_in(name, &path));
+        }
+        let Some(text) = built_in(name) else {
+            bail!("there is no agent named {name:?}; choose from {}", names(machine).join(", "));
         };
-        if let Some(file) = own("toml") {
-            let parse =
-                || Ok::<_, anyhow::Error>(toml::from_str(&file::read_text(&file, FILE_LIMIT)?)?);
-            return parse().with_context(|| format!("cannot read {}", file.display()));
-        }
-        if let Some(file) = own("sh") {
-            return Ok(Self::drop_in(name, &file));
-        }
-        let built_in = BUILT_IN.iter().find(|(known, _)| *known == name);
-        let (_, file) = built_in.with_context(|| {
-            format!("there is no agent named {name:?}; choose from {}", names(machine).join(", "))
-        })?;
-        Ok(toml::from_str(file)?)
+        Ok(toml::from_str(text)?)
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        Ok(toml::from_str(&file::read_text(path, MAX_FILE_BYTES)?)?)
     }
 
     fn drop_in(name: &str, file: &Path) -> Self {
@@ -121,7 +127,8 @@ impl Adapter {
         self.ro.as_ref().is_none_or(|access| access.copy)
     }
 
-    /// The variable for its API key, and the key from the environment or else from the key file.
+    /// Returns the variable for the agent's API key, and the key itself, from the environment or
+    /// else from the key file.
     pub fn key(&self, machine: &Machine) -> Result<Option<(String, String)>> {
         let Some(variable) = self.keys.first() else { return Ok(None) };
         if let Some(key) = self.keys.iter().find_map(|name| machine.variable(name)) {
@@ -139,6 +146,11 @@ impl Adapter {
     }
 }
 
+fn built_in(name: &str) -> Option<&'static str> {
+    let (_, text) = BUILT_IN.iter().find(|(known, _)| *known == name)?;
+    Some(text)
+}
+
 fn user_dir(machine: &Machine) -> PathBuf {
     let dir = machine
         .path_variable("AGENTCALL_AGENTS_D")
@@ -146,35 +158,51 @@ fn user_dir(machine: &Machine) -> PathBuf {
     base::path::resolve(&dir)
 }
 
+/// Returns `None` if the user has no such file.
+fn user_file(machine: &Machine, name: &str, extension: &str) -> Option<PathBuf> {
+    if !is_name(name) {
+        return None;
+    }
+    let path = user_dir(machine).join(format!("{name}.{extension}"));
+    if path.exists() { Some(path) } else { None }
+}
+
 fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| c != '-')
+    !name.is_empty()
+        && !name.starts_with('-')
         && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-'))
 }
 
+/// Returns the names of the built-in agents, and then those that the user has added.
 pub fn names(machine: &Machine) -> Vec<String> {
     let mut names: Vec<_> = BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).collect();
-    let name_of = |file: fs::DirEntry| {
-        let file = file.file_name().into_string().ok()?;
-        let name = file.strip_suffix(".toml").or(file.strip_suffix(".sh"))?.to_owned();
-        (is_name(&name) && !names.contains(&name)).then_some(name)
-    };
-    let own: BTreeSet<_> = fs::read_dir(user_dir(machine))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(name_of)
-        .collect();
-    names.extend(own);
+    let Ok(entries) = fs::read_dir(user_dir(machine)) else { return names };
+    let mut added = BTreeSet::new();
+    for entry in entries.flatten() {
+        let Ok(file) = entry.file_name().into_string() else { continue };
+        if let Some((name, "toml" | "sh")) = file.rsplit_once('.')
+            && is_name(name)
+            && built_in(name).is_none()
+        {
+            added.insert(name.to_owned());
+        }
+    }
+    names.extend(added);
     names
 }
 
-/// The first installed agent that can write. claude spends the same limits, so it must be asked for.
+/// Returns the name of an installed agent that can write, trying `preferred` first.
+///
+/// `claude` spends the same limits as the caller, so it is returned only when it is preferred.
 pub fn installed_builder(machine: &Machine, preferred: &str) -> Option<String> {
-    let others = names(machine).into_iter().filter(|name| name != "claude");
-    [preferred.to_owned()].into_iter().chain(others).find(|name| {
-        Adapter::load(machine, name)
-            .is_ok_and(|adapter| adapter.rw.is_some() && adapter.find_program(machine).is_some())
-    })
+    let can_build = |name: &str| {
+        let Ok(adapter) = Adapter::load(machine, name) else { return false };
+        adapter.rw.is_some() && adapter.find_program(machine).is_some()
+    };
+    if can_build(preferred) {
+        return Some(preferred.to_owned());
+    }
+    names(machine).into_iter().find(|name| name != "claude" && can_build(name))
 }
 
 /// Starts a user's file, as a copy of the built-in one if there is one.
@@ -184,8 +212,7 @@ pub fn create(machine: &Machine, name: &str) -> Result<PathBuf> {
     for taken in [&file, &file.with_extension("sh")] {
         ensure!(taken.symlink_metadata().is_err(), "{} already exists", taken.display());
     }
-    let built_in = BUILT_IN.iter().find(|(known, _)| *known == name);
-    let template = built_in.map_or(include_str!("new_adapter.toml"), |(_, file)| file);
+    let template = built_in(name).unwrap_or(include_str!("new_adapter.toml"));
     fs::create_dir_all(user_dir(machine))?;
     fs::write(&file, template.replace("@NAME@", name))?;
     Ok(file)

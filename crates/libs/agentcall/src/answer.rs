@@ -8,58 +8,69 @@ use serde_json::Value;
 
 use crate::template::fill;
 
-/// For each JSON pointer, the values that it may have. A missing value is "".
+/// The values that each JSON pointer may have. A missing value counts as "".
 type Condition = BTreeMap<String, Vec<String>>;
 
+/// Where the answer and the errors are among the JSON records that a CLI prints.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct JsonAnswer {
     parts: Vec<Part>,
-    /// Otherwise only the last part is the answer.
+    /// Whether the answer is all the parts that are found, rather than only the last.
     keep_all: bool,
-    /// Some record meets this if the job ran to its end.
+    /// A condition that some record meets if the job ran to its end.
     finished: Condition,
+    /// The JSON pointers at which a record may hold the cause of a failure.
     errors: Vec<String>,
 }
 
+/// A kind of record that holds some of the answer.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Part {
     #[serde(default)]
     when: Condition,
+    /// A template whose placeholders are JSON pointers into the record.
     text: String,
 }
 
 impl JsonAnswer {
-    /// Nothing if the job did not finish.
+    /// Returns `None` if the job did not finish.
     pub fn text(&self, stdout: &str) -> Option<String> {
         let records = records(stdout);
-        records.iter().find(|record| meets(record, &self.finished))?;
-        let text_of = |record: &Value| {
-            let part = self.parts.iter().find(|part| meets(record, &part.when))?;
-            Some(fill(&part.text, |pointer| {
-                pointer.starts_with('/').then(|| field(record, pointer))
-            }))
-        };
-        let mut parts = records.iter().filter_map(text_of);
-        Some(if self.keep_all {
-            parts.collect::<Vec<_>>().join("\n")
+        if !records.iter().any(|record| meets(record, &self.finished)) {
+            return None;
+        }
+        let mut parts = records.iter().filter_map(|record| self.part_in(record));
+        if self.keep_all {
+            Some(parts.collect::<Vec<_>>().join("\n"))
         } else {
-            parts.next_back().unwrap_or_default()
-        })
+            Some(parts.next_back().unwrap_or_default())
+        }
     }
 
+    fn part_in(&self, record: &Value) -> Option<String> {
+        let part = self.parts.iter().find(|part| meets(record, &part.when))?;
+        let value_of =
+            |name: &str| if name.starts_with('/') { Some(field(record, name)) } else { None };
+        Some(fill(&part.text, value_of))
+    }
+
+    /// Returns the last error that the CLI reported.
     pub fn error(&self, stdout: &str) -> Option<String> {
-        let records = records(stdout);
-        let mut fields = records
-            .iter()
-            .rev()
-            .flat_map(|record| self.errors.iter().map(|pointer| field(record, pointer)));
-        fields.find(|text| !text.is_empty())
+        for record in records(stdout).iter().rev() {
+            for pointer in &self.errors {
+                let text = field(record, pointer);
+                if !text.is_empty() {
+                    return Some(text);
+                }
+            }
+        }
+        None
     }
 }
 
-/// One JSON value, or one on each line.
+/// Parses output that is one JSON value, or one on each line.
 fn records(stdout: &str) -> Vec<Value> {
     match serde_json::from_str(stdout) {
         Ok(Value::Array(records)) => records,

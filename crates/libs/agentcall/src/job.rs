@@ -4,21 +4,22 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
-use base::{Machine, text};
+use anyhow::{Context, Result, bail};
+use base::Machine;
 use protected::List;
 use serde::Serialize;
 
 use crate::adapter::{Access, Adapter};
+use crate::paths::{repoint, with_real_paths};
 use crate::pushes;
+use crate::report::{FAILURE_EXIT, Report, TIMEOUT_EXIT, last_words};
 use crate::scratch::Scratch;
 use crate::supervise::{self, Ending, Finished};
 use crate::template::fill;
 use crate::workspace::{self, Copy, Worktree};
 
-/// Linux refuses a longer argument.
-const ARGUMENT_LIMIT: usize = 120 << 10;
-const TIMEOUT_EXIT: u8 = 124;
+/// Linux refuses an argument that is much longer than this.
+const MAX_ARGUMENT_BYTES: usize = 120 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -41,66 +42,57 @@ pub struct Job<'a> {
     pub timeout: Duration,
 }
 
-#[derive(Debug, Default, Serialize)]
-pub struct Report {
-    pub agent: String,
-    pub ok: bool,
-    pub answer: Option<String>,
-    pub error: Option<String>,
-    pub exit_code: u8,
-    pub duration_ms: u128,
-    pub worktree: Option<Worktree>,
-}
-
-impl Report {
-    pub fn failure(agent: &str, exit_code: u8, cause: String) -> Self {
-        Self { agent: agent.to_owned(), exit_code, error: Some(cause), ..Self::default() }
-    }
-
-    fn cancelled(agent: &str, signal: u8) -> Self {
-        Self::failure(agent, 128 + signal, format!("{agent} was cancelled"))
-    }
-}
-
 impl Job<'_> {
     /// Fails if the agent cannot do what is asked of it.
     pub fn check(&self) -> Result<()> {
-        let (name, adapter) = (self.name, &self.adapter);
-        ensure!(self.mode == Mode::Ro || adapter.rw.is_some(), "{name} cannot write: use -m ro");
-        ensure!(
-            self.model.is_none() || adapter.model.is_some(),
-            "{name} has no way to choose a model: leave out -M"
-        );
-        ensure!(
-            !self.prompt.trim().is_empty() || !self.needs_prompt(),
-            "give a prompt, as an argument or on stdin"
-        );
-        ensure!(
-            self.prompt.len() <= ARGUMENT_LIMIT || !self.uses("{prompt}"),
-            "{name} takes its prompt as an argument, so at most {} KiB",
-            ARGUMENT_LIMIT >> 10
-        );
+        let name = self.name;
+        if self.mode == Mode::Rw && self.adapter.rw.is_none() {
+            bail!("{name} cannot write: use -m ro");
+        }
+        if self.model.is_some() && self.adapter.model.is_none() {
+            bail!("{name} has no way to choose a model: leave out -M");
+        }
+        if self.needs_prompt() && self.prompt.trim().is_empty() {
+            bail!("give a prompt, as an argument or on stdin");
+        }
+        if self.prompt.len() > MAX_ARGUMENT_BYTES && self.uses("{prompt}") {
+            let limit = MAX_ARGUMENT_BYTES >> 10;
+            bail!("{name} takes its prompt as an argument, so at most {limit} KiB");
+        }
         Ok(())
     }
 
     pub fn needs_prompt(&self) -> bool {
-        self.adapter.needs_prompt != Some(false)
+        self.adapter.needs_prompt.unwrap_or(true)
     }
 
     fn access(&self) -> Option<&Access> {
-        if self.mode == Mode::Ro { self.adapter.ro.as_ref() } else { self.adapter.rw.as_ref() }
+        match self.mode {
+            Mode::Ro => self.adapter.ro.as_ref(),
+            Mode::Rw => self.adapter.rw.as_ref(),
+        }
     }
 
-    fn templates(&self) -> impl Iterator<Item = &String> {
-        let model = self.model.and(self.adapter.model.as_ref()).into_iter().flatten();
-        let access = self.access().into_iter().flat_map(|access| &access.args);
-        self.adapter.args.iter().chain(access).chain(model).chain(&self.adapter.prompt)
+    /// Returns the agent's arguments, with their placeholders not yet filled.
+    fn templates(&self) -> Vec<&String> {
+        let mut templates: Vec<_> = self.adapter.args.iter().collect();
+        if let Some(access) = self.access() {
+            templates.extend(&access.args);
+        }
+        if self.model.is_some()
+            && let Some(model_args) = &self.adapter.model
+        {
+            templates.extend(model_args);
+        }
+        templates.extend(&self.adapter.prompt);
+        templates
     }
 
     fn uses(&self, placeholder: &str) -> bool {
-        self.templates().any(|template| template.contains(placeholder))
+        self.templates().iter().any(|template| template.contains(placeholder))
     }
 
+    /// Returns the revision that a reviewing agent compares with.
     fn base(&self) -> &str {
         self.machine.variable("CR_BASE").unwrap_or("main")
     }
@@ -112,190 +104,175 @@ impl Job<'_> {
             "model" => Some(self.model.unwrap_or_default().to_owned()),
             "base" => Some(self.base().to_owned()),
             // The space keeps a prompt from being read as a flag.
-            "prompt" => Some(format!("{}{prompt}", if prompt.starts_with('-') { " " } else { "" })),
+            "prompt" if prompt.starts_with('-') => Some(format!(" {prompt}")),
+            "prompt" => Some(prompt.to_owned()),
             "prompt_file" => Some(prompt_file.display().to_string()),
             _ => None,
         };
-        self.templates().map(|template| fill(template, value_of)).collect()
+        self.templates().iter().map(|template| fill(template, value_of)).collect()
     }
 
+    /// Returns the command as a shell would take it.
     pub fn command_line(&self) -> String {
-        let variables = self
-            .access()
-            .into_iter()
-            .flat_map(|access| &access.env)
-            .map(|(name, value)| format!("{name}={}", shell::quote(value)));
-        let arguments = self.arguments(&self.dir, &self.prompt, "PROMPT_FILE".as_ref());
-        let words =
-            [&self.adapter.program].into_iter().chain(&arguments).map(|word| shell::quote(word));
-        variables.chain(words).collect::<Vec<_>>().join(" ")
+        let mut words = Vec::new();
+        if let Some(access) = self.access() {
+            for (name, value) in &access.env {
+                words.push(format!("{name}={}", shell::quote(value)));
+            }
+        }
+        words.push(shell::quote(&self.adapter.program));
+        for argument in self.arguments(&self.dir, &self.prompt, "PROMPT_FILE".as_ref()) {
+            words.push(shell::quote(&argument));
+        }
+        words.join(" ")
     }
 
     pub fn run(&self) -> Report {
         let start = Instant::now();
-        let report =
-            self.run_in_its_place().unwrap_or_else(|error| match supervise::cancelling_signal() {
+        let mut report = match self.try_run() {
+            Ok(report) => report,
+            Err(error) => match supervise::cancelling_signal() {
                 Some(signal) => Report::cancelled(self.name, signal),
-                None => Report::failure(self.name, 1, format!("{error:#}")),
-            });
-        Report { duration_ms: start.elapsed().as_millis(), ..report }
+                None => self.failure(&error),
+            },
+        };
+        report.duration_ms = start.elapsed().as_millis();
+        report
     }
 
-    fn run_in_its_place(&self) -> Result<Report> {
-        let (name, dir) = (self.name, &self.dir);
+    fn failure(&self, error: &anyhow::Error) -> Report {
+        Report::failure(self.name, FAILURE_EXIT, format!("{error:#}"))
+    }
+
+    fn try_run(&self) -> Result<Report> {
         if self.mode == Mode::Rw {
-            let list = List::of_repo_guard(self.machine);
-            if let Some(entry) = list
-                .entry_for(dir, self.machine)
-                .context("cannot tell whether the folder is protected")?
-            {
-                bail!(
-                    "{} is protected, so no other agent may write in it: use -m ro",
-                    entry.name()
-                );
-            }
+            self.check_unprotected()?;
         }
-        let program = self
-            .adapter
-            .find_program(self.machine)
-            .with_context(|| format!("{} is not installed", self.adapter.program))?;
+        let Some(program) = self.adapter.find_program(self.machine) else {
+            bail!("{} is not installed", self.adapter.program);
+        };
         if self.uses("{base}") {
-            // A review against a missing base looks clean.
-            workspace::git(dir, &["rev-parse", "--verify", "--end-of-options", self.base()])
+            // A review against a missing base would look clean.
+            workspace::git(&self.dir, &["rev-parse", "--verify", "--end-of-options", self.base()])
                 .with_context(|| format!("there is no base {:?}: set CR_BASE", self.base()))?;
         }
         if self.in_worktree {
-            let worktree = Worktree::add(self.machine, dir).context("cannot make a worktree")?;
-            let report = self.run_moved(&program, &worktree.original, &worktree.path);
-            let place = format!("the work is in {}", worktree.path.display());
-            let worktree = worktree.finish().context(place)?;
-            Ok(Report {
-                worktree,
-                ..report.unwrap_or_else(|error| Report::failure(name, 1, format!("{error:#}")))
-            })
+            self.run_in_worktree(&program)
         } else if self.mode == Mode::Ro && self.adapter.reads_in_a_copy() {
-            let copy = Copy::of(dir).with_context(|| {
-                format!("{name} reads in a copy, and {} cannot be copied", dir.display())
-            })?;
-            let mut report = self.run_moved(&program, &copy.original, &copy.top)?;
-            report.answer = report.answer.map(|answer| repoint(&answer, &copy.top, &copy.original));
-            Ok(report)
+            self.run_in_copy(&program)
         } else {
-            self.run_moved(&program, dir, dir)
+            self.run_moved(&program, &self.dir, &self.dir)
         }
+    }
+
+    fn check_unprotected(&self) -> Result<()> {
+        let list = List::of_repo_guard(self.machine);
+        let entry = list
+            .entry_for(&self.dir, self.machine)
+            .context("cannot tell whether the folder is protected")?;
+        if let Some(entry) = entry {
+            bail!("{} is protected, so no other agent may write in it: use -m ro", entry.name());
+        }
+        Ok(())
+    }
+
+    fn run_in_worktree(&self, program: &Path) -> Result<Report> {
+        let worktree = Worktree::add(self.machine, &self.dir).context("cannot make a worktree")?;
+        // A job that fails may still have left work, so the worktree is reported either way.
+        let mut report = self
+            .run_moved(program, &worktree.original, &worktree.path)
+            .unwrap_or_else(|error| self.failure(&error));
+        let place = format!("the work is in {}", worktree.path.display());
+        report.worktree = worktree.finish().context(place)?;
+        Ok(report)
+    }
+
+    fn run_in_copy(&self, program: &Path) -> Result<Report> {
+        let copy = Copy::of(&self.dir).with_context(|| {
+            format!("{} reads in a copy, and {} cannot be copied", self.name, self.dir.display())
+        })?;
+        let mut report = self.run_moved(program, &copy.original, &copy.top)?;
+        report.answer = report.answer.map(|answer| repoint(&answer, &copy.top, &copy.original));
+        Ok(report)
     }
 
     /// Runs with `to` standing in for `from`, in the prompt's paths too.
     fn run_moved(&self, program: &Path, from: &Path, to: &Path) -> Result<Report> {
+        // Collecting the components drops the slash that joining an empty path leaves at the end.
         let dir: PathBuf = to.join(self.dir.strip_prefix(from)?).components().collect();
         let prompt = if from == to {
             self.prompt.clone()
         } else {
-            repoint(&self.with_real_paths(from), from, to)
+            repoint(&with_real_paths(&self.prompt, from, self.machine), from, to)
         };
-        let in_file = self.uses("{prompt_file}");
-        let scratch = if in_file { Some(Scratch::new()?) } else { None };
+        let is_in_file = self.uses("{prompt_file}");
+        let scratch = if is_in_file { Some(Scratch::new()?) } else { None };
         let prompt_file = match &scratch {
             Some(scratch) => scratch.write("prompt", &prompt)?,
             None => PathBuf::new(),
         };
 
+        let mut command = self.command_in(program, &dir)?;
+        command.args(self.arguments(&dir, &prompt, &prompt_file));
+        let input = if is_in_file || self.uses("{prompt}") { "" } else { &prompt };
+        let finished = supervise::run(&mut command, input, self.timeout)?;
+        Ok(self.report_on(&finished))
+    }
+
+    /// Returns the command with its folder and environment, but no arguments.
+    fn command_in(&self, program: &Path, dir: &Path) -> Result<Command> {
         let mut command = Command::new(program);
-        command
-            .args(self.arguments(&dir, &prompt, &prompt_file))
-            .current_dir(&dir)
-            .env("PWD", &dir);
-        command.envs(self.access().into_iter().flat_map(|access| &access.env));
-        command
-            .envs(self.adapter.key(self.machine)?)
-            .envs([pushes::turned_off(self.machine, &dir)]);
-        let input = if in_file || self.uses("{prompt}") { "" } else { &prompt };
-        Ok(self.judge(&supervise::run(&mut command, input, self.timeout)?))
+        command.current_dir(dir).env("PWD", dir);
+        if let Some(access) = self.access() {
+            command.envs(&access.env);
+        }
+        if let Some((variable, key)) = self.adapter.key(self.machine)? {
+            command.env(variable, key);
+        }
+        command.env(pushes::VARIABLE, pushes::turned_off(self.machine, dir));
+        Ok(command)
     }
 
-    /// The prompt, with each path into `top` spelt without a symlink or a `~`.
-    fn with_real_paths(&self, top: &Path) -> String {
-        let ends_path = |c: char| c.is_whitespace() || "\"'`()<>,=".contains(c);
-        let respell = |piece: &str| {
-            let word = piece.trim_end_matches(ends_path).trim_end_matches(['.', ':', '?']);
-            let real = (word.starts_with('/') || word.starts_with("~/"))
-                .then(|| base::path::resolve(&self.machine.expand_home(word.as_ref())));
-            real.filter(|real| real.starts_with(top)).map_or_else(
-                || piece.to_owned(),
-                |real| format!("{}{}", real.display(), &piece[word.len()..]),
-            )
+    fn report_on(&self, finished: &Finished) -> Report {
+        let failure = |exit_code, what: &str| {
+            let cause = match self.complaint(finished) {
+                Some(complaint) => format!("{} {what}: {complaint}", self.name),
+                None => format!("{} {what}", self.name),
+            };
+            Report::failure(self.name, exit_code, cause)
         };
-        self.prompt.split_inclusive(ends_path).map(respell).collect()
-    }
-
-    fn judge(&self, Finished { ending, stdout, stderr }: &Finished) -> Report {
-        let (name, format) = (self.name, self.adapter.answer.as_ref());
-        let answer = format.map_or_else(|| Some(stdout.clone()), |format| format.text(stdout));
-        let (exit_code, what) = match (*ending, answer) {
-            (Ending::TimedOut, _) => {
-                (TIMEOUT_EXIT, format!("timed out after {} s", self.timeout.as_secs()))
+        match finished.ending {
+            Ending::Cancelled { signal } => Report::cancelled(self.name, signal),
+            Ending::TimedOut => {
+                failure(TIMEOUT_EXIT, &format!("timed out after {} s", self.timeout.as_secs()))
             }
-            (Ending::Cancelled { signal }, _) => return Report::cancelled(name, signal),
-            (Ending::Exited(status), _) if !status.success() => (1, format!("failed ({status})")),
-            (_, None) => (1, "did not finish".to_owned()),
-            (_, Some(answer)) if answer.trim().is_empty() => (1, "gave an empty answer".to_owned()),
-            (_, Some(answer)) => {
-                return Report {
-                    agent: name.to_owned(),
-                    ok: true,
-                    answer: Some(answer.trim_end().to_owned()),
-                    ..Report::default()
-                };
+            Ending::Exited(status) if !status.success() => {
+                failure(FAILURE_EXIT, &format!("failed ({status})"))
             }
-        };
-        let said = format.and_then(|format| format.error(stdout)).unwrap_or_default();
-        let said = [&said, stderr, stdout].into_iter().find(|text| !text.trim().is_empty());
-        Report::failure(
-            name,
-            exit_code,
-            format!(
-                "{name} {what}{}",
-                said.map(|text| format!(": {}", last_words(text))).unwrap_or_default()
-            ),
-        )
-    }
-}
-
-/// The end of a trace, where the cause is.
-pub fn last_words(output: &str) -> String {
-    let mut lines: Vec<_> =
-        output.lines().rev().map(str::trim).filter(|line| !line.is_empty()).take(4).collect();
-    lines.reverse();
-    lines.dedup();
-    lines.iter().map(|line| text::excerpt(line, 400)).collect::<Vec<_>>().join(" | ")
-}
-
-/// Rewrites whole paths only: `/app` is not the start of `/app-2`, nor the end of `/my/app`.
-fn repoint(text: &str, from: &Path, to: &Path) -> String {
-    let (from, to) = (from.to_string_lossy(), to.to_string_lossy());
-    let in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
-    let (mut result, mut done) = (String::new(), 0);
-    for (start, found) in text.match_indices(&*from) {
-        let after = &text[start + found.len()..];
-        if !text[..start].ends_with(in_name)
-            && !after.strip_prefix('.').unwrap_or(after).starts_with(in_name)
-        {
-            result.extend([&text[done..start], &to]);
-            done = start + found.len();
+            Ending::Exited(_) => match self.answer_in(&finished.stdout) {
+                None => failure(FAILURE_EXIT, "did not finish"),
+                Some(answer) if answer.trim().is_empty() => {
+                    failure(FAILURE_EXIT, "gave an empty answer")
+                }
+                Some(answer) => Report::success(self.name, &answer),
+            },
         }
     }
-    result + &text[done..]
-}
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_whole_paths_move() {
-        let moved = super::repoint(
-            "/app/a.rs, /app. Not /app-2, /app.old or /my/app",
-            "/app".as_ref(),
-            "/copy".as_ref(),
-        );
-        assert_eq!(moved, "/copy/a.rs, /copy. Not /app-2, /app.old or /my/app");
+    /// Returns `None` if the output shows that the job did not finish.
+    fn answer_in(&self, stdout: &str) -> Option<String> {
+        match &self.adapter.answer {
+            Some(format) => format.text(stdout),
+            None => Some(stdout.to_owned()),
+        }
+    }
+
+    /// Returns the agent's own account of a failure, from its JSON, its stderr or its stdout.
+    fn complaint(&self, finished: &Finished) -> Option<String> {
+        let format = self.adapter.answer.as_ref();
+        let reported = format.and_then(|format| format.error(&finished.stdout)).unwrap_or_default();
+        let sources = [&reported, &finished.stderr, &finished.stdout];
+        let text = sources.into_iter().find(|text| !text.trim().is_empty())?;
+        Some(last_words(text))
     }
 }

@@ -1,9 +1,13 @@
 //! One way to call any agent CLI and get its answer.
 
+#![warn(missing_docs)]
+
 mod adapter;
 mod answer;
 mod job;
+mod paths;
 mod pushes;
+mod report;
 mod scratch;
 mod supervise;
 mod survey;
@@ -21,17 +25,16 @@ use serde_json::json;
 
 use crate::adapter::Adapter;
 pub use crate::adapter::installed_builder;
-use crate::job::{Job, Mode, Report};
+use crate::job::{Job, Mode};
+use crate::report::{FAILURE_EXIT, Report, USAGE_EXIT};
 
-const USAGE_EXIT: u8 = 2;
 const DEFAULT_TIMEOUT_SECONDS: u64 = 900;
 
 /// Run another vendor's agent CLI, and print only its answer
 #[derive(Debug, clap::Parser)]
 #[command(name = "agentcall", version, arg_required_else_help = true)]
-#[command(
-    override_usage = "agentcall AGENT [OPTIONS] [PROMPT]...\n       agentcall --list | --probe [AGENT]... | --new NAME"
-)]
+#[command(override_usage = "agentcall AGENT [OPTIONS] [PROMPT]...\n       \
+                            agentcall --list | --probe [AGENT]... | --new NAME")]
 pub struct Arguments {
     /// One of those that --list shows
     #[arg(required_unless_present = "action")]
@@ -70,73 +73,84 @@ pub struct Arguments {
     new: Option<String>,
 }
 
+/// Does what the command line asks, and prints the outcome.
+///
+/// The exit code is 0 on success, 1 if the job failed, 2 for a mistake in the call, 124 after a
+/// timeout, and 128 plus the signal's number after a cancellation.
 pub fn run(arguments: &Arguments) -> ExitCode {
     scratch::sweep();
-    let exit_code =
-        Machine::read().and_then(|machine| dispatch(&machine, arguments)).or_else(|error| {
-            let agent = arguments.agent.as_deref().unwrap_or_default();
-            show(&Report::failure(agent, USAGE_EXIT, format!("{error:#}")), arguments.json)
-        });
-    ExitCode::from(exit_code.unwrap_or(1))
+    let exit_code = dispatch(arguments).or_else(|error| {
+        let agent = arguments.agent.as_deref().unwrap_or_default();
+        show(&Report::failure(agent, USAGE_EXIT, format!("{error:#}")), arguments)
+    });
+    exit_code.unwrap_or(FAILURE_EXIT.into())
 }
 
-fn dispatch(machine: &Machine, arguments: &Arguments) -> Result<u8> {
+fn dispatch(arguments: &Arguments) -> Result<ExitCode> {
+    let machine = &Machine::read()?;
     let timeout = timeout(machine, arguments)?;
-    let output = if let Some(name) = &arguments.new {
-        adapter::create(machine, name)?.display().to_string()
-    } else if arguments.list || arguments.probe.is_some() {
-        let named = arguments.probe.clone().filter(|names| !names.is_empty());
-        named.iter().flatten().try_for_each(|name| Adapter::load(machine, name).map(drop))?;
-        let names = named.unwrap_or_else(|| adapter::names(machine));
-        supervise::catch_signals()?;
-        let rows = if arguments.list {
-            survey::list(machine, &names)
-        } else {
-            survey::probe(machine, &names, timeout)
-        };
-        if arguments.json {
-            json!(rows).to_string()
-        } else {
-            rows.iter().map(survey::Row::line).collect::<Vec<_>>().join("\n")
-        }
-    } else {
-        let job = job(machine, arguments, timeout)?;
-        if !arguments.print_command && machine.variable("AGENTCALL_DRY").is_none() {
-            job.check()?;
-            supervise::catch_signals()?;
-            return show(&job.run(), arguments.json);
-        }
-        let line = job.command_line();
-        let prompt = if job.prompt.is_empty() { "PROMPT".to_owned() } else { job.prompt.clone() };
-        Job { prompt, ..job }.check()?;
-        if arguments.json { json!({"command": line}).to_string() } else { line }
-    };
-    writeln!(io::stdout(), "{output}")?;
-    Ok(0)
+    if let Some(name) = &arguments.new {
+        return print(&adapter::create(machine, name)?.display().to_string());
+    }
+    if arguments.list || arguments.probe.is_some() {
+        return print(&survey(machine, arguments, timeout)?);
+    }
+    let job = job(machine, arguments, timeout)?;
+    if arguments.print_command || machine.variable("AGENTCALL_DRY").is_some() {
+        return print(&dry_run(job, arguments)?);
+    }
+    job.check()?;
+    supervise::catch_signals()?;
+    show(&job.run(), arguments)
 }
 
 fn timeout(machine: &Machine, arguments: &Arguments) -> Result<Duration> {
-    let from_variable =
-        machine.variable("AGENTCALL_TIMEOUT").map(|seconds| {
-            seconds.trim().trim_end_matches('s').parse().with_context(|| {
-                format!("AGENTCALL_TIMEOUT is {seconds:?}, but must be whole seconds")
-            })
-        });
-    let seconds =
-        arguments.timeout.map(Ok).or(from_variable).unwrap_or(Ok(DEFAULT_TIMEOUT_SECONDS))?;
+    let seconds = if let Some(seconds) = arguments.timeout {
+        seconds
+    } else if let Some(text) = machine.variable("AGENTCALL_TIMEOUT") {
+        let parsed = text.trim().trim_end_matches('s').parse();
+        parsed
+            .with_context(|| format!("AGENTCALL_TIMEOUT is {text:?}, but must be whole seconds"))?
+    } else {
+        DEFAULT_TIMEOUT_SECONDS
+    };
     Ok(if seconds == 0 { Duration::MAX } else { Duration::from_secs(seconds) })
+}
+
+/// Returns the output of `--list` or `--probe`.
+fn survey(machine: &Machine, arguments: &Arguments, timeout: Duration) -> Result<String> {
+    let mut names = arguments.probe.clone().unwrap_or_default();
+    // A name that was typed wrongly is a mistake in the call, not a broken agent.
+    for name in &names {
+        Adapter::load(machine, name)?;
+    }
+    if names.is_empty() {
+        names = adapter::names(machine);
+    }
+    supervise::catch_signals()?;
+    let rows = if arguments.list {
+        survey::list(machine, &names)
+    } else {
+        survey::probe(machine, &names, timeout)
+    };
+    if arguments.json {
+        return Ok(json!(rows).to_string());
+    }
+    let lines: Vec<_> = rows.iter().map(survey::Row::line).collect();
+    Ok(lines.join("\n"))
 }
 
 fn job<'a>(machine: &'a Machine, arguments: &'a Arguments, timeout: Duration) -> Result<Job<'a>> {
     let name = arguments.agent.as_deref().unwrap_or_default();
     let dir = machine.expand_home(&arguments.dir);
     ensure!(dir.is_dir(), "{} is not a folder", dir.display());
+    let default_mode = if arguments.worktree { Mode::Rw } else { Mode::Ro };
     let mut job = Job {
         machine,
         name,
         adapter: Adapter::load(machine, name)?,
         dir: base::path::real_path(&dir)?,
-        mode: arguments.mode.unwrap_or(if arguments.worktree { Mode::Rw } else { Mode::Ro }),
+        mode: arguments.mode.unwrap_or(default_mode),
         model: arguments.model.as_deref(),
         prompt: arguments.prompt.join(" "),
         in_worktree: arguments.worktree,
@@ -144,30 +158,35 @@ fn job<'a>(machine: &'a Machine, arguments: &'a Arguments, timeout: Duration) ->
     };
     if job.needs_prompt() && !arguments.print_command && !io::stdin().is_terminal() {
         let piped = base::stdin::read()?;
-        let gap = if job.prompt.is_empty() || piped.is_empty() { "" } else { "\n\n" };
-        job.prompt.extend([gap, &text::decode(&piped)]);
+        if !job.prompt.is_empty() && !piped.is_empty() {
+            job.prompt.push_str("\n\n");
+        }
+        job.prompt.push_str(&text::decode(&piped));
     }
     Ok(job)
 }
 
-fn show(report: &Report, as_json: bool) -> Result<u8> {
-    if as_json {
-        writeln!(io::stdout(), "{}", json!(report))?;
+/// Returns the command that the job would run.
+fn dry_run(mut job: Job, arguments: &Arguments) -> Result<String> {
+    let line = job.command_line();
+    // A dry run needs no prompt, but must pass every other check.
+    if job.prompt.is_empty() {
+        job.prompt = "PROMPT".to_owned();
+    }
+    job.check()?;
+    Ok(if arguments.json { json!({"command": line}).to_string() } else { line })
+}
+
+fn print(output: &str) -> Result<ExitCode> {
+    writeln!(io::stdout(), "{output}")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn show(report: &Report, arguments: &Arguments) -> Result<ExitCode> {
+    if arguments.json {
+        report.print_json()?;
     } else {
-        if let Some(answer) = &report.answer {
-            writeln!(io::stdout(), "{}", text::for_screen(answer, &io::stdout()))?;
-        }
-        if let Some(worktree) = &report.worktree {
-            let diff = text::for_screen(&worktree.diff, &io::stderr());
-            writeln!(
-                io::stderr(),
-                "{diff}agentcall: these changes are in the worktree {}",
-                worktree.path.display()
-            )?;
-        }
+        report.print_text()?;
     }
-    if let Some(error) = &report.error {
-        writeln!(io::stderr(), "agentcall: {}", text::plain(error))?;
-    }
-    Ok(report.exit_code)
+    Ok(report.exit_code.into())
 }

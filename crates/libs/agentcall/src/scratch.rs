@@ -5,9 +5,10 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 const PREFIX: &str = "agentcall-";
-/// Locked for as long as the folder's run is alive. The system lifts the lock however the run ends.
+/// The file that a run keeps locked while it is alive. The system unlocks it however the run ends.
 const LOCK_NAME: &str = ".agentcall-lock";
-/// Written once the lock is held, so a folder that is still being set up is never taken for a dead one.
+/// The text of the lock file. It is written once the lock is held, so a folder that is still being
+/// set up is never taken for an abandoned one.
 const SIGNATURE: &[u8] = b"agentcall removes this folder once this file is unlocked.\n";
 #[cfg(unix)]
 const OWNER_ONLY: u32 = 0o700;
@@ -26,7 +27,8 @@ impl Scratch {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(OWNER_ONLY));
         let folder = builder.tempdir()?;
         let mut lock = private_file(&folder.path().join(LOCK_NAME))?;
-        // On a disk without locks no other run could tell that this one is alive, so none may remove the folder.
+        // On a disk without locks no other run could tell that this one is alive, so the folder
+        // stays unsigned and none removes it.
         if lock.lock().is_ok() {
             lock.write_all(SIGNATURE)?;
         }
@@ -83,7 +85,7 @@ fn is_own_folder(found: &fs::Metadata) -> bool {
         && std::os::unix::fs::MetadataExt::uid(found) == rustix::process::geteuid().as_raw()
 }
 
-/// Each user has a temporary folder of their own here.
+/// On Windows, each user has a temporary folder of their own.
 #[cfg(not(unix))]
 fn is_own_folder(found: &fs::Metadata) -> bool {
     found.is_dir()
@@ -109,7 +111,8 @@ fn remove(folder: &Path) -> io::Result<()> {
     fs::remove_dir_all(folder)
 }
 
-/// An agent's tools can leave folders that even their owner may not write, as Go's module cache does.
+/// Removes folders that even their owner may not write. An agent's tools can leave those behind,
+/// as Go's module cache does.
 fn remove_read_only(top: &Path) -> io::Result<()> {
     let mut folders = vec![top.to_owned()];
     while let Some(folder) = folders.pop() {

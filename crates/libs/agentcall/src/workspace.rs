@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use base::Machine;
 use base::path::resolve;
 use base::process::stdout_within;
@@ -23,47 +23,40 @@ pub fn git(dir: &Path, arguments: &[&str]) -> Result<String> {
     stdout_within(git_command(dir).args(arguments), GIT_DEADLINE)
 }
 
-/// Deleted when it is dropped.
+/// A throwaway copy of a folder, which is deleted when it is dropped.
 pub struct Copy {
-    /// The top of what was copied, and of its copy.
+    /// The top of what was copied.
     pub original: PathBuf,
+    /// The top of the copy.
     pub top: PathBuf,
     _scratch: Scratch,
 }
 
 impl Copy {
-    /// In a repository: its history, and every file that git does not ignore.
+    /// Copies `dir`. If it is part of a repository, the copy has the repository's history and every
+    /// file that git does not ignore.
     pub fn of(dir: &Path) -> Result<Self> {
-        let is_tracked = |_: &Repository| git(dir, &["check-ignore", "-q", "."]).is_err();
-        let repository = Repository::find(dir).filter(is_tracked);
-        let original = repository.as_ref().map_or(dir, |repository| &repository.top).to_owned();
+        let repository = repository_tracking(dir);
         let mut files = Vec::new();
-        list_files(&original, repository.is_some(), &mut files)?;
-        let bytes: u64 = files
-            .iter()
-            .filter_map(|file| file.symlink_metadata().ok())
-            .map(|found| found.len())
-            .sum();
+        let original = match &repository {
+            Some(repository) => {
+                list_repository(&repository.top, &mut files)?;
+                repository.top.clone()
+            }
+            None => {
+                list_folder(dir, &mut files)?;
+                dir.to_owned()
+            }
+        };
+        let sizes = files.iter().filter_map(|file| file.symlink_metadata().ok());
+        let bytes: u64 = sizes.map(|metadata| metadata.len()).sum();
         ensure!(bytes <= MAX_BYTES, "it holds more than {} GiB", MAX_BYTES >> 30);
 
         let scratch = Scratch::new()?;
         let top = scratch.path().join(original.file_name().unwrap_or("root".as_ref()));
         fs::create_dir_all(top.join(dir.strip_prefix(&original)?))?;
         if let Some(repository) = &repository {
-            // A mirror has every branch under its own name, and shares objects without writing any.
-            git(
-                &top,
-                &["clone", "-q", "--mirror", "--shared", &original.to_string_lossy(), ".git"],
-            )?;
-            git(&top, &["config", "core.bare", "false"])?;
-            git(&top, &["config", "--remove-section", "remote.origin"])?;
-            if let Ok(origin) = git(&original, &["config", "remote.origin.url"]) {
-                git(&top, &["config", "remote.origin.url", origin.trim_end()])?;
-            }
-            let index = repository.git_dir.join("index");
-            if index.exists() {
-                fs::copy(index, top.join(".git/index"))?;
-            }
+            copy_history(repository, &top)?;
         }
         let copy = Self { original, top, _scratch: scratch };
         for file in &files {
@@ -96,11 +89,35 @@ impl Copy {
         Ok(())
     }
 
-    /// Making a link takes a privilege here, so links are left out.
+    /// On Windows, making a link takes a privilege, so links are left out.
     #[cfg(not(unix))]
     fn add_link(&self, _link: &Path, _twin: &Path) -> Result<()> {
         Ok(())
     }
+}
+
+/// Returns the repository around `dir`, unless that repository ignores `dir`.
+fn repository_tracking(dir: &Path) -> Option<Repository> {
+    let repository = Repository::find(dir)?;
+    let is_ignored = git(dir, &["check-ignore", "-q", "."]).is_ok();
+    if is_ignored { None } else { Some(repository) }
+}
+
+/// Gives `top` a `.git` with the repository's branches, index and origin.
+fn copy_history(repository: &Repository, top: &Path) -> Result<()> {
+    // A mirror has every branch under its own name, and shares objects without writing any.
+    let source = repository.top.to_string_lossy();
+    git(top, &["clone", "-q", "--mirror", "--shared", &source, ".git"])?;
+    git(top, &["config", "core.bare", "false"])?;
+    git(top, &["config", "--remove-section", "remote.origin"])?;
+    if let Ok(origin) = git(&repository.top, &["config", "remote.origin.url"]) {
+        git(top, &["config", "remote.origin.url", origin.trim_end()])?;
+    }
+    let index = repository.git_dir.join("index");
+    if index.exists() {
+        fs::copy(index, top.join(".git/index"))?;
+    }
+    Ok(())
 }
 
 /// Git goes on listing the files of a tracked folder after a link has taken the folder's place.
@@ -108,40 +125,46 @@ fn is_behind_link(path: &Path, top: &Path) -> bool {
     path.ancestors().skip(1).take_while(|folder| *folder != top).any(Path::is_symlink)
 }
 
-fn list_files(top: &Path, is_repository: bool, files: &mut Vec<PathBuf>) -> Result<()> {
-    if is_repository {
-        let listing = git(
-            top,
-            &["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"],
-        )?;
-        for path in listing.split_terminator('\0').map(|name| top.join(name)) {
-            if is_behind_link(&path, top) {
-                continue;
-            }
-            if path.is_symlink() || !path.is_dir() {
-                files.push(path);
-            } else {
-                list_files(&path, Repository::at(&path).is_some(), files)?;
-            }
+/// Adds the files that git does not ignore, including those of nested repositories.
+fn list_repository(top: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
+    let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"];
+    for name in git(top, &list)?.split_terminator('\0') {
+        let path = top.join(name);
+        if is_behind_link(&path, top) {
+            continue;
         }
-    } else {
-        let entries = WalkDir::new(top)
-            .into_iter()
-            .filter_entry(|entry| entry.file_name() != ".git")
-            .flatten();
-        files.extend(
-            entries
-                .filter(|entry| !entry.file_type().is_dir())
-                .map(|entry| entry.into_path())
-                .take(MAX_FILES + 1),
-        );
+        if path.is_symlink() || !path.is_dir() {
+            files.push(path);
+        } else if Repository::at(&path).is_some() {
+            list_repository(&path, files)?;
+        } else {
+            list_folder(&path, files)?;
+        }
     }
+    check_count(files)
+}
+
+/// Adds every file that is not in a `.git`.
+fn list_folder(top: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
+    let entries = WalkDir::new(top).into_iter().filter_entry(|entry| entry.file_name() != ".git");
+    for entry in entries.flatten() {
+        if !entry.file_type().is_dir() {
+            files.push(entry.into_path());
+            check_count(files)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_count(files: &[PathBuf]) -> Result<()> {
     ensure!(files.len() <= MAX_FILES, "it holds more than {MAX_FILES} files");
     Ok(())
 }
 
+/// A git worktree in which a job makes its changes.
 #[derive(Debug, Serialize)]
 pub struct Worktree {
+    /// The top of the repository that it was made from.
     #[serde(skip)]
     pub original: PathBuf,
     pub path: PathBuf,
@@ -152,23 +175,19 @@ pub struct Worktree {
 
 impl Worktree {
     pub fn add(machine: &Machine, dir: &Path) -> Result<Self> {
-        let original = Repository::find(dir)
-            .with_context(|| format!("{} is not in a git repository", dir.display()))?
-            .top;
-        let base = git(dir, &["rev-parse", "--verify", "HEAD"])
-            .context("the repository has no commit")?
-            .trim()
-            .to_owned();
-        // Not under Claude Code's own folder, where it would refuse to edit.
+        let Some(Repository { top: original, .. }) = Repository::find(dir) else {
+            bail!("{} is not in a git repository", dir.display());
+        };
+        let head =
+            git(dir, &["rev-parse", "--verify", "HEAD"]).context("the repository has no commit")?;
+        let base = head.trim().to_owned();
+        // Keel's state is under Claude Code's own folder, where Claude Code would refuse to edit.
         let folder = resolve(&machine.home).join(".local/state/agentcall/worktrees");
         fs::create_dir_all(&folder)?;
         scratch::make_private(&folder)?;
         let name = original.file_name().unwrap_or_default().display();
-        let path = folder.join(format!(
-            "{name}-{}-{}",
-            machine.now.strftime("%Y%m%d-%H%M%S"),
-            std::process::id()
-        ));
+        let time = machine.now.strftime("%Y%m%d-%H%M%S");
+        let path = folder.join(format!("{name}-{time}-{}", std::process::id()));
         git(dir, &["worktree", "add", "-q", "--detach", &path.to_string_lossy(), &base])?;
         fs::create_dir_all(path.join(dir.strip_prefix(&original)?))?;
         Ok(Self { original, path, base, diff: String::new() })
