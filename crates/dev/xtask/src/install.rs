@@ -1,7 +1,7 @@
 //! `cargo xtask install`: this checkout as a marketplace in the user's own Claude Code.
 
-use std::fs;
-use std::io;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::catalogue::{self, Entry};
 use crate::generate::make_executable;
 
-/// How a command that we put on PATH is told from somebody else's.
+/// The start of every command that we put on PATH, which tells it from somebody else's.
 const SIGNATURE: &str = "#!/bin/sh\n# Written by Keel's `cargo xtask install`.\n";
 
 #[derive(clap::Args)]
@@ -41,22 +41,29 @@ struct Installer {
     dry_run: bool,
 }
 
+/// A script on PATH that runs one of a plugin's launchers.
+struct Shortcut {
+    path: PathBuf,
+    launcher: PathBuf,
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut plugins = catalogue::select(&arguments.plugins)?;
     if arguments.list {
-        plugins
-            .iter()
-            .for_each(|plugin| println!("{:14}{}", plugin.name(), plugin.manifest.description));
+        for plugin in &plugins {
+            println!("{:14}{}", plugin.name(), plugin.manifest.description);
+        }
         return Ok(());
     }
-    plugins.retain(|plugin| plugin.is_core || arguments.uninstall || !arguments.plugins.is_empty());
+    if arguments.plugins.is_empty() && !arguments.uninstall {
+        plugins.retain(|plugin| plugin.is_core);
+    }
     let machine = Machine::read()?;
+    let bin_dir = arguments.bin_dir.as_deref().unwrap_or(Path::new("~/.local/bin"));
     let installer = Installer {
         claude: which::which("claude")
             .context("Claude Code is not on PATH; `cargo xtask demo` needs no installation")?,
-        bin_dir: std::path::absolute(
-            machine.expand_home(arguments.bin_dir.as_deref().unwrap_or(Path::new("~/.local/bin"))),
-        )?,
+        bin_dir: std::path::absolute(machine.expand_home(bin_dir))?,
         dry_run: arguments.dry_run,
     };
     if arguments.uninstall {
@@ -66,24 +73,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 }
 
+/// Builds the plugins' binaries, and puts each where its launcher looks for it.
 pub fn build(plugins: &[Entry]) -> Result<()> {
-    let binaries = workspace::build(
-        &plugins.iter().map(|plugin| plugin.name().to_owned()).collect::<Vec<_>>(),
-    )?;
+    let names: Vec<_> = plugins.iter().map(|plugin| plugin.name().to_owned()).collect();
+    let binaries = workspace::build(&names)?;
     for plugin in plugins {
-        workspace::stage(
-            &binaries.join(workspace::executable(plugin.name())),
-            &plugin.dir(),
-            plugin.name(),
-        )?;
+        let binary = binaries.join(workspace::executable(plugin.name()));
+        workspace::stage(&binary, &plugin.dir(), plugin.name())?;
     }
     Ok(())
 }
 
 impl Installer {
     fn install(&self, plugins: &[Entry], machine: &Machine) -> Result<()> {
-        let commands: Vec<_> = plugins.iter().flat_map(|plugin| self.commands(plugin)).collect();
-        for (path, _) in &commands {
+        let shortcuts: Vec<_> = plugins.iter().flat_map(|plugin| self.shortcuts(plugin)).collect();
+        for Shortcut { path, .. } in &shortcuts {
             let is_free = path.symlink_metadata().is_err() || is_ours(path);
             ensure!(
                 is_free,
@@ -94,39 +98,38 @@ impl Installer {
 
         let names: Vec<_> = plugins.iter().map(Entry::name).collect();
         self.step(&format!("build {}", names.join(", ")), || build(plugins))?;
+        let checkout = workspace::root().to_string_lossy();
         for name in names {
-            self.claude(&[
-                "plugin",
-                "install",
-                name,
-                "--marketplace",
-                &workspace::root().to_string_lossy(),
-            ])?;
+            self.claude(&["plugin", "install", name, "--marketplace", &checkout])?;
         }
-        for (path, launcher) in &commands {
-            let script = format!(
-                "{SIGNATURE}exec {} \"$@\"\n",
-                shlex::try_quote(&launcher.to_string_lossy())?
-            );
-            self.step(&format!("write {}", path.display()), || {
-                fs::create_dir_all(&self.bin_dir)?;
-                fs::write(path, script)?;
-                make_executable(path)
-            })?;
+        for shortcut in &shortcuts {
+            self.write(shortcut)?;
         }
+        self.print_next_steps(machine)
+    }
 
-        if !std::env::split_paths(machine.variable("PATH").unwrap_or_default())
-            .any(|folder| folder == self.bin_dir)
-        {
+    fn write(&self, Shortcut { path, launcher }: &Shortcut) -> Result<()> {
+        let launcher = launcher.to_string_lossy();
+        let script = format!("{SIGNATURE}exec {} \"$@\"\n", shlex::try_quote(&launcher)?);
+        self.step(&format!("write {}", path.display()), || {
+            fs::create_dir_all(&self.bin_dir)?;
+            fs::write(path, script)?;
+            make_executable(path)
+        })
+    }
+
+    fn print_next_steps(&self, machine: &Machine) -> Result<()> {
+        let path = machine.variable("PATH").unwrap_or_default();
+        let is_on_path = std::env::split_paths(path).any(|folder| folder == self.bin_dir);
+        if !is_on_path {
             let folder = shlex::try_quote(&self.bin_dir.to_string_lossy())?.into_owned();
-            println!(
-                "\nTo use the commands in a terminal, add this to your shell's profile:\n  export PATH={folder}:\"$PATH\""
-            );
+            println!("\nTo use the commands in a terminal, add this to your shell's profile:");
+            println!("  export PATH={folder}:\"$PATH\"");
         }
         if !self.dry_run {
             println!(
-                "\nDone, and no option needs setting. Start Claude Code, or run /reload-plugins in a session.\n\
-                 The plugins run from this checkout."
+                "\nDone, and no option needs setting. Start Claude Code, or run /reload-plugins in \
+                 a session.\nThe plugins run from this checkout."
             );
         }
         Ok(())
@@ -141,8 +144,11 @@ impl Installer {
                 self.claude(&["plugin", "uninstall", &id])?;
                 installed.retain(|other| *other != id);
             }
-            for (path, _) in self.commands(plugin).into_iter().filter(|(path, _)| is_ours(path)) {
-                self.step(&format!("remove {}", path.display()), || Ok(fs::remove_file(&path)?))?;
+            for Shortcut { path, .. } in self.shortcuts(plugin) {
+                if is_ours(&path) {
+                    let what = format!("remove {}", path.display());
+                    self.step(&what, || Ok(fs::remove_file(&path)?))?;
+                }
             }
         }
         if !had_any {
@@ -153,12 +159,14 @@ impl Installer {
         Ok(())
     }
 
-    /// Each of a plugin's commands, as `(its place on PATH, its launcher)`.
-    fn commands(&self, plugin: &Entry) -> Vec<(PathBuf, PathBuf)> {
-        let launchers = fs::read_dir(plugin.dir().join("bin")).into_iter().flatten().flatten();
-        launchers
-            .map(|launcher| (self.bin_dir.join(launcher.file_name()), launcher.path()))
-            .collect()
+    fn shortcuts(&self, plugin: &Entry) -> Vec<Shortcut> {
+        let Ok(launchers) = fs::read_dir(plugin.dir().join("bin")) else { return Vec::new() };
+        let mut shortcuts = Vec::new();
+        for launcher in launchers.flatten() {
+            let path = self.bin_dir.join(launcher.file_name());
+            shortcuts.push(Shortcut { path, launcher: launcher.path() });
+        }
+        shortcuts
     }
 
     fn installed_plugins(&self) -> Result<Vec<String>> {
@@ -176,14 +184,19 @@ impl Installer {
         })
     }
 
+    /// Says what it is about to do, and does it unless this is a dry run.
     fn step(&self, what: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        println!("{} {what}", if self.dry_run { "Would" } else { "==>" });
-        if self.dry_run { Ok(()) } else { work().with_context(|| format!("could not {what}")) }
+        if self.dry_run {
+            println!("Would {what}");
+            return Ok(());
+        }
+        println!("==> {what}");
+        work().with_context(|| format!("could not {what}"))
     }
 }
 
 fn is_ours(command: &Path) -> bool {
+    let Ok(mut file) = File::open(command) else { return false };
     let mut start = [0; SIGNATURE.len()];
-    fs::File::open(command).and_then(|mut file| io::Read::read_exact(&mut file, &mut start)).is_ok()
-        && start == SIGNATURE.as_bytes()
+    file.read_exact(&mut start).is_ok() && start == SIGNATURE.as_bytes()
 }

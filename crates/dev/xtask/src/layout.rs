@@ -10,7 +10,7 @@ use harness::workspace::{self, cargo};
 struct Crate {
     /// The folder that it is in: `plugins`, `libs` or `dev`. The harness counts as `dev`.
     group: String,
-    /// The workspace's own crates that it is built from. Those that only its tests use are left out.
+    /// The workspace's own crates that it is built from, without those that only its tests use.
     dependencies: Vec<String>,
 }
 
@@ -29,10 +29,8 @@ fn crates() -> BTreeMap<String, Crate> {
                 dependencies.push(dependency["name"].as_str().unwrap().to_owned());
             }
         }
-        crates.insert(
-            package["name"].as_str().unwrap().to_owned(),
-            Crate { group: group.to_owned(), dependencies },
-        );
+        let name = package["name"].as_str().unwrap().to_owned();
+        crates.insert(name, Crate { group: group.to_owned(), dependencies });
     }
     crates
 }

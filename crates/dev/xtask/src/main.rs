@@ -66,8 +66,11 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let outcome = run(Task::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
-    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if let Err(error) = run(Task::parse()) {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }
 
 fn run(task: Task) -> Result<()> {

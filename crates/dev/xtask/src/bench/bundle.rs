@@ -1,4 +1,5 @@
-//! What the bundle adds inside the real Claude Code. Two sessions take turns, one with it and one without.
+//! What the bundle adds inside the real Claude Code. Two sessions take turns, one with it and one
+//! without.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
@@ -10,8 +11,15 @@ use serde_json::json;
 
 use super::median_ms;
 
+const WARM_UP_TURNS: usize = 3;
 const TURNS: usize = 25;
-const CALLS: usize = 4;
+const CALLS_PER_TURN: usize = 4;
+
+/// Median times, in milliseconds.
+struct Medians {
+    without_bundle: f64,
+    with_bundle: f64,
+}
 
 struct Session {
     sandbox: Sandbox,
@@ -19,48 +27,59 @@ struct Session {
 }
 
 pub fn run() -> Result<()> {
-    println!(
-        "\n| In Claude Code | Without, ms | With the bundle, ms | Added, ms |\n|---|--:|--:|--:|"
-    );
-    let mut prompt = [0.0; 2];
-    for tool in [None, Some("Read"), Some("Bash"), Some("Write")] {
-        let mut sessions = [Session::start(false)?, Session::start(true)?];
-        let mut times = [Vec::new(), Vec::new()];
-        for turn in 0..TURNS + 3 {
-            for (session, times) in sessions.iter_mut().zip(&mut times) {
-                times.push(session.turn(turn, tool)?);
-            }
-        }
-        let mut medians = times.map(|mut times| median_ms(&mut times[3..]));
-        match tool {
-            None => prompt = medians,
-            Some(_) => medians = [0, 1].map(|side| (medians[side] - prompt[side]) / CALLS as f64),
-        }
-        let name =
-            tool.map_or("A prompt and its reply".to_owned(), |tool| format!("Each {tool} call"));
-        println!(
-            "| {name} | {:.1} | {:.1} | {:.1} |",
-            medians[0],
-            medians[1],
-            medians[1] - medians[0]
-        );
+    println!("\n| In Claude Code | Without, ms | With the bundle, ms | Added, ms |");
+    println!("|---|--:|--:|--:|");
+    let prompt = time_turns(None)?;
+    print_row("A prompt and its reply", &prompt);
+    for tool in ["Read", "Bash", "Write"] {
+        let turn = time_turns(Some(tool))?;
+        let call = Medians {
+            without_bundle: (turn.without_bundle - prompt.without_bundle) / CALLS_PER_TURN as f64,
+            with_bundle: (turn.with_bundle - prompt.with_bundle) / CALLS_PER_TURN as f64,
+        };
+        print_row(&format!("Each {tool} call"), &call);
     }
     Ok(())
 }
 
+fn print_row(name: &str, Medians { without_bundle, with_bundle }: &Medians) {
+    let added = with_bundle - without_bundle;
+    println!("| {name} | {without_bundle:.1} | {with_bundle:.1} | {added:.1} |");
+}
+
+/// Times turns in which the model calls `tool`, or only replies.
+fn time_turns(tool: Option<&str>) -> Result<Medians> {
+    let mut plain = Session::start(protected_project())?;
+    let mut bundled = Session::start(with_bundle(protected_project()))?;
+    let mut plain_times = Vec::new();
+    let mut bundled_times = Vec::new();
+    for turn in 0..WARM_UP_TURNS + TURNS {
+        plain_times.push(plain.turn(turn, tool)?);
+        bundled_times.push(bundled.turn(turn, tool)?);
+    }
+    Ok(Medians {
+        without_bundle: median_ms(&mut plain_times[WARM_UP_TURNS..]),
+        with_bundle: median_ms(&mut bundled_times[WARM_UP_TURNS..]),
+    })
+}
+
+fn protected_project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.init_repository(&sandbox.project);
+    sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/app"}]"#);
+    sandbox
+}
+
+fn with_bundle(sandbox: Sandbox) -> Sandbox {
+    let plugins = crate::catalogue::all();
+    let core: Vec<_> =
+        plugins.iter().filter(|plugin| plugin.is_core).map(|plugin| plugin.name()).collect();
+    sandbox.install(host::MARKETPLACE, Marketplace::built(&sandbox, &core).path);
+    sandbox
+}
+
 impl Session {
-    fn start(has_bundle: bool) -> Result<Self> {
-        let sandbox = Sandbox::new();
-        sandbox.init_repository(&sandbox.project);
-        sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/app"}]"#);
-        if has_bundle {
-            let core: Vec<_> = crate::catalogue::all()
-                .iter()
-                .filter(|plugin| plugin.is_core)
-                .map(|plugin| plugin.name())
-                .collect();
-            sandbox.install(host::MARKETPLACE, Marketplace::built(&sandbox, &core).path);
-        }
+    fn start(sandbox: Sandbox) -> Result<Self> {
         let streams = [
             "-p",
             "--verbose",
@@ -73,23 +92,24 @@ impl Session {
         Ok(Self { sandbox, claude })
     }
 
+    fn call(&self, tool: &str, file: &str) -> Reply {
+        let input = match tool {
+            "Read" => json!({"file_path": self.sandbox.write(file, "text")}),
+            "Bash" => json!({"command": "true"}),
+            _ => json!({"file_path": self.sandbox.home.join(file), "content": "text"}),
+        };
+        Reply::tool(tool, input)
+    }
+
     fn turn(&mut self, turn: usize, tool: Option<&str>) -> Result<Duration> {
         let cue = format!("Turn {turn}.");
-        let call = |tool: &str, call: usize| {
-            let file = format!("app/{turn}-{call}.txt");
-            Reply::tool(
-                tool,
-                match tool {
-                    "Read" => json!({"file_path": self.sandbox.write(file, "text")}),
-                    "Bash" => json!({"command": "true"}),
-                    _ => json!({"file_path": self.sandbox.home.join(file), "content": "text"}),
-                },
-            )
-        };
-        self.sandbox.api.on(
-            &cue,
-            tool.into_iter().flat_map(|tool| (0..CALLS).map(move |index| call(tool, index))),
-        );
+        let mut calls = Vec::new();
+        if let Some(tool) = tool {
+            for call in 0..CALLS_PER_TURN {
+                calls.push(self.call(tool, &format!("app/{turn}-{call}.txt")));
+            }
+        }
+        self.sandbox.api.on(&cue, calls);
         // The other session's background work must be over.
         std::thread::sleep(Duration::from_millis(250));
 
@@ -107,6 +127,8 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let _ = self.claude.kill().and_then(|()| self.claude.wait());
+        if self.claude.kill().is_ok() {
+            let _ = self.claude.wait();
+        }
     }
 }

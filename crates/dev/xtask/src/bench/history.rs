@@ -1,9 +1,9 @@
 //! Usage reports beside whichever of their peers are on PATH.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use harness::history::{History, reported};
 use harness::{Run, Sandbox, workspace};
 
@@ -16,112 +16,135 @@ const PEERS: [(&str, &[&str]); 3] = [
     ("ccusage", &["claude", "daily", "--offline", "--json", "-z", "UTC"]),
     ("tokscale", &["graph", "-c", "claude", "--no-spinner"]),
 ];
+/// The folders in which the programs keep what they have worked out.
+const STORES: [&str; 3] = [".claude/keel", ".config", ".cache"];
 
 struct Job {
-    name: String,
+    name: &'static str,
     program: PathBuf,
     arguments: &'static [&'static str],
+    start: Start,
+}
+
+#[derive(PartialEq)]
+enum Start {
     /// Whatever any program stored is removed first.
-    is_first: bool,
+    Cold,
+    /// The job finds what the jobs before it stored.
+    Warm,
+}
+
+struct Cost {
+    wall_ms: f64,
+    cpu_ms: f64,
+    peak_megabytes: f64,
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    for (name, bytes, requests) in [
-        ("1 GB", 1_000_000_000, 100),
-        ("100 MB", 100_000_000, 100),
-        ("Small files", 500_000_000, 1),
-    ] {
-        let sandbox = Sandbox::new();
-        let mut history = History::new(&sandbox.home.join(".claude"), 1);
-        history.grow(bytes, requests);
-        let report = sandbox.keel("usage-band", REPORT).run().json();
-        ensure!(reported(&report) == history.truth, "the report on {name} is wrong");
-        let requests: u64 = history.truth.values().map(|totals| totals[0]).sum();
-        compare(&format!("{name}: {} logs, {requests} requests", history.files.len()), sandbox)?;
-    }
+    compare_on_invented("1 GB", 1_000_000_000, 100)?;
+    compare_on_invented("100 MB", 100_000_000, 100)?;
+    compare_on_invented("Small files", 500_000_000, 1)?;
     #[cfg(unix)]
     if let Some(home) = &bench.history {
         let sandbox = Sandbox::new();
-        std::os::unix::fs::symlink(
-            home.canonicalize()?.join(".claude/projects"),
-            sandbox.home.join(".claude/projects"),
-        )?;
+        let transcripts = home.canonicalize()?.join(".claude/projects");
+        std::os::unix::fs::symlink(transcripts, sandbox.home.join(".claude/projects"))?;
         compare("The given history", sandbox)?;
     }
     Ok(())
 }
 
-fn compare(title: &str, mut sandbox: Sandbox) -> Result<()> {
-    sandbox.set("TOKSCALE_PRICING_CACHE_ONLY", "1");
-    let job = |name: &str, program: &Path, arguments, is_first| Job {
-        name: name.into(),
-        program: program.into(),
+fn compare_on_invented(name: &str, bytes: u64, requests_per_session: u64) -> Result<()> {
+    let sandbox = Sandbox::new();
+    let mut history = History::new(&sandbox.home.join(".claude"), 1);
+    history.grow(bytes, requests_per_session);
+    let report = sandbox.keel("usage-band", REPORT).run().json();
+    ensure!(reported(&report) == history.truth, "the report on {name} is wrong");
+    let requests: u64 = history.truth.values().map(|[requests, ..]| requests).sum();
+    compare(&format!("{name}: {} logs, {requests} requests", history.files.len()), sandbox)
+}
+
+fn jobs() -> Vec<Job> {
+    let keel = |name, arguments, start| Job {
+        name,
+        program: workspace::binary("usage-band"),
         arguments,
-        is_first,
+        start,
     };
-    let keel = workspace::binary("usage-band");
+    let read_all = &["-c", "find ~/.claude/projects/ -name '*.jsonl' -exec cat {} +"];
     let mut jobs = vec![
-        job("`report`, first run", &keel, REPORT, true),
-        job("`report`, repeated", &keel, REPORT, false),
-        job("`why 7d`", &keel, &["why", "7d"], false),
-        job(
-            "`cat`",
-            "sh".as_ref(),
-            &["-c", "find ~/.claude/projects/ -name '*.jsonl' -exec cat {} +"],
-            false,
-        ),
+        keel("`report`, first run", REPORT, Start::Cold),
+        keel("`report`, repeated", REPORT, Start::Warm),
+        keel("`why 7d`", &["why", "7d"], Start::Warm),
+        Job { name: "`cat`", program: "sh".into(), arguments: read_all, start: Start::Warm },
     ];
     for (name, arguments) in PEERS {
         let Ok(program) = which::which(name) else { continue };
-        jobs.push(job(name, &program, arguments, true));
-        jobs.extend(
-            (name == "tokscale").then(|| job("tokscale, repeated", &program, arguments, false)),
-        );
+        jobs.push(Job { name, program: program.clone(), arguments, start: Start::Cold });
+        if name == "tokscale" {
+            jobs.push(Job { name: "tokscale, repeated", program, arguments, start: Start::Warm });
+        }
     }
+    jobs
+}
 
-    let mut samples = vec![Vec::new(); jobs.len()];
+fn compare(title: &str, mut sandbox: Sandbox) -> Result<()> {
+    sandbox.set("TOKSCALE_PRICING_CACHE_ONLY", "1");
+    let jobs = jobs();
+    let mut samples: Vec<Vec<Cost>> = jobs.iter().map(|_| Vec::new()).collect();
     for _ in 0..ROUNDS {
         for (job, samples) in jobs.iter().zip(&mut samples) {
-            for stored in [".claude/keel", ".config", ".cache"].iter().filter(|_| job.is_first) {
-                let _ = fs::remove_dir_all(sandbox.home.join(stored));
-            }
             samples.push(measure(&sandbox, job)?);
         }
     }
-    let median = |samples: &Vec<[f64; 3]>| {
-        [0, 1, 2].map(|figure| {
-            let mut values: Vec<_> = samples.iter().map(|sample| sample[figure]).collect();
-            values.sort_by(f64::total_cmp);
-            values[ROUNDS / 2]
-        })
-    };
-    let medians: Vec<_> = samples.iter().map(median).collect();
-    let aiburn = jobs.iter().position(|job| job.name == "aiburn").map(|index| medians[index][1]);
-    println!(
-        "\n| {title} | Wall ms | CPU ms | CPU, of aiburn's | Peak MB |\n|---|--:|--:|--:|--:|"
-    );
-    for (job, [wall, cpu, peak]) in jobs.iter().zip(medians) {
-        let ratio =
-            aiburn.map_or("needs aiburn".to_owned(), |aiburn| format!("{:.3}", cpu / aiburn));
-        println!("| {} | {wall:.0} | {cpu:.0} | {ratio} | {peak:.0} |", job.name);
+    let medians: Vec<_> = samples.iter().map(|samples| median(samples)).collect();
+    let aiburn = jobs.iter().position(|job| job.name == "aiburn");
+
+    println!("\n| {title} | Wall ms | CPU ms | CPU, of aiburn's | Peak MB |");
+    println!("|---|--:|--:|--:|--:|");
+    for (job, Cost { wall_ms, cpu_ms, peak_megabytes }) in jobs.iter().zip(&medians) {
+        let ratio = match aiburn {
+            Some(index) => format!("{:.3}", cpu_ms / medians[index].cpu_ms),
+            None => "needs aiburn".to_owned(),
+        };
+        println!("| {} | {wall_ms:.0} | {cpu_ms:.0} | {ratio} | {peak_megabytes:.0} |", job.name);
     }
     Ok(())
 }
 
-/// Wall and CPU milliseconds from bash, whose clock is finer, and megabytes from GNU time.
-fn measure(sandbox: &Sandbox, job: &Job) -> Result<[f64; 3]> {
+/// Takes the median of each figure on its own.
+fn median(samples: &[Cost]) -> Cost {
+    let median_of = |figure: fn(&Cost) -> f64| {
+        let mut values: Vec<_> = samples.iter().map(figure).collect();
+        values.sort_by(f64::total_cmp);
+        values[values.len() / 2]
+    };
+    Cost {
+        wall_ms: median_of(|cost| cost.wall_ms),
+        cpu_ms: median_of(|cost| cost.cpu_ms),
+        peak_megabytes: median_of(|cost| cost.peak_megabytes),
+    }
+}
+
+/// The memory comes from GNU time, but the times come from bash, whose clock is finer.
+fn measure(sandbox: &Sandbox, job: &Job) -> Result<Cost> {
+    if job.start == Start::Cold {
+        for store in STORES {
+            let _ = fs::remove_dir_all(sandbox.home.join(store));
+        }
+    }
+    let gnu_time = which::which("time").context("this needs GNU time")?;
     let script = r#"TIMEFORMAT='%R %U %S'; time "$@" >/dev/null"#;
     let mut timed = sandbox.command("bash");
-    timed
-        .args(["-c", script, "bash"])
-        .arg(which::which("time").context("this needs GNU time")?)
-        .args(["-f", "%M"]);
+    timed.args(["-c", script, "bash"]).arg(gnu_time).args(["-f", "%M"]);
     let ran = timed.arg(&job.program).args(job.arguments).run();
     ensure!(ran.code == Some(0), "{}: {}", job.name, ran.stderr);
     let figures: Vec<f64> =
         ran.stderr.split_whitespace().rev().take(4).flat_map(str::parse).collect();
-    let [system, user, wall, kilobytes] = figures[..] else {
-        anyhow::bail!("{}: no figures", job.name)
-    };
-    Ok([1_000.0 * wall, 1_000.0 * (user + system), kilobytes / 1_024.0])
+    let [system, user, wall, kilobytes] = figures[..] else { bail!("{}: no figures", job.name) };
+    Ok(Cost {
+        wall_ms: 1_000.0 * wall,
+        cpu_ms: 1_000.0 * (user + system),
+        peak_megabytes: kilobytes / 1_024.0,
+    })
 }

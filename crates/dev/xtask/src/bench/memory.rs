@@ -2,21 +2,27 @@ use anyhow::Result;
 use harness::{Sandbox, samples};
 use serde_json::json;
 
-use super::{Bench, Case, DOCTOR, Entry, NO_TARGET};
+use super::{Bench, Case, DOCTOR, NO_TARGET, startup};
 
-/// Made-up words, in which the low numbers are as common as the top of a real vocabulary.
+const VOCABULARY: f64 = 20_000.0;
+/// A word is spelt with one of these for each digit of its rank.
+const SYLLABLES: [&str; 10] = ["ba", "ko", "mi", "tu", "ren", "sol", "dak", "vip", "zu", "lom"];
+
+/// Returns a made-up word. Low ranks come up as often as the top of a real vocabulary does.
+fn word(seed: usize, position: usize) -> String {
+    let random = base::state::stable_hash(format!("{seed} {position} of a note").as_bytes()) >> 20;
+    let fraction = (random % 10_000) as f64 / 10_000.0;
+    let rank = VOCABULARY.powf(fraction) as usize;
+    format!("{rank:02}").bytes().map(|digit| SYLLABLES[usize::from(digit - b'0')]).collect()
+}
+
 fn words(seed: usize, count: usize) -> String {
-    let word = |position: usize| {
-        let random =
-            base::state::stable_hash(format!("{seed} {position} of a note").as_bytes()) >> 20;
-        let rank = 20_000_f64.powf((random % 10_000) as f64 / 10_000.0) as usize;
-        let syllables = ["ba", "ko", "mi", "tu", "ren", "sol", "dak", "vip", "zu", "lom"];
-        format!("{rank:02}")
-            .bytes()
-            .map(|digit| syllables[usize::from(digit - b'0')])
-            .collect::<String>()
-    };
-    (0..count).map(word).collect::<Vec<_>>().join(" ")
+    let words: Vec<_> = (0..count).map(|position| word(seed, position)).collect();
+    words.join(" ")
+}
+
+fn description_of(note: usize) -> String {
+    words(note, 14)
 }
 
 fn store_of(count: usize) -> Sandbox {
@@ -27,14 +33,14 @@ fn store_of(count: usize) -> Sandbox {
     });
     let mut index = String::new();
     for note in 0..count {
-        let (description, body) = (words(note, 14), words(note + count, 300));
-        sandbox.write(
-            format!("notes/note_{note}.md"),
-            format!(
-                "---\nname: note-{note}\ndescription: {description}\ntype: project\n---\n{body} [[note-{}]]\n",
-                note / 2
-            ),
+        let description = description_of(note);
+        let body = words(note + count, 300);
+        let linked = note / 2;
+        let text = format!(
+            "---\nname: note-{note}\ndescription: {description}\ntype: project\n---\n\
+             {body} [[note-{linked}]]\n"
         );
+        sandbox.write(format!("notes/note_{note}.md"), text);
         index += &format!("- [Note {note}](note_{note}.md)\n");
     }
     sandbox.write("notes/MEMORY-cold-index.md", index);
@@ -43,72 +49,66 @@ fn store_of(count: usize) -> Sandbox {
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let case = |name, target, expect| Case { name, entry: Entry::Hook, target, expect };
-    for (count, target) in [(200, 2.5), (2_000, 8.0)] {
-        let sandbox = store_of(count);
-        let prompt = |session: usize, text: &str| {
-            samples::hook(
-                "UserPromptSubmit",
-                &sandbox,
-                json!({"session_id": session.to_string(), "prompt": text}),
-            )
-            .to_string()
-        };
-        let names =
-            ["Prompt that recalls nothing", "Prompt that recalls a note", "Prompt of 150 words"]
-                .map(|name| format!("{name}, {count} notes"));
-        bench.time(&sandbox, &Case { name: &names[0], ..case("", target, "") }, |run| {
-            prompt(run, "please rename this variable for me")
-        })?;
-        bench.time(
-            &sandbox,
-            &Case { name: &names[1], ..case("", target, "note_7.md") },
-            |run| prompt(run, &words(7, 14)),
-        )?;
-        let sentences: Vec<_> = (0..10).map(|sentence| words(9 * count + sentence, 15)).collect();
-        bench.time(&sandbox, &Case { name: &names[2], ..case("", target, "") }, |_| {
-            prompt(0, &sentences.join(". "))
-        })?;
+    for (notes, target) in [(200, 2.5), (2_000, 8.0)] {
+        time_prompts(bench, notes, target)?;
     }
-
-    let sandbox = store_of(200);
-    let hook = |event, fields| samples::hook(event, &sandbox, fields).to_string();
-    let start = hook("SessionStart", json!({"source": "startup"}));
-    bench.time(&sandbox, &case("SessionStart, 200 notes", 1.5, ""), |_| start.clone())?;
-    let edit = |text: &str| {
-        hook(
-            "PostToolUse",
-            json!({"tool_name": "Edit", "tool_input": {"file_path": "src/app.rs"}, "tool_response": {"originalFile": text}}),
-        )
-    };
-    let large = "    let line = of_code(\"quoted\");\n".repeat(28_000);
-    let payloads = [
-        ("After an edit", 1.5, edit("short")),
-        ("After an edit, 1 MB payload", 3.0, edit(&large)),
-        ("Prompt of 1 MB", 3.0, hook("UserPromptSubmit", json!({"prompt": large}))),
-    ];
-    for (name, target, payload) in payloads {
-        bench.time(&sandbox, &case(name, target, ""), |_| payload.clone())?;
-    }
-
-    for count in [200, 2_000, 20_000] {
-        let sandbox = store_of(count);
-        let check = ["check", &words(7, 14)];
-        let commands: [(&[&str], _); 4] =
-            [(&check, "note_7"), (&["lint", "--json"], "{"), (&["stale", "--json"], "["), DOCTOR];
-        bench.commands(&sandbox, &format!(", {count} notes"), &commands)?;
-        let name = format!("`check` with no index, {count} notes");
-        let unindexed = Case {
-            name: &name,
-            entry: Entry::Command(&check),
-            target: NO_TARGET,
-            expect: "note_7",
-        };
-        bench.time(&sandbox, &unindexed, |_| {
-            std::fs::remove_dir_all(sandbox.home.join(".claude/keel/memory/indexes"))
-                .expect("there is an index");
-            String::new()
-        })?;
+    time_other_hooks(bench)?;
+    for notes in [200, 2_000, 20_000] {
+        time_commands(bench, notes)?;
     }
     Ok(())
+}
+
+fn time_prompts(bench: &Bench, notes: usize, target: f64) -> Result<()> {
+    let sandbox = store_of(notes);
+    let prompt = |session: usize, text: &str| {
+        let fields = json!({"session_id": session.to_string(), "prompt": text});
+        samples::hook("UserPromptSubmit", &sandbox, fields).to_string()
+    };
+
+    let name = format!("Prompt that recalls nothing, {notes} notes");
+    let unrelated = "please rename this variable for me";
+    bench.time_with(&sandbox, &Case::hook(&name, target), |run| prompt(run, unrelated))?;
+
+    let name = format!("Prompt that recalls a note, {notes} notes");
+    let case = Case::hook(&name, target).printing("note_7.md");
+    bench.time_with(&sandbox, &case, |run| prompt(run, &description_of(7)))?;
+
+    let name = format!("Prompt of 150 words, {notes} notes");
+    let sentences: Vec<_> = (0..10).map(|sentence| words(9 * notes + sentence, 15)).collect();
+    bench.time(&sandbox, &Case::hook(&name, target), &prompt(0, &sentences.join(". ")))
+}
+
+fn time_other_hooks(bench: &Bench) -> Result<()> {
+    let sandbox = store_of(200);
+    let edit = |text: &str| {
+        let fields = json!({
+            "tool_name": "Edit",
+            "tool_input": {"file_path": "src/app.rs"},
+            "tool_response": {"originalFile": text},
+        });
+        samples::hook("PostToolUse", &sandbox, fields).to_string()
+    };
+    let large = "    let line = of_code(\"quoted\");\n".repeat(28_000);
+    let large_prompt = samples::hook("UserPromptSubmit", &sandbox, json!({"prompt": large}));
+    bench.time(&sandbox, &Case::hook("SessionStart, 200 notes", 1.5), &startup(&sandbox))?;
+    bench.time(&sandbox, &Case::hook("After an edit", 1.5), &edit("short"))?;
+    bench.time(&sandbox, &Case::hook("After an edit, 1 MB payload", 3.0), &edit(&large))?;
+    bench.time(&sandbox, &Case::hook("Prompt of 1 MB", 3.0), &large_prompt.to_string())
+}
+
+fn time_commands(bench: &Bench, notes: usize) -> Result<()> {
+    let sandbox = store_of(notes);
+    let check = ["check", &description_of(7)];
+    let commands: [(&[&str], _); 4] =
+        [(&check, "note_7"), (&["lint", "--json"], "{"), (&["stale", "--json"], "["), DOCTOR];
+    bench.commands(&sandbox, &format!(", {notes} notes"), &commands)?;
+
+    let name = format!("`check` with no index, {notes} notes");
+    let unindexed = Case::command(&name, &check, NO_TARGET).printing("note_7");
+    let indexes = sandbox.home.join(".claude/keel/memory/indexes");
+    bench.time_with(&sandbox, &unindexed, |_| {
+        std::fs::remove_dir_all(&indexes).expect("there is an index");
+        String::new()
+    })
 }

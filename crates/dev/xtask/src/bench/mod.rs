@@ -14,19 +14,20 @@ mod smartzone;
 mod usage_band;
 
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use harness::workspace::{self, succeed};
-use harness::{Marketplace, Run, Sandbox};
+use harness::{Marketplace, Run, Sandbox, samples};
+use serde_json::json;
 
 const WARM_UP_RUNS: usize = 10;
-/// For work that grows with its input. It gets fewer runs, as it may be slow.
+/// The target of work that grows with its input. Such work may be slow, so it gets fewer runs.
 const NO_TARGET: f64 = f64::INFINITY;
+const RUNS_WITHOUT_TARGET: usize = 15;
 const DOCTOR: (&[&str], &str) = (&["doctor"], "Checks");
-const SLOW_RUNS: usize = 15;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,15 +38,17 @@ pub struct Arguments {
     runs: u16,
     /// Time the usage reports on the transcripts under this home, too. Nothing is written there
     #[arg(long, value_name = "HOME")]
-    history: Option<std::path::PathBuf>,
+    history: Option<PathBuf>,
 }
 
+/// How a plugin is started.
 #[derive(Clone, Copy)]
 enum Entry<'a> {
     Hook,
     Command(&'a [&'a str]),
 }
 
+/// One row of a table.
 struct Case<'a> {
     name: &'a str,
     entry: Entry<'a>,
@@ -55,13 +58,32 @@ struct Case<'a> {
     expect: &'a str,
 }
 
+impl<'a> Case<'a> {
+    /// Returns a case for a hook that must print nothing.
+    fn hook(name: &'a str, target: f64) -> Self {
+        Self { name, entry: Entry::Hook, target, expect: "" }
+    }
+
+    fn command(name: &'a str, arguments: &'a [&'a str], target: f64) -> Self {
+        Self { name, entry: Entry::Command(arguments), target, expect: "" }
+    }
+
+    fn printing(self, expect: &'a str) -> Self {
+        Self { expect, ..self }
+    }
+
+    fn accepts(&self, output: &str) -> bool {
+        if self.expect.is_empty() { output.is_empty() } else { output.contains(self.expect) }
+    }
+}
+
 /// One plugin, and its twin whose binary is empty.
 struct Bench {
     plugin: &'static str,
     real: Marketplace,
     floor: Marketplace,
     runs: usize,
-    history: Option<std::path::PathBuf>,
+    history: Option<PathBuf>,
     _scratch: Sandbox,
 }
 
@@ -84,40 +106,41 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         return bundle::run();
     }
     let chosen = crate::catalogue::select(arguments.plugin.as_slice())?;
-    let floor_binary = workspace::tools_dir().join(workspace::executable("floor"));
+    let floor_binary = build_floor()?;
+    for plugin in chosen.iter().map(crate::catalogue::Entry::name) {
+        let Some((_, suite)) = SUITES.iter().find(|(name, _)| *name == plugin) else {
+            bail!("{plugin} has no benchmarks: add it to SUITES");
+        };
+        let bench = Bench::new(plugin, &floor_binary, arguments)?;
+        println!("\n| {plugin} | Median ms | Floor ms | Ratio | Target | Peak MB |");
+        println!("|---|--:|--:|--:|--:|--:|");
+        suite(&bench)?;
+    }
+    if arguments.plugin.is_none() {
+        bundle::run()?;
+    }
+    Ok(())
+}
+
+fn build_floor() -> Result<PathBuf> {
+    let binary = workspace::tools_dir().join(workspace::executable("floor"));
     std::fs::create_dir_all(workspace::tools_dir())?;
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("floor/main.rs");
-    succeed(
-        Command::new("rustc")
-            .args(["-Copt-level=3", "-Clto", "-Cstrip=symbols", "-o"])
-            .arg(&floor_binary)
-            .arg(source),
-    )?;
-
-    for plugin in chosen.iter().map(crate::catalogue::Entry::name) {
-        let suite = SUITES.iter().find(|(name, _)| *name == plugin);
-        let (_, suite) =
-            suite.with_context(|| format!("{plugin} has no benchmarks: add it to SUITES"))?;
-        let scratch = Sandbox::new();
-        let (real, floor) =
-            (Marketplace::built(&scratch, &[plugin]), Marketplace::cloned(&scratch));
-        workspace::stage(&floor_binary, &floor.plugin(plugin), plugin)?;
-        println!(
-            "\n| {plugin} | Median ms | Floor ms | Ratio | Target | Peak MB |\n|---|--:|--:|--:|--:|--:|"
-        );
-        suite(&Bench {
-            plugin,
-            real,
-            floor,
-            runs: arguments.runs.into(),
-            history: arguments.history.clone(),
-            _scratch: scratch,
-        })?;
-    }
-    if arguments.plugin.is_none() { bundle::run() } else { Ok(()) }
+    let flags = ["-Copt-level=3", "-Clto", "-Cstrip=symbols", "-o"];
+    succeed(Command::new("rustc").args(flags).arg(&binary).arg(source))?;
+    Ok(binary)
 }
 
 impl Bench {
+    fn new(plugin: &'static str, floor_binary: &Path, arguments: &Arguments) -> Result<Self> {
+        let scratch = Sandbox::new();
+        let real = Marketplace::built(&scratch, &[plugin]);
+        let floor = Marketplace::cloned(&scratch);
+        workspace::stage(floor_binary, &floor.plugin(plugin), plugin)?;
+        let history = arguments.history.clone();
+        Ok(Self { plugin, real, floor, runs: arguments.runs.into(), history, _scratch: scratch })
+    }
+
     /// Prints a row for each command, given as its arguments and what it must print.
     fn commands(
         &self,
@@ -125,54 +148,79 @@ impl Bench {
         detail: &str,
         commands: &[(&[&str], &str)],
     ) -> Result<()> {
-        commands.iter().try_for_each(|&(arguments, expect)| {
-            let words = arguments.iter().take_while(|word| !word.contains([' ', '/']));
-            let name = format!("`{}`{detail}", Vec::from_iter(words.copied()).join(" "));
-            self.time(
-                sandbox,
-                &Case { name: &name, entry: Entry::Command(arguments), target: NO_TARGET, expect },
-                |_| String::new(),
-            )
-        })
+        for (arguments, expect) in commands {
+            // A row's name stops at the first argument that is a sentence or a path.
+            let words: Vec<_> =
+                arguments.iter().copied().take_while(|word| !word.contains([' ', '/'])).collect();
+            let name = format!("`{}`{detail}", words.join(" "));
+            self.time(sandbox, &Case::command(&name, arguments, NO_TARGET).printing(expect), "")?;
+        }
+        Ok(())
+    }
+
+    /// Prints the row of a SessionStart hook that has nothing to say.
+    fn session_start(&self, sandbox: &Sandbox) -> Result<()> {
+        self.time(sandbox, &Case::hook("SessionStart hook", 1.5), &startup(sandbox))
+    }
+
+    /// Prints one row, giving every run the same stdin.
+    fn time(&self, sandbox: &Sandbox, case: &Case, stdin: &str) -> Result<()> {
+        self.time_with(sandbox, case, |_| stdin.to_owned())
     }
 
     /// Prints one row. `input` gives the stdin of each run, and may change the sandbox first.
-    fn time(
+    fn time_with(
         &self,
         sandbox: &Sandbox,
         case: &Case,
         mut input: impl FnMut(usize) -> String,
     ) -> Result<()> {
-        let [mut real, mut floor] = [&self.real, &self.floor].map(|marketplace| match case.entry {
+        let Case { name, entry, target, expect } = *case;
+        let command_in = |marketplace: &Marketplace| match entry {
             Entry::Hook => marketplace.hook(sandbox, self.plugin),
             Entry::Command(arguments) => marketplace.command(sandbox, self.plugin, arguments),
-        });
-        let (mut times, mut floors) = (Vec::new(), Vec::new());
-        let runs = if case.target == NO_TARGET { self.runs.min(SLOW_RUNS) } else { self.runs };
+        };
+        let mut real = command_in(&self.real);
+        let mut floor = command_in(&self.floor);
+        let mut real_times = Vec::new();
+        let mut floor_times = Vec::new();
+        let runs = if target == NO_TARGET { self.runs.min(RUNS_WITHOUT_TARGET) } else { self.runs };
         for run in 0..WARM_UP_RUNS + runs {
             let stdin = input(run);
-            floors.push(time_once(&mut floor, &stdin)?.0);
-            let (time, output) = time_once(&mut real, &stdin)?;
-            let is_expected =
-                output.contains(case.expect) && output.is_empty() == case.expect.is_empty();
-            ensure!(
-                is_expected || run < WARM_UP_RUNS,
-                "{}: expected {:?}, got {output:?}",
-                case.name,
-                case.expect
-            );
-            times.push(time);
+            let (floor_time, _) = time_once(&mut floor, &stdin)?;
+            let (real_time, output) = time_once(&mut real, &stdin)?;
+            if run >= WARM_UP_RUNS {
+                ensure!(case.accepts(&output), "{name}: expected {expect:?}, got {output:?}");
+                floor_times.push(floor_time);
+                real_times.push(real_time);
+            }
         }
-        let [time, floor] = [times, floors].map(|mut times| median_ms(&mut times[WARM_UP_RUNS..]));
-        let (name, ratio, target) = (case.name, time / floor, case.target);
+
+        let time = median_ms(&mut real_times);
+        let floor = median_ms(&mut floor_times);
+        let ratio = time / floor;
         let verdict = if ratio > target { " **missed**" } else { "" };
         let target = if target == NO_TARGET { "none".to_owned() } else { target.to_string() };
-        let peak = peak_megabytes(sandbox, &real, &input(WARM_UP_RUNS + self.runs));
+        let peak = match peak_megabytes(sandbox, &real, &input(WARM_UP_RUNS + self.runs)) {
+            Some(megabytes) => format!("{megabytes:.1}"),
+            None => "needs GNU time".to_owned(),
+        };
         println!("| {name} | {time:.2} | {floor:.2} | {ratio:.2} | {target}{verdict} | {peak} |");
         Ok(())
     }
 }
 
+/// Returns the payload of a new session's SessionStart hook.
+fn startup(sandbox: &Sandbox) -> String {
+    samples::hook("SessionStart", sandbox, json!({"source": "startup"})).to_string()
+}
+
+/// Returns text that needs escaping in JSON. 33,000 lines make about a megabyte there.
+fn file_text(lines: usize) -> String {
+    "A line of a file, \"quoted\".\n".repeat(lines)
+}
+
+/// Returns how long the command took, and its stdout.
 fn time_once(command: &mut Command, stdin: &str) -> Result<(Duration, String)> {
     let start = Instant::now();
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
@@ -189,13 +237,15 @@ fn median_ms(times: &mut [Duration]) -> f64 {
     times[times.len() / 2].as_secs_f64() * 1_000.0
 }
 
-/// From GNU time, because a child of this process would inherit this process's high-water mark.
-fn peak_megabytes(sandbox: &Sandbox, command: &Command, stdin: &str) -> String {
-    let kilobytes = which::which("time").ok().and_then(|time| {
-        let mut timed = sandbox.command(time);
-        timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
-        timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        timed.feed(stdin).stderr.lines().last()?.parse::<f64>().ok()
-    });
-    kilobytes.map_or("needs GNU time".to_owned(), |kilobytes| format!("{:.1}", kilobytes / 1_024.0))
+/// Asks GNU time, because a child of this process would inherit this process's high-water mark.
+fn peak_megabytes(sandbox: &Sandbox, command: &Command, stdin: &str) -> Option<f64> {
+    let mut timed = sandbox.command(which::which("time").ok()?);
+    timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        if let Some(value) = value {
+            timed.env(name, value);
+        }
+    }
+    let kilobytes: f64 = timed.feed(stdin).stderr.lines().last()?.parse().ok()?;
+    Some(kilobytes / 1_024.0)
 }
