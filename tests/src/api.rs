@@ -8,16 +8,27 @@ use std::sync::{Arc, Mutex};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::samples;
 use crate::server::{Answer, Request, Server};
 
 const COMPACTION_CUE: &str = "create a detailed summary";
+/// How many seconds after the API's start each window resets.
+const FIVE_HOUR_RESET: i64 = 2 * 3_600;
+const SEVEN_DAY_RESET: i64 = 84 * 3_600;
 
+/// The usage windows, in percent used.
+#[derive(Debug, Clone, Copy)]
+struct Limits {
+    five_hour: f64,
+    seven_day: f64,
+}
+
+/// One scripted message from the model.
 #[derive(Debug, Clone)]
 pub struct Reply {
     blocks: Vec<Value>,
     context_tokens: u64,
-    /// The 5-hour and 7-day windows, in percent used.
-    limits: Option<(f64, f64)>,
+    limits: Option<Limits>,
     is_rate_limited: bool,
 }
 
@@ -39,7 +50,7 @@ impl Reply {
         Self::tool("Bash", json!({"command": command}))
     }
 
-    /// The 429 of a spent 5-hour window.
+    /// Returns the 429 of a spent 5-hour window.
     pub fn rate_limited() -> Self {
         Self { is_rate_limited: true, ..Self::text("").limits(100.0, 50.0) }
     }
@@ -56,7 +67,7 @@ impl Reply {
 
     /// The windows reset two hours, and three and a half days, after the API started.
     pub fn limits(self, five_hour: f64, seven_day: f64) -> Self {
-        Self { limits: Some((five_hour, seven_day)), ..self }
+        Self { limits: Some(Limits { five_hour, seven_day }), ..self }
     }
 }
 
@@ -84,10 +95,8 @@ impl Api {
         };
         let script = Arc::new(Mutex::new(script));
         let shared = Arc::clone(&script);
-        let api = Self {
-            script,
-            server: Server::start(move |request| shared.lock().unwrap().answer(&request)),
-        };
+        let server = Server::start(move |request| shared.lock().unwrap().answer(&request));
+        let api = Self { script, server };
         api.on(COMPACTION_CUE, [Reply::text("<summary>Earlier work.</summary>")]);
         api
     }
@@ -96,42 +105,54 @@ impl Api {
         self.server.url()
     }
 
+    /// Gives these replies, in order, after a user message that contains `cue`.
     pub fn on(&self, cue: &str, replies: impl IntoIterator<Item = Reply>) {
         self.script.lock().unwrap().cues.push((cue.to_owned(), replies.into_iter().collect()));
     }
 
+    /// Gives this reply when no cue applies, or its replies have run out.
     pub fn otherwise(&self, reply: Reply) {
         self.script.lock().unwrap().otherwise = reply;
     }
 
-    /// Every request of a conversation, oldest first. Side requests, such as titles, have no tools.
+    /// Returns every request of a conversation, oldest first. That leaves out side requests, such
+    /// as those for titles, which have no tools.
     pub fn requests(&self) -> Vec<Value> {
         let has_tools =
             |request: &&Value| request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         self.script.lock().unwrap().requests.iter().filter(has_tools).cloned().collect()
     }
 
-    /// The `usage` of every reply so far.
+    /// Returns the `usage` of every reply so far.
     pub fn usages(&self) -> Vec<Value> {
         self.script.lock().unwrap().usages.clone()
     }
 
-    /// All the text in the messages of the latest request: what the model has just been shown.
+    /// Returns all the text in the latest request's messages, which the model has just been shown.
     pub fn model_saw(&self) -> String {
+        let latest = self.requests().pop().expect("the model got no request");
         let mut text = String::new();
-        collect_strings(
-            &self.requests().last().expect("the model got no request")["messages"],
-            &mut text,
-        );
+        collect_strings(&latest["messages"], &mut text);
         text
     }
 }
 
 fn collect_strings(value: &Value, into: &mut String) {
     match value {
-        Value::String(text) => into.extend([text, "\n"]),
-        Value::Array(items) => items.iter().for_each(|item| collect_strings(item, into)),
-        Value::Object(fields) => fields.values().for_each(|field| collect_strings(field, into)),
+        Value::String(text) => {
+            into.push_str(text);
+            into.push('\n');
+        }
+        Value::Array(items) => {
+            for item in items {
+                collect_strings(item, into);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values() {
+                collect_strings(field, into);
+            }
+        }
         _ => {}
     }
 }
@@ -139,19 +160,20 @@ fn collect_strings(value: &Value, into: &mut String) {
 impl Script {
     fn answer(&mut self, request: &Request) -> Answer {
         match request.path.as_str() {
-            "/v1/messages" => {}
+            "/v1/messages" => self.converse(serde_json::from_slice(&request.body).unwrap()),
             "/v1/messages/count_tokens" => {
-                return Answer::new(
-                    "application/json",
-                    json!({"input_tokens": request.body.len() / 4}).to_string(),
-                );
+                let count = json!({"input_tokens": request.body.len() / 4});
+                Answer::new("application/json", count.to_string())
             }
-            _ => return Answer::not_found(),
+            _ => Answer::not_found(),
         }
-        let body: Value = serde_json::from_slice(&request.body).unwrap();
-        let reply =
-            self.pick(body["messages"].as_array().unwrap()).unwrap_or(&self.otherwise).clone();
-        let message = message(&reply, &body["model"], self.requests.len());
+    }
+
+    fn converse(&mut self, body: Value) -> Answer {
+        let messages = body["messages"].as_array().unwrap();
+        let reply = self.pick(messages).unwrap_or(&self.otherwise).clone();
+        let serial = self.requests.len();
+        let message = message(&reply, &body["model"], serial);
         let mut answer = if reply.is_rate_limited {
             let error =
                 json!({"type": "error", "error": {"type": "rate_limit_error", "message": "limit"}});
@@ -161,10 +183,12 @@ impl Script {
         } else {
             Answer::new("application/json", message.to_string())
         };
-        answer.headers.push(("request-id".into(), format!("req_{:024}", self.requests.len())));
+        answer.headers.push(("request-id".into(), format!("req_{serial:024}")));
         answer.headers.extend(self.limit_headers(&reply));
         self.requests.push(body);
-        self.usages.extend((!reply.is_rate_limited).then(|| message["usage"].clone()));
+        if !reply.is_rate_limited {
+            self.usages.push(message["usage"].clone());
+        }
         answer
     }
 
@@ -173,58 +197,68 @@ impl Script {
         for message in messages.iter().rev() {
             if message["role"] == "assistant" {
                 answered += 1;
-            } else if message["role"] == "user" {
-                let blocks =
-                    message["content"].as_array().into_iter().flatten().map(|block| &block["text"]);
-                let text: String =
-                    blocks.chain([&message["content"]]).filter_map(Value::as_str).collect();
-                let cued =
-                    self.cues.iter().filter_map(|(cue, replies)| Some((text.rfind(cue)?, replies)));
-                if let Some((_, replies)) = cued.max_by_key(|(position, _)| *position) {
-                    return replies.get(answered);
-                }
+            } else if message["role"] == "user"
+                && let Some(replies) = self.replies_to(&text_of(message))
+            {
+                return replies.get(answered);
             }
         }
         None
     }
 
+    /// Returns the replies of the cue that comes last in `text`.
+    fn replies_to(&self, text: &str) -> Option<&[Reply]> {
+        let cued = self.cues.iter().filter_map(|(cue, replies)| Some((text.rfind(cue)?, replies)));
+        let (_, replies) = cued.max_by_key(|(position, _)| *position)?;
+        Some(replies)
+    }
+
     fn limit_headers(&self, reply: &Reply) -> Vec<(String, String)> {
-        let Some((five_hour, seven_day)) = reply.limits else { return Vec::new() };
+        let Some(Limits { five_hour, seven_day }) = reply.limits else { return Vec::new() };
+        let status = if reply.is_rate_limited { "rejected" } else { "allowed" };
         let headers = [
-            ("status", if reply.is_rate_limited { "rejected" } else { "allowed" }.to_owned()),
+            ("status", status.to_owned()),
             ("representative-claim", "five_hour".to_owned()),
-            ("reset", (self.started + 7_200).to_string()),
+            ("reset", (self.started + FIVE_HOUR_RESET).to_string()),
             ("5h-utilization", (five_hour / 100.0).to_string()),
-            ("5h-reset", (self.started + 7_200).to_string()),
+            ("5h-reset", (self.started + FIVE_HOUR_RESET).to_string()),
             ("7d-utilization", (seven_day / 100.0).to_string()),
-            ("7d-reset", (self.started + 302_400).to_string()),
+            ("7d-reset", (self.started + SEVEN_DAY_RESET).to_string()),
         ];
         headers.map(|(name, value)| (format!("anthropic-ratelimit-unified-{name}"), value)).into()
+    }
+}
+
+/// Returns a message's own text, without the results of tools.
+fn text_of(message: &Value) -> String {
+    match &message["content"] {
+        Value::String(text) => text.clone(),
+        Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect(),
+        _ => String::new(),
     }
 }
 
 fn message(reply: &Reply, model: &Value, serial: usize) -> Value {
     let mut blocks = reply.blocks.clone();
     let mut stop_reason = "end_turn";
-    for (index, block) in
-        blocks.iter_mut().enumerate().filter(|(_, block)| block["type"] == "tool_use")
-    {
-        block["id"] = format!("toolu_{serial:020}{index:04}").into();
-        stop_reason = "tool_use";
+    for (index, block) in blocks.iter_mut().enumerate() {
+        if block["type"] == "tool_use" {
+            block["id"] = format!("toolu_{serial:020}{index:04}").into();
+            stop_reason = "tool_use";
+        }
     }
-    let usage = json!({
-        "input_tokens": 10, "cache_creation_input_tokens": 200,
-        "cache_read_input_tokens": reply.context_tokens - 210, "output_tokens": 5,
-    });
     json!({
         "id": format!("msg_{serial:024}"), "type": "message", "role": "assistant", "model": model,
-        "content": blocks, "stop_reason": stop_reason, "stop_sequence": null, "usage": usage,
+        "content": blocks, "stop_reason": stop_reason, "stop_sequence": null,
+        "usage": samples::usage(reply.context_tokens),
     })
 }
 
+/// Returns `message` as the server-sent events of a streamed reply.
 fn event_stream(message: &Value) -> String {
     let mut opening = message.clone();
-    (opening["content"], opening["stop_reason"]) = (json!([]), Value::Null);
+    opening["content"] = json!([]);
+    opening["stop_reason"] = Value::Null;
     let mut events = vec![json!({"type": "message_start", "message": opening})];
     for (index, block) in message["content"].as_array().unwrap().iter().enumerate() {
         let mut empty = block.clone();

@@ -24,34 +24,30 @@ pub struct Forge {
 impl Forge {
     pub fn serving(marketplace: &Marketplace) -> Self {
         let releases = Arc::<Mutex<Releases>>::default();
-        let (shared, repository) = (Arc::clone(&releases), marketplace.path.clone());
-        Self {
-            releases,
-            server: Server::start(move |request| answer(&request, &repository, &shared)),
-        }
+        let shared = Arc::clone(&releases);
+        let repository = marketplace.path.clone();
+        let server = Server::start(move |request| answer(&request, &repository, &shared));
+        Self { releases, server }
     }
 
     /// Commits the marketplace as it stands, and returns the URL to install from.
     pub fn publish(&self, sandbox: &Sandbox, marketplace: &Marketplace) -> String {
-        for arguments in [&["init"][..], &["add", "--all"], &["commit", "--message", "Publish"]] {
-            sandbox.git(&marketplace.path, arguments);
-        }
+        sandbox.commit_all(&marketplace.path, "Publish");
         format!("{}/keel.git", self.server.url())
     }
 
     /// Serves a plugin's archive and pins it in the marketplace.
     pub fn release(&self, sandbox: &Sandbox, marketplace: &Marketplace, name: &str) {
         let folder = archives(sandbox, name);
-        let pins =
-            workspace::release_lock(&folder, name, &format!("{}/releases", self.server.url()))
-                .unwrap();
-        let files = pins
-            .lines()
-            .skip(2)
-            .map(|pin| format!("{name}-{}.tar.gz", pin.split(' ').next().unwrap()));
-        let files =
-            files.map(|file| (format!("/releases/{file}"), fs::read(folder.join(file)).unwrap()));
-        self.releases.lock().unwrap().files.extend(files);
+        let url = format!("{}/releases", self.server.url());
+        let pins = workspace::release_lock(&folder, name, &url).unwrap();
+        // After the version and the URL, each line is a target and its checksum.
+        for pin in pins.lines().skip(2) {
+            let (target, _) = pin.split_once(' ').unwrap();
+            let file = format!("{name}-{target}.tar.gz");
+            let archive = fs::read(folder.join(&file)).unwrap();
+            self.releases.lock().unwrap().files.insert(format!("/releases/{file}"), archive);
+        }
         fs::write(marketplace.plugin(name).join("release.lock"), &pins).unwrap();
     }
 
@@ -65,50 +61,51 @@ impl Forge {
     }
 }
 
-/// The folder of `dist build` under `cargo xtask test --dist`, else one with an archive of the same layout.
+/// Returns the folder of `dist build` under `cargo xtask test --dist`. Otherwise it makes a folder
+/// with one archive of the same layout.
 fn archives(sandbox: &Sandbox, name: &str) -> PathBuf {
+    #[expect(clippy::disallowed_methods, reason = "this configures the tests, not a plugin")]
+    let built = std::env::var_os("KEEL_DIST_ARCHIVES");
+    if let Some(folder) = built {
+        return folder.into();
+    }
     let stem = format!("{name}-{}", workspace::host_target());
     let file = format!("{stem}.tar.gz");
-    #[expect(clippy::disallowed_methods, reason = "this configures the tests, not a plugin")]
-    let built = std::env::var_os("KEEL_DIST_ARCHIVES").map(PathBuf::from);
-    built.unwrap_or_else(|| {
-        let folder = sandbox.root.join("distrib");
-        fs::create_dir_all(folder.join(&stem)).unwrap();
-        fs::copy(workspace::binary(name), folder.join(&stem).join(name)).unwrap();
-        sandbox.command("tar").current_dir(&folder).args(["-czf", &file, &stem]).run().ok();
-        folder
-    })
+    let folder = sandbox.root.join("distrib");
+    fs::create_dir_all(folder.join(&stem)).unwrap();
+    fs::copy(workspace::binary(name), folder.join(&stem).join(name)).unwrap();
+    sandbox.command("tar").current_dir(&folder).args(["-czf", &file, &stem]).run().ok();
+    folder
 }
 
 fn answer(request: &Request, repository: &Path, releases: &Mutex<Releases>) -> Answer {
-    // Claude Code clones shallowly, which takes git's smart protocol.
-    let upload_pack = |flags: &[&str]| {
-        let mut command = Command::new("git");
-        command.args(["upload-pack", "--stateless-rpc"]).args(flags).arg(repository);
-        let mut git = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        git.stdin.take().unwrap().write_all(&request.body).unwrap();
-        git.wait_with_output().unwrap().stdout
-    };
     match request.path.as_str() {
-        "/keel.git/info/refs" => Answer::new(
-            "application/x-git-upload-pack-advertisement",
-            [&b"001e# service=git-upload-pack\n0000"[..], &upload_pack(&["--advertise-refs"])]
-                .concat(),
-        ),
+        "/keel.git/info/refs" => {
+            let mut body = b"001e# service=git-upload-pack\n0000".to_vec();
+            body.extend(upload_pack(request, repository, &["--advertise-refs"]));
+            Answer::new("application/x-git-upload-pack-advertisement", body)
+        }
         "/keel.git/git-upload-pack" => {
-            Answer::new("application/x-git-upload-pack-result", upload_pack(&[]))
+            let body = upload_pack(request, repository, &[]);
+            Answer::new("application/x-git-upload-pack-result", body)
         }
         path => {
             let mut releases = releases.lock().unwrap();
             releases.downloads += 1;
-            releases.files.get(path).map_or_else(Answer::not_found, |file| {
-                Answer::new("application/gzip", file.clone())
-            })
+            match releases.files.get(path) {
+                Some(file) => Answer::new("application/gzip", file.clone()),
+                None => Answer::not_found(),
+            }
         }
     }
+}
+
+/// Speaks git's smart protocol, which Claude Code needs because it clones shallowly.
+fn upload_pack(request: &Request, repository: &Path, flags: &[&str]) -> Vec<u8> {
+    let mut command = Command::new("git");
+    command.args(["upload-pack", "--stateless-rpc"]).args(flags).arg(repository);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut git = command.spawn().unwrap();
+    git.stdin.take().unwrap().write_all(&request.body).unwrap();
+    git.wait_with_output().unwrap().stdout
 }

@@ -13,7 +13,7 @@ pub struct Marketplace {
 }
 
 impl Marketplace {
-    /// What a fresh clone holds: sources, no binary and no release, in a path with a space.
+    /// Copies what a fresh clone holds, which is no binary and no release, to a path with a space.
     pub fn cloned(sandbox: &Sandbox) -> Self {
         let path =
             tempfile::Builder::new().prefix("my keel").tempdir_in(&sandbox.root).unwrap().keep();
@@ -24,11 +24,13 @@ impl Marketplace {
             fs::copy(workspace::root().join(file), path.join(file)).unwrap();
         }
         let marketplace = Self { path };
-        workspace::plugin_names().iter().for_each(|name| marketplace.pin(name, ""));
+        for name in workspace::plugin_names() {
+            marketplace.pin(&name, "");
+        }
         marketplace
     }
 
-    /// A clone with these plugins' binaries in place.
+    /// Makes a clone with these plugins' binaries in place.
     pub fn built(sandbox: &Sandbox, names: &[&str]) -> Self {
         let marketplace = Self::cloned(sandbox);
         for name in names {
@@ -41,29 +43,26 @@ impl Marketplace {
         self.path.join("plugins").join(name)
     }
 
+    /// Replaces all that follows the version in a plugin's `release.lock`.
     pub fn pin(&self, name: &str, pins: &str) {
-        fs::write(
-            self.plugin(name).join("release.lock"),
-            format!("version {}\n{pins}", workspace::VERSION),
-        )
-        .unwrap();
+        let lock = format!("version {}\n{pins}", workspace::VERSION);
+        fs::write(self.plugin(name).join("release.lock"), lock).unwrap();
     }
 
-    /// A plugin's command hook, started as Claude Code starts it.
+    /// Returns a command that starts a plugin's hook as Claude Code does.
     pub fn hook(&self, sandbox: &Sandbox, name: &str) -> Command {
         self.hook_in(sandbox.command("/bin/sh"), name)
     }
 
     pub fn hook_in(&self, mut shell: Command, name: &str) -> Command {
-        let hooks: Value =
-            serde_json::from_slice(&fs::read(self.plugin(name).join("hooks/hooks.json")).unwrap())
-                .unwrap();
+        let json = fs::read(self.plugin(name).join("hooks/hooks.json")).unwrap();
+        let hooks: Value = serde_json::from_slice(&json).unwrap();
         let line = hooks["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
         shell.args(["-c", line]).env("CLAUDE_PLUGIN_ROOT", self.plugin(name));
         shell
     }
 
-    /// The launcher that the Bash tool finds on its PATH.
+    /// Returns a command that starts the launcher which the Bash tool finds on its PATH.
     pub fn command(&self, sandbox: &Sandbox, name: &str, arguments: &[&str]) -> Command {
         let mut command = sandbox.command("/bin/sh");
         command.arg(self.plugin(name).join("bin").join(name)).args(arguments);

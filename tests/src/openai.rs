@@ -7,6 +7,15 @@ use serde_json::{Value, json};
 
 use crate::server::{Answer, Server};
 
+/// Once this is in a request, the tool has been called.
+const CALL_ID: &str = "call_keel";
+
+struct ToolCall {
+    name: &'static str,
+    /// The arguments, as JSON text.
+    arguments: String,
+}
+
 pub struct OpenAi {
     server: Server,
     requests: Arc<Mutex<String>>,
@@ -16,23 +25,22 @@ impl OpenAi {
     pub const ANSWER: &str = "The final answer.";
 
     pub fn calling(tool: &'static str, arguments: &Value) -> Self {
-        let (requests, arguments) = (Arc::<Mutex<String>>::default(), arguments.to_string());
+        let call = Arc::new(ToolCall { name: tool, arguments: arguments.to_string() });
+        let requests = Arc::<Mutex<String>>::default();
         let seen = Arc::clone(&requests);
         let served = Arc::new(AtomicU64::new(0));
         let server = Server::start(move |request| {
             let body = String::from_utf8_lossy(&request.body);
             seen.lock().unwrap().push_str(&body);
-            let call = (body.contains("\"tools\"") && !body.contains("call_keel"))
-                .then_some((tool, arguments.as_str()));
+            let is_call_due = body.contains("\"tools\"") && !body.contains(CALL_ID);
+            let call = if is_call_due { Some(&*call) } else { None };
             let events = match request.path.as_str() {
                 "/v1/responses" => responses(call, served.fetch_add(1, Ordering::Relaxed) + 1),
                 "/v1/chat/completions" => chat(call),
                 _ => return Answer::not_found(),
             };
-            Answer::new(
-                "text/event-stream",
-                events.iter().map(|event| format!("data: {event}\n\n")).collect::<String>(),
-            )
+            let stream: String = events.iter().map(|event| format!("data: {event}\n\n")).collect();
+            Answer::new("text/event-stream", stream)
         });
         Self { server, requests }
     }
@@ -52,21 +60,23 @@ impl OpenAi {
         sandbox.write(".codex/config.toml", config);
     }
 
-    /// The bodies of all requests so far.
+    /// Returns the bodies of all requests so far.
     pub fn saw(&self) -> String {
         self.requests.lock().unwrap().clone()
     }
 }
 
-/// The nth response has n times 1,000 input tokens, 300 of them cached, and 50 output tokens.
-fn responses(call: Option<(&str, &str)>, nth: u64) -> Vec<Value> {
+/// Returns the events of the Responses API. The nth response has n times these counts: 1,000 input
+/// tokens, 300 of them cached, and 50 output tokens.
+fn responses(call: Option<&ToolCall>, nth: u64) -> Vec<Value> {
     let item = match call {
-        Some((name, arguments)) => {
-            json!({"type": "function_call", "call_id": "call_keel", "name": name, "arguments": arguments})
-        }
-        None => {
-            json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": OpenAi::ANSWER}]})
-        }
+        Some(ToolCall { name, arguments }) => json!({
+            "type": "function_call", "call_id": CALL_ID, "name": name, "arguments": arguments,
+        }),
+        None => json!({
+            "type": "message", "role": "assistant",
+            "content": [{"type": "output_text", "text": OpenAi::ANSWER}],
+        }),
     };
     let usage = json!({
         "input_tokens": 1_000 * nth, "input_tokens_details": {"cached_tokens": 300 * nth},
@@ -80,20 +90,26 @@ fn responses(call: Option<(&str, &str)>, nth: u64) -> Vec<Value> {
     ]
 }
 
-fn chat(call: Option<(&str, &str)>) -> Vec<Value> {
-    let (delta, reason) = match call {
-        Some((name, arguments)) => {
-            let call = json!({"index": 0, "id": "call_keel", "type": "function", "function": {"name": name, "arguments": arguments}});
-            (
-                json!({"role": "assistant", "content": "First, a tool.", "tool_calls": [call]}),
-                "tool_calls",
-            )
+/// Returns the events of the Chat Completions API.
+fn chat(call: Option<&ToolCall>) -> Vec<Value> {
+    let delta = match call {
+        Some(ToolCall { name, arguments }) => {
+            let function = json!({"name": name, "arguments": arguments});
+            let call = json!({"index": 0, "id": CALL_ID, "type": "function", "function": function});
+            json!({"role": "assistant", "content": "First, a tool.", "tool_calls": [call]})
         }
-        None => (json!({"role": "assistant", "content": OpenAi::ANSWER}), "stop"),
+        None => json!({"role": "assistant", "content": OpenAi::ANSWER}),
     };
-    let chunk = |choice| json!({"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "mock", "choices": [choice]});
+    let reason = if call.is_some() { "tool_calls" } else { "stop" };
     vec![
         chunk(json!({"index": 0, "delta": delta})),
         chunk(json!({"index": 0, "delta": {}, "finish_reason": reason})),
     ]
+}
+
+fn chunk(choice: Value) -> Value {
+    json!({
+        "id": "c", "object": "chat.completion.chunk", "created": 1, "model": "mock",
+        "choices": [choice],
+    })
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::Sandbox;
 
-/// A hook payload with the fields that every event has, and `own` on top.
+/// Returns a hook payload with the fields that every event has, and `own` on top.
 pub fn hook(event: &str, sandbox: &Sandbox, own: Value) -> Value {
     let mut payload = json!({
         "session_id": "53675d0d-2372-4d1d-b953-a2768af7e98c",
@@ -18,7 +18,8 @@ pub fn hook(event: &str, sandbox: &Sandbox, own: Value) -> Value {
     payload
 }
 
-/// Each countdown is half a minute past a whole minute, so that it reads the same for a while.
+/// Returns a status line's payload. Each countdown is half a minute past a whole minute, so that it
+/// reads the same for a while.
 pub fn status_line(session: &str, five_hour: f64) -> Value {
     let now = Timestamp::now().as_second();
     json!({
@@ -27,11 +28,21 @@ pub fn status_line(session: &str, five_hour: f64) -> Value {
         "cost": {"total_cost_usd": 1.25, "total_duration_ms": 6_198},
         "context_window": {
             "context_window_size": 1_000_000,
-            "current_usage": {"input_tokens": 10, "output_tokens": 42, "cache_creation_input_tokens": 200, "cache_read_input_tokens": 82_000},
+            "current_usage": {
+                "input_tokens": 10,
+                "output_tokens": 42,
+                "cache_creation_input_tokens": 200,
+                "cache_read_input_tokens": 82_000,
+            },
             "used_percentage": 21,
             "remaining_percentage": 79,
         },
-        "prompt_cache": {"warm": true, "ttl": "1h", "expires_at": now + 3_570, "recache_tokens_if_cold": 82_210},
+        "prompt_cache": {
+            "warm": true,
+            "ttl": "1h",
+            "expires_at": now + 3_570,
+            "recache_tokens_if_cold": 82_210,
+        },
         "rate_limits": {
             "five_hour": {"used_percentage": five_hour, "resets_at": now + 7_170},
             "seven_day": {"used_percentage": 41, "resets_at": now + 300_000},
@@ -39,21 +50,43 @@ pub fn status_line(session: &str, five_hour: f64) -> Value {
     })
 }
 
-/// A Codex log line with both of its windows.
+/// Returns a Codex log line with both of its windows.
 pub fn codex_limits(five_hour: f64, seven_day: f64) -> String {
     let now = Timestamp::now();
-    let window = |used, minutes, resets_in| json!({"used_percent": used, "window_minutes": minutes, "resets_at": now.as_second() + resets_in});
-    let limits = json!({"limit_id": "codex", "primary": window(five_hour, 300, 12_030), "secondary": window(seven_day, 10_080, 120_000)});
+    let window = |used: f64, minutes: i64, resets_in: i64| {
+        let resets_at = now.as_second() + resets_in;
+        json!({"used_percent": used, "window_minutes": minutes, "resets_at": resets_at})
+    };
+    let limits = json!({
+        "limit_id": "codex",
+        "primary": window(five_hour, 300, 12_030),
+        "secondary": window(seven_day, 10_080, 120_000),
+    });
     let payload = json!({"type": "token_count", "info": null, "rate_limits": limits});
     format!("{}\n", json!({"timestamp": now, "type": "event_msg", "payload": payload}))
 }
 
-/// A transcript line for a reply that was answered over this many tokens.
+/// Returns a transcript line for a reply that was answered over this many tokens.
 pub fn reply_line(tokens: u64) -> String {
-    let usage = json!({"input_tokens": 10, "cache_creation_input_tokens": 200, "cache_read_input_tokens": tokens - 210, "output_tokens": 5});
-    let message = json!({"id": "msg_1", "role": "assistant", "content": [{"type": "text", "text": "Done."}], "usage": usage});
-    format!(
-        "{}\n",
-        json!({"parentUuid": null, "isSidechain": false, "message": message, "type": "assistant"})
-    )
+    let message = json!({
+        "id": "msg_1",
+        "role": "assistant",
+        "content": [{"type": "text", "text": "Done."}],
+        "usage": usage(tokens),
+    });
+    let line =
+        json!({"parentUuid": null, "isSidechain": false, "message": message, "type": "assistant"});
+    format!("{line}\n")
+}
+
+/// Returns a reply's `usage`, whose three kinds of input add up to `context_tokens`.
+pub(crate) fn usage(context_tokens: u64) -> Value {
+    let uncached = 10;
+    let newly_cached = 200;
+    json!({
+        "input_tokens": uncached,
+        "cache_creation_input_tokens": newly_cached,
+        "cache_read_input_tokens": context_tokens - uncached - newly_cached,
+        "output_tokens": 5,
+    })
 }

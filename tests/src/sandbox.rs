@@ -18,10 +18,31 @@ pub struct Sandbox {
     pub api: Api,
     pub root: PathBuf,
     pub home: PathBuf,
-    /// Where commands start. Claude Code already trusts it.
+    /// The folder in which commands start. Claude Code already trusts it.
     pub project: PathBuf,
     variables: BTreeMap<String, OsString>,
     _scratch: TempDir,
+}
+
+fn environment(api_url: &str) -> BTreeMap<String, OsString> {
+    let variables = [
+        ("PATH", SYSTEM_PATH),
+        ("TERM", "xterm-256color"),
+        ("COLORTERM", "truecolor"),
+        ("LANG", "C.UTF-8"),
+        ("GIT_CONFIG_NOSYSTEM", "1"),
+        ("DISABLE_AUTOUPDATER", "1"),
+        ("DISABLE_TELEMETRY", "1"),
+        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ("CLAUDE_CODE_OAUTH_TOKEN", DUMMY_KEY),
+        ("ANTHROPIC_BASE_URL", api_url),
+        // Whatever aims past loopback ends at our own server, which refuses it.
+        ("HTTPS_PROXY", api_url),
+        ("NO_PROXY", "127.0.0.1,localhost"),
+        // A model server that really runs on this machine must not be found.
+        ("CRUNCH_LOCAL_BASE", api_url),
+    ];
+    variables.map(|(name, value)| (name.to_owned(), value.into())).into()
 }
 
 impl Default for Sandbox {
@@ -31,33 +52,17 @@ impl Default for Sandbox {
 }
 
 impl Sandbox {
-    /// Signed in to a dummy subscription.
+    /// Makes a sandbox that is signed in to a dummy subscription.
     pub fn new() -> Self {
         let scratch = tempfile::Builder::new().prefix("keel-").tempdir().unwrap();
         let root = scratch.path().canonicalize().unwrap();
-        let (api, home) = (Api::start(), root.join("home"));
+        let home = root.join("home");
         let project = home.join("app");
         for folder in [&project, &home.join(".claude"), &root.join("tmp")] {
             fs::create_dir_all(folder).unwrap();
         }
-        let variables = [
-            ("PATH", SYSTEM_PATH),
-            ("TERM", "xterm-256color"),
-            ("COLORTERM", "truecolor"),
-            ("LANG", "C.UTF-8"),
-            ("GIT_CONFIG_NOSYSTEM", "1"),
-            ("DISABLE_AUTOUPDATER", "1"),
-            ("DISABLE_TELEMETRY", "1"),
-            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-            ("CLAUDE_CODE_OAUTH_TOKEN", DUMMY_KEY),
-            ("ANTHROPIC_BASE_URL", &api.url()),
-            // Whatever aims past loopback ends at our own server, which refuses it.
-            ("HTTPS_PROXY", &api.url()),
-            ("NO_PROXY", "127.0.0.1,localhost"),
-            // A model server that really runs on this machine must not be found.
-            ("CRUNCH_LOCAL_BASE", &api.url()),
-        ];
-        let variables = variables.map(|(name, value)| (name.to_owned(), value.into())).into();
+        let api = Api::start();
+        let variables = environment(&api.url());
         let mut sandbox = Self { api, root, home, project, variables, _scratch: scratch };
         sandbox.set("HOME", sandbox.home.clone());
         sandbox.set("TMPDIR", sandbox.root.join("tmp"));
@@ -80,11 +85,13 @@ impl Sandbox {
         sandbox
     }
 
-    /// With these plugins installed from a directory, their binaries already in place.
+    /// Makes a sandbox with these plugins installed from a directory, and their binaries in place.
     pub fn with_plugins(names: &[&str]) -> Self {
         let sandbox = Self::new();
         let marketplace = Marketplace::built(&sandbox, names);
-        names.iter().for_each(|name| sandbox.install(name, &marketplace.path));
+        for name in names {
+            sandbox.install(name, &marketplace.path);
+        }
         sandbox
     }
 
@@ -97,7 +104,7 @@ impl Sandbox {
         self.set("ANTHROPIC_API_KEY", DUMMY_KEY);
     }
 
-    /// Signs in as `/login` does on Linux, with a dummy token in a file and none in the environment.
+    /// Signs in as `/login` does on Linux, with a dummy token in a file and not in a variable.
     pub fn use_saved_login(&mut self) {
         self.variables.remove("CLAUDE_CODE_OAUTH_TOKEN");
         let login = json!({
@@ -116,16 +123,19 @@ impl Sandbox {
     }
 
     pub fn prepend_to_path(&mut self, folder: &Path) {
-        let folders =
-            [folder.to_owned()].into_iter().chain(std::env::split_paths(&self.variables["PATH"]));
-        self.set("PATH", std::env::join_paths(folders.collect::<Vec<_>>()).unwrap());
+        let mut folders = vec![folder.to_owned()];
+        folders.extend(std::env::split_paths(&self.variables["PATH"]));
+        self.set("PATH", std::env::join_paths(folders).unwrap());
     }
 
     /// Lends this machine's Rust toolchain and downloaded crates, with no network.
     pub fn provide_cargo(&mut self) {
         self.prepend_to_path(Path::new(env!("CARGO")).parent().unwrap());
-        let default_home = || std::env::home_dir().unwrap().join(".cargo");
-        self.set("CARGO_HOME", option_env!("CARGO_HOME").map_or_else(default_home, PathBuf::from));
+        let cargo_home = match option_env!("CARGO_HOME") {
+            Some(folder) => PathBuf::from(folder),
+            None => std::env::home_dir().unwrap().join(".cargo"),
+        };
+        self.set("CARGO_HOME", cargo_home);
         self.set("CARGO_NET_OFFLINE", "true");
     }
 
@@ -133,15 +143,15 @@ impl Sandbox {
     #[cfg(unix)]
     pub fn hide_programs(&mut self, hidden: &[&str]) {
         let links = tempfile::tempdir_in(&self.root).unwrap().keep();
-        let programs = std::env::split_paths(&self.variables["PATH"])
-            .flat_map(fs::read_dir)
-            .flatten()
-            .flatten();
-        for program in
-            programs.filter(|program| !hidden.iter().any(|name| program.file_name() == *name))
-        {
-            // This fails for a name that an earlier folder had, which is how PATH works too.
-            let _ = std::os::unix::fs::symlink(program.path(), links.join(program.file_name()));
+        for folder in std::env::split_paths(&self.variables["PATH"]) {
+            let Ok(programs) = fs::read_dir(folder) else { continue };
+            for program in programs.flatten() {
+                let name = program.file_name();
+                if !hidden.iter().any(|hidden| name == *hidden) {
+                    // This fails for a name that an earlier folder had, which is how PATH works.
+                    let _ = std::os::unix::fs::symlink(program.path(), links.join(name));
+                }
+            }
         }
         self.set("PATH", links);
     }
@@ -154,43 +164,49 @@ impl Sandbox {
         path
     }
 
+    /// Changes a JSON file under the home directory. A file that is missing starts as null.
     pub fn edit_json(&self, path: &str, change: impl FnOnce(&mut Value)) {
-        let mut value = fs::read(self.home.join(path))
-            .map_or(Value::Null, |json| serde_json::from_slice(&json).unwrap());
+        let mut value = match fs::read(self.home.join(path)) {
+            Ok(json) => serde_json::from_slice(&json).unwrap(),
+            Err(_) => Value::Null,
+        };
         change(&mut value);
         self.write(path, serde_json::to_string_pretty(&value).unwrap());
     }
 
-    /// A command whose environment is only the sandbox's.
+    /// Returns a command whose environment is only the sandbox's.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.variables).current_dir(&self.project);
         command
     }
 
-    /// One of our own binaries.
+    /// Returns a command that starts one of our own binaries.
     pub fn keel(&self, name: &str, arguments: &[&str]) -> Command {
         let mut command = self.command(workspace::binary(name));
         command.args(arguments);
         command
     }
 
-    /// What a plugin's hook replies to a payload, or null for silence.
+    /// Runs a plugin's hook, and returns its reply, or null if it is silent.
     #[track_caller]
     pub fn hook(&self, plugin: &str, event: &str, fields: Value) -> Value {
-        let reply = self
-            .keel(plugin, &["hook"])
-            .feed(crate::samples::hook(event, self, fields).to_string())
-            .ok();
+        let payload = crate::samples::hook(event, self, fields);
+        let reply = self.keel(plugin, &["hook"]).feed(payload.to_string()).ok();
         if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply).unwrap() }
     }
 
     /// Makes a folder into a repository with one commit.
     pub fn init_repository(&self, folder: &Path) {
         self.write(folder.join("README.md"), "# App\n");
-        for arguments in [&["init"][..], &["add", "--all"], &["commit", "--message", "Start"]] {
-            self.git(folder, arguments);
-        }
+        self.commit_all(folder, "Start");
+    }
+
+    /// Commits everything in a folder, which need not be a repository yet.
+    pub(crate) fn commit_all(&self, folder: &Path, message: &str) {
+        self.git(folder, &["init"]);
+        self.git(folder, &["add", "--all"]);
+        self.git(folder, &["commit", "--message", message]);
     }
 
     #[track_caller]

@@ -8,9 +8,13 @@ use std::time::Duration;
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
-use crate::run::{PATIENCE, poll};
+use crate::run::{PATIENCE, holds_within};
 
 const ROWS: u16 = 50;
+/// A return that follows other keys sooner than this may be taken as part of a paste.
+const PASTE_PAUSE: Duration = Duration::from_millis(300);
+/// A permission dialog ignores keys for its first moments.
+const DIALOG_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
@@ -24,22 +28,29 @@ fn size(columns: u16) -> PtySize {
     PtySize { rows: ROWS, cols: columns, ..PtySize::default() }
 }
 
+fn builder_for(command: &Command) -> CommandBuilder {
+    let mut builder = CommandBuilder::new(command.get_program());
+    builder.args(command.get_args());
+    builder.cwd(command.get_current_dir().unwrap());
+    builder.env_clear();
+    for (name, value) in command.get_envs() {
+        if let Some(value) = value {
+            builder.env(name, value);
+        }
+    }
+    builder
+}
+
 impl Terminal {
     /// Starts Claude Code, with only the variables that `command` sets, and waits for its prompt.
     pub fn open(command: &Command, columns: u16) -> Self {
-        let mut builder = CommandBuilder::new(command.get_program());
-        builder.args(command.get_args());
-        builder.cwd(command.get_current_dir().unwrap());
-        builder.env_clear();
-        for (name, value) in command.get_envs().filter_map(|(name, value)| Some((name, value?))) {
-            builder.env(name, value);
-        }
         let pair = portable_pty::native_pty_system().openpty(size(columns)).unwrap();
-        let child = pair.slave.spawn_command(builder).unwrap();
+        let child = pair.slave.spawn_command(builder_for(command)).unwrap();
 
         let emulator = Arc::new(Mutex::new(vt100::Parser::new(ROWS, columns, 0)));
-        let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), Arc::clone(&emulator));
         let written = Arc::<Mutex<Vec<u8>>>::default();
+        let mut output = pair.master.try_clone_reader().unwrap();
+        let screen = Arc::clone(&emulator);
         let log = Arc::clone(&written);
         thread::spawn(move || {
             let mut bytes = [0; 16_384];
@@ -65,18 +76,19 @@ impl Terminal {
         rows.map(|row| format!("{}\n", row.replace('\u{a0}', " ").trim_end())).collect()
     }
 
-    /// All that was written, escape sequences included.
+    /// Returns all that was written, escape sequences included.
     pub fn output(&self) -> String {
         String::from_utf8_lossy(&self.written.lock().unwrap()).into_owned()
     }
 
-    /// The screen as one line, for text that may have been wrapped.
+    /// Returns the screen as one line, for text that may have been wrapped.
     pub fn words(&self) -> String {
         self.screen().split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     pub fn press(&mut self, keys: &str) {
-        self.keyboard.write_all(keys.as_bytes()).and_then(|()| self.keyboard.flush()).unwrap();
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self.keyboard.flush().unwrap();
     }
 
     /// Types a prompt or a slash command, and sends it.
@@ -89,17 +101,16 @@ impl Terminal {
         };
         self.press(text);
         self.wait_until("the typed text shows", PATIENCE, is_in_prompt);
-        // A return that follows other keys too closely is taken as part of a paste.
-        thread::sleep(Duration::from_millis(300));
+        thread::sleep(PASTE_PAUSE);
         self.press("\r");
         self.wait_until("the prompt is sent", PATIENCE, |screen| !is_in_prompt(screen));
     }
 
-    /// Answers yes in a permission dialog, which ignores keys for its first moments.
+    /// Answers yes in a permission dialog.
     #[track_caller]
     pub fn approve(&mut self) {
         self.wait_for("Do you want to");
-        thread::sleep(Duration::from_millis(1_000));
+        thread::sleep(DIALOG_PAUSE);
         self.press("\r");
     }
 
@@ -123,22 +134,25 @@ impl Terminal {
 
     #[track_caller]
     fn wait_until(&self, what: &str, patience: Duration, holds: impl Fn(&str) -> bool) -> String {
-        let screen = poll(patience, || Some(self.screen()).filter(|screen| holds(screen)));
-        let Some(screen) = screen else {
-            panic!("gave up waiting until {what}:\n{}", self.screen())
-        };
+        let mut screen = String::new();
+        let has_held = holds_within(patience, || {
+            screen = self.screen();
+            holds(&screen)
+        });
+        assert!(has_held, "gave up waiting until {what}:\n{screen}");
         screen
     }
 
-    /// The row and column of `text`, where it shows lowest.
+    /// Returns the row and column of `text`, where it shows lowest.
     fn place_of(&self, text: &str) -> (u16, u16) {
         let screen = self.screen();
         let lines: Vec<_> = screen.lines().collect();
         let row = lines.iter().rposition(|line| line.contains(text)).unwrap();
-        (row as u16, lines[row].split(text).next().unwrap().chars().count() as u16)
+        let (before, _) = lines[row].split_once(text).unwrap();
+        (row as u16, before.chars().count() as u16)
     }
 
-    /// The colour of the first character of `text`.
+    /// Returns the colour of the first character of `text`.
     pub fn colour_of(&self, text: &str) -> vt100::Color {
         let (row, column) = self.place_of(text);
         self.emulator.lock().unwrap().screen().cell(row, column).unwrap().fgcolor()
@@ -148,6 +162,7 @@ impl Terminal {
     pub fn click(&mut self, text: &str) {
         self.wait_for(text);
         let (row, column) = self.place_of(text);
+        // These SGR mouse reports count from 1, and press and release the text's second character.
         let place = format!("\x1b[<0;{};{}", column + 2, row + 1);
         self.press(&format!("{place}M{place}m"));
     }
