@@ -1,15 +1,37 @@
 //! The plugins as one product.
 
-use harness::{Forge, Marketplace, Reply, Run, Sandbox, eventually, workspace};
-use serde_json::json;
+use std::fs;
+
+use harness::{Forge, Marketplace, Reply, Run, Sandbox, Terminal, eventually, workspace};
+use serde_json::{Value, json};
 
 const CORE: [&str; 6] = ["usage-band", "smartzone", "repo-guard", "memory", "delegation", "crunch"];
+const SOURCES: [&str; 4] = ["src/cart.js", "src/order.js", "src/login.js", "src/admin.js"];
+const NOTE: &str = "---
+name: stripe
+description: The Stripe webhook fails until its signing secret is rotated
+---
+Rotate it.
+";
 
 fn installed(sandbox: &Sandbox) -> Vec<String> {
     let plugins = sandbox.claude(&["plugin", "list", "--json"]).run().json();
-    let ids =
-        plugins.as_array().unwrap().iter().map(|plugin| plugin["id"].as_str().unwrap().to_owned());
-    ids.filter(|id| id.ends_with("@keel")).collect()
+    let ids = plugins.as_array().unwrap().iter().map(|plugin| plugin["id"].as_str().unwrap());
+    ids.filter(|id| id.ends_with("@keel")).map(str::to_owned).collect()
+}
+
+/// Gives the bundle and its plugins another version, in each file that names it.
+fn set_version(marketplace: &Marketplace, version: &str) {
+    let files =
+        [".claude-plugin/plugin.json", "scripts/launch.sh", "hooks/keel.tsx", "release.lock"];
+    for name in CORE.iter().chain(&["keel"]) {
+        for file in files {
+            let path = marketplace.plugin(name).join(file);
+            if let Ok(text) = fs::read_to_string(&path) {
+                fs::write(path, text.replace(workspace::VERSION, version)).unwrap();
+            }
+        }
+    }
 }
 
 fn doctor(sandbox: &Sandbox) -> String {
@@ -25,7 +47,9 @@ fn from_a_git_url_with_no_cargo_it_works_at_once_then_updates_and_uninstalls() {
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/app"}]"#);
     let marketplace = Marketplace::cloned(&sandbox);
     let forge = Forge::serving(&marketplace);
-    CORE.iter().for_each(|name| forge.release(&sandbox, &marketplace, name));
+    for name in CORE {
+        forge.release(&sandbox, &marketplace, name);
+    }
     sandbox.install("keel", forge.publish(&sandbox, &marketplace));
     assert_eq!(installed(&sandbox).len(), 1 + CORE.len());
 
@@ -44,30 +68,25 @@ fn from_a_git_url_with_no_cargo_it_works_at_once_then_updates_and_uninstalls() {
     assert!(sandbox.api.model_saw().contains("[smart-zone]"));
     drop(terminal);
 
-    for name in CORE.iter().chain(&["keel"]) {
-        for file in
-            [".claude-plugin/plugin.json", "scripts/launch.sh", "hooks/keel.tsx", "release.lock"]
-        {
-            let path = marketplace.plugin(name).join(file);
-            let _ = std::fs::read_to_string(&path)
-                .map(|text| sandbox.write(&path, text.replace(workspace::VERSION, "99.0.0")));
-        }
-    }
+    set_version(&marketplace, "99.0.0");
     forge.publish(&sandbox, &marketplace);
     sandbox.claude(&["plugin", "marketplace", "update", "keel"]).run().ok();
     sandbox.claude(&["plugin", "update", "repo-guard@keel"]).run().ok();
     sandbox.claude(&["-p", "PUSH", "--allowedTools", "Bash"]).run().ok();
     assert!(sandbox.api.model_saw().contains("protected repository acme/app"));
-    assert!(
-        sandbox
-            .home
-            .join(".claude/plugins/cache/keel/repo-guard/99.0.0/.native/repo-guard-99.0.0")
-            .exists()
-    );
+    let updated = sandbox.home.join(".claude/plugins/cache/keel/repo-guard/99.0.0");
+    assert!(updated.join(".native/repo-guard-99.0.0").exists());
 
     sandbox.claude(&["plugin", "uninstall", "keel", "--prune", "--yes"]).run().ok();
     assert!(installed(&sandbox).is_empty());
     assert!(sandbox.home.join(".claude/keel/repo-guard/log.json").exists());
+}
+
+/// Returns the settings of hooks that name these commands, but do not run them.
+fn hooks(commands: &[&str]) -> Value {
+    let hook = |command| json!({"type": "command", "command": format!("true {command}")});
+    let hooks: Vec<_> = commands.iter().map(hook).collect();
+    json!([{"hooks": hooks}])
 }
 
 #[test]
@@ -75,11 +94,13 @@ fn the_doctor_finds_hooks_that_would_fire_twice_and_a_shadowed_command() {
     let mut sandbox = Sandbox::new();
     sandbox.install("keel", Marketplace::built(&sandbox, &CORE).path);
     let report = doctor(&sandbox);
-    assert!(CORE[..5].iter().all(|name| report.contains(&format!("{name}: ok"))), "{report}");
+    // crunch still needs a provider.
+    for name in CORE.into_iter().filter(|name| *name != "crunch") {
+        assert!(report.contains(&format!("{name}: ok")), "{report}");
+    }
 
     sandbox.stand_in("agentcall", "echo an older one");
     sandbox.stand_in("memory", "echo another program");
-    let hooks = |commands: &[&str]| json!([{"hooks": Vec::from_iter(commands.iter().map(|command| json!({"type": "command", "command": format!("true {command}")})))}]);
     sandbox.edit_json(".claude/settings.json", |settings| {
         settings["hooks"]["UserPromptSubmit"] = hooks(&[
             "python3 ~/smart_zone.py",
@@ -105,7 +126,7 @@ fn the_doctor_finds_hooks_that_would_fire_twice_and_a_shadowed_command() {
     assert!(!report.contains("lint.sh"));
 }
 
-/// At three bytes a token, which is fewer than English and JSON have.
+/// This allows three bytes a token, which is fewer than English and JSON have.
 #[test]
 fn the_standing_cost_is_under_1500_tokens() {
     let request_bytes = |sandbox: &Sandbox| {
@@ -119,76 +140,77 @@ fn the_standing_cost_is_under_1500_tokens() {
     assert!((1..4_500).contains(&added), "{added} bytes");
 }
 
-#[test]
-fn in_a_working_session_each_thing_is_said_once() {
+/// Installs every plugin, in a home that gives each of them something to say.
+fn workplace() -> Sandbox {
     let names = workspace::plugin_names();
-    let mut sandbox = Sandbox::with_plugins(&Vec::from_iter(names.iter().map(String::as_str)));
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    let mut sandbox = Sandbox::with_plugins(&names);
     sandbox.stand_in("vercel", "echo Deployed");
     sandbox.stand_in("codex", "true");
-    let file = |name: &str| {
-        sandbox.write(format!("app/src/{name}.js"), "const user = await fetchUser(id)\n")
-    };
-    let files = ["cart", "order", "login", "admin"].map(file);
+    for file in SOURCES {
+        sandbox.write(sandbox.project.join(file), "const user = await fetchUser(id)\n");
+    }
     sandbox.init_repository(&sandbox.project);
     sandbox.init_repository(&sandbox.home.join("pay"));
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/pay"}]"#);
     sandbox.edit_json(".claude/settings.json", |settings| {
         settings["autoMemoryDirectory"] = "~/notes".into()
     });
-    sandbox.write("notes/stripe.md", "---\nname: stripe\ndescription: The Stripe webhook fails until its signing secret is rotated\n---\nRotate it.\n");
+    sandbox.write("notes/stripe.md", NOTE);
     sandbox.write("notes/MEMORY.md", "- [Stripe](stripe.md)\n");
+    sandbox
+}
 
-    let edit = |file| json!({"file_path": file, "old_string": "await fetchUser(id)", "new_string": "await loadUser(id, session)"});
-    let sweep = files.iter().flat_map(|file| {
-        [Reply::tool("Read", json!({"file_path": file})), Reply::tool("Edit", edit(file))]
+/// Returns the calls that make the same edit to each source file.
+fn sweep(sandbox: &Sandbox) -> Vec<Reply> {
+    let mut calls = Vec::new();
+    for file in SOURCES {
+        let file = sandbox.project.join(file);
+        let edit = json!({
+            "file_path": file,
+            "old_string": "await fetchUser(id)",
+            "new_string": "await loadUser(id, session)",
+        });
+        calls.push(Reply::tool("Read", json!({"file_path": file})));
+        calls.push(Reply::tool("Edit", edit));
+    }
+    calls
+}
+
+fn three_premium_agents() -> Reply {
+    let agent = json!({
+        "description": "Look", "prompt": "Look around", "subagent_type": "Explore", "model": "opus",
     });
-    let agent = json!({"description": "Look", "prompt": "Look around", "subagent_type": "Explore", "model": "opus"});
-    let crowd = (0..2).fold(Reply::tool("Agent", agent.clone()), |reply, _| {
-        reply.and_tool("Agent", agent.clone())
-    });
-    let turns = [
-        (
-            "Why does the Stripe webhook fail on its signing secret?",
-            vec![Reply::bash("git status")],
-            30_000,
-            20.0,
-        ),
-        (
-            "Rotate that Stripe webhook signing secret",
-            vec![Reply::tool("mcp__needs-you__ask", json!({"text": "Which account?"}))],
-            40_000,
-            30.0,
-        ),
-        ("Rename the call everywhere", sweep.collect(), 80_000, 72.0),
-        ("Search widely", vec![crowd], 85_000, 74.0),
-        (
-            "Ship it",
-            vec![
-                Reply::bash("git commit -qam Rename && git -C ../pay push"),
-                Reply::bash("vercel --prod"),
-            ],
-            90_000,
-            92.0,
-        ),
-        ("Go on", vec![Reply::bash("ls")], 92_000, 96.0),
-        ("And again", vec![Reply::bash("ls")], 93_000, 97.0),
-    ];
-    let mut terminal = harness::Terminal::open(
-        &sandbox.claude(&["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]),
-        130,
-    );
-    for (number, (prompt, calls, context, used)) in turns.into_iter().enumerate() {
+    Reply::tool("Agent", agent.clone()).and_tool("Agent", agent.clone()).and_tool("Agent", agent)
+}
+
+#[test]
+fn in_a_working_session_each_thing_is_said_once() {
+    let sandbox = workplace();
+    let claude = sandbox.claude(&["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]);
+    let mut terminal = Terminal::open(&claude, 130);
+    let mut number = 0;
+    let mut turn = |prompt: &str, mut replies: Vec<Reply>, tokens: u64, five_hour: f64| {
         let end = format!("End of turn {number}.");
-        sandbox.api.on(
-            prompt,
-            calls
-                .into_iter()
-                .chain([Reply::text(&end)])
-                .map(|reply| reply.context(context).limits(used, 41.0)),
-        );
+        number += 1;
+        replies.push(Reply::text(&end));
+        let with_usage = |reply: Reply| reply.context(tokens).limits(five_hour, 41.0);
+        sandbox.api.on(prompt, replies.into_iter().map(with_usage));
         terminal.say(prompt);
         terminal.wait_for(&end);
-    }
+    };
+
+    let question = "Why does the Stripe webhook fail on its signing secret?";
+    turn(question, vec![Reply::bash("git status")], 30_000, 20.0);
+    let ask = Reply::tool("mcp__needs-you__ask", json!({"text": "Which account?"}));
+    turn("Rotate that Stripe webhook signing secret", vec![ask], 40_000, 30.0);
+    turn("Rename the call everywhere", sweep(&sandbox), 80_000, 72.0);
+    turn("Search widely", vec![three_premium_agents()], 85_000, 74.0);
+    let push = Reply::bash("git commit -qam Rename && git -C ../pay push");
+    turn("Ship it", vec![push, Reply::bash("vercel --prod")], 90_000, 92.0);
+    turn("Go on", vec![Reply::bash("ls")], 92_000, 96.0);
+    turn("And again", vec![Reply::bash("ls")], 93_000, 97.0);
+
     let seen = sandbox.api.model_saw();
     for said in [
         "[memory]",

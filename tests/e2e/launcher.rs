@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use harness::{Forge, Marketplace, Run, Sandbox, eventually, samples, workspace};
+use harness::{Forge, Marketplace, Ran, Run, Sandbox, eventually, samples, workspace};
 use serde_json::{Value, json};
 
 const NAME: &str = "usage-band";
@@ -29,7 +29,16 @@ impl Released {
         Self { sandbox, marketplace, forge }
     }
 
-    /// What the hook tells the person.
+    fn command(&self, arguments: &[&str]) -> Ran {
+        self.marketplace.command(&self.sandbox, NAME, arguments).run()
+    }
+
+    /// Serves and pins a sound release again.
+    fn repair(&self) {
+        self.forge.release(&self.sandbox, &self.marketplace, NAME);
+    }
+
+    /// Runs the hook, and returns what it tells the person.
     fn hook(&self) -> String {
         let payload = samples::hook("SessionStart", &self.sandbox, json!({"source": "startup"}));
         let reply = self.marketplace.hook(&self.sandbox, NAME).feed(payload.to_string()).ok();
@@ -43,10 +52,12 @@ impl Released {
         self.marketplace.plugin(NAME).join(format!(".native/{NAME}-{}", workspace::VERSION))
     }
 
+    /// Returns a path in the folder of the background installation.
     fn job_file(&self, name: &str) -> PathBuf {
         PathBuf::from(format!("{}.install/{name}", self.binary().display()))
     }
 
+    /// Lets an installation fail, and returns what the next hook says about it.
     fn fail_once(&self) -> String {
         self.hook();
         eventually("the installation fails", || {
@@ -59,14 +70,12 @@ impl Released {
 #[test]
 fn twelve_launchers_at_once_download_once_and_speak_once() {
     let released = Released::without(&[]);
-    let messages = thread::scope(|scope| {
-        [(); 12].map(|()| scope.spawn(|| released.hook())).map(|hook| hook.join().unwrap())
+    let messages: Vec<_> = thread::scope(|scope| {
+        let hooks: Vec<_> = (0..12).map(|_| scope.spawn(|| released.hook())).collect();
+        hooks.into_iter().map(|hook| hook.join().unwrap()).collect()
     });
-    assert_eq!(
-        messages.iter().filter(|message| message.contains("is installing")).count(),
-        1,
-        "{messages:?}"
-    );
+    let notices = messages.iter().filter(|message| message.contains("is installing"));
+    assert_eq!(notices.count(), 1, "{messages:?}");
     eventually("the binary arrives", || released.binary().exists());
     assert_eq!(released.forge.downloads(), 1);
 }
@@ -81,44 +90,50 @@ fn wget_stands_in_for_curl() {
 #[test]
 fn a_wrong_checksum_installs_nothing_is_told_once_and_backs_off() {
     let released = Released::without(&[]);
-    released.forge.tamper(|files| files.values_mut().for_each(|archive| archive.truncate(1_000)));
+    released.forge.tamper(|files| {
+        for archive in files.values_mut() {
+            archive.truncate(1_000);
+        }
+    });
     assert!(released.fail_once().contains("does not have its pinned sha256"));
     assert_eq!([released.hook(), released.hook()], ["", ""]);
     assert!(!released.binary().exists());
     assert_eq!(released.forge.downloads(), 1);
 }
 
+/// Answers one request with only the start of the body that it promises. Returns its URL.
+fn serve_cut_off_download() -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        let (mut connection, _) = listener.accept().unwrap();
+        for header in BufReader::new(&connection).lines() {
+            if header.unwrap().is_empty() {
+                break;
+            }
+        }
+        let response = b"HTTP/1.1 200 OK\r\nContent-Length: 900000\r\n\r\nThe first bytes";
+        connection.write_all(response).unwrap();
+    });
+    url
+}
+
 #[test]
 fn a_download_that_is_cut_off_leaves_nothing_behind() {
     for missing in ["wget", "curl"] {
         let released = Released::without(&[missing]);
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
+        let url = serve_cut_off_download();
         released.marketplace.pin(NAME, &format!("url {url}\n{} 0\n", workspace::host_target()));
-        thread::spawn(move || {
-            let connection = listener.accept().unwrap().0;
-            BufReader::new(&connection).lines().find(|line| line.as_ref().unwrap().is_empty());
-            (&connection)
-                .write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 900000\r\n\r\nThe first bytes")
-                .unwrap();
-        });
         let message = released.fail_once();
         assert!(message.contains("could not be downloaded"), "{message}");
         assert!(!released.binary().exists());
-        let left = Vec::from_iter(
-            fs::read_dir(released.job_file("")).unwrap().map(|entry| entry.unwrap().path()),
-        );
-        assert!(!left.iter().any(|path| path.to_string_lossy().contains("scratch-")), "{left:?}");
+        for entry in fs::read_dir(released.job_file("")).unwrap() {
+            let left = entry.unwrap().path();
+            assert!(!left.to_string_lossy().contains("scratch-"), "{left:?}");
+        }
 
-        released.forge.release(&released.sandbox, &released.marketplace, NAME);
-        assert!(
-            released
-                .marketplace
-                .command(&released.sandbox, NAME, &["doctor"])
-                .run()
-                .ok()
-                .contains("Settings")
-        );
+        released.repair();
+        assert!(released.command(&["doctor"]).ok().contains("Settings"));
     }
 }
 
@@ -129,10 +144,11 @@ fn a_failure_is_retried_when_its_time_comes() {
     let message = released.fail_once();
     assert!(message.contains("could not be downloaded, and building it needs Rust"), "{message}");
 
-    released.forge.release(&released.sandbox, &released.marketplace, NAME);
+    released.repair();
+    // The record of the failure starts with the time of the next try.
     let failure = fs::read_to_string(released.job_file("failed")).unwrap();
-    fs::write(released.job_file("failed"), format!("0 {}", failure.split_once(' ').unwrap().1))
-        .unwrap();
+    let (_, rest) = failure.split_once(' ').unwrap();
+    fs::write(released.job_file("failed"), format!("0 {rest}")).unwrap();
     released.hook();
     eventually("the binary arrives", || released.binary().exists());
 }
@@ -142,25 +158,24 @@ fn doctor_retries_at_once_and_other_commands_say_what_is_wrong() {
     let released = Released::without(&[]);
     released.forge.tamper(|files| files.clear());
     released.fail_once();
-    let command =
-        |arguments| released.marketplace.command(&released.sandbox, NAME, arguments).run();
-    let refused = command(&["statusline"]);
+    let refused = released.command(&["statusline"]);
     assert!(refused.code == Some(1) && refused.stderr.contains("doctor"), "{refused:?}");
 
-    released.forge.release(&released.sandbox, &released.marketplace, NAME);
-    assert!(command(&["doctor"]).ok().contains("Settings"));
+    released.repair();
+    assert!(released.command(&["doctor"]).ok().contains("Settings"));
 }
 
 #[test]
 fn a_brief_doctor_does_not_wait_for_the_installation() {
     let released = Released::without(&[]);
-    let ran = released.marketplace.command(&released.sandbox, NAME, &["doctor", "--brief"]).run();
+    let ran = released.command(&["doctor", "--brief"]);
     assert!(ran.stderr.contains("is installing"), "{ran:?}");
     eventually("the binary arrives", || released.binary().exists());
 }
 
 #[test]
 fn a_lock_left_by_a_killed_worker_is_taken_over() {
+    // No process on Linux has an id this high.
     for owner in ["", "4194304\n"] {
         let released = Released::without(&[]);
         released.sandbox.write(released.job_file("lock"), owner);
@@ -175,16 +190,9 @@ fn an_unwritable_plugin_falls_back_to_the_users_cache() {
     // A file in the folder's place stops root too.
     fs::write(released.marketplace.plugin(NAME).join(".native"), "").unwrap();
     released.hook();
-    let version = || released.marketplace.command(&released.sandbox, NAME, &["--version"]).run();
-    eventually("the binary runs", || version().code == Some(0));
-    assert!(
-        released
-            .sandbox
-            .home
-            .join(".cache/keel/native")
-            .join(released.binary().file_name().unwrap())
-            .exists()
-    );
+    eventually("the binary runs", || released.command(&["--version"]).code == Some(0));
+    let cache = released.sandbox.home.join(".cache/keel/native");
+    assert!(cache.join(released.binary().file_name().unwrap()).exists());
 }
 
 #[test]
@@ -228,30 +236,25 @@ fn a_missing_script_never_exits_2() {
 fn a_command_works_through_a_symlink() {
     let sandbox = Sandbox::new();
     let link = sandbox.home.join("link");
-    std::os::unix::fs::symlink(
-        Marketplace::built(&sandbox, &[NAME]).plugin(NAME).join("bin").join(NAME),
-        &link,
-    )
-    .unwrap();
+    let launcher = Marketplace::built(&sandbox, &[NAME]).plugin(NAME).join("bin").join(NAME);
+    std::os::unix::fs::symlink(launcher, &link).unwrap();
     assert!(sandbox.command("/bin/sh").arg(link).arg("--version").run().ok().starts_with(NAME));
 }
 
 #[test]
 fn an_empty_or_cut_short_binary_is_installed_afresh() {
     let released = Released::without(&[]);
-    let command =
-        |arguments| released.marketplace.command(&released.sandbox, NAME, arguments).run();
-    command(&["doctor"]).ok();
+    released.command(&["doctor"]).ok();
     let whole = fs::read(released.binary()).unwrap();
     for length in [0, 3, 100, whole.len() / 10] {
-        command(&["--version"]).ok();
+        released.command(&["--version"]).ok();
+        let mut binary = fs::File::create(released.binary()).unwrap();
+        binary.write_all(&whole[..length]).unwrap();
         // Some shells compare the times of files only by the second.
-        let binary = fs::File::create(released.binary()).unwrap();
-        (&binary).write_all(&whole[..length]).unwrap();
         binary.set_modified(SystemTime::now() + Duration::from_secs(2)).unwrap();
         drop(binary);
 
-        let ran = command(&["doctor", "--brief"]);
+        let ran = released.command(&["doctor", "--brief"]);
         assert!(ran.code != Some(0) && ran.stderr.contains("is installing"), "{length}: {ran:?}");
         eventually("the binary is whole again", || {
             released.binary().exists() && !released.job_file("").exists()
@@ -266,12 +269,6 @@ fn a_binary_that_has_run_is_not_checked_again() {
     let marketplace = Marketplace::built(&sandbox, &[NAME]);
     marketplace.command(&sandbox, NAME, &["--version"]).run().ok();
     // With no PATH, the launcher could start no other program.
-    assert!(
-        marketplace
-            .command(&sandbox, NAME, &["--version"])
-            .env("PATH", "/nowhere")
-            .run()
-            .ok()
-            .starts_with(NAME)
-    );
+    let mut version = marketplace.command(&sandbox, NAME, &["--version"]);
+    assert!(version.env("PATH", "/nowhere").run().ok().starts_with(NAME));
 }

@@ -13,15 +13,8 @@ fn two_items() -> Sandbox {
     let sandbox = Sandbox::with_plugins(&["needs-you"]);
     let question = tool("ask", json!({"text": "Postgres or SQLite?"}));
     let command = tool("ask", json!({"text": "Sign in to GitHub", "command": "gh auth login"}));
-    sandbox.api.on(
-        "PIN",
-        [
-            question,
-            command,
-            tool("ask", json!({"text": "postgres or sqlite"})),
-            Reply::text("Over to you."),
-        ],
-    );
+    let repeated = tool("ask", json!({"text": "postgres or sqlite"}));
+    sandbox.api.on("PIN", [question, command, repeated, Reply::text("Over to you.")]);
     sandbox
 }
 
@@ -35,14 +28,15 @@ fn items_are_pinned_copied_and_done() {
     terminal.wait_for("2 items need you");
     assert!(sandbox.api.model_saw().contains("Already pinned as #1."));
     let notifications = || {
-        terminal.output().matches("\x1b]9;").count()
-            - terminal.output().matches("\x1b]9;4;").count()
+        // OSC 9 is a notification, but OSC 9;4 is a progress bar.
+        let output = terminal.output();
+        output.matches("\x1b]9;").count() - output.matches("\x1b]9;4;").count()
     };
     eventually("each new item is announced", || notifications() == 2);
 
     terminal.click("Copy ] #2");
     terminal.wait_for("Copied: !gh auth login");
-    // OSC 52, in base 64.
+    // OSC 52 sets the clipboard, to text in base 64.
     assert!(terminal.output().contains("]52;c;IWdoIGF1dGggbG9naW4="));
     terminal.click("Done ] [ Copy ] #2");
     terminal.wait_for("1 item needs you");
@@ -57,10 +51,8 @@ fn items_are_pinned_copied_and_done() {
     terminal.wait_for("Noted.");
     terminal.wait_until_gone("needs you");
     let seen = sandbox.api.model_saw();
-    assert!(
-        seen.contains("The user marked this as done: #2 Sign in to GitHub")
-            && seen.contains("Nothing is open.")
-    );
+    assert!(seen.contains("The user marked this as done: #2 Sign in to GitHub"));
+    assert!(seen.contains("Nothing is open."));
 }
 
 #[test]
@@ -111,11 +103,9 @@ fn the_model_is_told_why_an_item_is_refused() {
     let sandbox = Sandbox::with_plugins(&["needs-you"]);
     sandbox.api.on("BAD", [tool("ask", json!({"text": " "})), tool("resolve", json!({"id": 7}))]);
     sandbox.claude(&["-p", "BAD"]).run().ok();
-    assert!(
-        ["the text is blank", "no open item has that id"]
-            .iter()
-            .all(|cause| sandbox.api.model_saw().contains(cause))
-    );
+    let seen = sandbox.api.model_saw();
+    assert!(seen.contains("the text is blank"));
+    assert!(seen.contains("no open item has that id"));
 }
 
 #[test]
@@ -142,20 +132,12 @@ fn list_shows_every_session_and_a_damaged_file_is_kept() {
          FROM users
     ");
 
-    let stored = || {
-        Vec::from_iter(
-            glob::glob(&format!(
-                "{}/.claude/keel/needs-you/sessions/*.json*",
-                sandbox.home.display()
-            ))
-            .unwrap()
-            .flatten(),
-        )
-    };
-    stored().iter().for_each(|file| fs::write(file, "{cut").unwrap());
+    let stored = format!("{}/.claude/keel/needs-you/sessions/*.json*", sandbox.home.display());
+    for file in glob::glob(&stored).unwrap() {
+        fs::write(file.unwrap(), "{cut").unwrap();
+    }
     ask("shop", json!({"text": "Again"}));
     let ran = list();
-    assert!(
-        ran.stdout.contains("#1 Again") && ran.stderr.contains(".damaged-") && ran.code == Some(1)
-    );
+    assert_eq!(ran.code, Some(1));
+    assert!(ran.stdout.contains("#1 Again") && ran.stderr.contains(".damaged-"), "{ran:?}");
 }

@@ -8,12 +8,11 @@ fn claude_code_validates_the_catalogue_and_every_plugin() {
     let sandbox = Sandbox::new();
     let marketplace = Marketplace::cloned(&sandbox);
     sandbox.claude(&["plugin", "validate", "--strict"]).arg(&marketplace.path).run().ok();
-    for name in workspace::plugin_names().into_iter().chain(["keel".to_owned()]) {
-        sandbox
-            .claude(&["plugin", "validate", "--strict", "--profile", "directory"])
-            .arg(marketplace.plugin(&name))
-            .run()
-            .ok();
+    let mut names = workspace::plugin_names();
+    names.push("keel".to_owned());
+    for name in names {
+        let validate = ["plugin", "validate", "--strict", "--profile", "directory"];
+        sandbox.claude(&validate).arg(marketplace.plugin(&name)).run().ok();
     }
 }
 
@@ -32,7 +31,9 @@ fn every_mod_passes_its_own_tests() {
 #[test]
 fn no_input_makes_a_hook_fail_or_speak() {
     let sandbox = Sandbox::new();
-    let wrong_types = json!({"hook_event_name": "UserPromptSubmit", "session_id": 7, "cwd": null, "transcript_path": []});
+    let wrong_types = json!({
+        "hook_event_name": "UserPromptSubmit", "session_id": 7, "cwd": null, "transcript_path": [],
+    });
     let inputs = [
         "",
         "{\"hook_event_na",
@@ -46,11 +47,8 @@ fn no_input_makes_a_hook_fail_or_speak() {
         let greeted = samples::hook("SessionStart", &sandbox, json!({"source": "startup"}));
         sandbox.keel(&name, &["hook"]).feed(greeted.to_string()).ok();
         for input in inputs {
-            assert_eq!(
-                sandbox.keel(&name, &["hook", "--surprise"]).feed(input).ok(),
-                "",
-                "{name} given {input}"
-            );
+            let reply = sandbox.keel(&name, &["hook", "--surprise"]).feed(input).ok();
+            assert_eq!(reply, "", "{name} given {input}");
         }
     }
 }
@@ -61,12 +59,9 @@ fn the_first_run_is_told_once_and_only_to_a_person() {
     let start = samples::hook("SessionStart", &sandbox, json!({"source": "startup"})).to_string();
     for name in workspace::plugin_names() {
         let hook = |variables: &[(&str, &str)]| {
-            sandbox
-                .keel(&name, &["hook"])
-                .env("CLAUDE_PLUGIN_ROOT", "/plugin")
-                .envs(variables.iter().copied())
-                .feed(&start)
-                .ok()
+            let mut command = sandbox.keel(&name, &["hook"]);
+            command.env("CLAUDE_PLUGIN_ROOT", "/plugin").envs(variables.iter().copied());
+            command.feed(&start).ok()
         };
         assert_eq!(hook(&[("CLAUDE_CODE_SESSION_ATTENDED", "0")]), "");
         assert!(hook(&[]).contains(&format!("/plugin configure {name}")));

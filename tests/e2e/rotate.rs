@@ -4,17 +4,19 @@ use std::process::{Child, Stdio};
 use std::{fs, thread};
 
 use harness::{Reply, Run, Sandbox, eventually, samples};
-use serde_json::{Value, json};
+use serde_json::json;
 
 const SWAPPY: &str = r#"case $1 in
 ls) [ ! -e ~/garbled ] || { echo 'no profiles yet'; exit; }
-    if [ -e ~/used ]; then printf '  home ?\n* work ?\n'; else printf '* home dev@example.com\n  work ?\n'; fi ;;
+    if [ -e ~/used ]; then printf '  home ?\n* work ?\n'
+    else printf '* home dev@example.com\n  work ?\n'; fi ;;
 use) [ ! -e ~/refuse ] || { echo 'swappy: busy' >&2; exit 1; }; echo "$*" >>~/used ;;
 esac"#;
 
-/// Stops between the token and the identity until `~/dialog` is answered, and talks afterwards.
+/// A swappy that stops in mid-switch until `~/dialog` exists, and prints to both streams after.
 const SLOW_SWAPPY: &str = r#"case $1 in
-ls) if [ -e ~/used ]; then printf '  home ?\n* work ?\n'; else printf '* home dev@example.com\n  work ?\n'; fi ;;
+ls) if [ -e ~/used ]; then printf '  home ?\n* work ?\n'
+    else printf '* home dev@example.com\n  work ?\n'; fi ;;
 use) echo $PPID >>~/started
     until [ -e ~/dialog ]; do [ -d ~ ] || exit; sleep 0.05; done
     echo switched; echo note >&2; echo "$*" >>~/used ;;
@@ -30,23 +32,27 @@ fn with_swappy(mut sandbox: Sandbox) -> Sandbox {
 fn snapshot(sandbox: &Sandbox, percent: f64) {
     let now = jiff::Timestamp::now();
     let five_hour = json!({"used_percentage": percent, "resets_at": now.as_second() + 3_600});
-    let snapshot = json!({"ts": now.as_millisecond(), "acct": "account-1", "rate_limits": {"five_hour": five_hour, "seven_day": null}});
+    let limits = json!({"five_hour": five_hour, "seven_day": null});
+    let snapshot = json!({"ts": now.as_millisecond(), "acct": "account-1", "rate_limits": limits});
     sandbox.write(".claude/usage-snapshot.json", snapshot.to_string());
 }
 
 fn lines(sandbox: &Sandbox, file: &str) -> Vec<String> {
-    fs::read_to_string(sandbox.home.join(file))
-        .unwrap_or_default()
-        .lines()
-        .map(str::to_owned)
-        .collect()
+    let text = fs::read_to_string(sandbox.home.join(file)).unwrap_or_default();
+    text.lines().map(str::to_owned).collect()
 }
 
+/// Runs the Stop hook, and returns what it tells the person.
 fn stop(sandbox: &Sandbox) -> String {
-    sandbox.hook("rotate", "Stop", json!({}))["systemMessage"]
-        .as_str()
-        .unwrap_or_default()
-        .to_owned()
+    let reply = sandbox.hook("rotate", "Stop", json!({}));
+    reply["systemMessage"].as_str().unwrap_or_default().to_owned()
+}
+
+#[track_caller]
+fn assert_told_once(sandbox: &Sandbox, text: &str) {
+    let told = stop(sandbox);
+    assert!(told.contains(text), "{text:?} is not in {told:?}");
+    assert_eq!(stop(sandbox), "");
 }
 
 #[test]
@@ -54,42 +60,39 @@ fn sixteen_simultaneous_hooks_switch_once() {
     let sandbox = with_swappy(Sandbox::new());
     snapshot(&sandbox, 96.0);
     thread::scope(|scope| {
-        (0..16).for_each(|_| {
-            drop(scope.spawn(|| {
-                assert_eq!(sandbox.hook("rotate", "PostToolUse", json!({})), Value::Null)
-            }))
-        })
+        for _ in 0..16 {
+            scope.spawn(|| assert!(sandbox.hook("rotate", "PostToolUse", json!({})).is_null()));
+        }
     });
     assert_eq!(lines(&sandbox, "used"), ["use work"]);
     assert_eq!(lines(&sandbox, "notified").len(), 1);
-    assert!(stop(&sandbox).contains("Switched from home") && stop(&sandbox).is_empty());
-    assert!(sandbox.keel("rotate", &["log"]).run().ok().contains("to work"));
+    assert_told_once(&sandbox, "Switched from home");
+    assert!(log(&sandbox).contains("to work"));
     assert!(sandbox.keel("rotate", &["status"]).run().ok().contains("  home             5h 96%"));
 }
 
 #[test]
 fn trouble_is_reported_once_and_nothing_is_guessed() {
-    type Trouble = fn(&mut Sandbox);
-    let cases: [(Trouble, &str); 4] = [
-        (|sandbox| drop(sandbox.write("garbled", "")), "no single active profile"),
-        (|sandbox| drop(sandbox.write("refuse", "")), "swappy: busy"),
-        (|sandbox| sandbox.set("SWAPPY_BIN", "absent"), "absent is not installed"),
-        (
-            |sandbox| {
-                sandbox.edit_json(".claude.json", |state| {
-                    state["oauthAccount"]["emailAddress"] = "new@example.com".into()
-                })
-            },
-            "swappy save",
-        ),
-    ];
-    for (trouble, cause) in cases {
+    #[track_caller]
+    fn check(cause: &str, make_trouble: fn(&mut Sandbox)) {
         let mut sandbox = with_swappy(Sandbox::new());
-        trouble(&mut sandbox);
+        make_trouble(&mut sandbox);
         snapshot(&sandbox, 96.0);
-        assert!(stop(&sandbox).contains(cause) && stop(&sandbox).is_empty(), "{cause}");
+        assert_told_once(&sandbox, cause);
         assert!(lines(&sandbox, "used").is_empty());
     }
+    check("no single active profile", |sandbox| {
+        sandbox.write("garbled", "");
+    });
+    check("swappy: busy", |sandbox| {
+        sandbox.write("refuse", "");
+    });
+    check("absent is not installed", |sandbox| sandbox.set("SWAPPY_BIN", "absent"));
+    check("swappy save", |sandbox| {
+        sandbox.edit_json(".claude.json", |state| {
+            state["oauthAccount"]["emailAddress"] = "new@example.com".into()
+        })
+    });
 }
 
 #[test]
@@ -141,7 +144,7 @@ fn at_the_limit_with_slow_swappy() -> Sandbox {
     sandbox
 }
 
-/// A hook in a process group of its own, once it has got swappy going.
+/// Starts a hook in a process group of its own, and waits until it has started swappy.
 fn hook_in_mid_switch(sandbox: &Sandbox) -> Child {
     let mut command = sandbox.keel("rotate", &["hook"]);
     command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -163,8 +166,7 @@ fn log(sandbox: &Sandbox) -> String {
 #[test]
 fn a_slow_switch_is_left_to_finish_and_no_second_one_starts() {
     let sandbox = at_the_limit_with_slow_swappy();
-    assert!(stop(&sandbox).contains("still switching from home to work"));
-    assert_eq!(stop(&sandbox), "");
+    assert_told_once(&sandbox, "still switching from home to work");
     assert!(sandbox.keel("rotate", &["status"]).run().ok().contains("still switching"));
     assert!(sandbox.keel("rotate", &["doctor"]).run().stdout.contains("still switching"));
 
@@ -216,7 +218,7 @@ fn a_login_that_the_session_does_not_use_is_not_switched() {
         sandbox.set("SWAPPY_GUARD_SNAPSHOT", "~/.claude/usage-snapshot.json");
         sandbox.set(variable, value);
         snapshot(&sandbox, 96.0);
-        assert!(stop(&sandbox).contains(cause) && stop(&sandbox).is_empty(), "{cause}");
+        assert_told_once(&sandbox, cause);
         assert!(lines(&sandbox, "used").is_empty());
         assert!(!sandbox.home.join(".claude/swappy-guard-stamp.json").exists());
 
@@ -244,7 +246,10 @@ fn the_default_folder_may_be_named_in_any_way_while_both_identities_agree() {
 #[test]
 fn after_a_login_to_another_saved_profile_the_stale_star_is_passed_over() {
     let mut sandbox = with_swappy(Sandbox::new());
-    let script = r#"case $1 in ls) printf '* home a@example.com\n  work DEV@example.com\n' ;; use) echo "$*" >>~/used ;; esac"#;
+    let script = r#"case $1 in
+        ls) printf '* home a@example.com\n  work DEV@example.com\n' ;;
+        use) echo "$*" >>~/used ;;
+    esac"#;
     sandbox.stand_in("swappy", script);
     snapshot(&sandbox, 96.0);
     assert!(stop(&sandbox).contains("Switched from work"));

@@ -7,10 +7,17 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use harness::{Run, Sandbox, samples, workspace};
+use harness::{Run, Sandbox, eventually, samples, workspace};
 use serde_json::{Value, json};
 
-const NOTE: &str = "---\nname: stripe\ndescription: The Stripe webhook fails until its signing secret is rotated\n---\nRotate it.\n";
+const NOTE: &str = "---
+name: stripe
+description: The Stripe webhook fails until its signing secret is rotated
+---
+Rotate it.
+";
+const MAX_INPUT_BYTES: usize = 64 << 20;
+const SUBAGENT_CAP: usize = 4;
 
 fn world() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -25,23 +32,26 @@ fn world() -> Sandbox {
 }
 
 fn tool(sandbox: &Sandbox, event: &str, name: &str, input: Value) -> Value {
-    samples::hook(
-        event,
-        sandbox,
-        json!({"tool_name": name, "tool_input": input, "tool_use_id": "t", "model": "claude-haiku-4-5"}),
-    )
+    let fields = json!({
+        "tool_name": name, "tool_input": input, "tool_use_id": "t", "model": "claude-haiku-4-5",
+    });
+    samples::hook(event, sandbox, fields)
 }
 
-/// Work that no plugin has any reason to stop.
+/// Returns a prompt that recalls the note.
+fn prompt(sandbox: &Sandbox) -> Value {
+    let text = "Why does the Stripe webhook fail on its signing secret?";
+    samples::hook("UserPromptSubmit", sandbox, json!({"prompt": text}))
+}
+
+/// Returns the payloads of work that no plugin has any reason to stop.
 fn ordinary(sandbox: &Sandbox) -> Vec<Value> {
-    let edit = json!({"file_path": sandbox.project.join("a.rs"), "old_string": "fetch(id)", "new_string": "load(id)"});
+    let file = sandbox.project.join("a.rs");
+    let edit = json!({"file_path": file, "old_string": "fetch(id)", "new_string": "load(id)"});
     let event = |name, fields| samples::hook(name, sandbox, fields);
     vec![
         event("SessionStart", json!({"source": "startup"})),
-        event(
-            "UserPromptSubmit",
-            json!({"prompt": "Why does the Stripe webhook fail on its signing secret?"}),
-        ),
+        prompt(sandbox),
         tool(sandbox, "PreToolUse", "Bash", json!({"command": "ls -la"})),
         tool(sandbox, "PreToolUse", "Edit", edit.clone()),
         tool(sandbox, "PostToolUse", "Edit", edit),
@@ -70,7 +80,11 @@ fn decision(mut hook: Command, input: impl AsRef<[u8]>) -> Option<String> {
     reply["hookSpecificOutput"]["permissionDecision"].as_str().map(str::to_owned)
 }
 
-/// Nothing ordinary is stopped, and both guards still stand.
+fn doctor(sandbox: &Sandbox, plugin: &str) -> String {
+    sandbox.keel(plugin, &["doctor"]).run().stdout
+}
+
+/// Checks that nothing ordinary is stopped, and that both guards still stand.
 #[track_caller]
 fn assert_sound(sandbox: &Sandbox, hook: impl Fn(&str) -> Command) {
     for name in workspace::plugin_names() {
@@ -79,9 +93,13 @@ fn assert_sound(sandbox: &Sandbox, hook: impl Fn(&str) -> Command) {
         }
     }
     assert_eq!(decision(hook("repo-guard"), push(sandbox).to_string()).as_deref(), Some("deny"));
-    let admitted =
-        (0..8).filter(|_| decision(hook("delegation"), spawn(sandbox).to_string()).is_none());
-    assert!(admitted.count() <= 4);
+    let mut admitted = 0;
+    for _ in 0..2 * SUBAGENT_CAP {
+        if decision(hook("delegation"), spawn(sandbox).to_string()).is_none() {
+            admitted += 1;
+        }
+    }
+    assert!(admitted <= SUBAGENT_CAP);
     assert_eq!(fs::read_to_string(sandbox.home.join("notes/stripe.md")).unwrap(), NOTE);
 }
 
@@ -90,23 +108,30 @@ fn state_files(sandbox: &Sandbox) -> Vec<PathBuf> {
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
 }
 
-/// The payload cut short in four places, and with each field in turn of another type.
+fn json_state_files(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let mut files = state_files(sandbox);
+    files.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
+    files
+}
+
+/// Returns the payload cut short in four places, and with each field in turn of another type.
 fn damaged(payload: &Value) -> Vec<String> {
     let text = payload.to_string();
-    let cuts = [0, 1, text.len() / 2, text.len() - 1].map(|end| text[..end].to_owned());
-    let own = payload.as_object().unwrap().keys().map(|key| format!("/{key}"));
-    let arguments = payload["tool_input"]
-        .as_object()
-        .into_iter()
-        .flat_map(|input| input.keys().map(|key| format!("/tool_input/{key}")));
-    let retyped = own.chain(arguments).flat_map(|pointer| {
-        [json!(null), json!([7])].map(|wrong| {
-            let mut payload = payload.clone();
-            *payload.pointer_mut(&pointer).unwrap() = wrong;
-            payload.to_string()
-        })
-    });
-    cuts.into_iter().chain(retyped).collect()
+    let mut inputs = Vec::new();
+    for end in [0, 1, text.len() / 2, text.len() - 1] {
+        inputs.push(text[..end].to_owned());
+    }
+    for object in ["", "/tool_input"] {
+        let Some(Value::Object(fields)) = payload.pointer(object) else { continue };
+        for key in fields.keys() {
+            for wrong in [json!(null), json!([7])] {
+                let mut retyped = payload.clone();
+                retyped.pointer_mut(object).unwrap()[key] = wrong;
+                inputs.push(retyped.to_string());
+            }
+        }
+    }
+    inputs
 }
 
 #[test]
@@ -114,51 +139,35 @@ fn damaged_input_stops_no_ordinary_work() {
     let sandbox = world();
     for name in workspace::plugin_names() {
         for input in ordinary(&sandbox).iter().flat_map(damaged) {
-            assert_eq!(
-                decision(sandbox.keel(&name, &["hook"]), &input),
-                None,
-                "{name} given {input}"
-            );
+            let hook = sandbox.keel(&name, &["hook"]);
+            assert_eq!(decision(hook, &input), None, "{name} given {input}");
         }
-        assert!(!sandbox.keel(&name, &["doctor"]).run().stdout.contains("a bug in Keel"), "{name}");
+        assert!(!doctor(&sandbox, &name).contains("a bug in Keel"), "{name}");
     }
 }
 
 #[test]
 fn damaged_input_lets_no_visible_push_through() {
     let sandbox = world();
-    for input in damaged(&push(&sandbox))
-        .iter()
-        .filter(|input| input.contains("git push") && input.contains("PreToolUse"))
-    {
-        assert!(decision(sandbox.keel("repo-guard", &["hook"]), input).is_some(), "{input}");
+    for input in damaged(&push(&sandbox)) {
+        if input.contains("git push") && input.contains("PreToolUse") {
+            assert!(decision(sandbox.keel("repo-guard", &["hook"]), &input).is_some(), "{input}");
+        }
     }
 }
 
 #[test]
 fn oversized_input_is_refused_and_only_a_guard_asks() {
     let sandbox = world();
-    let huge = |payload: Value| {
-        payload.to_string().replacen('{', &format!("{{{}", " ".repeat(64 << 20)), 1)
-    };
-    let edit = tool(&sandbox, "PreToolUse", "Write", json!({"content": "HUGE"}))
-        .to_string()
-        .replace("HUGE", &"x".repeat(64 << 20));
+    let write = tool(&sandbox, "PreToolUse", "Write", json!({"content": "HUGE"}));
+    let huge_write = write.to_string().replace("HUGE", &"x".repeat(MAX_INPUT_BYTES));
     for name in workspace::plugin_names() {
-        assert_eq!(decision(sandbox.keel(&name, &["hook"]), &edit), None, "{name}");
-        assert!(
-            sandbox
-                .keel(&name, &["doctor"])
-                .run()
-                .stdout
-                .contains("larger than the limit of 64 MiB"),
-            "{name}"
-        );
+        assert_eq!(decision(sandbox.keel(&name, &["hook"]), &huge_write), None, "{name}");
+        assert!(doctor(&sandbox, &name).contains("larger than the limit of 64 MiB"), "{name}");
     }
-    assert_eq!(
-        decision(sandbox.keel("repo-guard", &["hook"]), huge(push(&sandbox))).as_deref(),
-        Some("ask")
-    );
+    let padded_brace = "{".to_owned() + &" ".repeat(MAX_INPUT_BYTES);
+    let huge_push = push(&sandbox).to_string().replacen('{', &padded_brace, 1);
+    assert_eq!(decision(sandbox.keel("repo-guard", &["hook"]), huge_push).as_deref(), Some("ask"));
 }
 
 #[test]
@@ -172,23 +181,27 @@ fn with_a_state_directory_that_cannot_be_made() {
 #[test]
 fn with_a_full_disk_what_was_stored_stays() {
     let sandbox = world();
-    let stored = || {
-        let files = state_files(&sandbox)
-            .into_iter()
-            .filter(|path| path.extension().is_some_and(|ending| ending == "json"));
-        files.map(|path| (fs::read(&path).unwrap(), path)).collect::<Vec<_>>()
-    };
     decision(sandbox.keel("repo-guard", &["hook"]), push(&sandbox).to_string());
     decision(sandbox.keel("delegation", &["hook"]), spawn(&sandbox).to_string());
-    let before = stored();
+    let files = json_state_files(&sandbox);
+    assert_eq!(files.len(), 2);
+    let contents = || files.iter().map(|path| fs::read(path).unwrap()).collect::<Vec<_>>();
+    let before = contents();
     assert_sound(&sandbox, |name| {
+        // The pipe lets the hook print, although it may not write to any file.
+        let script = "set -o pipefail; (trap '' XFSZ; ulimit -f 0; exec \"$0\" hook) | cat";
         let mut limited = sandbox.command("bash");
-        limited
-            .args(["-c", "set -o pipefail; (trap '' XFSZ; ulimit -f 0; exec \"$0\" hook) | cat"])
-            .arg(workspace::binary(name));
+        limited.args(["-c", script]).arg(workspace::binary(name));
         limited
     });
-    assert!(before.len() == 2 && before.iter().all(|file| stored().contains(file)));
+    assert_eq!(contents(), before);
+}
+
+fn overwrite_every_seventh(mut bytes: Vec<u8>) -> Vec<u8> {
+    for byte in bytes.iter_mut().skip(6).step_by(7) {
+        *byte = 0xff;
+    }
+    bytes
 }
 
 #[test]
@@ -196,28 +209,26 @@ fn with_corrupt_state() {
     let sandbox = world();
     let corruptions: [fn(Vec<u8>) -> Vec<u8>; 4] = [
         |bytes| bytes[..bytes.len() / 2].to_vec(),
-        |bytes| {
-            bytes
-                .iter()
-                .enumerate()
-                .map(|(index, byte)| if index % 7 == 6 { 0xff } else { *byte })
-                .collect()
-        },
+        overwrite_every_seventh,
         |_| br#"{"version": 1, "data": [[7]]}"#.to_vec(),
         |_| br#"{"version": 999, "data": null}"#.to_vec(),
     ];
     for corrupt in corruptions {
         assert_sound(&sandbox, |name| sandbox.keel(name, &["hook"]));
-        state_files(&sandbox).iter().for_each(|path| {
-            drop(fs::read(path).and_then(|bytes| fs::write(path, corrupt(bytes))))
-        });
+        for path in state_files(&sandbox) {
+            // The indexer, which runs in the background, may have removed the file by now.
+            if let Ok(bytes) = fs::read(&path) {
+                let _ = fs::write(path, corrupt(bytes));
+            }
+        }
     }
     assert_sound(&sandbox, |name| sandbox.keel(name, &["hook"]));
     for name in workspace::plugin_names() {
-        assert!(!sandbox.keel(&name, &["doctor"]).run().stdout.contains("a bug in Keel"), "{name}");
+        assert!(!doctor(&sandbox, &name).contains("a bug in Keel"), "{name}");
     }
 }
 
+/// Returns a command and its input, which pin an item on a board that all callers share.
 fn pin(sandbox: &Sandbox, item: usize) -> (Command, String) {
     let event =
         json!({"session": "s", "tool": "ask", "arguments": {"text": format!("Item {item}")}});
@@ -225,18 +236,17 @@ fn pin(sandbox: &Sandbox, item: usize) -> (Command, String) {
 }
 
 fn pinned(sandbox: &Sandbox) -> usize {
-    sandbox.keel("needs-you", &["list", "--json"]).run().json()["sessions"][0]["items"]
-        .as_array()
-        .map_or(0, Vec::len)
+    let listed = sandbox.keel("needs-you", &["list", "--json"]).run().json();
+    listed["sessions"][0]["items"].as_array().map_or(0, Vec::len)
 }
 
 #[test]
 fn a_kill_at_any_moment_leaves_whole_files() {
     let sandbox = world();
     let hook = |name, payload: &Value| (sandbox.keel(name, &["hook"]), payload.to_string());
-    let (prompt, mut items) = (&ordinary(&sandbox)[1], 0);
+    let mut pinned_before = 0;
     for round in 0..120 {
-        let mut prompt = prompt.clone();
+        let mut prompt = prompt(&sandbox);
         prompt["session_id"] = round.to_string().into();
         let writers = [
             hook("repo-guard", &push(&sandbox)),
@@ -249,40 +259,59 @@ fn a_kill_at_any_moment_leaves_whole_files() {
             let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
             child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
             thread::sleep(Duration::from_micros(15 * round as u64));
-            child.kill().and_then(|()| child.wait()).unwrap();
+            child.kill().unwrap();
+            child.wait().unwrap();
         }
-        assert!(std::mem::replace(&mut items, pinned(&sandbox)) <= items);
-        for path in state_files(&sandbox)
-            .iter()
-            .filter(|path| path.extension().is_some_and(|ending| ending == "json"))
-        {
-            assert!(serde_json::from_slice::<Value>(&fs::read(path).unwrap()).is_ok(), "{path:?}");
+        let pinned_now = pinned(&sandbox);
+        assert!(pinned_now >= pinned_before);
+        pinned_before = pinned_now;
+        for path in json_state_files(&sandbox) {
+            assert!(serde_json::from_slice::<Value>(&fs::read(&path).unwrap()).is_ok(), "{path:?}");
         }
     }
     assert_sound(&sandbox, |name| sandbox.keel(name, &["hook"]));
 }
 
+/// Pins an item, and tries again for as long as others keep the board locked.
+fn pin_in_a_crowd(sandbox: &Sandbox, item: usize) {
+    eventually("the item is pinned", || {
+        let (mut command, request) = pin(sandbox, item);
+        let reply = command.feed(request).json();
+        if let Some(denial) = reply["denial"].as_str() {
+            assert!(denial.contains("could not be locked"), "{denial}");
+            return false;
+        }
+        // "Already pinned" would mean that a refused try had been stored.
+        assert!(reply["result"].as_str().unwrap().starts_with("Pinned as #"), "{reply}");
+        true
+    });
+}
+
+/// Does one session's work, and returns whether its subagent was admitted.
+fn work_in_a_crowd(sandbox: &Sandbox, session: usize) -> bool {
+    let run = |name: &str, mut payload: Value| {
+        payload["session_id"] = session.to_string().into();
+        decision(sandbox.keel(name, &["hook"]), payload.to_string())
+    };
+    pin_in_a_crowd(sandbox, session);
+    let is_admitted = run("delegation", spawn(sandbox)).is_none();
+    assert_eq!(run("repo-guard", push(sandbox)).as_deref(), Some("deny"));
+    for payload in &ordinary(sandbox)[..3] {
+        for name in workspace::plugin_names() {
+            assert_eq!(run(&name, payload.clone()), None, "{name} given {payload}");
+        }
+    }
+    is_admitted
+}
+
 #[test]
 fn fifty_sessions_at_once_lose_nothing() {
-    let (sandbox, names) = (&world(), &workspace::plugin_names());
-    let session = |number: usize| {
-        let run = |name: &str, mut payload: Value| {
-            payload["session_id"] = number.to_string().into();
-            decision(sandbox.keel(name, &["hook"]), payload.to_string())
-        };
-        let (mut command, request) = pin(sandbox, number);
-        let is_pinned = command.feed(request).json()["denial"].is_null();
-        let is_admitted = run("delegation", spawn(sandbox)).is_none();
-        assert_eq!(run("repo-guard", push(sandbox)).as_deref(), Some("deny"));
-        for payload in &ordinary(sandbox)[..3] {
-            assert!(names.iter().all(|name| run(name, payload.clone()).is_none()));
-        }
-        (is_pinned, is_admitted)
-    };
-    let outcomes: Vec<_> = thread::scope(|scope| {
-        let sessions: Vec<_> = (0..50).map(|number| scope.spawn(move || session(number))).collect();
+    let sandbox = &world();
+    let admissions: Vec<_> = thread::scope(|scope| {
+        let start = |session| scope.spawn(move || work_in_a_crowd(sandbox, session));
+        let sessions: Vec<_> = (0..50).map(start).collect();
         sessions.into_iter().map(|session| session.join().unwrap()).collect()
     });
-    assert_eq!(outcomes.iter().filter(|(is_pinned, _)| *is_pinned).count(), pinned(sandbox));
-    assert_eq!(outcomes.iter().filter(|(_, is_admitted)| *is_admitted).count(), 4);
+    assert_eq!(pinned(sandbox), 50);
+    assert_eq!(admissions.iter().filter(|is_admitted| **is_admitted).count(), SUBAGENT_CAP);
 }

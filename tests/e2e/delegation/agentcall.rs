@@ -1,4 +1,4 @@
-//! With shell scripts standing in for the agents.
+//! agentcall, with shell scripts standing in for the agents.
 
 use std::fs;
 use std::process::Stdio;
@@ -32,6 +32,12 @@ fn stdout_is_only_the_answer_and_a_large_prompt_arrives_whole() {
 
 #[test]
 fn a_job_without_a_whole_answer_fails_with_its_cause() {
+    #[track_caller]
+    fn assert_fails(sandbox: &Sandbox, agent: &str, cause: &str) {
+        let ran = agentcall(sandbox, &[agent, "task"]).run();
+        assert_eq!(ran.code, Some(1), "{ran:?}");
+        assert!(ran.stdout.is_empty() && ran.stderr.contains(cause), "{ran:?}");
+    }
     let cases = [
         ("codex", "echo partial; echo 401 Unauthorized >&2; exit 3", "401 Unauthorized"),
         ("codex", "echo", "empty answer"),
@@ -46,17 +52,15 @@ fn a_job_without_a_whole_answer_fails_with_its_cause() {
             r#"echo '{"type":"error","message":"rate limit"}'"#,
             "did not finish: rate limit",
         ),
-        ("other", "", "codex is not installed"),
     ];
     for (agent, script, cause) in cases {
-        let ran =
-            agentcall(&repository_with(agent, script), &[&agent.replace("other", "codex"), "task"])
-                .run();
-        assert!(
-            ran.code == Some(1) && ran.stdout.is_empty() && ran.stderr.contains(cause),
-            "{ran:?}"
-        );
+        assert_fails(&repository_with(agent, script), agent, cause);
     }
+    assert_fails(&repository_with("other", ""), "codex", "codex is not installed");
+}
+
+#[test]
+fn a_mistake_in_the_call_exits_2() {
     for arguments in [
         &["nobody", "task"][..],
         &["codex"],
@@ -69,7 +73,10 @@ fn a_job_without_a_whole_answer_fails_with_its_cause() {
 
 #[test]
 fn an_agent_that_cannot_promise_to_read_only_gets_a_copy() {
-    let script = r#"read -r file; cat "$file"; git status --short; echo no >"$file"; echo no >link; git add -A; git commit -qm no; pwd"#;
+    let script = r#"
+        read -r file; cat "$file"; git status --short
+        echo no >"$file"; echo no >link; git add -A; git commit -qm no
+        pwd"#;
     let sandbox = repository_with("kimi", script);
     let file = sandbox.write("app/draft.txt", "uncommitted\n");
     std::os::unix::fs::symlink(&file, sandbox.project.join("link")).unwrap();
@@ -87,13 +94,17 @@ fn an_agent_that_cannot_promise_to_read_only_gets_a_copy() {
 
 #[test]
 fn writing_cannot_push_and_is_refused_in_a_protected_repository() {
-    let script = r#"for to in origin mirror ~/server.git; do git push -q "$to" main 2>/dev/null || echo stopped; done; git fetch -q origin && echo fetched"#;
+    let script = r#"
+        for to in origin mirror ~/server.git; do
+            git push -q "$to" main 2>/dev/null || echo stopped
+        done
+        git fetch -q origin && echo fetched"#;
     let sandbox = repository_with("codex", script);
     let server = sandbox.home.join("server.git").display().to_string();
     sandbox.git(&sandbox.home, &["init", "--bare", "server.git"]);
     sandbox.git(&sandbox.project, &["remote", "add", "origin", &server]);
-    sandbox
-        .git(&sandbox.project, &["config", "remote.mirror.pushurl", &format!("file://{server}")]);
+    let url = format!("file://{server}");
+    sandbox.git(&sandbox.project, &["config", "remote.mirror.pushurl", &url]);
     assert_eq!(
         agentcall(&sandbox, &["codex", "-m", "rw", "task"]).run().ok(),
         "stopped\nstopped\nstopped\nfetched\n"
@@ -101,9 +112,8 @@ fn writing_cannot_push_and_is_refused_in_a_protected_repository() {
 
     sandbox.write(".claude/protected-repos.json", r#"[{"dir": "~/app"}]"#);
     for flag in ["-mrw", "--worktree"] {
-        assert!(
-            agentcall(&sandbox, &["codex", flag, "task"]).run().stderr.contains("is protected")
-        );
+        let ran = agentcall(&sandbox, &["codex", flag, "task"]).run();
+        assert!(ran.stderr.contains("is protected"), "{ran:?}");
     }
     agentcall(&sandbox, &["codex", "task"]).run().ok();
 }
@@ -112,12 +122,8 @@ fn writing_cannot_push_and_is_refused_in_a_protected_repository() {
 fn a_worktree_keeps_the_work_apart_and_reports_the_diff() {
     let sandbox = repository_with("codex", "grep -q write && echo hello >new.txt; echo done");
     let report = agentcall(&sandbox, &["codex", "--worktree", "--json", "write"]).run().json();
-    assert!(
-        report["worktree"]["diff"]
-            .as_str()
-            .unwrap()
-            .contains("+++ b/new.txt\n@@ -0,0 +1 @@\n+hello")
-    );
+    let diff = report["worktree"]["diff"].as_str().unwrap();
+    assert!(diff.contains("+++ b/new.txt\n@@ -0,0 +1 @@\n+hello"), "{diff}");
     assert!(!sandbox.project.join("new.txt").exists());
     agentcall(&sandbox, &["codex", "--worktree", "look"]).run().ok();
     assert_eq!(sandbox.git(&sandbox.project, &["worktree", "list"]).lines().count(), 2);
@@ -125,15 +131,12 @@ fn a_worktree_keeps_the_work_apart_and_reports_the_diff() {
 
 #[test]
 fn a_timeout_or_an_interrupt_ends_the_whole_tree() {
-    // An orphan in a session of its own, which ignores a polite request.
+    // The script leaves an orphan, in a session of its own, that ignores SIGTERM.
     let script = r#"(setsid sh -c 'trap "" TERM; echo $$ >~/pid; sleep 600' &); sleep 600"#;
     for (timeout, code) in [("2", 124), ("0", 130)] {
         let sandbox = repository_with("codex", script);
-        let mut child = agentcall(&sandbox, &["codex", "--timeout", timeout, "task"])
-            .stdin(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut command = agentcall(&sandbox, &["codex", "--timeout", timeout, "task"]);
+        let mut child = command.stdin(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let pid =
             || fs::read_to_string(sandbox.home.join("pid")).unwrap_or_default().trim().to_owned();
         eventually("the orphan starts", || !pid().is_empty());
@@ -176,9 +179,8 @@ fn a_probe_prefers_the_status_command() {
     sandbox.stand_in("kimi", "echo 'BAD TOKEN'");
     sandbox.stand_in("glm", "echo 'quota exceeded' >&2; exit 1");
     sandbox.stand_in("agy", "echo OK.");
-    let rows = agentcall(&sandbox, &["--json", "--probe", "codex", "kimi", "glm", "agy", "grok"])
-        .run()
-        .json();
+    let probe = ["--json", "--probe", "codex", "kimi", "glm", "agy", "grok"];
+    let rows = agentcall(&sandbox, &probe).run().json();
     let statuses: Vec<_> = rows.as_array().unwrap().iter().map(|row| &row["status"]).collect();
     assert_eq!(statuses, ["ok", "needs auth", "quota exhausted", "ok", "not installed"]);
 }

@@ -12,9 +12,15 @@ fn spawn(sandbox: &Sandbox, session: &str, parent: Option<&str>, input: &Value) 
     sandbox.hook("delegation", "PreToolUse", fields)
 }
 
+fn decision(reply: &Value) -> &Value {
+    &reply["hookSpecificOutput"]["permissionDecision"]
+}
+
 fn refusal(reply: &Value) -> Option<&str> {
-    let output = &reply["hookSpecificOutput"];
-    output["permissionDecisionReason"].as_str().filter(|_| output["permissionDecision"] == "deny")
+    if decision(reply) != "deny" {
+        return None;
+    }
+    reply["hookSpecificOutput"]["permissionDecisionReason"].as_str()
 }
 
 fn used(sandbox: &Sandbox, cap: &str) -> Value {
@@ -23,36 +29,37 @@ fn used(sandbox: &Sandbox, cap: &str) -> Value {
 
 #[test]
 fn of_32_simultaneous_spawns_exactly_4_are_admitted_and_recorded() {
-    let sandbox = Sandbox::new();
+    let sandbox = &Sandbox::new();
     let replies: Vec<_> = thread::scope(|scope| {
-        let start = |index: u32| {
-            let sandbox = &sandbox;
-            scope.spawn(move || spawn(sandbox, &index.to_string(), Some(SONNET), &json!({})))
-        };
-        (0..32)
-            .map(start)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .map(|thread| thread.join().unwrap())
-            .collect()
+        let mut hooks = Vec::new();
+        for index in 0..32 {
+            let session = index.to_string();
+            hooks.push(scope.spawn(move || spawn(sandbox, &session, Some(SONNET), &json!({}))));
+        }
+        hooks.into_iter().map(|hook| hook.join().unwrap()).collect()
     });
     assert_eq!(replies.iter().filter(|reply| reply.is_null()).count(), 4);
-    assert_eq!(
-        replies
-            .iter()
-            .filter_map(refusal)
-            .filter(|reason| reason.contains("The next slot opens in"))
-            .count(),
-        28
-    );
-    assert_eq!(used(&sandbox, "all"), 4);
+    let refusals = replies.iter().filter_map(refusal);
+    assert_eq!(refusals.filter(|reason| reason.contains("The next slot opens in")).count(), 28);
+    assert_eq!(used(sandbox, "all"), 4);
+}
+
+/// Defines `architect` in the project, `heir` for the user, and `kit:deep` in a plugin.
+fn define_agents(sandbox: &Sandbox) {
+    let architect = "\u{feff}---\r\nname: architect\r\nmodel: \"opus\"\r\n---\r\n";
+    sandbox.write("app/.claude/agents/team/a.md", architect);
+    sandbox.write(".claude/agents/heir.md", "---\nname: heir\nmodel: inherit\n---\n");
+    sandbox.write("kit/agents/deep.md", "---\nname: deep\nmodel: fable # slow\n---\n");
+    let installed = json!({"plugins": {"kit@x": [{"installPath": sandbox.home.join("kit")}]}});
+    sandbox.write(".claude/plugins/installed_plugins.json", installed.to_string());
 }
 
 #[test]
 fn premium_follows_the_model_that_will_run() {
     let force =
         [("CLAUDE_CODE_SUBAGENT_MODEL", "haiku"), ("CLAUDE_CODE_SUBAGENT_MODEL_FORCE", "1")];
-    let (none, default) = (&force[..0], &force[..1]);
+    let default = &force[..1];
+    let none = &force[..0];
     let cases = [
         (Some(SONNET), json!({"model": "Opus"}), none, true),
         (Some(SONNET), json!({"model": "claude-fable-5[1m]"}), none, true),
@@ -74,20 +81,12 @@ fn premium_follows_the_model_that_will_run() {
     for (parent, input, variables, is_premium) in cases {
         let mut sandbox = Sandbox::new();
         sandbox.set("CLAUDE_DELEGATION_PREMIUM_CAP", "0");
-        variables.iter().for_each(|(name, value)| sandbox.set(name, value));
-        sandbox.write(
-            "app/.claude/agents/team/a.md",
-            "\u{feff}---\r\nname: architect\r\nmodel: \"opus\"\r\n---\r\n",
-        );
-        sandbox.write(".claude/agents/heir.md", "---\nname: heir\nmodel: inherit\n---\n");
-        sandbox.write("kit/agents/deep.md", "---\nname: deep\nmodel: fable # slow\n---\n");
-        let installed = json!({"plugins": {"kit@x": [{"installPath": sandbox.home.join("kit")}]}});
-        sandbox.write(".claude/plugins/installed_plugins.json", installed.to_string());
-        assert_eq!(
-            refusal(&spawn(&sandbox, "s", parent, &input)).is_some(),
-            is_premium,
-            "{parent:?} {input} {variables:?}"
-        );
+        for (name, value) in variables {
+            sandbox.set(name, value);
+        }
+        define_agents(&sandbox);
+        let reply = spawn(&sandbox, "s", parent, &input);
+        assert_eq!(refusal(&reply).is_some(), is_premium, "{parent:?} {input} {variables:?}");
     }
 }
 
@@ -98,29 +97,28 @@ fn slots_reopen_as_the_window_rolls_and_sessions_can_have_their_own() {
     let is_refused = |sandbox: &Sandbox, session| {
         refusal(&spawn(sandbox, session, Some(SONNET), &json!({}))).is_some()
     };
-    assert_eq!([is_refused(&sandbox, "a"), is_refused(&sandbox, "b")], [false, true]);
+    assert!(!is_refused(&sandbox, "a"));
+    assert!(is_refused(&sandbox, "b"));
     let past = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(11);
     sandbox.edit_json(".claude/keel/delegation/ledger.json", |ledger| {
         ledger["data"]["spawns"][0]["at"] = json!(past)
     });
     assert!(!is_refused(&sandbox, "b"));
     sandbox.set("CLAUDE_DELEGATION_SCOPE", "session");
-    assert_eq!([is_refused(&sandbox, "a"), is_refused(&sandbox, "a")], [false, true]);
+    assert!(!is_refused(&sandbox, "a"));
+    assert!(is_refused(&sandbox, "a"));
 }
 
 #[test]
 fn a_spawn_that_cannot_be_counted_asks() {
     let sandbox = Sandbox::new();
     sandbox.write(".claude/keel/delegation", "a file in the way");
-    assert_eq!(
-        spawn(&sandbox, "s", Some(SONNET), &json!({}))["hookSpecificOutput"]["permissionDecision"],
-        "ask"
-    );
+    assert_eq!(decision(&spawn(&sandbox, "s", Some(SONNET), &json!({}))), "ask");
 }
 
 #[test]
 fn workflows_follow_their_policy() {
-    for (policy, decision) in [
+    for (policy, expected) in [
         ("", json!("ask")),
         ("nonsense", json!("ask")),
         ("DENY", json!("deny")),
@@ -128,12 +126,9 @@ fn workflows_follow_their_policy() {
     ] {
         let mut sandbox = Sandbox::new();
         sandbox.set("CLAUDE_WORKFLOW_POLICY", policy);
-        let reply = sandbox.hook(
-            "delegation",
-            "PreToolUse",
-            json!({"tool_name": "Workflow", "tool_input": {}}),
-        );
-        assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], decision);
+        let call = json!({"tool_name": "Workflow", "tool_input": {}});
+        let reply = sandbox.hook("delegation", "PreToolUse", call);
+        assert_eq!(decision(&reply), &expected);
         assert_eq!(used(&sandbox, "all"), 0);
     }
 }
@@ -141,18 +136,13 @@ fn workflows_follow_their_policy() {
 #[test]
 fn a_nearly_spent_window_is_mentioned_at_a_premium_spawn() {
     let sandbox = Sandbox::new();
-    sandbox
-        .keel("usage-band", &["statusline"])
-        .feed(samples::status_line("s", 93.0).to_string())
-        .ok();
+    let usage = samples::status_line("s", 93.0);
+    sandbox.keel("usage-band", &["statusline"]).feed(usage.to_string()).ok();
     assert!(spawn(&sandbox, "s", Some(SONNET), &json!({})).is_null());
     let reply = spawn(&sandbox, "s", Some(OPUS), &json!({}));
     assert!(reply["systemMessage"].as_str().unwrap().contains("93% used"));
     assert_eq!(reply["hookSpecificOutput"]["additionalContext"], reply["systemMessage"]);
     let saved = json!({"delegation@keel": {"options": {"usage_asks": true}}});
     sandbox.edit_json(".claude/settings.json", |settings| settings["pluginConfigs"] = saved);
-    assert_eq!(
-        spawn(&sandbox, "s", Some(OPUS), &json!({}))["hookSpecificOutput"]["permissionDecision"],
-        "ask"
-    );
+    assert_eq!(decision(&spawn(&sandbox, "s", Some(OPUS), &json!({}))), "ask");
 }

@@ -11,6 +11,7 @@ fn project() -> Sandbox {
     sandbox
 }
 
+/// Returns the nudge that the edit brings about, if any. `agent` is the subagent that makes it.
 fn edit(
     sandbox: &Sandbox,
     file: &str,
@@ -19,11 +20,8 @@ fn edit(
 ) -> Option<String> {
     let input =
         json!({"file_path": sandbox.project.join(file), "old_string": old, "new_string": new});
-    let reply = sandbox.hook(
-        "delegation",
-        "PostToolUse",
-        json!({"tool_name": "Edit", "tool_input": input, "agent_id": agent}),
-    );
+    let fields = json!({"tool_name": "Edit", "tool_input": input, "agent_id": agent});
+    let reply = sandbox.hook("delegation", "PostToolUse", fields);
     reply["hookSpecificOutput"]["additionalContext"].as_str().map(str::to_owned)
 }
 
@@ -45,22 +43,19 @@ fn the_command_runs_whatever_the_file_names_and_then_it_is_quiet() {
 fn ordinary_work_is_not_a_sweep() {
     assert!(sweep(&project(), ["src/cart.rs", "tests/cart.rs", "CHANGELOG.md"]).is_empty());
     assert!(sweep(&project(), ["a.rs"; 3]).is_empty());
-    let (sandbox, changes) = (
-        project(),
-        [RENAME, ("retry(3)", "retry(5).with_backoff()"), ("", "impl Drop for Pool {}")],
-    );
-    assert!(
-        SOURCES
-            .iter()
-            .zip(changes)
-            .all(|(file, change)| edit(&sandbox, file, change, None).is_none())
-    );
+    let sandbox = project();
+    let changes = [RENAME, ("retry(3)", "retry(5).with_backoff()"), ("", "impl Drop for Pool {}")];
+    for (file, change) in SOURCES.into_iter().zip(changes) {
+        assert_eq!(edit(&sandbox, file, change, None), None);
+    }
 }
 
 #[test]
 fn it_is_silent_in_subagents_skipped_paths_and_protected_repositories() {
     let mut sandbox = project();
-    assert!(SOURCES.iter().all(|file| edit(&sandbox, file, RENAME, Some("agent")).is_none()));
+    for file in SOURCES {
+        assert_eq!(edit(&sandbox, file, RENAME, Some("agent")), None);
+    }
     sandbox.git(&sandbox.project, &["remote", "add", "origin", "git@github.com:acme/app.git"]);
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/*"}]"#);
     assert!(sweep(&sandbox, SOURCES).is_empty());

@@ -24,34 +24,31 @@ fn writes_only_in_rw(sandbox: &Sandbox, agent: &str) {
     }
 }
 
-/// Once for each of the agent's ways to write.
+/// Checks an agent against a model that calls `tool`. `point` aims the agent at that model.
 fn against_openai(
-    name: &str,
-    program: &Path,
-    calls: impl Fn(&Path) -> Vec<(&'static str, Value)>,
+    mut sandbox: Sandbox,
+    agent: &str,
+    tool: &'static str,
+    arguments: &Value,
     point: fn(&mut Sandbox, &OpenAi),
 ) {
-    for index in 0..calls(program).len() {
-        let mut sandbox = sandbox_with(name, program);
-        let (tool, arguments) = calls(&sandbox.project.join("made.txt")).remove(index);
-        let model = OpenAi::calling(tool, &arguments);
-        point(&mut sandbox, &model);
-        writes_only_in_rw(&sandbox, name);
-        assert!(model.saw().contains("PLEASE WRITE"));
-    }
+    let model = OpenAi::calling(tool, arguments);
+    point(&mut sandbox, &model);
+    writes_only_in_rw(&sandbox, agent);
+    assert!(model.saw().contains("PLEASE WRITE"));
+}
+
+fn probe(sandbox: &Sandbox, agent: &str) -> String {
+    agentcall(sandbox, &["--probe", agent]).run().ok()
 }
 
 #[test]
 fn codex() {
     let program = workspace::codex().unwrap();
-    let calls = |_: &Path| vec![("exec_command", json!({"cmd": WRITE}))];
-    against_openai("codex", &program, calls, |sandbox, model| model.serve_codex(sandbox));
-    assert!(
-        agentcall(&sandbox_with("codex", &program), &["--probe", "codex"])
-            .run()
-            .ok()
-            .contains("needs auth")
-    );
+    let new_sandbox = || sandbox_with("codex", &program);
+    let point = |sandbox: &mut Sandbox, model: &OpenAi| model.serve_codex(sandbox);
+    against_openai(new_sandbox(), "codex", "exec_command", &json!({"cmd": WRITE}), point);
+    assert!(probe(&new_sandbox(), "codex").contains("needs auth"));
 }
 
 #[test]
@@ -61,65 +58,58 @@ fn claude() {
     sandbox.edit_json(".claude/settings.json", |settings| {
         settings["permissions"] = json!({"allow": ["Bash"]})
     });
-    let write = Reply::tool(
-        "Write",
-        json!({"file_path": sandbox.project.join("made.txt"), "content": "made"}),
-    );
-    sandbox.api.on(
-        "PLEASE WRITE",
-        [write.and_tool("Bash", json!({"command": "touch ran"})), Reply::text(OpenAi::ANSWER)],
-    );
+    let file = sandbox.project.join("made.txt");
+    let write = Reply::tool("Write", json!({"file_path": file, "content": "made"}))
+        .and_tool("Bash", json!({"command": "touch ran"}));
+    sandbox.api.on("PLEASE WRITE", [write, Reply::text(OpenAi::ANSWER)]);
     agentcall(&sandbox, &["claude", "PLEASE WRITE"]).run().ok();
     assert!(!sandbox.project.join("ran").exists());
     writes_only_in_rw(&sandbox, "claude");
-    assert!(agentcall(&sandbox, &["--probe", "claude"]).run().ok().contains("signed in"));
+    assert!(probe(&sandbox, "claude").contains("signed in"));
+}
+
+fn point_opencode(sandbox: &mut Sandbox, model: &OpenAi) {
+    let mock = json!({
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": model.url(), "apiKey": "dummy"},
+        "models": {"mock": {}},
+    });
+    let config = json!({"model": "mock/mock", "provider": {"mock": mock}});
+    sandbox.set("OPENCODE_CONFIG_CONTENT", config.to_string());
+    sandbox.set("OPENCODE_DISABLE_MODELS_FETCH", "1");
 }
 
 #[test]
 #[ignore = "fetches another CLI: cargo test -p harness real_agents -- --ignored"]
 fn opencode() {
-    let program = workspace::npm_package("opencode-linux-x64", "1.19.5")
-        .unwrap()
-        .join("opencode-linux-x64/bin/opencode");
-    let calls = |file: &Path| {
-        vec![
-            ("bash", json!({"command": WRITE, "description": "write"})),
-            ("write", json!({"filePath": file, "content": "made"})),
-        ]
-    };
-    against_openai("opencode", &program, calls, |sandbox, model| {
-        let url = model.url();
-        let mock = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "dummy"}, "models": {"mock": {}}});
-        sandbox.set(
-            "OPENCODE_CONFIG_CONTENT",
-            json!({"model": "mock/mock", "provider": {"mock": mock}}).to_string(),
-        );
-        sandbox.set("OPENCODE_DISABLE_MODELS_FETCH", "1");
-    });
-    assert!(
-        agentcall(&sandbox_with("opencode", &program), &["--probe", "opencode"])
-            .run()
-            .ok()
-            .contains("needs auth")
-    );
+    let packages = workspace::npm_package("opencode-linux-x64", "1.19.5").unwrap();
+    let program = packages.join("opencode-linux-x64/bin/opencode");
+    let new_sandbox = || sandbox_with("opencode", &program);
+
+    let bash = json!({"command": WRITE, "description": "write"});
+    against_openai(new_sandbox(), "opencode", "bash", &bash, point_opencode);
+    let sandbox = new_sandbox();
+    let write = json!({"filePath": sandbox.project.join("made.txt"), "content": "made"});
+    against_openai(sandbox, "opencode", "write", &write, point_opencode);
+    assert!(probe(&new_sandbox(), "opencode").contains("needs auth"));
+}
+
+fn point_copilot(sandbox: &mut Sandbox, model: &OpenAi) {
+    sandbox.set("COPILOT_PROVIDER_BASE_URL", model.url());
+    sandbox.set("COPILOT_MODEL", "mock");
+    sandbox.set("COPILOT_OFFLINE", "true");
 }
 
 #[test]
 #[ignore = "fetches another CLI: cargo test -p harness real_agents -- --ignored"]
 fn copilot() {
-    let program = workspace::npm_package("@github/copilot-linux-x64", "1.0.102")
-        .unwrap()
-        .join("@github/copilot-linux-x64/copilot");
-    let calls = |file: &Path| {
-        vec![
-            ("bash", json!({"command": WRITE, "description": "write"})),
-            ("create", json!({"path": file, "file_text": "made"})),
-        ]
-    };
-    against_openai("copilot", &program, calls, |sandbox, model| {
-        let url = model.url();
-        sandbox.set("COPILOT_PROVIDER_BASE_URL", url);
-        sandbox.set("COPILOT_MODEL", "mock");
-        sandbox.set("COPILOT_OFFLINE", "true");
-    });
+    let packages = workspace::npm_package("@github/copilot-linux-x64", "1.0.102").unwrap();
+    let program = packages.join("@github/copilot-linux-x64/copilot");
+    let new_sandbox = || sandbox_with("copilot", &program);
+
+    let bash = json!({"command": WRITE, "description": "write"});
+    against_openai(new_sandbox(), "copilot", "bash", &bash, point_copilot);
+    let sandbox = new_sandbox();
+    let create = json!({"path": sandbox.project.join("made.txt"), "file_text": "made"});
+    against_openai(sandbox, "copilot", "create", &create, point_copilot);
 }

@@ -1,12 +1,23 @@
-//! In the real Claude Code.
+//! delegation in the real Claude Code.
 
 use harness::{Reply, Run, Sandbox};
 use serde_json::{Value, json};
 
+/// Returns a reply that starts `count` subagents at once.
 fn agents(model: &str, count: usize) -> Reply {
-    let call = |index| json!({"description": format!("job {index}"), "prompt": "SUBTASK", "model": model, "run_in_background": false});
-    (1..count)
-        .fold(Reply::tool("Agent", call(0)), |reply, index| reply.and_tool("Agent", call(index)))
+    let call = |index: usize| {
+        json!({
+            "description": format!("job {index}"),
+            "prompt": "SUBTASK",
+            "model": model,
+            "run_in_background": false,
+        })
+    };
+    let mut reply = Reply::tool("Agent", call(0));
+    for index in 1..count {
+        reply = reply.and_tool("Agent", call(index));
+    }
+    reply
 }
 
 fn converse(sandbox: &Sandbox, first: Reply) -> String {
@@ -18,13 +29,8 @@ fn converse(sandbox: &Sandbox, first: Reply) -> String {
 
 fn subagent_models(sandbox: &Sandbox) -> Vec<String> {
     let is_subagent = |request: &Value| request["messages"][0].to_string().contains("SUBTASK");
-    sandbox
-        .api
-        .requests()
-        .into_iter()
-        .filter(is_subagent)
-        .map(|request| request["model"].to_string())
-        .collect()
+    let requests = sandbox.api.requests().into_iter().filter(is_subagent);
+    requests.map(|request| request["model"].to_string()).collect()
 }
 
 fn status(sandbox: &Sandbox) -> Value {
@@ -50,11 +56,9 @@ fn an_over_cap_premium_agent_can_move_to_a_cheaper_model() {
     sandbox.configure("delegation", &json!({"over_premium_cap": "haiku"}));
     assert!(converse(&sandbox, agents("opus", 3)).contains("moved this subagent to haiku"));
     let models = subagent_models(&sandbox);
-    assert_eq!(
-        ["opus", "haiku"]
-            .map(|family| models.iter().filter(|model| model.contains(family)).count()),
-        [2, 1]
-    );
+    let count = |family| models.iter().filter(|model| model.contains(family)).count();
+    assert_eq!(count("opus"), 2);
+    assert_eq!(count("haiku"), 1);
 }
 
 #[test]
@@ -65,7 +69,8 @@ fn a_call_that_never_starts_an_agent_costs_no_slot() {
     assert_eq!(status(&sandbox)["all"]["used"], 0);
 
     let sandbox = Sandbox::with_plugins(&["delegation"]);
-    let refuse = json!([{"matcher": "Agent", "hooks": [{"type": "command", "command": "echo NOT TODAY >&2; exit 2"}]}]);
+    let hook = json!({"type": "command", "command": "echo NOT TODAY >&2; exit 2"});
+    let refuse = json!([{"matcher": "Agent", "hooks": [hook]}]);
     sandbox.edit_json(".claude/settings.json", |settings| settings["hooks"]["PreToolUse"] = refuse);
     assert!(converse(&sandbox, agents("haiku", 1)).contains("NOT TODAY"));
     assert_eq!(status(&sandbox)["all"]["used"], 0);
@@ -81,7 +86,8 @@ fn a_workflow_has_its_own_cap() {
     converse(&sandbox, Reply::tool("Workflow", json!({"script": script})));
     assert_eq!(subagent_models(&sandbox).len(), 2, "{}", sandbox.api.model_saw());
     let status = status(&sandbox);
-    assert_eq!([&status["workflow"]["used"], &status["all"]["used"]], [2, 0]);
+    assert_eq!(status["workflow"]["used"], 2);
+    assert_eq!(status["all"]["used"], 0);
 }
 
 #[test]
@@ -105,10 +111,8 @@ fn the_nudge_reaches_the_model() {
     let mut sandbox = Sandbox::with_plugins(&["delegation"]);
     sandbox.stand_in("codex", "echo done");
     let write = |name: &str| {
-        Reply::tool(
-            "Write",
-            json!({"file_path": sandbox.project.join(name), "content": "use log;\n"}),
-        )
+        let file = sandbox.project.join(name);
+        Reply::tool("Write", json!({"file_path": file, "content": "use log;\n"}))
     };
     sandbox.api.on(
         "GO",

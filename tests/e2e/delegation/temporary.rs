@@ -9,7 +9,7 @@ use harness::{Run, Sandbox, eventually};
 
 use super::agentcall;
 
-/// An agent that reads in a copy, takes its prompt in a file, and works until it is released.
+/// Adds an agent that reads in a copy, takes its prompt in a file, and works until it is released.
 fn with_slow_agent() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.write("app/.env", "private");
@@ -17,7 +17,11 @@ fn with_slow_agent() -> Sandbox {
         ".config/agentcall/agents.d/slow.toml",
         "program = 'slow'\nprompt = ['{prompt_file}']",
     );
-    sandbox.stand_in("slow", r#"name=$(cat "$1"); touch ~/"$name"; until [ -e ~/release ] || [ ! -e ~/"$name" ]; do sleep 0.05; done; cat .env "$1""#);
+    let script = r#"
+        name=$(cat "$1"); touch ~/"$name"
+        until [ -e ~/release ] || [ ! -e ~/"$name" ]; do sleep 0.05; done
+        cat .env "$1""#;
+    sandbox.stand_in("slow", script);
     sandbox
 }
 
@@ -30,10 +34,8 @@ fn start(sandbox: &Sandbox, name: &str) -> Child {
 }
 
 fn temporary(sandbox: &Sandbox) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(sandbox.root.join("tmp"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
+    let entries = fs::read_dir(sandbox.root.join("tmp")).unwrap();
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths
 }
@@ -65,14 +67,16 @@ fn the_next_run_removes_a_killed_runs_data_and_nothing_else() {
     let kept = temporary(&sandbox);
 
     let mut killed = start(&sandbox, "killed");
-    killed.kill().and_then(|()| killed.wait()).unwrap();
+    killed.kill().unwrap();
+    killed.wait().unwrap();
     assert_eq!(temporary(&sandbox).len(), kept.len() + 2);
     agentcall(&sandbox, &["--list"]).run().ok();
     assert_eq!(temporary(&sandbox), kept);
 
     sandbox.write("release", "");
     assert_eq!(living.wait_with_output().unwrap().stdout, b"privateliving\n");
-    assert!(notes.exists() && behind_link.exists() && temporary(&sandbox).len() == 2);
+    assert!(notes.exists() && behind_link.exists());
+    assert_eq!(temporary(&sandbox).len(), 2);
 }
 
 #[test]
@@ -80,12 +84,10 @@ fn no_link_brings_an_outside_file_into_the_copy_or_leads_out_of_it() {
     for is_repository in [true, false] {
         let mut sandbox = Sandbox::new();
         let names = "file folder/key chain dangling moved/key up/outside/key inner";
-        sandbox.stand_in(
-            "kimi",
-            &format!(
-                "for name in {names}; do cat $name; echo changed >$name; done 2>/dev/null; true"
-            ),
+        let script = format!(
+            "for name in {names}; do cat $name; echo changed >$name; done 2>/dev/null; true"
         );
+        sandbox.stand_in("kimi", &script);
         let key = sandbox.write("outside/key", "outside\n");
         let own = sandbox.write("app/own", "inside\n");
         if is_repository {
@@ -107,10 +109,8 @@ fn no_link_brings_an_outside_file_into_the_copy_or_leads_out_of_it() {
             symlink(target, sandbox.project.join(name)).unwrap();
         }
         assert_eq!(agentcall(&sandbox, &["kimi", "task"]).run().ok(), "inside\n");
-        assert_eq!(
-            [key, own].map(|file| fs::read_to_string(file).unwrap()),
-            ["outside\n", "inside\n"]
-        );
+        assert_eq!(fs::read_to_string(key).unwrap(), "outside\n");
+        assert_eq!(fs::read_to_string(own).unwrap(), "inside\n");
         assert!(!sandbox.home.join("outside/new").exists());
     }
 }
