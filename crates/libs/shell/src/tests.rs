@@ -182,6 +182,8 @@ fn scripts_packages_and_makefiles_are_followed() {
         make; make -j 4 one WHO=you MORE=1 => ~: me | ~: you | ~: more
         make two x-7; make -n one => ~/a: | ~/b: 7 | ~: hi x-7
         ./loop; mark => ~:
+        ls a/r* | xargs -n1 bash => ~/a:
+        for script in $(ls a/r*); do bash $script; done => ~/a:
         "#,
     );
 }
@@ -209,6 +211,13 @@ fn a_generated_configure_is_a_program_and_a_written_one_is_a_script() {
         "a/configure; sh a/configure =>
         b/configure => ~:",
     );
+}
+
+#[test]
+fn a_chain_of_elifs_is_not_nesting() {
+    let clauses = "elif [ $x = 2 ]; then mark wrong; ".repeat(500);
+    let command = format!("x=1; if false; then :; {clauses} elif [ $x = 1 ]; then mark last; fi");
+    assert_eq!(Tree::with(&[]).marks(&command), "~: last");
 }
 
 #[test]

@@ -67,7 +67,11 @@ fn output(call: &Call) -> Option<String> {
         ("basename", "", [path]) => basename(path, ""),
         ("basename", "", [path, suffix, ..]) => basename(path, suffix),
         ("ls", "" | "1", []) => listing(call, "."),
-        ("ls", "" | "1", [folder]) => listing(call, folder),
+        ("ls", "" | "1", [folder]) if call.path(folder)?.is_dir() => listing(call, folder),
+        ("ls", "" | "1", _) => line_for_each(operands, |name| {
+            call.budget.spend(1);
+            if call.path(name)?.is_file() { Some(format!("{name}\n")) } else { None }
+        }),
         _ => None,
     }
 }

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::{
-    Arm, Chain, Command, Connector, Kind, LoopKind, Parser, Part, Pipeline, Result, Script, Word,
-    ends_word,
+    Arm, Chain, Clause, Command, Connector, Kind, LoopKind, Parser, Part, Pipeline, Result, Script,
+    Word, ends_word,
 };
 
 const OPENERS: [&str; 9] = ["{", "if", "while", "until", "for", "select", "case", "function", "[["];
@@ -152,17 +152,16 @@ impl<'a> Parser<'a> {
     }
 
     fn conditional(&mut self) -> Result<Kind> {
-        let condition = self.script_until("then")?;
-        let then = self.script()?;
-        let otherwise = if self.eat_keyword("elif") {
-            let command = Command { kind: self.nested(Self::conditional)?, redirects: Vec::new() };
-            let first = Pipeline { is_negated: false, commands: vec![command] };
-            vec![Chain { first, rest: Vec::new(), is_background: false }]
-        } else {
-            self.eat_keyword("else");
-            self.script_until("fi")?
-        };
-        Ok(Kind::If { condition, then, otherwise })
+        let mut clauses = Vec::new();
+        loop {
+            let condition = self.script_until("then")?;
+            clauses.push(Clause { condition, then: self.script()? });
+            if !self.eat_keyword("elif") {
+                break;
+            }
+        }
+        self.eat_keyword("else");
+        Ok(Kind::If { clauses, otherwise: self.script_until("fi")? })
     }
 
     fn while_loop(&mut self, kind: LoopKind) -> Result<Kind> {

@@ -52,8 +52,8 @@ pub enum Kind {
     Subshell(Script),
     Group(Script),
     If {
-        condition: Script,
-        then: Script,
+        /// The `if`, and then each `elif`.
+        clauses: Vec<Clause>,
         otherwise: Script,
     },
     Loop {
@@ -82,6 +82,13 @@ pub enum Kind {
 pub enum LoopKind {
     While,
     Until,
+}
+
+/// An `if` or an `elif`, with its `then`.
+#[derive(Debug)]
+pub struct Clause {
+    pub condition: Script,
+    pub then: Script,
 }
 
 /// One branch of a `case`.

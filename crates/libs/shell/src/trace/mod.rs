@@ -27,7 +27,7 @@ use crate::budget::Budget;
 use crate::files::Files;
 use crate::sources::Sources;
 use crate::syntax::{
-    self, Arm, Chain, Command, Connector, Failure, Kind, Pipeline, Reader, Script, Word,
+    self, Arm, Chain, Clause, Command, Connector, Failure, Kind, Pipeline, Reader, Script, Word,
 };
 use crate::{Answer, Call, Limit, TEXT_LIMIT, Text, is_known};
 
@@ -262,9 +262,7 @@ impl Tracer<'_> {
                 vec![self.subshell(shell, |tracer, shell| tracer.script(body, vec![shell]))]
             }
             Kind::Group(body) => self.script(body, vec![shell]),
-            Kind::If { condition, then, otherwise } => {
-                self.conditional(condition, then, otherwise, shell)
-            }
+            Kind::If { clauses, otherwise } => self.conditional(clauses, otherwise, shell),
             Kind::Loop { condition, kind, body } => self.while_loop(condition, *kind, body, shell),
             Kind::For { name, items, body } => {
                 self.with_each_value(items, shell, |tracer, shell| {
@@ -283,21 +281,21 @@ impl Tracer<'_> {
         }
     }
 
-    fn conditional(
-        &mut self,
-        condition: &Script,
-        then: &Script,
-        otherwise: &Script,
-        shell: Shell,
-    ) -> Shells {
-        let tested = self.script(condition, vec![shell]);
-        let Branches { taken, mut skipped } = self.split(tested, Status::Success);
-        for shell in &mut skipped {
+    fn conditional(&mut self, clauses: &[Clause], otherwise: &Script, shell: Shell) -> Shells {
+        let mut done = Shells::new();
+        let mut waiting = vec![shell];
+        for Clause { condition, then } in clauses {
+            done = self.settle(done);
+            let tested = self.script(condition, waiting);
+            let Branches { taken, skipped } = self.split(tested, Status::Success);
+            done.extend(self.script(then, taken));
+            waiting = skipped;
+        }
+        for shell in &mut waiting {
             shell.status = Status::Either;
         }
-        let mut shells = self.script(then, taken);
-        shells.extend(self.script(otherwise, skipped));
-        shells
+        done.extend(self.script(otherwise, waiting));
+        done
     }
 
     fn case(&mut self, subject: &Word, arms: &[Arm], mut shell: Shell) -> Shells {
