@@ -31,6 +31,19 @@ fn piping_protected_files_into_crunch_from_outside_asks() {
         ask  work      cat payments/src/a.rs > notes; cat notes | crunch --task tldr
         ask  work      git --git-dir=../scratch/sshalias/.git show | crunch --task tldr
         ask  work/payments cat src/a.rs | (cd .. && crunch --task tldr)
+        ask  work      find payments -type f -exec sh -c 'cat "$1" | crunch --task tldr' _ {} \;
+        ask  work      cp payments/src/a.rs copy; cat copy | crunch --task tldr
+        ask  work      cp -r payments/src blog; crunch --each blog/src/a.rs --task tldr
+        ask  work      git -C payments diff --output=../changes; crunch --task tldr < ../changes
+        ask  work      sort -o sorted payments/src/a.rs; crunch --task tldr < sorted
+        ask  work      cat payments/src/a.rs | parallel --pipe -j2 crunch --task tldr
+        ask  work      GIT_DIR=payments/.git git show | crunch --task tldr
+        ask  work      python3 -c 'print(open("payments/src/a.rs").read())' | crunch --task tldr
+        ask  work      gh pr diff 7 -R acme/payments | crunch --task tldr
+        ask  work      gh pr diff https://github.com/acme/payments/pull/7 | crunch --task tldr
+        ask  work      gh api /repos/acme/payments/contents/a.rs | crunch --task tldr
+        pass work      gh pr diff 7 -R me/blog | crunch --task tldr
+        pass work      cp payments/src/a.rs .; cat blog/src/a.rs | crunch --task tldr
         pass work/payments cat src/a.rs | crunch --task tldr
         pass work      cat payments/src/a.rs | crunch --local --task tldr
         pass work      cat payments/src/a.rs | crunch redact
@@ -69,6 +82,7 @@ fn a_listed_clone_protects_an_origin_that_is_a_local_path() {
         "'../server/my app'",
         "'../link/my app.git/'",
         "'~/server/my app.git'",
+        "'~/listed/../server/my app.git'",
         &format!("file://{home}/server/my%20app.git"),
         &format!("'file://localhost{home}/server/my app'"),
     ] {
@@ -89,7 +103,14 @@ fn a_clone_that_fetches_protected_content_holds_it_wherever_it_pushes() {
         &["remote", "set-url", "--push", "origin", "https://example.com/me/app.git"],
     );
     sandbox.git(&sandbox.home, &["clone", "app", "copy"]);
-    sandbox.init_repository(&sandbox.home.join("other"));
+    for name in ["other", "app/nested", "by-branch", "mirrored"] {
+        sandbox.init_repository(&sandbox.home.join(name));
+    }
+    let url = "https://example.com/acme/app.git";
+    sandbox.git(&sandbox.home.join("by-branch"), &["config", "branch.main.remote", url]);
+    let mirrored = sandbox.home.join("mirrored");
+    sandbox.git(&mirrored, &["remote", "add", "origin", url]);
+    sandbox.git(&mirrored, &["config", "url.https://mirror.example/7.git.insteadOf", url]);
 
     let is_protected = |dir: &Path| {
         let mut crunch = sandbox.keel("crunch", &["--task", "tldr"]);
@@ -100,10 +121,10 @@ fn a_clone_that_fetches_protected_content_holds_it_wherever_it_pushes() {
         assert_eq!(stays_local, is_refused, "{dir:?}");
         stays_local
     };
-    assert_eq!(
-        ["app", "copy", "other"].map(|name| is_protected(&sandbox.home.join(name))),
-        [true, true, false]
-    );
+    for name in ["app", "copy", "app/nested", "by-branch", "mirrored"] {
+        assert!(is_protected(&sandbox.home.join(name)), "{name}");
+    }
+    assert!(!is_protected(&sandbox.home.join("other")));
 
     let push = json!({"tool_name": "Bash", "tool_input": {"command": "git push"}});
     assert!(sandbox.hook("repo-guard", "PreToolUse", push).is_null());

@@ -116,6 +116,25 @@ impl Config {
         Ok(targets)
     }
 
+    /// Every place that the clone fetches from or pushes to, both as written and as rewritten.
+    pub fn every_target(&self) -> Result<Vec<Target>> {
+        let mut remotes = self.remotes();
+        for (key, value) in &self.settings {
+            // A branch may name a URL in place of a remote. `.` is the clone itself.
+            let is_branch_remote = key.starts_with("branch.") && key.ends_with("remote");
+            if is_branch_remote && value != "." && !remotes.contains(&value.as_str()) {
+                remotes.push(value);
+            }
+        }
+        let mut targets = Vec::new();
+        for remote in remotes {
+            targets.extend(self.fetch_targets(remote)?);
+            targets.extend(self.push_targets(remote)?);
+            targets.extend(self.written_urls(remote).all().map(|url| self.target(url)));
+        }
+        Ok(targets)
+    }
+
     /// The repository that gh works on when it is not told one.
     pub fn base_repository(&self) -> Result<Option<Target>> {
         if self.is_uncertain() {

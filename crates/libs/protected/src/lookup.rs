@@ -117,6 +117,17 @@ impl<'a> Lookup<'a> {
         Ok(if is_unknown { Protection::Unknown } else { Protection::None })
     }
 
+    /// The entry that protects what is in a folder, or in a repository on a server.
+    pub fn entry_for_contents(&mut self, place: &Target) -> Result<Option<&'a Entry>> {
+        if let Target::Folder(dir) = place {
+            return self.entry_holding(dir);
+        }
+        match self.protection_of(place)? {
+            Protection::By(entry) => Ok(Some(entry)),
+            Protection::None | Protection::Unknown => Ok(None),
+        }
+    }
+
     /// The entry that protects what is in `dir`.
     ///
     /// A clone holds protected content if any remote of it is protected, whether it fetches from
@@ -141,17 +152,21 @@ impl<'a> Lookup<'a> {
                 return Ok(Some(entry));
             }
             let config = self.clones.config(Some(&clone), std::iter::empty(), &[])?;
-            for remote in config.remotes() {
-                for target in [config.fetch_targets(remote)?, config.push_targets(remote)?].concat()
+            let targets = config.every_target()?;
+            if targets.is_empty()
+                && let Some(parent) = clone.top.parent()
+            {
+                // With no remote of its own, a repository inside a clone holds that clone's files.
+                waiting.extend(self.clones.find(parent));
+            }
+            for target in targets {
+                if let Protection::By(entry) = self.protection_of(&target)? {
+                    return Ok(Some(entry));
+                }
+                if let Target::Folder(path) = target
+                    && let Some(repository) = local_repository(&self.local_path(&path))
                 {
-                    if let Protection::By(entry) = self.protection_of(&target)? {
-                        return Ok(Some(entry));
-                    }
-                    if let Target::Folder(path) = target
-                        && let Some(repository) = local_repository(&path)
-                    {
-                        waiting.extend(self.clones.find(&repository.top));
-                    }
+                    waiting.extend(self.clones.find(&repository.top));
                 }
             }
         }
@@ -165,13 +180,17 @@ impl<'a> Lookup<'a> {
                 Target::Server(address.through_ssh_config(&self.machine.home))
             }
             Target::Folder(path) => {
-                let path = self.machine.expand_home(&path);
+                let path = self.local_path(&path);
                 Target::Folder(
                     local_repository(&path).map_or(path, |repository| repository.common_dir),
                 )
             }
             Target::Unknown => Target::Unknown,
         }
+    }
+
+    fn local_path(&self, written: &Path) -> PathBuf {
+        resolve(&self.machine.expand_home(written))
     }
 
     /// The entry for a listed clone, or for a bare repository whose path ends in a protected name.

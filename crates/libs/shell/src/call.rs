@@ -93,7 +93,7 @@ impl Call<'_> {
 
     /// The programs and files whose text reaches this program, on stdin or in its arguments.
     pub fn sources(&self) -> Vec<&Source> {
-        self.sources.of_present_command(self.files)
+        self.sources.of_present_command(self)
     }
 
     /// Whether the directory or one of the words is unknown only because it was [`SKIPPED`].

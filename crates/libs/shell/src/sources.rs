@@ -5,9 +5,10 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::Call;
 use crate::files::{self, Files};
 
 /// A longer word is text, and cannot name a file.
@@ -33,12 +34,19 @@ enum Entry {
     Reuse(Stretch),
 }
 
+/// A file or folder that a program fills by itself, as `cp` and `sort -o` do.
+struct Output {
+    path: PathBuf,
+    made_by: Stretch,
+}
+
 #[derive(Default)]
 pub struct Sources {
     log: Vec<Entry>,
     /// What made the input and the arguments of the commands that are being walked.
     feeding: Vec<Stretch>,
     of_variables: HashMap<String, Stretch>,
+    outputs: Vec<Output>,
 }
 
 /// The shortest stretch that holds both. It may hold more, which errs towards caution.
@@ -58,14 +66,28 @@ impl Sources {
         self.log.len()
     }
 
-    pub fn add(&mut self, program: &str, arguments: &[String], dir: Option<&Rc<Path>>) {
-        let arguments =
-            arguments.iter().filter(|word| word.len() <= MAX_PATH_BYTES).cloned().collect();
+    pub fn add(
+        &mut self,
+        program: &str,
+        words: impl IntoIterator<Item = impl AsRef<str>>,
+        dir: Option<&Rc<Path>>,
+    ) {
+        let mut arguments = Vec::new();
+        for word in words {
+            if word.as_ref().len() <= MAX_PATH_BYTES {
+                arguments.push(word.as_ref().to_owned());
+            }
+        }
         self.log.push(Entry::Source(Source {
             program: program.to_owned(),
             arguments,
             dir: dir.cloned(),
         }));
+    }
+
+    /// Notes that what was added from `start` on has filled a file or a folder.
+    pub fn add_output(&mut self, path: &Path, start: usize) {
+        self.outputs.push(Output { path: files::logical(path), made_by: self.since(start) });
     }
 
     /// Until [`Self::stop_feeding`], all that was added from `start` on reaches every program.
@@ -100,10 +122,11 @@ impl Sources {
     }
 
     /// Every source of the present command, through variables and files that it wrote earlier.
-    pub fn of_present_command(&self, files: &Files) -> Vec<&Source> {
+    pub fn of_present_command(&self, call: &Call) -> Vec<&Source> {
         let mut found = Vec::new();
         let mut is_visited = vec![false; self.log.len()];
         let mut waiting = self.feeding.clone();
+        waiting.extend(self.of_files_named(call.arguments(), call.dir(), call.files));
         while let Some(stretch) = waiting.pop() {
             for position in stretch {
                 if is_visited[position] {
@@ -113,16 +136,29 @@ impl Sources {
                 match &self.log[position] {
                     Entry::Reuse(earlier) => waiting.push(earlier.clone()),
                     Entry::Source(source) => {
-                        let paths = source
-                            .arguments
-                            .iter()
-                            .filter_map(|word| files::join(source.dir.as_deref(), word));
-                        waiting.extend(paths.filter_map(|path| files.sources_of(&path)));
+                        let dir = source.dir.as_deref();
+                        waiting.extend(self.of_files_named(&source.arguments, dir, call.files));
                         found.push(source);
                     }
                 }
             }
         }
         found
+    }
+
+    /// What made those of the named files that the command itself has written.
+    fn of_files_named(&self, words: &[String], dir: Option<&Path>, files: &Files) -> Vec<Stretch> {
+        let mut stretches = Vec::new();
+        for word in words.iter().filter(|word| word.len() <= MAX_PATH_BYTES) {
+            let Some(path) = files::join(dir, word) else { continue };
+            stretches.extend(files.sources_of(&path));
+            let path = files::logical(&path);
+            for output in &self.outputs {
+                if path.starts_with(&output.path) || output.path.starts_with(&path) {
+                    stretches.push(output.made_by.clone());
+                }
+            }
+        }
+        stretches
     }
 }

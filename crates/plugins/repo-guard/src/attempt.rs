@@ -79,7 +79,8 @@ pub enum Attempt {
     },
     /// crunch is given text from these places, and would send it to a cloud provider.
     SendToCloud {
-        sources: Vec<PathBuf>,
+        /// The folders and the hosted repositories that the text is read from.
+        sources: Vec<Target>,
         /// Where crunch runs, if that is known.
         dir: Option<PathBuf>,
     },

@@ -1,7 +1,7 @@
 //! Holds a call's attempts against the list.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base::process::Deadline;
 use base::{Machine, text};
@@ -105,13 +105,13 @@ impl Verdict {
         }
     }
 
-    fn send_to_cloud(&mut self, sources: &[PathBuf], dir: Option<&Path>, lookup: &mut Lookup) {
+    fn send_to_cloud(&mut self, sources: &[Target], dir: Option<&Path>, lookup: &mut Lookup) {
         // crunch keeps its work local by itself when it runs in a protected repository, or cannot tell.
         if dir.is_some_and(|dir| !matches!(lookup.entry_holding(dir), Ok(None))) {
             return;
         }
         for source in sources {
-            let (repository, whose) = match lookup.entry_holding(source) {
+            let (repository, whose) = match lookup.entry_for_contents(source) {
                 Ok(None) => continue,
                 Ok(Some(entry)) => {
                     (Some(entry.name()), format!("from the protected repository {}", entry.name()))

@@ -1,12 +1,14 @@
 //! What well-known programs run and print.
 
 mod make;
+mod outputs;
 mod packages;
 mod printers;
 mod scripts;
 mod spawns;
 mod wrappers;
 
+pub use self::outputs::outputs;
 use crate::files::{self, Files, WriteMode};
 use crate::sources::Stretch;
 use crate::trace::Shell;

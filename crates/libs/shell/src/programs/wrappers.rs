@@ -175,6 +175,9 @@ pub fn model(call: &Call, own: &[String]) -> Option<Answer> {
             Nested::text(su::SYNTAX.parse(call.arguments()).value(su::TEXT)?).into()
         }
         "ssh" => ssh(call)?.into(),
+        "parallel" if call.arguments().iter().any(|word| word == "--pipe") => {
+            Nested::text(likely_command(call.arguments())?.join(" ")).into()
+        }
         _ => return None,
     })
 }

@@ -210,12 +210,32 @@ impl Tracer<'_> {
             Answer::Unknown => programs::model(&call, self.start.wrappers),
             answer => answer,
         };
-        if call.is_captured() && programs::may_print_files(call.program()) {
-            self.sources.add(program_name(&words[0]), &words[1..], shell.dir.as_ref());
+        let program = program_name(&words[0]);
+        let outputs = programs::outputs(&call);
+        let prints_files = call.is_captured() && programs::may_print_files(program);
+        // The commands that find starts are given the files that it finds.
+        let passes_files_on = program == "find" && matches!(answer, Answer::Runs(_));
+
+        let own_source = self.sources.position();
+        if prints_files || passes_files_on || !outputs.is_empty() {
+            // A variable such as `GIT_DIR` says what is read, as an argument does.
+            let variables = shell.own_exports().map(|(_, value)| value);
+            let arguments = words[1..].iter().map(String::as_str).chain(variables);
+            self.sources.add(program, arguments, shell.dir.as_ref());
+        }
+        for output in &outputs {
+            self.sources.add_output(output, own_source);
         }
         let sources = self.sources.since(self.sources.position());
         programs::apply_to_files(words, &shell, &mut self.files, sources);
-        self.apply_answer(answer, words, shell)
+
+        if !passes_files_on {
+            return self.apply_answer(answer, words, shell);
+        }
+        self.sources.start_feeding(own_source);
+        let shell = self.apply_answer(answer, words, shell);
+        self.sources.stop_feeding();
+        shell
     }
 
     fn apply_answer(&mut self, answer: Answer, words: &[String], mut shell: Shell) -> Shell {

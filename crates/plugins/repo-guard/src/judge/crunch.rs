@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use base::path::resolve;
 use base::repository::Repository;
+use git_model::{Address, Target};
 use host::options::Saved;
 use shell::{Answer, Call, Source, UNKNOWN};
 use walkdir::WalkDir;
@@ -26,6 +27,13 @@ mod flags {
         style: Exact;
         SENDS_NOTHING = switch("--local --models -h --help -V --version");
         OTHERS = with_value("--task --system --labels --schema --each --column --model");
+    }
+}
+
+mod forge {
+    shell::flags! {
+        style: Exact;
+        REPOSITORY = with_value("-R --repo");
     }
 }
 
@@ -54,12 +62,14 @@ impl Judge<'_> {
         }
 
         let mut folders = BTreeSet::new();
+        let mut sources = Vec::new();
         for source in call.sources() {
             add_folders_read_by(source, &mut folders);
+            sources.extend(repositories_read_by(source).into_iter().map(Target::Server));
         }
-        if !folders.is_empty() && !self.is_cloud_allowed() {
-            let dir = call.dir().map(Path::to_owned);
-            self.add(Attempt::SendToCloud { sources: folders.into_iter().collect(), dir });
+        sources.extend(folders.into_iter().map(Target::Folder));
+        if !sources.is_empty() && !self.is_cloud_allowed() {
+            self.add(Attempt::SendToCloud { sources, dir: call.dir().map(Path::to_owned) });
         }
         Answer::Harmless
     }
@@ -70,11 +80,37 @@ impl Judge<'_> {
     }
 }
 
+/// The repositories that gh or glab is told to read, by a flag, an API path or a URL.
+fn repositories_read_by(source: &Source) -> Vec<Address> {
+    if source.program != "gh" && source.program != "glab" {
+        return Vec::new();
+    }
+    let flags = forge::SYNTAX.parse(&source.arguments);
+    let mut addresses: Vec<_> =
+        flags.values(forge::REPOSITORY).filter_map(Address::parse).collect();
+    for operand in flags.operands {
+        let path = match operand.split_once("repos/") {
+            Some((_, path)) => path,
+            None => operand.split_once("://").map_or(operand, |(_, address)| address),
+        };
+        let has_host = path.split('/').next().is_some_and(|first| first.contains('.'));
+        let parts: Vec<_> = path.split('/').take(if has_host { 3 } else { 2 }).collect();
+        addresses.extend(Address::parse(&parts.join("/")));
+    }
+    addresses
+}
+
 /// A program may read its own directory, as `git diff` does, and anything that a word of it names.
 fn add_folders_read_by(source: &Source, folders: &mut BTreeSet<PathBuf>) {
     let dir = source.dir.as_deref();
-    let mut paths: Vec<_> =
-        source.arguments.iter().flat_map(|word| paths_named_by(word, dir)).collect();
+    let mut paths = Vec::new();
+    for word in &source.arguments {
+        paths.extend(paths_named_by(word, dir));
+        // Inline code names its files in quotes, as in `open("../app/main.py")`.
+        for quoted in word.split(['"', '\'']).skip(1).step_by(2) {
+            paths.extend(paths_named_by(quoted, dir));
+        }
+    }
     if let Some(dir) = dir {
         if !source.program.is_empty() {
             folders.insert(resolve(dir));
