@@ -6,6 +6,7 @@ mod blast_radius;
 mod bundle;
 mod crunch;
 mod delegation;
+mod git_spellings;
 mod installing;
 mod launcher;
 mod memory;

@@ -112,11 +112,10 @@ fn the_model_is_told_why_an_item_is_refused() {
 fn list_shows_every_session_and_a_damaged_file_is_kept() {
     let sandbox = Sandbox::new();
     let ask = |session: &str, arguments: Value| {
-        let event = json!({"session": session, "cwd": format!("/w/{session}"), "tool": "ask", "arguments": arguments});
-        sandbox
-            .keel("needs-you", &["mod"])
-            .feed(json!({"version": 1, "event": event}).to_string())
-            .ok();
+        let action = json!({"use_tool": {"name": "ask", "arguments": arguments}});
+        let event = json!({"session": session, "cwd": format!("/w/{session}"), "action": action});
+        let request = json!({"version": 2, "event": event});
+        sandbox.keel("needs-you", &["mod"]).feed(request.to_string()).ok();
     };
     let list = || sandbox.keel("needs-you", &["list"]).run();
     assert_eq!(list().ok(), "No session is waiting for you.\n");

@@ -230,9 +230,9 @@ fn with_corrupt_state() {
 
 /// Returns a command and its input, which pin an item on a board that all callers share.
 fn pin(sandbox: &Sandbox, item: usize) -> (Command, String) {
-    let event =
-        json!({"session": "s", "tool": "ask", "arguments": {"text": format!("Item {item}")}});
-    (sandbox.keel("needs-you", &["mod"]), json!({"version": 1, "event": event}).to_string())
+    let tool = json!({"name": "ask", "arguments": {"text": format!("Item {item}")}});
+    let event = json!({"session": "s", "cwd": "/w", "action": {"use_tool": tool}});
+    (sandbox.keel("needs-you", &["mod"]), json!({"version": 2, "event": event}).to_string())
 }
 
 fn pinned(sandbox: &Sandbox) -> usize {

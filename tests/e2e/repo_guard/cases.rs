@@ -17,7 +17,7 @@ fn score(cases: &str) {
         let reply = fixture.bash(&in_fixture(&case["cwd"]), &in_fixture(&case["command"]));
         !matches!(
             (case["expect"].as_str().unwrap(), verdict(&reply)),
-            ("deny" | "ask", "deny") | ("ask", "ask") | ("allow", "pass")
+            ("deny", "deny") | ("ask", "ask") | ("allow", "pass")
         )
     };
     let wrong: Vec<Value> =

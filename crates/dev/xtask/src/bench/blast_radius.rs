@@ -1,5 +1,6 @@
 use anyhow::Result;
 use harness::Sandbox;
+use host::mods::PROTOCOL_VERSION;
 use serde_json::json;
 
 use super::repo_guard::COMMIT;
@@ -10,9 +11,12 @@ const HARMLESS: &str = r#""pane":null"#;
 pub fn run(bench: &Bench) -> Result<()> {
     let sandbox = large_project();
     let time = |case: Case, command: &str, patterns: &str| {
-        let event = json!({"moment": "checked", "call": "c", "command": command, "cwd": sandbox.project, "is_asked": true});
+        let check =
+            json!({"call": "c", "command": command, "cwd": sandbox.project, "is_asked": true});
+        let options = json!({"patterns": patterns});
         let request =
-            json!({"version": 1, "options": {"patterns": patterns}, "event": event}).to_string();
+            json!({"version": PROTOCOL_VERSION, "options": options, "event": {"check": check}})
+                .to_string();
         bench.time(&sandbox, &case, &request)
     };
     let case = |name, target, expect| Case::command(name, &["mod"], target).printing(expect);

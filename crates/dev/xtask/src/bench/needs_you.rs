@@ -1,5 +1,6 @@
 use anyhow::Result;
 use harness::{Run, Sandbox};
+use host::mods::PROTOCOL_VERSION;
 use serde_json::json;
 
 use super::{Bench, Case, DOCTOR};
@@ -9,15 +10,20 @@ pub fn run(bench: &Bench) -> Result<()> {
     bench.session_start(&sandbox)?;
 
     let ask = |session: usize, item: usize| {
-        let event = json!({"session": session.to_string(), "tool": "ask", "arguments": {"text": format!("Question {item}?")}});
-        json!({"version": 1, "event": event}).to_string()
+        let tool = json!({"name": "ask", "arguments": {"text": format!("Question {item}?")}});
+        request(session, &json!({"use_tool": tool}))
     };
     let case = |name, expect| Case::command(name, &["mod"], 2.0).printing(expect);
     bench.time_with(&sandbox, &case("Pinning an item", "Pinned"), |run| ask(run / 10, run))?;
-    let refresh = json!({"version": 1, "event": {"session": "0"}}).to_string();
+    let refresh = request(0, &json!("refresh"));
     bench.time(&sandbox, &case("Band refresh, 10 items", "10 items"), &refresh)?;
     for session in 100..1_100 {
         sandbox.keel("needs-you", &["mod"]).feed(ask(session, 0)).ok();
     }
     bench.commands(&sandbox, ", 1,000 sessions", &[(&["list"], "#1"), DOCTOR])
+}
+
+fn request(session: usize, action: &serde_json::Value) -> String {
+    let event = json!({"session": session.to_string(), "cwd": "/work", "action": action});
+    json!({"version": PROTOCOL_VERSION, "event": event}).to_string()
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use harness::{Run, Sandbox, samples};
+use host::mods::PROTOCOL_VERSION;
 use host::options::specs;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -120,8 +121,11 @@ fn mod_request(five_hour: f64) -> String {
     });
     let context = json!({"tokens": 82_210, "window": 1_000_000, "totalTokens": 82_210, "autoCompactThreshold": 367_000,
  "autocompactSource": "experiment", "model": "claude-sonnet-5-6"});
-    let event =
-        json!({"limits": limits, "limits_moved": true, "context": context, "cost": {"usd": 1.25}});
-    json!({"version": 1, "options": options, "memory": {"first_session": "s", "announced": {}}, "event": event})
+    let measurement = json!({
+        "limits": limits, "limits_moved": true, "context": context, "cost": {"usd": 1.25},
+    });
+    let memory = json!({"first_session": "s", "announced": {}});
+    let event = json!({"refresh": measurement});
+    json!({"version": PROTOCOL_VERSION, "options": options, "memory": memory, "event": event})
         .to_string()
 }

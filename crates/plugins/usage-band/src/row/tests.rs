@@ -15,7 +15,7 @@ fn facts(event: Value) -> Facts {
     let clock = "2027-01-02T14:02[+00:00]".parse().unwrap();
     Facts {
         clock,
-        session: Session::from_mod("s".into(), &serde_json::from_value(event).unwrap()),
+        session: Session::from_mod("s".into(), &serde_json::from_str(&event.to_string()).unwrap()),
         ..Facts::default()
     }
 }
