@@ -89,6 +89,46 @@ fn a_line_written_in_mid_rename_leads_to_a_new_plan() {
     assert_eq!(notes.read("n0.md"), "note [[core]]\n");
 }
 
+#[test]
+fn links_written_to_other_notes_in_mid_rename_are_repaired() {
+    let notes = linked(300);
+    notes.write("plain.md", "plain\n");
+    let mut child = rename_until_first_link(&notes);
+    notes.write("plain.md", "plain [[hub]]\n");
+    notes.write("sub/new.md", "[[hub|alias]] [hub](../hub.md)\n");
+    assert!(child.wait().unwrap().success());
+    assert_eq!(notes.read("plain.md"), "plain [[core]]\n");
+    assert_eq!(notes.read("sub/new.md"), "[[core|alias]] [hub](../core.md)\n");
+}
+
+#[test]
+fn a_note_that_takes_the_old_name_in_mid_rename_keeps_its_links() {
+    let notes = linked(300);
+    let mut child = rename_until_first_link(&notes);
+    notes.write("sub/hub.md", "another hub\n");
+    notes.write("sub/new.md", "[[hub]]\n");
+    assert!(child.wait().unwrap().success());
+    assert_eq!(notes.read("sub/new.md"), "[[hub]]\n");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_late_link_that_cannot_be_repaired_fails_the_rename() {
+    let notes = linked(300);
+    let mut held_open = File::create(notes.dir.join("plain.md")).unwrap();
+    let ran = thread::scope(|scope| {
+        let rename = scope.spawn(|| notes.run(RENAME));
+        while !notes.read("n0.md").contains("core") && !rename.is_finished() {
+            thread::yield_now();
+        }
+        held_open.write_all(b"[[hub]]\n").unwrap();
+        rename.join().unwrap()
+    });
+    assert_eq!(ran.code, Some(1));
+    assert!(ran.stderr.contains("correct them in STORE/plain.md"), "{}", ran.stderr);
+    assert!(notes.dir.join("core.md").exists());
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_file_that_is_held_open_for_writing_is_not_replaced() {

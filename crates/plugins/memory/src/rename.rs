@@ -12,14 +12,7 @@ use crate::store::{Note, Store, StoreKind, is_index, normal_name};
 /// Plans the rename of `old`. A bare new name stays in the note's folder, and one with a `/` is a
 /// path within the store.
 pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Result<Changes> {
-    let renaming = Renaming {
-        store,
-        project,
-        resolver: Resolver::new(store.notes.iter()),
-        old,
-        new_id: new_id(old, new_name)?,
-        name_field: changing_name_field(old),
-    };
+    let renaming = Renaming::new(store, old, new_name, project)?;
     renaming.check()?;
 
     let mut changes = Changes::default();
@@ -30,6 +23,39 @@ pub fn rename(store: &Store, old: &Note, new_name: &str, project: &Path) -> Resu
         } else {
             changes.edit(file, text);
         }
+    }
+    Ok(changes)
+}
+
+/// Plans the repair of the links to `old` that were written while it was being renamed. `before` is
+/// the store that the rename was planned from, and `now` is the same store read afterwards.
+pub fn repair_late_links(
+    before: &Store,
+    now: &Store,
+    old: &Note,
+    new_name: &str,
+    project: &Path,
+) -> Result<Changes> {
+    let renaming = Renaming::new(before, old, new_name, project)?;
+    let resolver = Resolver::new(now.notes.iter());
+    // A note that has taken the old name since then keeps the links that lead to it.
+    let is_newcomer = |position: usize| {
+        let id = &now.notes[position].id;
+        *id == old.id || (*id != renaming.new_id && before.notes.iter().all(|note| note.id != *id))
+    };
+
+    let mut changes = Changes::default();
+    for file in now.files() {
+        let mut edits = Vec::new();
+        for link in links(&file.text) {
+            if renaming.leads_to_old(file, &link)
+                && !resolver.loosely(&file.id, &link).is_some_and(is_newcomer)
+                && let Some(target) = renaming.target_of_renamed(&file.id, &link)
+            {
+                edits.push(Edit { span: link.span, text: target });
+            }
+        }
+        changes.edit(file, replaced(&file.text, edits));
     }
     Ok(changes)
 }
@@ -70,7 +96,18 @@ struct Renaming<'a> {
     name_field: Option<&'a Field>,
 }
 
-impl Renaming<'_> {
+impl<'a> Renaming<'a> {
+    fn new(store: &'a Store, old: &'a Note, new_name: &str, project: &'a Path) -> Result<Self> {
+        Ok(Self {
+            store,
+            project,
+            resolver: Resolver::new(store.notes.iter()),
+            old,
+            new_id: new_id(old, new_name)?,
+            name_field: changing_name_field(old),
+        })
+    }
+
     fn new_stem(&self) -> &str {
         stem_of(&self.new_id)
     }
@@ -116,14 +153,7 @@ impl Renaming<'_> {
         let is_in_old = file.id == self.old.id;
         let from = if is_in_old { &self.new_id } else { &file.id };
         if self.leads_to_old(file, link) {
-            return match link.style {
-                Style::Wiki if self.is_lasting_title(&link.target) => None,
-                Style::Wiki if link.target.ends_with(".md") => {
-                    Some(format!("{}.md", self.new_stem()))
-                }
-                Style::Wiki => Some(self.new_stem().to_owned()),
-                Style::Markdown | Style::Mention => Some(path_between(from, &self.new_id)),
-            };
+            return self.target_of_renamed(from, link);
         }
         // The note's own links to other notes must now start from its new folder.
         if is_in_old
@@ -134,6 +164,16 @@ impl Renaming<'_> {
             return Some(path_between(from, &relative_to(&file.id, &link.target)?));
         }
         None
+    }
+
+    /// Returns how a link from the file at `from` must now name the note, or `None` if it can stay.
+    fn target_of_renamed(&self, from: &str, link: &Link) -> Option<String> {
+        match link.style {
+            Style::Wiki if self.is_lasting_title(&link.target) => None,
+            Style::Wiki if link.target.ends_with(".md") => Some(format!("{}.md", self.new_stem())),
+            Style::Wiki => Some(self.new_stem().to_owned()),
+            Style::Markdown | Style::Mention => Some(path_between(from, &self.new_id)),
+        }
     }
 
     fn leads_to_old(&self, file: &Note, link: &Link) -> bool {

@@ -77,6 +77,11 @@ impl fmt::Display for Conflict {
 
 impl std::error::Error for Conflict {}
 
+/// Returns whether a change failed because someone else is writing to the store.
+pub fn is_conflict(error: &anyhow::Error) -> bool {
+    error.is::<Conflict>()
+}
+
 /// Makes the changes that `plan` returns. `plan` must read the store afresh, because it is called
 /// again when another writer gets in between.
 pub fn make(context: &Context, mut plan: impl FnMut() -> Result<Changes>) -> Result<Made> {
@@ -109,13 +114,13 @@ pub fn make(context: &Context, mut plan: impl FnMut() -> Result<Changes>) -> Res
         }
         let mut remarks = Vec::new();
         let outcome =
-            signals.deferred(|| transaction::run(context, &changes, &signals, &mut remarks));
+            signals.deferred(|| transaction::run(context, &changes, signals, &mut remarks));
         tell(&remarks);
         let error = match outcome {
             Ok(backup) => return Ok(Made { changes, backup }),
             Err(error) => error,
         };
-        let may_retry = error.is::<Conflict>() && attempt < MAX_ATTEMPTS && signals.check().is_ok();
+        let may_retry = is_conflict(&error) && attempt < MAX_ATTEMPTS && signals.check().is_ok();
         if !may_retry {
             return Err(error);
         }

@@ -1,7 +1,7 @@
 //! The edits that a command means to make, and their diff.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use base::text;
@@ -74,6 +74,10 @@ impl Changes {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(|change| change.path.as_path())
     }
 
     /// Returns a unified diff, coloured for a terminal.

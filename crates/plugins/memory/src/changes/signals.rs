@@ -1,8 +1,8 @@
 //! Holding a signal back until the store is whole.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
 use signal_hook::{consts, flag};
@@ -20,7 +20,12 @@ pub struct Signals {
 
 impl Signals {
     /// Outside [`Self::deferred`], a signal still ends the process at once.
-    pub fn install() -> io::Result<Self> {
+    pub fn install() -> io::Result<&'static Self> {
+        // All changes share one set, or an earlier one's handlers would cut a later one short.
+        static INSTALLED: OnceLock<Signals> = OnceLock::new();
+        if let Some(signals) = INSTALLED.get() {
+            return Ok(signals);
+        }
         let signals = Self::default();
         signals.may_end_process.store(true, Ordering::SeqCst);
         for &signal in ENDING_SIGNALS {
@@ -30,7 +35,7 @@ impl Signals {
         // With a handler, passing the file-size limit fails the write and does not end the process.
         #[cfg(unix)]
         flag::register(consts::SIGXFSZ, Arc::default())?;
-        Ok(signals)
+        Ok(INSTALLED.get_or_init(|| signals))
     }
 
     /// Runs `work`, during which a signal only makes [`Self::check`] fail.

@@ -3,6 +3,7 @@
 mod binding;
 mod check;
 mod linting;
+mod renaming;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ use crate::changes::{self, Changes};
 use crate::search::Index;
 use crate::store::links::Resolver;
 use crate::store::{Note, Places, Store, Stores};
-use crate::{Context, hooks, rename};
+use crate::{Context, hooks};
 
 const NO_CHANGES: &str = "Nothing needs changing.\n";
 
@@ -98,7 +99,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     let report = match command {
         Command::Check(arguments) => check::run(context, &arguments)?,
         Command::Lint(arguments) => linting::run(context, &arguments)?,
-        Command::Rename(arguments) => run_rename(context, &arguments)?,
+        Command::Rename(arguments) => renaming::run(context, &arguments)?,
         Command::Bind { files, to, place } => {
             binding::bind(context, &place.find(context)?, &files, to.as_deref())?
         }
@@ -114,17 +115,6 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     };
     anstream::stdout().write_all(report.output.as_bytes())?;
     Ok(report.exit_code)
-}
-
-fn run_rename(context: &Context, arguments: &RenameArguments) -> Result<Report> {
-    let places = arguments.place.find(context)?;
-    let plan = || {
-        let stores = places.read();
-        let (store, note) = find_note(&stores, &arguments.note)?;
-        rename::rename(store, note, &arguments.new_name, &places.project)
-    };
-    let output = if arguments.dry_run { preview(&plan()?) } else { apply(context, plan)? };
-    Ok(Report::success(output))
 }
 
 fn reindex(context: &Context, places: &Places) -> Result<()> {
