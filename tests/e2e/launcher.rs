@@ -3,7 +3,8 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::path::PathBuf;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
@@ -241,6 +242,12 @@ fn a_command_works_through_a_symlink() {
     assert!(sandbox.command("/bin/sh").arg(link).arg("--version").run().ok().starts_with(NAME));
 }
 
+/// Empties a binary in place, although it is read-only.
+fn overwrite(binary: &Path) -> fs::File {
+    fs::set_permissions(binary, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::File::create(binary).unwrap()
+}
+
 #[test]
 fn an_empty_or_cut_short_binary_is_installed_afresh() {
     let released = Released::without(&[]);
@@ -248,19 +255,99 @@ fn an_empty_or_cut_short_binary_is_installed_afresh() {
     let whole = fs::read(released.binary()).unwrap();
     for length in [0, 3, 100, whole.len() / 10] {
         released.command(&["--version"]).ok();
-        let mut binary = fs::File::create(released.binary()).unwrap();
+        let mut binary = overwrite(&released.binary());
         binary.write_all(&whole[..length]).unwrap();
         // Some shells compare the times of files only by the second.
         binary.set_modified(SystemTime::now() + Duration::from_secs(2)).unwrap();
         drop(binary);
 
-        let ran = released.command(&["doctor", "--brief"]);
+        let ran = released.command(&["--version"]);
         assert!(ran.code != Some(0) && ran.stderr.contains("is installing"), "{length}: {ran:?}");
         eventually("the binary is whole again", || {
             released.binary().exists() && !released.job_file("").exists()
         });
         assert_eq!(fs::metadata(released.binary()).unwrap().len(), whole.len() as u64);
     }
+}
+
+const GUARD: &str = "repo-guard";
+
+/// A guard whose binary has been seen to run, on a machine that cannot install another.
+struct Guarded {
+    sandbox: Sandbox,
+    marketplace: Marketplace,
+    binary: PathBuf,
+    modified: SystemTime,
+}
+
+impl Guarded {
+    fn new() -> Self {
+        let mut sandbox = Sandbox::new();
+        sandbox.hide_programs(&["cargo"]);
+        let marketplace = Marketplace::built(&sandbox, &[GUARD]);
+        // Without the sources, an installation fails at once.
+        fs::remove_file(marketplace.path.join("Cargo.lock")).unwrap();
+        marketplace.command(&sandbox, GUARD, &["--version"]).run().ok();
+        let binary =
+            marketplace.plugin(GUARD).join(format!(".native/{GUARD}-{}", workspace::VERSION));
+        let modified = fs::metadata(&binary).unwrap().modified().unwrap();
+        Self { sandbox, marketplace, binary, modified }
+    }
+
+    fn damage_in_place(&self, bytes: &[u8]) {
+        let mut file = overwrite(&self.binary);
+        file.write_all(bytes).unwrap();
+        file.set_modified(self.modified).unwrap();
+    }
+
+    fn assert_asks(&self, shell: &str) {
+        let payload = r#"{"hook_event_name":"PreToolUse",
+            "tool_name":"Bash","tool_input":{"command":"git push"}}"#;
+        let mut hook = self.marketplace.hook_in(self.sandbox.command(shell), GUARD);
+        let reply = hook.env("CLAUDE_PLUGIN_OPTION_PROTECT", "acme/app").feed(payload);
+        assert!(reply.stdout.contains(r#""permissionDecision":"ask""#), "{shell}: {reply:?}");
+    }
+}
+
+#[test]
+fn a_guard_asks_when_a_damaged_copy_with_the_same_time_replaces_its_binary() {
+    let whole = fs::read(workspace::binary(GUARD)).unwrap();
+    for shell in ["sh", "bash"] {
+        for bytes in [b"\n", &whole[..whole.len() / 10]] {
+            let guarded = Guarded::new();
+            fs::remove_file(&guarded.binary).unwrap();
+            fs::write(&guarded.binary, "").unwrap();
+            guarded.damage_in_place(bytes);
+            guarded.assert_asks(shell);
+        }
+    }
+}
+
+#[test]
+fn a_binary_that_has_run_is_read_only() {
+    let guarded = Guarded::new();
+    assert!(fs::metadata(&guarded.binary).unwrap().permissions().readonly());
+}
+
+#[test]
+fn the_doctor_and_a_mod_without_a_response_find_damage_that_the_stamps_hide() {
+    for (entry, recheck) in [("doctor", ""), ("mod", "1")] {
+        let guarded = Guarded::new();
+        guarded.damage_in_place(b"\n");
+        let mut command = guarded.marketplace.command(&guarded.sandbox, GUARD, &[entry]);
+        assert_ne!(command.env("KEEL_RECHECK", recheck).run().code, Some(0), "{entry}");
+        guarded.assert_asks("sh");
+    }
+}
+
+#[test]
+fn without_hard_links_a_binary_is_still_checked_only_once() {
+    let mut sandbox = Sandbox::new();
+    sandbox.hide_programs(&["ln"]);
+    let marketplace = Marketplace::built(&sandbox, &[NAME]);
+    let version = || marketplace.command(&sandbox, NAME, &["--version"]);
+    version().run().ok();
+    assert!(version().env("PATH", "/nowhere").run().ok().starts_with(NAME));
 }
 
 #[test]

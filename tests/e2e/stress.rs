@@ -276,7 +276,8 @@ fn a_kill_at_any_moment_leaves_whole_files() {
 fn pin_in_a_crowd(sandbox: &Sandbox, item: usize) {
     eventually("the item is pinned", || {
         let (mut command, request) = pin(sandbox, item);
-        let reply = command.feed(request).json();
+        let response = command.feed(request).json();
+        let reply = &response["answer"]["reply"];
         if let Some(denial) = reply["denial"].as_str() {
             assert!(denial.contains("could not be locked"), "{denial}");
             return false;

@@ -3,8 +3,11 @@
 keel_cache=${XDG_CACHE_HOME:-${HOME-}/.cache}/keel
 for keel_binary in "$keel_root/.native/memory-0.2.0" "$keel_cache/native/memory-0.2.0"; do
   [ -x "$keel_binary" ] || continue
-  # A binary that has been seen to run has a stamp with its own time. Any write or copy parts the two.
-  if [ -s "$keel_binary" ] && [ -e "$keel_binary.ran" ] &&
+  # A binary that has been seen to run has a stamp with its own time, which a write changes, and a
+  # hard link, which a copy loses even if it keeps the time. Without links the stamp is not empty.
+  # The doctor trusts neither, and nor does a mod that got no response from the binary.
+  if [ "${1-}" != doctor ] && [ -z "${KEEL_RECHECK-}" ] && [ -s "$keel_binary" ] &&
+    { [ "$keel_binary" -ef "$keel_binary.same" ] || [ -s "$keel_binary.ran" ]; } && [ -e "$keel_binary.ran" ] &&
     ! [ "$keel_binary" -nt "$keel_binary.ran" ] && ! [ "$keel_binary" -ot "$keel_binary.ran" ]; then
     exec "$keel_binary" "$@"
   fi

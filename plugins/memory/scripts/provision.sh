@@ -33,7 +33,7 @@ fail() {
 
 place() {
   chmod +x "$1"
-  { [ -s "$1" ] && "$1" --version; } || fail "the binary does not run on this machine (see $job/log)"
+  { version=$("$1" --version) && [ -n "$version" ]; } || fail "the binary does not run on this machine (see $job/log)"
   # Otherwise a power cut soon after could leave the name with only a part of the file.
   sync "$1"
   mv -f "$1" "$binary$exe" || fail "it could not be moved to $binary"

@@ -59,11 +59,13 @@ async function runOnce(
 ): Promise<Response | Silence> {
   const isDirect = !binary.needsLauncher && (await isInPlace($, native))
   const program = isDirect ? [native] : ['sh', `${$.plugin.root}/bin/${NAME}`]
+  // The launcher would otherwise trust a binary that it has once seen to run.
+  const fullEnv = binary.needsLauncher ? { ...env, KEEL_RECHECK: '1' } : env
   // This stays set if the call below throws or fails.
   binary.needsLauncher = isDirect
   const { exitCode, stdout, stderr } = await $.process.run([...program, 'mod'], {
     stdin: request,
-    env,
+    env: fullEnv,
     timeoutMs: binary.timeoutMs,
   })
   if (exitCode !== 0) {
