@@ -60,12 +60,15 @@ fn clone_behind_a_protected_remote() -> Sandbox {
     git("remote add upstream ../acme/app.git");
     git("add src");
     git("commit --allow-empty -m First");
-    git("commit --allow-empty -m Dropped");
+    git("-c protocol.file.allow=always submodule add ./ library");
+    git("commit -m Dropped");
     git("push upstream main main:old");
     git("commit --allow-empty --amend -m Rewritten");
     git("config push.default current");
     sandbox.git(&sandbox.project, &["config", "alias.saved-alias", "push --force"]);
-    sandbox.write("app/src/main.rs", "fn main() { edited() }\n");
+    for clone in ["app", "app/library"] {
+        sandbox.write(format!("{clone}/src/main.rs"), "fn main() { edited() }\n");
+    }
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app"}]"#);
     sandbox
 }

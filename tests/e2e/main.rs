@@ -16,4 +16,5 @@ mod repo_guard;
 mod rotate;
 mod smartzone;
 mod stress;
+mod tool_results;
 mod usage_band;
