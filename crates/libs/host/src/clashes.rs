@@ -52,7 +52,9 @@ struct PluginId<'a> {
 }
 
 /// Fails if another marketplace's plugin, or a hook that is wired by hand, does this plugin's work.
-pub fn doubles<P: Plugin>(machine: &Machine, dir: &Path) -> Result<String> {
+///
+/// On success it returns the sentence that `doctor` prints.
+pub fn check_no_duplicate_work<P: Plugin>(machine: &Machine, dir: &Path) -> Result<String> {
     let layers = settings::layers::<Settings>(machine, dir, Repository::find(dir).as_ref());
     let enabled = enabled_plugins(&layers);
     let mut duplicates = duplicate_plugins::<P>(&enabled);
@@ -142,7 +144,9 @@ fn runs_replaced_script<P: Plugin>(event: &str, words: &[&str]) -> bool {
 }
 
 /// Fails if typing one of the plugin's commands would start another program.
-pub fn shadows<P: Plugin>(machine: &Machine, dir: &Path) -> Result<String> {
+///
+/// On success it returns the sentence that `doctor` prints.
+pub fn check_commands_on_path<P: Plugin>(machine: &Machine, dir: &Path) -> Result<String> {
     let shortcuts = P::MANIFEST.shortcuts.iter().map(|(name, _)| *name);
     let mut others = Vec::new();
     for name in shortcuts.chain([P::MANIFEST.name]) {

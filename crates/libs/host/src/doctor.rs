@@ -139,12 +139,12 @@ fn common_checks<P: Plugin>(context: &Context<P>) -> Vec<Check> {
         ),
         Check::new(
             "doubles",
-            clashes::doubles::<P>(&context.machine, &here),
+            clashes::check_no_duplicate_work::<P>(&context.machine, &here),
             "Remove that hook from settings.json, or uninstall that plugin.",
         ),
         Check::new(
             "PATH",
-            clashes::shadows::<P>(&context.machine, &here),
+            clashes::check_commands_on_path::<P>(&context.machine, &here),
             "Remove or rename it, or call ours by its full path, as the skills do.",
         ),
     ];

@@ -57,13 +57,13 @@ impl List {
         Self::load(machine, file.unwrap_or_default(), &more)
     }
 
-    /// The entry that protects what is in `dir`. See [`Lookup::entry_holding`].
+    /// The entry that protects what is in `dir`. See [`Lookup::entry_for_files_in`].
     pub fn entry_for<'a>(&'a self, dir: &Path, machine: &'a Machine) -> Result<Option<&'a Entry>> {
-        Lookup::new(self, machine, Deadline::after(TIME_FOR_GIT)).entry_holding(dir)
+        Lookup::new(self, machine, Deadline::after(TIME_FOR_GIT)).entry_for_files_in(dir)
     }
 
     /// The entry whose slug takes in this address. This reads no disk.
-    pub fn entry_naming(&self, address: &Address) -> Protection<'_> {
+    pub fn entry_for_address(&self, address: &Address) -> Protection<'_> {
         let mut protection = Protection::None;
         for entry in &self.entries {
             match entry.address.as_ref().map(|listed| listed.covers(address)) {
@@ -76,7 +76,7 @@ impl List {
     }
 
     /// The entry whose `dir` is written as exactly this path. This reads no disk.
-    pub fn entry_naming_folder(&self, path: &Path) -> Option<&Entry> {
+    pub fn entry_with_exact_dir(&self, path: &Path) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.dir.as_deref() == Some(path))
     }
 

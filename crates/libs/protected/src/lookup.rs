@@ -77,7 +77,7 @@ impl<'a> Lookup<'a> {
     }
 
     /// The entry whose `dir` takes in the clone with this top folder and shared git directory.
-    pub fn entry_listing(&mut self, top: &Path, common_dir: &Path) -> Option<&'a Entry> {
+    pub fn entry_for_clone(&mut self, top: &Path, common_dir: &Path) -> Option<&'a Entry> {
         let folder = self.folders().iter().find(|folder| folder.lists(top, common_dir))?;
         Some(folder.entry)
     }
@@ -88,7 +88,7 @@ impl<'a> Lookup<'a> {
         let mut is_unknown = false;
         match &target {
             Target::Unknown => return Ok(Protection::Unknown),
-            Target::Server(address) => match self.list.entry_naming(address) {
+            Target::Server(address) => match self.list.entry_for_address(address) {
                 Protection::By(entry) => return Ok(Protection::By(entry)),
                 Protection::Unknown => is_unknown = true,
                 Protection::None => {}
@@ -120,7 +120,7 @@ impl<'a> Lookup<'a> {
     /// The entry that protects what is in a folder, or in a repository on a server.
     pub fn entry_for_contents(&mut self, place: &Target) -> Result<Option<&'a Entry>> {
         if let Target::Folder(dir) = place {
-            return self.entry_holding(dir);
+            return self.entry_for_files_in(dir);
         }
         match self.protection_of(place)? {
             Protection::By(entry) => Ok(Some(entry)),
@@ -132,7 +132,7 @@ impl<'a> Lookup<'a> {
     ///
     /// A clone holds protected content if any remote of it is protected, whether it fetches from
     /// there or pushes. So does a clone of such a clone.
-    pub fn entry_holding(&mut self, dir: &Path) -> Result<Option<&'a Entry>> {
+    pub fn entry_for_files_in(&mut self, dir: &Path) -> Result<Option<&'a Entry>> {
         if let Some(failure) = &self.list.failure {
             bail!("{failure}");
         }
@@ -140,7 +140,9 @@ impl<'a> Lookup<'a> {
             return Ok(None);
         }
         let dir = resolve(dir);
-        let Some(clone) = self.clones.find(&dir) else { return Ok(self.entry_listing(&dir, &dir)) };
+        let Some(clone) = self.clones.find(&dir) else {
+            return Ok(self.entry_for_clone(&dir, &dir));
+        };
 
         let mut seen = HashSet::new();
         let mut waiting = vec![clone];
@@ -148,7 +150,7 @@ impl<'a> Lookup<'a> {
             if !seen.insert(clone.common_dir.clone()) {
                 continue;
             }
-            if let Some(entry) = self.entry_listing(&clone.top, &clone.common_dir) {
+            if let Some(entry) = self.entry_for_clone(&clone.top, &clone.common_dir) {
                 return Ok(Some(entry));
             }
             let config = self.clones.config(Some(&clone), std::iter::empty(), &[])?;
@@ -195,13 +197,13 @@ impl<'a> Lookup<'a> {
 
     /// The entry for a listed clone, or for a bare repository whose path ends in a protected name.
     fn entry_for_local_repository(&mut self, common_dir: &Path) -> Option<&'a Entry> {
-        if let Some(entry) = self.entry_listing(common_dir, common_dir) {
+        if let Some(entry) = self.entry_for_clone(common_dir, common_dir) {
             return Some(entry);
         }
         if common_dir.extension().is_none_or(|ending| ending != "git") {
             return None;
         }
-        match self.list.entry_naming(&Address::new(None, &common_dir.to_string_lossy())) {
+        match self.list.entry_for_address(&Address::new(None, &common_dir.to_string_lossy())) {
             Protection::By(entry) => Some(entry),
             Protection::None | Protection::Unknown => None,
         }

@@ -14,6 +14,9 @@ use crate::files::{self, Files};
 /// A longer word is text, and cannot name a file.
 const MAX_PATH_BYTES: usize = 4_096;
 
+/// The program of a source that is a redirection, or the items of a loop.
+pub const NO_PROGRAM: &str = "";
+
 /// Positions in the log.
 pub type Stretch = Range<usize>;
 

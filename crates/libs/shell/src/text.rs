@@ -2,19 +2,20 @@
 
 use std::fmt;
 use std::ops::{Deref, Range};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// A shared string, or a part of one. A large here-document stays inside its command.
-#[derive(Debug, Default, Clone)]
+#[derive(Debug, Default, Clone, serde::Deserialize)]
+#[serde(from = "String")]
 pub struct Text {
-    whole: Rc<String>,
+    whole: Arc<String>,
     range: Range<usize>,
 }
 
 impl Text {
     pub(crate) fn part(&self, range: Range<usize>) -> Self {
         Self {
-            whole: Rc::clone(&self.whole),
+            whole: Arc::clone(&self.whole),
             range: self.range.start + range.start..self.range.start + range.end,
         }
     }
@@ -30,7 +31,7 @@ impl Deref for Text {
 
 impl From<String> for Text {
     fn from(text: String) -> Self {
-        Self { range: 0..text.len(), whole: Rc::new(text) }
+        Self { range: 0..text.len(), whole: Arc::new(text) }
     }
 }
 
@@ -42,7 +43,7 @@ impl From<&str> for Text {
 
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
-        let is_same_text = Rc::ptr_eq(&self.whole, &other.whole) && self.range == other.range;
+        let is_same_text = Arc::ptr_eq(&self.whole, &other.whole) && self.range == other.range;
         is_same_text || **self == **other
     }
 }

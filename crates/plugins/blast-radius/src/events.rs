@@ -35,7 +35,8 @@ pub enum ModEvent {
 pub struct Check {
     /// The call's id.
     pub call: String,
-    pub command: String,
+    #[ts(type = "string")]
+    pub command: shell::Text,
     pub cwd: PathBuf,
     /// The person is being asked anyway, and so will see what is measured.
     pub is_asked: bool,

@@ -89,15 +89,14 @@ impl Plugin for BlastRadius {
 
     fn on_mod(context: &Context, event: &ModEvent, record: &mut Record) -> Result<mods::Reply> {
         Ok(events::answer(context, event, record, |check| {
-            let command = check.command.as_str().into();
             // Nothing is measured that nobody would see.
             if !check.is_asked && !context.options.ask_on_loss {
-                let analysis = inspect(&command, &check.cwd, context, Scope::ProductionOnly);
+                let analysis = inspect(&check.command, &check.cwd, context, Scope::ProductionOnly);
                 if reason_to_ask(&context.options, &analysis).is_none() {
                     return analysis;
                 }
             }
-            inspect(&command, &check.cwd, context, Scope::Everything)
+            inspect(&check.command, &check.cwd, context, Scope::Everything)
         }))
     }
 

@@ -25,7 +25,7 @@ pub fn denial_by_name(attempts: &[Attempt], list: &List, machine: &Machine) -> O
             continue;
         }
         if let Some(clone) = from
-            && let Some(entry) = list.entry_naming_folder(&clone.top)
+            && let Some(entry) = list.entry_with_exact_dir(&clone.top)
         {
             return Some(publishes_from(action, clone, entry));
         }
@@ -33,7 +33,7 @@ pub fn denial_by_name(attempts: &[Attempt], list: &List, machine: &Machine) -> O
         for target in targets {
             if let Target::Server(address) = target
                 && let Protection::By(_) =
-                    list.entry_naming(&address.clone().through_ssh_config(&machine.home))
+                    list.entry_for_address(&address.clone().through_ssh_config(&machine.home))
             {
                 return Some(writes_to(action, target));
             }
@@ -71,6 +71,7 @@ impl Verdict {
         verdict
     }
 
+    /// An action that is only a guess is asked about where a certain one would be denied.
     fn publish(
         &mut self,
         action: &Action,
@@ -80,7 +81,7 @@ impl Verdict {
         lookup: &mut Lookup,
     ) {
         if let Some(clone) = from
-            && let Some(entry) = lookup.entry_listing(&clone.top, &clone.common_dir)
+            && let Some(entry) = lookup.entry_for_clone(&clone.top, &clone.common_dir)
         {
             return self.add(publishes_from(action, clone, entry));
         }
@@ -89,26 +90,29 @@ impl Verdict {
             Destination::Unknown(why) => return self.add(may_reach(action, why)),
         };
         for target in targets {
-            match (lookup.protection_of(target), &list.failure) {
-                (Ok(Protection::By(_)), _) => self.add(writes_to(action, target)),
-                (_, Some(failure)) => self.add(may_reach(action, failure)),
-                (Err(error), None) => {
-                    self.add(may_reach(action, &text::plain(&format!("{error:#}"))))
-                }
-                (Ok(Protection::Unknown), None) => {
-                    self.add(may_reach(action, "its target is known only when it runs"))
-                }
-                (Ok(Protection::None), None) => {
-                    self.note(format!("{} reaches {target}, which is not protected.", action.name));
-                }
+            let protection = lookup.protection_of(target);
+            if let Ok(Protection::By(_)) = protection {
+                self.add(writes_to(action, target));
+            } else if let Some(failure) = &list.failure {
+                // The list could not be read, so any target might be on it.
+                self.add(may_reach(action, failure));
+            } else if let Err(error) = protection {
+                self.add(may_reach(action, &text::plain(&format!("{error:#}"))));
+            } else if let Ok(Protection::Unknown) = protection {
+                self.add(may_reach(action, "its target is known only when it runs"));
+            } else {
+                self.note(format!("{} reaches {target}, which is not protected.", action.name));
             }
         }
     }
 
     fn send_to_cloud(&mut self, sources: &[Target], dir: Option<&Path>, lookup: &mut Lookup) {
-        // crunch keeps its work local by itself when it runs in a protected repository, or cannot tell.
-        if dir.is_some_and(|dir| !matches!(lookup.entry_holding(dir), Ok(None))) {
-            return;
+        if let Some(dir) = dir {
+            match lookup.entry_for_files_in(dir) {
+                // In a protected repository, or where it cannot tell, crunch stays local by itself.
+                Ok(Some(_)) | Err(_) => return,
+                Ok(None) => {}
+            }
         }
         for source in sources {
             let (repository, whose) = match lookup.entry_for_contents(source) {
@@ -130,12 +134,9 @@ impl Verdict {
     }
 
     fn add(&mut self, finding: Finding) {
-        let is_first_denial = || {
-            finding.decision == Decision::Deny
-                && self.findings.iter().all(|known| known.decision != Decision::Deny)
-        };
-        let has_room = self.findings.len() < MAX_SHOWN || is_first_denial();
-        if has_room && !self.findings.contains(&finding) {
+        // Each kind has its own cap, so that no number of questions can crowd out a denial.
+        let of_its_kind = self.findings.iter().filter(|known| known.decision == finding.decision);
+        if of_its_kind.count() < MAX_SHOWN && !self.findings.contains(&finding) {
             self.findings.push(finding);
         }
     }

@@ -75,7 +75,7 @@ impl Tracer<'_> {
             if may_summarise && is_long && rest.len() > PASSES_IN_A_SUMMARY {
                 // The body will not see these items, though it may read the files that they name.
                 let first_source = self.sources.position();
-                self.sources.add("", rest, dir.as_ref());
+                self.sources.add(crate::sources::NO_PROGRAM, rest, dir.as_ref());
                 self.sources.assign(name, first_source);
                 let any_pass = |tracer: &mut Self, progress: &mut Progress| {
                     pass_with(tracer, SKIPPED, progress)

@@ -245,7 +245,7 @@ impl Tracer<'_> {
         }
         self.blocks += 1;
         let shells = if command.redirects.is_empty() {
-            self.kind(&command.kind, shell)
+            self.walk_command(&command.kind, shell)
         } else {
             self.redirected(command, shell)
         };
@@ -253,7 +253,7 @@ impl Tracer<'_> {
         shells
     }
 
-    fn kind(&mut self, kind: &Kind, mut shell: Shell) -> Shells {
+    fn walk_command(&mut self, kind: &Kind, mut shell: Shell) -> Shells {
         match kind {
             Kind::Simple(words) => {
                 self.with_each_value(words, shell, |tracer, shell| tracer.simple(words, shell))

@@ -1,9 +1,12 @@
 //! A command's redirections: applied before it runs, and undone after.
+//!
+//! What a command writes is kept, so that a script which is written and then run can be followed.
 
 use std::path::{Path, PathBuf};
 
 use super::{Shell, Shells, Tracer};
 use crate::files::WriteMode;
+use crate::sources::NO_PROGRAM;
 use crate::syntax::{Command, Part, Redirect, Word};
 use crate::{Text, UNKNOWN};
 
@@ -27,13 +30,15 @@ struct Applied {
 
 impl Tracer<'_> {
     pub(super) fn redirected(&mut self, command: &Command, mut shell: Shell) -> Shells {
+        // A file that is read here feeds every program in the command. See [`crate::sources`].
         let first_source = self.sources.position();
         let applied = self.apply_redirects(&command.redirects, &mut shell);
         self.sources.start_feeding(first_source);
-        let mut shells = self.kind(&command.kind, shell);
+        let mut shells = self.walk_command(&command.kind, shell);
         self.sources.stop_feeding();
 
-        // There is one model of the files for all states, so the first state's output is kept.
+        // Each shell is one way that the command may have gone. They share one model of the
+        // files, so the first one's output is kept.
         if let Stdout::File { path, mode } = &applied.stdout
             && let Some(printed) = shells.first_mut().and_then(|shell| shell.output.take())
         {
@@ -62,7 +67,7 @@ impl Tracer<'_> {
                 Redirect::Input(file) => {
                     let file = self.joined(file, shell);
                     shell.stdin = self.files.read_named(&file, shell, &self.budget).map(Text::from);
-                    self.sources.add("", &[file], shell.dir.as_ref());
+                    self.sources.add(NO_PROGRAM, [file], shell.dir.as_ref());
                     applied.has_own_stdin = true;
                 }
                 Redirect::Output { target, is_stdout, mode } => {
@@ -73,6 +78,7 @@ impl Tracer<'_> {
                 }
             }
         }
+        // What is printed is collected only while `output` is `Some`.
         match applied.stdout {
             Stdout::Inherited => {}
             Stdout::Discarded => shell.output = None,

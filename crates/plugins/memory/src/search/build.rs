@@ -5,6 +5,8 @@
 //! 1. [`collect`] chooses the notes to index, each as a [`Document`].
 //! 2. [`count`] counts how often each term occurs in each [`Field`] of each document.
 //! 3. [`weigh`] turns a term's counts in one document into a strength between 0 and 1.
+//!
+//! A note's cues are phrases that should recall it, and its binds are the files that it is about.
 
 use std::ops::{Index, IndexMut};
 use std::path::PathBuf;

@@ -82,7 +82,7 @@ impl Judge<'_> {
         request: &PushRequest,
         level: Level,
     ) -> Vec<PathBuf> {
-        let Some(clone) = self.clone_to_follow(action, call, dir) else { return Vec::new() };
+        let Some(clone) = self.record_or_find_clone(action, call, dir) else { return Vec::new() };
         let from_clone = |action: Action, to: Destination| Attempt::Publish {
             action,
             from: Some(clone.clone()),

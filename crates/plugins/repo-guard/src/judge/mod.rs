@@ -78,6 +78,7 @@ impl<'a> Judge<'a> {
         match input.tool_name.as_str() {
             // A monitor may watch a socket instead.
             "Monitor" if input.argument("command").is_none() => {}
+            // A skill's inline command belongs to no tool, so its name is empty.
             "Bash" | "Monitor" | "" => self.shell(command()?, &dir),
             "PowerShell" => self.powershell(&command()?, &dir),
             name if name.starts_with("mcp__") => self.mcp(input, &dir),
@@ -88,6 +89,7 @@ impl<'a> Judge<'a> {
 
     pub fn shell(&mut self, text: String, dir: &Path) {
         self.mentions_publishing = text.contains("push") || text.contains("gh ");
+        // Starting git to learn what `$(git remote)` prints pays off only if a push may use it.
         self.model.asks_for_output = self.mentions_publishing;
         let context = self.context;
         let start = Start {
@@ -127,8 +129,10 @@ impl<'a> Judge<'a> {
         self.add(Attempt::Publish { action, from: None, to: Destination::Targets(vec![target]) });
     }
 
-    /// The clone that an action starts from, if git must still be asked where the action leads.
-    fn clone_to_follow(
+    /// Records the attempt if the directory alone settles it, because it is unknown or is listed.
+    ///
+    /// Otherwise returns the clone whose remotes the caller must look at, if the action is in one.
+    fn record_or_find_clone(
         &mut self,
         action: &Action,
         call: &Call,
@@ -145,7 +149,7 @@ impl<'a> Judge<'a> {
             }
             return None;
         };
-        if self.list.entry_naming_folder(&clone.top).is_some() {
+        if self.list.entry_with_exact_dir(&clone.top).is_some() {
             // Nothing may be published from a listed clone, wherever it would go.
             let to = Destination::Targets(Vec::new());
             self.add(Attempt::Publish { action: action.clone(), from: Some(clone), to });
@@ -168,6 +172,7 @@ impl Observer for Judge<'_> {
                 if let Some(dir) = call.dir() {
                     self.powershell(&call.arguments().join(" "), dir);
                 }
+                // This only tells the tracer that there is no shell text to follow.
                 Answer::Harmless
             }
             program if crunch::is_crunch(program) => self.crunch(call),
@@ -180,6 +185,7 @@ impl Observer for Judge<'_> {
     }
 
     fn on_unreadable(&mut self, text: &str, why: &str) {
+        // `make release`, `npm run deploy` and `./publish.sh` say what they do by their names.
         let after_runner = text.split("make ").skip(1).chain(text.split(" run ").skip(1));
         let tasks = after_runner.filter_map(|rest| rest.split_whitespace().next());
         let scripts =

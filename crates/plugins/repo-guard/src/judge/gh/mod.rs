@@ -81,7 +81,7 @@ impl Judge<'_> {
                 if name.contains('/') { name.to_owned() } else { format!("{UNKNOWN}/{name}") };
             return self.reaches(action, Target::of_name(&name));
         }
-        let Some(clone) = self.clone_to_follow(&action, call, &call.enter([])) else { return };
+        let Some(clone) = self.record_or_find_clone(&action, call, &call.enter([])) else { return };
         let config = self.model.clones.config(Some(&clone), call.own_variables(), &[]);
         let targets = config.and_then(|config| config.base_repository()).map(Vec::from_iter);
         self.add(Attempt::Publish { action, from: Some(clone), to: targets.into() });
