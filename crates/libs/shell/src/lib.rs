@@ -22,7 +22,7 @@ pub use files::{Directory, join};
 pub use programs::{SSH_WITH_VALUE, only_reads};
 pub use sources::Source;
 pub use text::Text;
-pub use trace::{Observer, Start, glob, glob_pattern, trace};
+pub use trace::{GlobMatches, Observer, Start, glob, glob_pattern, trace};
 
 /// Stands in a word for text that only running the command would reveal. No real word holds it.
 pub const UNKNOWN: &str = "\0";

@@ -131,9 +131,9 @@ impl Tracer<'_> {
     fn matching_paths(&mut self, field: Field, shell: &Shell) -> Vec<String> {
         let pattern = pattern_of(&field);
         let text = text_of(field);
-        let (matches, names_read) = patterns::glob(&pattern, shell.dir.as_deref());
-        self.budget.spend(names_read / NAMES_IN_A_STEP);
-        match matches {
+        let found = patterns::glob(&pattern, shell.dir.as_deref());
+        self.budget.spend(found.names_read / NAMES_IN_A_STEP);
+        match found.paths {
             Some(matches) if matches.is_empty() => vec![text],
             Some(matches) => matches,
             None => {

@@ -20,7 +20,7 @@ use base::Machine;
 use base::process::Deadline;
 
 use self::calls::ActiveCall;
-pub use self::patterns::{glob, glob_pattern};
+pub use self::patterns::{GlobMatches, glob, glob_pattern};
 pub(crate) use self::shell::Shell;
 use self::shell::{Flow, Function, Status};
 use crate::budget::Budget;

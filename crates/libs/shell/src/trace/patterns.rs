@@ -66,19 +66,25 @@ pub fn trim(value: &str, operator: &str, pattern: &str) -> String {
     trimmed.unwrap_or(value).to_owned()
 }
 
-/// Returns the paths that match, in order, and how many names were read to find them.
-///
-/// The paths are `None` when the directory is unknown, the pattern is too intricate, or there are
-/// too many names to read.
-pub fn glob(pattern: &str, dir: Option<&Path>) -> (Option<Vec<String>>, usize) {
+/// The result of expanding a glob.
+pub struct GlobMatches {
+    /// The paths that match, in order. This is `None` when the directory is unknown, the pattern
+    /// is too intricate, or there are too many names to read.
+    pub paths: Option<Vec<String>>,
+    /// How many directory entries were read, which is the cost of the search.
+    pub names_read: usize,
+}
+
+/// Finds the paths that match `pattern`. A relative pattern starts from `dir`.
+pub fn glob(pattern: &str, dir: Option<&Path>) -> GlobMatches {
     let dir = match dir {
         Some(dir) => dir,
         None if pattern.starts_with('/') => Path::new("/"),
-        None => return (None, 0),
+        None => return GlobMatches { paths: None, names_read: 0 },
     };
     let mut search = Search { dir, names_read: 0 };
     let paths = search.paths(pattern);
-    (paths, search.names_read)
+    GlobMatches { paths, names_read: search.names_read }
 }
 
 /// A search for the paths that match one glob.

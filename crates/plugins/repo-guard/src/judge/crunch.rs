@@ -135,12 +135,12 @@ fn add_folders_read_by(source: &Source, folders: &mut BTreeSet<PathBuf>) {
 fn paths_named_by(word: &str, dir: Option<&Path>) -> Vec<PathBuf> {
     // This takes the path out of `--git-dir=PATH` and `if=PATH`.
     let word = word.split_once('=').map_or(word, |(_, value)| value);
-    if let Some(matches) = shell::glob(word, dir).0
+    if let Some(matches) = shell::glob(word, dir).paths
         && !matches.is_empty()
     {
         return matches.iter().filter_map(|path| shell::join(dir, path)).collect();
     }
-    // Of a name that is partly unknown, or that is not there yet, its folder is all that can be told.
+    // When a name is partly unknown, or does not exist yet, only its folder can be judged.
     let known_start =
         word.split(['*', '?', '[']).next().unwrap_or(word).split(UNKNOWN).next().unwrap_or(word);
     match known_start.rsplit_once('/') {

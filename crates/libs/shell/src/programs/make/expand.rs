@@ -80,7 +80,7 @@ impl Makefile<'_> {
             },
             // Only other makefiles are looked for, as sources can number thousands.
             "wildcard" if argument.ends_with(".mk") => {
-                let (paths, _names_read) = crate::glob(argument.trim(), Some(self.dir));
+                let paths = crate::glob(argument.trim(), Some(self.dir)).paths;
                 paths.unwrap_or_default().join(" ")
             }
             _ => UNKNOWN.to_owned(),
