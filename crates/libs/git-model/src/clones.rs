@@ -106,7 +106,8 @@ impl Clones {
         self.branches.insert(clone.top.clone(), branch.to_owned());
     }
 
-    /// The branch that a working tree is on, which may be [`shell::UNKNOWN`]. It is `None` on no branch.
+    /// Returns the branch that a working tree is on, which may be [`shell::UNKNOWN`], or `None`
+    /// when it is on no branch.
     pub fn branch(&self, clone: &Checkout) -> Option<String> {
         if let Some(branch) = self.branches.get(&clone.top) {
             return Some(branch.clone());
@@ -119,7 +120,8 @@ impl Clones {
         }
     }
 
-    /// Where a clone came from, with servers first. There are several if a rewrite leads to a mirror.
+    /// Returns where a clone came from, with servers first. There are several origins when a URL is
+    /// rewritten to a mirror.
     pub fn origins(&mut self, clone: &Checkout) -> Result<Vec<Target>> {
         let config = self.config(Some(clone), std::iter::empty(), &[])?;
         let remotes = config.remotes();

@@ -9,14 +9,15 @@ use shell::{Call, Directory, Nested, UNKNOWN, is_among, quote};
 use crate::flags::{self, HELP, global};
 
 /// An alias cannot take one of these names, so they need no look-up.
-const COMMANDS: &str = "add am annotate apply archive bisect blame branch bundle cat-file check-attr \
-    check-ignore checkout cherry cherry-pick clean clone commit commit-tree config count-objects \
-    describe diff diff-files diff-index diff-tree difftool fetch for-each-ref for-each-repo \
-    format-patch fsck gc grep hash-object help http-push init lfs log ls-files ls-remote ls-tree \
-    merge merge-base merge-tree mergetool mv name-rev notes prune pull push range-diff read-tree \
-    rebase reflog remote repack replace reset restore rev-list rev-parse revert rm send-pack \
-    shortlog show show-branch show-ref sparse-checkout stash status submodule subrepo subtree \
-    switch symbolic-ref tag update-index update-ref var version worktree write-tree";
+const COMMANDS: &str = "add am annotate apply archive bisect blame branch bundle cat-file \
+    check-attr check-ignore checkout cherry cherry-pick clean clone commit commit-tree config \
+    count-objects describe diff diff-files diff-index diff-tree difftool fetch for-each-ref \
+    for-each-repo format-patch fsck gc grep hash-object help http-push init lfs log ls-files \
+    ls-remote ls-tree merge merge-base merge-tree mergetool mv name-rev notes prune pull push \
+    range-diff read-tree rebase reflog remote repack replace reset restore rev-list rev-parse \
+    revert rm send-pack shortlog show show-branch show-ref sparse-checkout stash status submodule \
+    subrepo subtree switch symbolic-ref tag update-index update-ref var version worktree \
+    write-tree";
 
 /// These change nothing at all.
 const READERS: &str = "blame describe diff grep log ls-files rev-parse show status";
@@ -80,7 +81,8 @@ impl<'a> Git<'a> {
         self.call.enter(self.global.values(global::DIRECTORY).filter(|dir| !dir.is_empty()))
     }
 
-    /// Where the search for the repository starts: the directory, or a git directory that was named.
+    /// Returns where the search for the repository starts: the git directory if one was named, or
+    /// else the working directory.
     pub fn search_start(&self) -> Directory {
         let dir = self.dir();
         let Some(git_dir) = self.global.value(global::GIT_DIR).or(self.call.variable("GIT_DIR"))

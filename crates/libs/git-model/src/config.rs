@@ -32,7 +32,8 @@ pub enum Edit {
     },
     /// `git remote remove`.
     RemoveRemote(String),
-    /// A branch gets an upstream. This does nothing unless the remote exists, as `fix/a` may be local.
+    /// A branch gets an upstream. This does nothing unless the remote exists, because a name such
+    /// as `fix/a` may be a local branch.
     Track {
         /// The local branch.
         branch: String,
@@ -55,7 +56,8 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    /// Only what chooses files is kept, because other variables and settings can make git run things.
+    /// Keeps only the variables and settings that choose which files git reads, because others can
+    /// make git run programs.
     pub(crate) fn new<'a>(
         git_dir: Option<PathBuf>,
         variables: impl Iterator<Item = (&'a str, &'a str)>,
@@ -183,7 +185,8 @@ impl Config {
         self.get(key).is_some_and(|value| shell::is_among(&value.to_lowercase(), "true yes on 1"))
     }
 
-    /// Whether any setting could be other than it seems. One whose very name is unknown could be any.
+    /// Returns whether any setting could differ from what was read. A setting whose name is unknown
+    /// could replace any other.
     pub(crate) fn is_uncertain(&self) -> bool {
         let could_be_any = |key: &str| !shell::is_known(key) && !key.starts_with("branch.");
         self.has_unknown_edit || self.settings.iter().any(|(key, _)| could_be_any(key))

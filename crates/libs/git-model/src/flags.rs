@@ -79,7 +79,8 @@ pub mod branch {
         REMOTES = switch("-r --remotes");
         SET_UPSTREAM = with_value("-u --set-upstream-to");
         SHOW_CURRENT = switch("--show-current");
-        OTHERS = with_value("--contains --no-contains --merged --no-merged --sort --points-at --format");
+        OTHERS = with_value("--contains --no-contains --merged --no-merged --sort \
+            --points-at --format");
     }
 }
 
@@ -115,9 +116,9 @@ pub mod clone {
         style: Git;
         BARE = switch("--bare --mirror");
         ORIGIN = with_value("-o --origin");
-        OTHERS = with_value("-b --branch -c --config -j --jobs -u --upload-pack --bundle-uri --depth \
-            --filter --ref-format --reference --reference-if-able --separate-git-dir --server-option \
-            --shallow-exclude --shallow-since --template");
+        OTHERS = with_value("-b --branch -c --config -j --jobs -u --upload-pack --bundle-uri \
+            --depth --filter --ref-format --reference --reference-if-able --separate-git-dir \
+            --server-option --shallow-exclude --shallow-since --template");
     }
 }
 
@@ -154,7 +155,8 @@ pub mod for_each_repo {
 pub mod init {
     shell::flags! {
         style: Git;
-        OTHERS = with_value("-b --initial-branch --object-format --ref-format --separate-git-dir --template");
+        OTHERS = with_value("-b --initial-branch --object-format --ref-format \
+            --separate-git-dir --template");
     }
 }
 

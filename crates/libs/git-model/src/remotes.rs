@@ -51,7 +51,8 @@ impl Config {
         self.remotes().contains(&name)
     }
 
-    /// The remotes that a plain `git push` could choose. There are several only if the branch is unknown.
+    /// Returns the remotes that a plain `git push` could choose. There are several only if the
+    /// branch is unknown.
     pub fn default_remotes(&self, branch: Option<&str>) -> Vec<&str> {
         let branch = branch.unwrap_or_default();
         let mut remotes = vec![self.default_remote(branch)];
@@ -206,7 +207,8 @@ impl Config {
         Ok(urls.into_iter().map(str::to_owned).collect())
     }
 
-    /// Git is shown an empty repository and only these settings, so the command's own edits count too.
+    /// Git is shown an empty repository and only these settings, so the command's own edits count
+    /// too.
     fn rewritten_by_git(
         &self,
         written: &WrittenUrls,

@@ -174,7 +174,8 @@ impl<'a> Input<'a> {
 
     /// What the person typed, without the middle of a very long paste.
     ///
-    /// Returns `None` for the notice of a finished task, which Claude Code also submits as a prompt.
+    /// Returns `None` for the notice of a finished task, which Claude Code also submits as a
+    /// prompt.
     pub fn typed_prompt(&self) -> Option<String> {
         let prompt = self.fields.text_ends("prompt", TEXT_END_BYTES)?;
         if prompt.starts_with("<task-notification>") { None } else { Some(prompt) }

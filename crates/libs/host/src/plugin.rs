@@ -86,7 +86,8 @@ pub trait Plugin: Sized {
         hook::Reply::default()
     }
 
-    /// Answers for a guard whose `on_hook` overruns. It runs on another thread, and must touch no disk.
+    /// Answers for a guard whose `on_hook` overruns. It runs on another thread, and must touch no
+    /// disk.
     fn on_hook_overrun(
         _context: &Context<Self>,
         _input: &hook::Input,

@@ -1,4 +1,4 @@
-//! Reading and changing the list's file. It is the person's own, so a change touches only one entry.
+//! Reads and changes the list's file. The person edits it too, so a change touches only one entry.
 
 use std::io::ErrorKind;
 use std::ops::Range;

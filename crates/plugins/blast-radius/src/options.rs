@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct Options {
     /// # Ask about losses
-    /// Ask before a command that would lose work, or that cannot be measured, even if a rule allows it.
+    /// Ask before a command that would lose work, or that cannot be measured, even if a rule allows
+    /// it.
     pub ask_on_loss: bool,
     /// # Ask about production
     /// Ask before a command that touches production, even if a rule allows it.

@@ -84,6 +84,7 @@ pub enum Attempt {
         /// Where crunch runs, if that is known.
         dir: Option<PathBuf>,
     },
-    /// Something that only the person can judge. `rule` completes a sentence that starts with the action.
+    /// Something that only the person can judge. `rule` completes a sentence that starts with the
+    /// action.
     Question { action: Action, rule: String },
 }

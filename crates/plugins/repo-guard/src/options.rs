@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct Options {
     /// # Also protect
-    /// Repositories to protect besides those in the list: owner/name, owner/*, a URL or a clone's folder.
+    /// Repositories to protect besides those in the list: owner/name, owner/*, a URL or a clone's
+    /// folder.
     pub protect: Vec<String>,
     /// # Wrappers
     /// Your own programs that run the command in their arguments, as sudo does.

@@ -29,7 +29,7 @@ impl Tracked {
             if tag == "H " {
                 tracked.restorable.insert(path.into());
             } else {
-                // Any other tag is a conflict, or a file whose changes git has been told not to see.
+                // Any other tag marks a conflict, or a file whose changes git is told to ignore.
                 tracked.changed.insert(path.into(), FileState::Modified);
             }
         }

@@ -104,7 +104,8 @@ fn lose_stashes(probe: &Probe, stashes: Vec<Commit>, impact: &mut Impact) -> Res
     Ok(())
 }
 
-/// A stash's parents are the commit that it was made on, the index, and perhaps the untracked files.
+/// A stash's parents are the commit that it was made on, the index, and perhaps the untracked
+/// files.
 fn stashed_paths(probe: &Probe, id: &str) -> Result<Vec<String>> {
     let base = format!("{id}^1");
     let mut paths = Vec::new();

@@ -74,7 +74,8 @@ impl Plan<'_> {
         Ok(updates)
     }
 
-    /// Returns `None` for a refspec that is not forced, which git refuses if it would lose anything.
+    /// Returns `None` for a refspec that is not forced, because git refuses such a push if it would
+    /// lose anything.
     fn update_for(&self, refspec: &str) -> Option<Update> {
         let plain = refspec.trim_start_matches('+');
         if self.push.flags.has(flag::DELETE) {

@@ -28,7 +28,8 @@ pub struct Judge<'a> {
     model: Model,
     /// The gh aliases that the command itself sets.
     gh_aliases: HashMap<String, String>,
-    /// The command's own text has a word that suggests publishing, so its unknown parts may publish.
+    /// The command's own text has a word that suggests publishing, so its unknown parts may
+    /// publish.
     mentions_publishing: bool,
     attempts: Vec<Attempt>,
     /// A loop, or each way of reaching a command, would add the same attempt again.

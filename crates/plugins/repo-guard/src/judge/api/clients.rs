@@ -28,7 +28,8 @@ mod gh_api {
 mod curl {
     shell::flags! {
         style: Exact;
-        BODY = with_value("-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form");
+        BODY = with_value("-d --data --data-raw --data-binary --data-ascii \
+            --data-urlencode --json -F --form");
         BODY_FILE = with_value("-T --upload-file");
         GET = switch("-G --get");
         METHOD = with_value("-X --request");

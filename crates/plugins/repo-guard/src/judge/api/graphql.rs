@@ -77,7 +77,8 @@ fn mutations(document: &str) -> Vec<&str> {
     names
 }
 
-/// Takes a name or one other character. A string or a comment is taken whole, as its first character.
+/// Takes a name or one other character from `rest`. A string or a comment is consumed whole, and
+/// only its first character is returned.
 fn take_token<'a>(rest: &mut &'a str) -> Option<&'a str> {
     let first = rest.chars().next()?;
     let name_length = rest.find(|c| !is_name_character(c)).unwrap_or(rest.len());
