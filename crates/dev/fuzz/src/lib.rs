@@ -1,6 +1,7 @@
 //! Feeds arbitrary bytes to the parsers that Keel wrote itself. Any panic is a finding.
 //!
-//! An input's first letter chooses the parser. The inputs in `cases/` seed the fuzzer, and run as a test.
+//! An input's first letter chooses the parser. The inputs in `cases/` seed the fuzzer, and run as a
+//! test.
 
 #![allow(clippy::unwrap_used)]
 
@@ -15,6 +16,7 @@ use serde_json::{Value, json};
 use transcript::Log;
 use transcript::requests::{Agent, Scan};
 
+/// A scratch home with a protected clone and a store of notes, in which every input is run.
 pub struct World {
     machine: Machine,
     redactor: redact::Redactor,
@@ -35,66 +37,75 @@ impl Default for World {
 }
 
 impl World {
+    /// Gives the input, less its first byte, to the parser which that byte chooses.
     pub fn feed(&self, input: &[u8]) {
         let Some((parser, bytes)) = input.split_first() else { return };
         let text = String::from_utf8_lossy(bytes);
-        let command = || json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": text}});
         match parser {
-            b'g' => self.hook::<repo_guard::RepoGuard>(command()),
-            b'b' => self.hook::<blast_radius::BlastRadius>(command()),
-            b'r' => drop(self.redactor.redact(&text)),
-            b'j' => {
-                let Ok(input) = host::hook::Input::parse(bytes) else { return };
-                let expected = serde_json::from_slice::<Value>(bytes)
-                    .ok()
-                    .map(|payload| payload["tool_input"]["command"].clone());
-                assert!(expected.is_none_or(
-                    |expected| input.argument("command").as_deref() == expected.as_str()
-                ));
-                drop(input.typed_prompt());
+            b'g' => self.hook::<repo_guard::RepoGuard>(bash_call(&text)),
+            b'b' => self.hook::<blast_radius::BlastRadius>(bash_call(&text)),
+            b'r' => {
+                let _ = self.redactor.redact(&text);
             }
-            b'n' => {
-                let file_path = self.write("notes/note.md", bytes);
-                self.write("notes/MEMORY.md", bytes);
-                self.hook::<memory::Memory>(
-                    json!({"hook_event_name": "UserPromptSubmit", "prompt": text}),
-                );
-                self.hook::<memory::Memory>(json!({"hook_event_name": "SessionStart"}));
-                let fields = base::frontmatter::Frontmatter::parse(&text).fields;
-                assert!(
-                    file_path.exists()
-                        && fields.iter().all(|field| text.get(field.span.clone()).is_some())
-                );
-            }
-            b't' => {
-                let path = self.write("log.jsonl", bytes);
-                let log = Log { stamp: FileStamp::of(&path).unwrap(), path };
-                for agent in Agent::BOTH {
-                    Scan::default().read(agent, Path::new("/"), &log, &mut Vec::new()).unwrap();
-                }
-                drop((
-                    transcript::live_context(&log.path, 0),
-                    transcript::codex::latest_limits(&log, 0),
-                ));
-            }
+            b'j' => compare_with_serde_json(bytes),
+            b'n' => self.read_note(bytes, &text),
+            b't' => self.read_transcript(bytes),
             _ => {}
         }
     }
 
+    fn read_note(&self, bytes: &[u8], text: &str) {
+        let note = self.write("notes/note.md", bytes);
+        self.write("notes/MEMORY.md", bytes);
+        self.hook::<memory::Memory>(json!({"hook_event_name": "UserPromptSubmit", "prompt": text}));
+        self.hook::<memory::Memory>(json!({"hook_event_name": "SessionStart"}));
+        assert!(note.exists());
+        for field in base::frontmatter::Frontmatter::parse(text).fields {
+            assert!(text.get(field.span).is_some());
+        }
+    }
+
+    fn read_transcript(&self, bytes: &[u8]) {
+        let path = self.write("log.jsonl", bytes);
+        let log = Log { stamp: FileStamp::of(&path).unwrap(), path };
+        for agent in Agent::BOTH {
+            Scan::default().read(agent, Path::new("/"), &log, &mut Vec::new()).unwrap();
+        }
+        let _ = transcript::live_context(&log.path, 0);
+        let _ = transcript::codex::latest_limits(&log, 0);
+    }
+
     fn write(&self, path: &str, bytes: &[u8]) -> PathBuf {
         let path = self.machine.home.join(path);
-        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(&path, bytes)).unwrap();
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, bytes).unwrap();
         path
     }
 
     fn hook<P: Plugin>(&self, mut payload: Value) {
         payload["cwd"] = json!(self.machine.home.join("app"));
         let context = Context::<P>::new(self.machine.clone(), Ok(Saved::default()));
-        drop(P::on_hook(
-            &context,
-            &host::hook::Input::parse(payload.to_string().as_bytes()).unwrap(),
-        ));
+        let json = payload.to_string();
+        let input = host::hook::Input::parse(json.as_bytes()).unwrap();
+        let _ = P::on_hook(&context, &input);
     }
+}
+
+fn bash_call(command: &str) -> Value {
+    json!({
+        "hook_event_name": "PreToolUse",
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+    })
+}
+
+/// Checks that the skimmer and serde_json find the same command in a payload that both accept.
+fn compare_with_serde_json(bytes: &[u8]) {
+    let Ok(input) = host::hook::Input::parse(bytes) else { return };
+    if let Ok(payload) = serde_json::from_slice::<Value>(bytes) {
+        assert_eq!(input.argument("command").as_deref(), payload["tool_input"]["command"].as_str());
+    }
+    let _ = input.typed_prompt();
 }
 
 #[cfg(test)]
@@ -107,6 +118,8 @@ mod tests {
             .flatten()
             .collect();
         assert!(cases.len() >= 6);
-        cases.iter().for_each(|case| world.feed(&std::fs::read(case.path()).unwrap()));
+        for case in cases {
+            world.feed(&std::fs::read(case.path()).unwrap());
+        }
     }
 }

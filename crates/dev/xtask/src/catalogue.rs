@@ -7,10 +7,13 @@ use harness::workspace;
 use host::options::{Spec, specs};
 use host::{Manifest, Plugin};
 
+/// What the build tasks need to know about one plugin.
 pub struct Entry {
     pub manifest: Manifest,
     pub options: Vec<Spec>,
+    /// Whether the bundle installs it.
     pub is_core: bool,
+    /// The API keys that its MCP server takes, or `None` if it has no server.
     pub mcp_keys: Option<&'static [&'static str]>,
     /// The text of its mod's `protocol.ts`.
     pub protocol: String,
@@ -50,15 +53,16 @@ pub fn all() -> Vec<Entry> {
     ]
 }
 
-/// The plugins with these names, or all of them if there are no names.
+/// Returns the plugins with these names, or all of them if there are no names.
 pub fn select(names: &[String]) -> Result<Vec<Entry>> {
-    let all = all();
-    let known: Vec<_> = all.iter().map(Entry::name).collect();
+    let mut plugins = all();
+    if names.is_empty() {
+        return Ok(plugins);
+    }
+    let known: Vec<_> = plugins.iter().map(Entry::name).collect();
     if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
         bail!("there is no plugin named {unknown:?}; choose from {}", known.join(", "));
     }
-    Ok(all
-        .into_iter()
-        .filter(|entry| names.is_empty() || names.iter().any(|name| name == entry.name()))
-        .collect())
+    plugins.retain(|plugin| names.iter().any(|name| name == plugin.name()));
+    Ok(plugins)
 }

@@ -11,16 +11,46 @@ use walkdir::WalkDir;
 
 use crate::catalogue;
 
-const BIOME: (&str, &str) = ("@biomejs/biome", "2.6.12");
-const TYPESCRIPT: (&str, &str) = ("typescript", "7.1.2");
+/// A program that is fetched from npm.
+struct NpmTool {
+    package: &'static str,
+    version: &'static str,
+    program: &'static str,
+}
 
-pub fn test(filter: Option<&str>, with_dist: bool) -> Result<()> {
-    // The tests would do these two themselves, but out of sight.
+const BIOME: NpmTool = NpmTool { package: "@biomejs/biome", version: "2.6.12", program: "biome" };
+const TYPESCRIPT: NpmTool = NpmTool { package: "typescript", version: "7.1.2", program: "tsc" };
+
+impl NpmTool {
+    fn command(&self) -> Result<Command> {
+        let modules = workspace::npm_package(self.package, self.version)?;
+        Ok(in_root(modules.join(".bin").join(self.program)))
+    }
+}
+
+/// The archives that the download tests serve.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Archives {
+    /// The tests pack their own.
+    Packed,
+    /// A real `dist build` makes them.
+    Dist,
+}
+
+/// What `lint` does about a badly formatted file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Formatting {
+    Check,
+    Fix,
+}
+
+pub fn test(filter: Option<&str>, archives: Archives) -> Result<()> {
+    // The tests would fetch and build these themselves, but would show no progress.
     workspace::claude()?;
     workspace::build_for_tests()?;
 
     let mut tests = cargo();
-    if with_dist {
+    if archives == Archives::Dist {
         let target = format!("--target={}", workspace::host_target());
         succeed(in_root("dist").args(["build", "--artifacts=local", &target]))
             .context("this needs cargo-dist")?;
@@ -29,26 +59,29 @@ pub fn test(filter: Option<&str>, with_dist: bool) -> Result<()> {
     succeed(tests.args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(filter))
 }
 
-pub fn lint(fix: bool) -> Result<()> {
-    succeed(cargo().args(["fmt", "--all"]).args((!fix).then_some("--check")))?;
-    succeed(cargo().args([
-        "clippy",
-        "--workspace",
-        "--all-targets",
-        "--all-features",
-        "--locked",
-        "--",
-        "--deny",
-        "warnings",
-    ]))?;
+pub fn lint(formatting: Formatting) -> Result<()> {
+    let mut rustfmt = cargo();
+    rustfmt.args(["fmt", "--all"]);
+    if formatting == Formatting::Check {
+        rustfmt.arg("--check");
+    }
+    succeed(&mut rustfmt)?;
+
+    let mut clippy = cargo();
+    clippy.args(["clippy", "--workspace", "--all-targets", "--all-features", "--locked"]);
+    succeed(clippy.args(["--", "--deny", "warnings"]))?;
+
     succeed(in_root("shellcheck").arg("--external-sources").args(shell_scripts()))?;
-    succeed(
-        npm_tool(BIOME, "biome")?
-            .args(["check", "--error-on-warnings"])
-            .args(fix.then_some("--write")),
-    )?;
+
+    let mut biome = BIOME.command()?;
+    biome.args(["check", "--error-on-warnings"]);
+    if formatting == Formatting::Fix {
+        biome.arg("--write");
+    }
+    succeed(&mut biome)?;
+
     write_mod_api_types()?;
-    succeed(&mut npm_tool(TYPESCRIPT, "tsc")?)
+    succeed(&mut TYPESCRIPT.command()?)
 }
 
 /// libFuzzer's coverage needs only these flags, which stable Rust has.
@@ -57,33 +90,29 @@ const COVERAGE: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-l
     -Cllvm-args=-sanitizer-coverage-trace-compares -Copt-level=1";
 
 pub fn fuzz(seconds: u32) -> Result<()> {
-    let (target, folder) = (workspace::host_target(), workspace::root().join("target/fuzz"));
+    let target = workspace::host_target();
+    let folder = workspace::root().join("target/fuzz");
     let mut build = cargo();
-    build.args([
-        "build",
-        "--locked",
-        "--package=fuzz",
-        "--features=libfuzzer",
-        "--target",
-        &target,
-    ]);
-    succeed(build.arg("--target-dir").arg(&folder).env("RUSTFLAGS", COVERAGE))?;
+    build.args(["build", "--locked", "--package=fuzz", "--features=libfuzzer"]);
+    build.args(["--target", &target]).arg("--target-dir").arg(&folder);
+    succeed(build.env("RUSTFLAGS", COVERAGE))?;
 
-    let (mut sandbox, corpus) = (Sandbox::new(), folder.join("corpus"));
+    let mut sandbox = Sandbox::new();
     // With no git to start, the time goes to the parsers.
     sandbox.set("PATH", sandbox.root.join("tmp"));
+    let corpus = folder.join("corpus");
     fs::create_dir_all(&corpus)?;
     let cases = workspace::root().join("crates/dev/fuzz/cases/");
     let limits = [
         format!("-max_total_time={seconds}"),
         "-timeout=10".into(),
-        // Otherwise the few inputs that spend the shell's whole step budget take nearly all the time.
+        // Without this, the few inputs that spend the shell's whole step budget take nearly all the
+        // time.
         "-entropic_scale_per_exec_time=1".into(),
         format!("-artifact_prefix={}", cases.display()),
     ];
-    succeed(
-        sandbox.command(folder.join(target).join("debug/fuzz")).args(limits).arg(corpus).arg(cases),
-    )
+    let fuzzer = folder.join(target).join("debug/fuzz");
+    succeed(sandbox.command(fuzzer).args(limits).arg(corpus).arg(cases))
 }
 
 fn in_root(program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -92,26 +121,22 @@ fn in_root(program: impl AsRef<std::ffi::OsStr>) -> Command {
     command
 }
 
-fn npm_tool((package, version): (&str, &str), program: &str) -> Result<Command> {
-    Ok(in_root(workspace::npm_package(package, version)?.join(".bin").join(program)))
-}
-
 fn shell_scripts() -> Vec<PathBuf> {
-    let folders = catalogue::all()
-        .into_iter()
-        .flat_map(|plugin| ["bin", "scripts"].map(|folder| plugin.dir().join(folder)));
-    let scripts = folders.flat_map(fs::read_dir).flatten().flatten().map(|script| script.path());
+    let mut scripts = Vec::new();
+    for plugin in catalogue::all() {
+        for folder in ["bin", "scripts"] {
+            let Ok(entries) = fs::read_dir(plugin.dir().join(folder)) else { continue };
+            scripts.extend(entries.flatten().map(|entry| entry.path()));
+        }
+    }
+    let others = [
+        ".ci/run",
+        "tests/e2e/repo_guard/data/fixture.sh",
+        "tests/e2e/blast_radius/fixture.sh",
+        "plugins/keel/scripts/doctor.sh",
+    ];
+    scripts.extend(others.map(PathBuf::from));
     scripts
-        .chain(
-            [
-                ".ci/run",
-                "tests/e2e/repo_guard/data/fixture.sh",
-                "tests/e2e/blast_radius/fixture.sh",
-                "plugins/keel/scripts/doctor.sh",
-            ]
-            .map(PathBuf::from),
-        )
-        .collect()
 }
 
 /// Claude Code ships the declarations inside a skill, and unpacks them when the skill is used.

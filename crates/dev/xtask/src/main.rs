@@ -18,6 +18,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
+use crate::checks::{Archives, Formatting};
+
 /// Keel's build tasks
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -77,8 +79,10 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Install(arguments) => install::run(&arguments),
         Task::Demo => demo::run(),
-        Task::Test { filter, dist } => checks::test(filter.as_deref(), dist),
-        Task::Lint { fix } => checks::lint(fix),
+        Task::Test { filter, dist: false } => checks::test(filter.as_deref(), Archives::Packed),
+        Task::Test { filter, dist: true } => checks::test(filter.as_deref(), Archives::Dist),
+        Task::Lint { fix: false } => checks::lint(Formatting::Check),
+        Task::Lint { fix: true } => checks::lint(Formatting::Fix),
         Task::Fuzz { seconds } => checks::fuzz(seconds),
         Task::Version { version } => release::set_version(&version),
         Task::Pin { archives, url } => release::pin(&archives, &url),

@@ -117,10 +117,21 @@ fn mod_request(five_hour: f64) -> String {
             {"kind": "five_hour", "percentUsed": five_hour, "resetsAt": after(2)},
             {"kind": "seven_day", "percentUsed": 41, "resetsAt": after(84)},
         ],
-        "promptCache": {"isWarm": true, "expiresAt": after(1).as_millisecond(), "ttl": "1h", "recacheTokens": 82_210},
+        "promptCache": {
+            "isWarm": true,
+            "expiresAt": after(1).as_millisecond(),
+            "ttl": "1h",
+            "recacheTokens": 82_210,
+        },
     });
-    let context = json!({"tokens": 82_210, "window": 1_000_000, "totalTokens": 82_210, "autoCompactThreshold": 367_000,
- "autocompactSource": "experiment", "model": "claude-sonnet-5-6"});
+    let context = json!({
+        "tokens": 82_210,
+        "window": 1_000_000,
+        "totalTokens": 82_210,
+        "autoCompactThreshold": 367_000,
+        "autocompactSource": "experiment",
+        "model": "claude-sonnet-5-6",
+    });
     let measurement = json!({
         "limits": limits, "limits_moved": true, "context": context, "cost": {"usd": 1.25},
     });

@@ -7,16 +7,17 @@ use serde_json::{Map, Value, json};
 use super::options;
 use crate::catalogue::Entry;
 
-const BUNDLE: &str =
+const BUNDLE_DESCRIPTION: &str =
     "The six core plugins in one install: limits, context, memory, guards and cheap models";
 const AUTHOR: &str = "The Keel contributors";
 
-/// `command` keeps a missing script from ending the shell with status 2, which would block the user.
+/// `command` keeps a missing script from ending the shell with status 2, which would block the
+/// user.
 const HOOK_COMMAND: &str = r#"command . "${CLAUDE_PLUGIN_ROOT}/scripts/hook.sh"; exit 1"#;
 const HOOK_TIMEOUT_SECONDS: u32 = 20;
 
 pub fn catalogue(plugins: &[Entry]) -> String {
-    let mut listings = vec![listing(MARKETPLACE, BUNDLE)];
+    let mut listings = vec![listing(MARKETPLACE, BUNDLE_DESCRIPTION)];
     for plugin in plugins {
         listings.push(listing(plugin.name(), plugin.manifest.description));
     }
@@ -44,7 +45,8 @@ fn identity(name: &str, description: &str, keywords: &[&str]) -> Value {
 }
 
 pub fn bundle(plugins: &[Entry]) -> String {
-    let mut manifest = identity(MARKETPLACE, BUNDLE, &["bundle", "usage", "memory", "guard"]);
+    let mut manifest =
+        identity(MARKETPLACE, BUNDLE_DESCRIPTION, &["bundle", "usage", "memory", "guard"]);
     manifest["dependencies"] =
         plugins.iter().filter(|plugin| plugin.is_core).map(Entry::name).collect();
     pretty(&manifest)

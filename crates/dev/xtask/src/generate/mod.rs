@@ -23,17 +23,36 @@ const SCRIPTS: [&str; 5] = [
 const MOD_FILES: [&str; 4] =
     ["hooks/binary.ts", "hooks/draw.tsx", "hooks/link.ts", "tests/stand-in.ts"];
 
+struct GeneratedFile {
+    path: PathBuf,
+    contents: String,
+}
+
+impl GeneratedFile {
+    fn new(dir: &Path, path: &str, contents: String) -> Self {
+        Self { path: dir.join(path), contents }
+    }
+
+    fn is_current(&self) -> bool {
+        fs::read_to_string(&self.path).is_ok_and(|stored| stored == self.contents)
+    }
+
+    fn write(&self) -> Result<()> {
+        fs::create_dir_all(self.path.with_file_name(""))?;
+        fs::write(&self.path, &self.contents)?;
+        if self.contents.starts_with("#!") {
+            make_executable(&self.path)?;
+        }
+        Ok(())
+    }
+}
+
 pub fn run() -> Result<()> {
-    for (path, contents) in files()? {
-        if is_current(&path, &contents) {
-            continue;
+    for file in files()? {
+        if !file.is_current() {
+            file.write()?;
+            println!("wrote {}", file.path.strip_prefix(workspace::root())?.display());
         }
-        fs::create_dir_all(path.with_file_name(""))?;
-        fs::write(&path, &contents)?;
-        if contents.starts_with("#!") {
-            make_executable(&path)?;
-        }
-        println!("wrote {}", path.strip_prefix(workspace::root())?.display());
     }
     Ok(())
 }
@@ -44,62 +63,54 @@ pub fn make_executable(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn is_current(path: &Path, contents: &str) -> bool {
-    fs::read_to_string(path).is_ok_and(|stored| stored == contents)
-}
-
-fn files() -> Result<Vec<(PathBuf, String)>> {
+fn files() -> Result<Vec<GeneratedFile>> {
+    let root = workspace::root();
     let plugins = catalogue::all();
-    let names = plugins.iter().map(Entry::name).collect::<Vec<_>>().join(" ");
-    let doctor =
-        read(&workspace::root().join("templates/scripts/doctor.sh"))?.replace("@PLUGINS@", &names);
-    let shared = [
-        (".claude-plugin/marketplace.json", manifests::catalogue(&plugins)),
-        ("plugins/keel/.claude-plugin/plugin.json", manifests::bundle(&plugins)),
-        ("plugins/keel/scripts/doctor.sh", doctor),
+    let names: Vec<_> = plugins.iter().map(Entry::name).collect();
+    let doctor = read(&root.join("templates/scripts/doctor.sh"))?;
+    let file = |path: &str, contents| GeneratedFile::new(root, path, contents);
+    let mut files = vec![
+        file(".claude-plugin/marketplace.json", manifests::catalogue(&plugins)),
+        file("plugins/keel/.claude-plugin/plugin.json", manifests::bundle(&plugins)),
+        file("plugins/keel/scripts/doctor.sh", doctor.replace("@PLUGINS@", &names.join(" "))),
     ];
-    let mut files =
-        Vec::from(shared.map(|(path, contents)| (workspace::root().join(path), contents)));
     for plugin in &plugins {
-        files.extend(
-            plugin_files(plugin)?
-                .into_iter()
-                .map(|(path, contents)| (plugin.dir().join(path), contents)),
-        );
+        files.extend(plugin_files(plugin)?);
     }
     Ok(files)
 }
 
-fn plugin_files(plugin: &Entry) -> Result<Vec<(String, String)>> {
-    let readme = read(&plugin.dir().join("README.md"))?;
+fn plugin_files(plugin: &Entry) -> Result<Vec<GeneratedFile>> {
+    let dir = plugin.dir();
+    let old_readme = read(&dir.join("README.md"))?;
+    let readme = options::with_table(&old_readme, &plugin.options).context(plugin.name())?;
+    let launcher = template("bin/command", plugin)?;
+    let file = |path: &str, contents| GeneratedFile::new(&dir, path, contents);
     let mut files = vec![
-        (".claude-plugin/plugin.json".to_owned(), manifests::plugin(plugin)),
-        ("hooks/hooks.json".to_owned(), manifests::hooks(&plugin.manifest)),
-        (
-            "README.md".to_owned(),
-            options::with_table(&readme, &plugin.options).context(plugin.name())?,
-        ),
-        ("release.lock".to_owned(), release_lock(plugin)),
-        (format!("bin/{}", plugin.name()), template("bin/command", plugin)?),
+        file(".claude-plugin/plugin.json", manifests::plugin(plugin)),
+        file("hooks/hooks.json", manifests::hooks(&plugin.manifest)),
+        file("README.md", readme),
+        file("release.lock", release_lock(plugin)),
+        file(&format!("bin/{}", plugin.name()), launcher.clone()),
     ];
     for (name, subcommand) in plugin.manifest.shortcuts {
-        let launcher = template("bin/command", plugin)?.replacen(
-            '\n',
-            &format!("\nset -- {subcommand} \"$@\"\n"),
-            1,
-        );
-        files.push((format!("bin/{name}"), launcher));
+        files.push(file(&format!("bin/{name}"), shortcut(&launcher, subcommand)));
     }
-    for script in SCRIPTS {
-        files.push((script.to_owned(), template(script, plugin)?));
+    for path in SCRIPTS {
+        files.push(file(path, template(path, plugin)?));
     }
     if plugin.manifest.has_mod {
         for path in MOD_FILES {
-            files.push((path.to_owned(), template(path, plugin)?));
+            files.push(file(path, template(path, plugin)?));
         }
-        files.push(("hooks/protocol.ts".to_owned(), plugin.protocol.clone()));
+        files.push(file("hooks/protocol.ts", plugin.protocol.clone()));
     }
     Ok(files)
+}
+
+/// Returns the launcher with a line after its shebang that puts `subcommand` before the arguments.
+fn shortcut(launcher: &str, subcommand: &str) -> String {
+    launcher.replacen('\n', &format!("\nset -- {subcommand} \"$@\"\n"), 1)
 }
 
 fn read(path: &Path) -> Result<String> {
@@ -114,10 +125,10 @@ fn template(path: &str, plugin: &Entry) -> Result<String> {
 /// Pins hold for one version only. A new version has none until its release exists.
 fn release_lock(plugin: &Entry) -> String {
     let heading = format!("version {VERSION}\n");
-    read(&plugin.dir().join("release.lock"))
-        .ok()
-        .filter(|pins| pins.starts_with(&heading))
-        .unwrap_or(heading)
+    match read(&plugin.dir().join("release.lock")) {
+        Ok(pins) if pins.starts_with(&heading) => pins,
+        _ => heading,
+    }
 }
 
 #[cfg(test)]
@@ -129,8 +140,8 @@ mod tests {
         let stale: Vec<_> = files()
             .unwrap()
             .into_iter()
-            .filter(|(path, contents)| !is_current(path, contents))
-            .map(|(path, _)| path)
+            .filter(|file| !file.is_current())
+            .map(|file| file.path)
             .collect();
         assert!(stale.is_empty(), "run `cargo xtask generate` to update {stale:#?}");
     }

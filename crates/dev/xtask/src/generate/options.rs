@@ -6,6 +6,7 @@ use host::options::{Kind, Spec};
 use serde_json::{Value, json};
 
 const TABLE_START: &str = "<!-- options: written by `cargo xtask generate` -->\n";
+const TABLE_HEADER: &str = "| Option | Default | Meaning |\n|---|---|---|\n";
 const TABLE_END: &str = "<!-- /options -->";
 
 pub fn user_config(specs: &[Spec]) -> Value {
@@ -13,19 +14,29 @@ pub fn user_config(specs: &[Spec]) -> Value {
 }
 
 fn field(spec: &Spec) -> Value {
-    let mut field = json!({"type": "string", "title": spec.title, "description": description(spec), "default": spec.default});
+    let mut field = json!({
+        "type": "string",
+        "title": spec.title,
+        "description": description(spec),
+        "default": spec.default,
+    });
     match &spec.kind {
         Kind::Switch => field["type"] = "boolean".into(),
         Kind::Whole { .. } if !spec.kind.is_checked_by_host() => {
             field["default"] = as_text(&spec.default).into()
         }
         Kind::Whole { min, max } => {
-            (field["type"], field["min"], field["max"]) = ("number".into(), json!(min), json!(max))
+            field["type"] = "number".into();
+            field["min"] = json!(min);
+            field["max"] = json!(max);
         }
         Kind::Choice(choices) => field["options"] = json!(choices),
         Kind::List(_) => {
             field["multiple"] = true.into();
-            field["default"] = spec.default.as_array().into_iter().flatten().map(as_text).collect();
+            field["default"] = match &spec.default {
+                Value::Array(items) => items.iter().map(as_text).collect(),
+                _ => json!([]),
+            };
         }
         Kind::Optional(_) => field["default"] = as_text(&spec.default).into(),
         Kind::Text => {}
@@ -35,27 +46,22 @@ fn field(spec: &Spec) -> Value {
 
 /// A list has no picker, so its choices go in its description.
 fn description(spec: &Spec) -> String {
-    match &spec.kind {
-        Kind::List(item) => match &**item {
-            Kind::Choice(choices) => {
-                format!("{} Any of {}, separated by commas.", spec.description, choices.join(", "))
-            }
-            _ => format!("{} Separate them with commas.", spec.description),
-        },
-        _ => spec.description.clone(),
+    let Kind::List(item) = &spec.kind else { return spec.description.clone() };
+    match item.as_ref() {
+        Kind::Choice(choices) => {
+            format!("{} Any of {}, separated by commas.", spec.description, choices.join(", "))
+        }
+        _ => format!("{} Separate them with commas.", spec.description),
     }
 }
 
+/// Returns the README with the text between its two markers replaced by a table of the options.
 pub fn with_table(readme: &str, specs: &[Spec]) -> Result<String> {
-    let around = readme
-        .split_once(TABLE_START)
-        .and_then(|(before, rest)| Some((before, rest.split_once(TABLE_END)?.1)));
-    let (before, after) =
-        around.with_context(|| format!("the README needs {TABLE_START:?} and {TABLE_END:?}"))?;
+    let no_markers = || format!("the README needs {TABLE_START:?} and {TABLE_END:?}");
+    let (before, rest) = readme.split_once(TABLE_START).with_context(no_markers)?;
+    let (_old_table, after) = rest.split_once(TABLE_END).with_context(no_markers)?;
     let rows: String = specs.iter().map(row).collect();
-    Ok(format!(
-        "{before}{TABLE_START}| Option | Default | Meaning |\n|---|---|---|\n{rows}{TABLE_END}{after}"
-    ))
+    Ok(format!("{before}{TABLE_START}{TABLE_HEADER}{rows}{TABLE_END}{after}"))
 }
 
 fn row(spec: &Spec) -> String {
@@ -67,11 +73,8 @@ fn row(spec: &Spec) -> String {
         _ => String::new(),
     };
     let variable = spec.variable.map(|name| format!(" `{name}` overrides it.")).unwrap_or_default();
-    format!(
-        "| `{}` | {default} | {}{values}{variable} |\n",
-        spec.key,
-        description(spec).replace('|', "\\|")
-    )
+    let meaning = description(spec).replace('|', "\\|");
+    format!("| `{}` | {default} | {meaning}{values}{variable} |\n", spec.key)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use host::mods::{PROTOCOL_VERSION, Response};
 use ts_rs::{TS, TypeVisitor};
 
-/// The text of the file, for a mod that sends `Event`.
+/// Returns the text of the file for a mod that sends `Event`.
 pub fn declarations<Event: TS + 'static>() -> String {
     let mut collector = Collector { declarations: Vec::new() };
     collector.visit::<Event>();
