@@ -29,6 +29,13 @@ const FORCED_PUSHES: &str = r#"
     git bisect run git push -f upstream main
 "#;
 
+/// Each of these deletes the branch `old` from `upstream`.
+const DELETIONS: &str = r#"
+    git push --del upstream old
+    git push -d upstream old
+    git push upstream :old
+"#;
+
 /// None of these reaches a remote.
 const REHEARSALS: &str = r#"
     git push -f -n upstream main
@@ -77,13 +84,13 @@ fn rows(table: &str) -> impl Iterator<Item = &str> {
     table.lines().map(str::trim).filter(|row| !row.is_empty())
 }
 
-fn repo_guard(sandbox: &Sandbox, command: &str) -> String {
+fn guard_verdict(sandbox: &Sandbox, command: &str) -> String {
     let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
     let reply = sandbox.hook("repo-guard", "PreToolUse", call);
     reply["hookSpecificOutput"]["permissionDecision"].as_str().unwrap_or("pass").to_owned()
 }
 
-fn blast_radius(sandbox: &Sandbox, command: &str) -> String {
+fn loss_preview(sandbox: &Sandbox, command: &str) -> String {
     sandbox.keel("blast-radius", &["explain", command]).run().stdout
 }
 
@@ -95,15 +102,13 @@ fn is_flagged(sandbox: &Sandbox, command: &str) -> bool {
 fn both_guards_see_the_same_push() {
     let sandbox = clone_behind_a_protected_remote();
     for command in rows(FORCED_PUSHES) {
-        assert_eq!(repo_guard(&sandbox, command), "deny", "{command}");
-        let preview = blast_radius(&sandbox, command);
+        assert_eq!(guard_verdict(&sandbox, command), "deny", "{command}");
+        let preview = loss_preview(&sandbox, command);
         assert!(preview.contains("1 commit off upstream/main"), "{command}\n{preview}");
     }
-    for command in
-        ["git push --del upstream old", "git push -d upstream old", "git push upstream :old"]
-    {
-        assert_eq!(repo_guard(&sandbox, command), "deny", "{command}");
-        let preview = blast_radius(&sandbox, command);
+    for command in rows(DELETIONS) {
+        assert_eq!(guard_verdict(&sandbox, command), "deny", "{command}");
+        let preview = loss_preview(&sandbox, command);
         assert!(preview.contains("upstream/old"), "{command}\n{preview}");
     }
 }
@@ -112,7 +117,7 @@ fn both_guards_see_the_same_push() {
 fn both_guards_pass_a_rehearsal() {
     let sandbox = clone_behind_a_protected_remote();
     for command in rows(REHEARSALS) {
-        assert_eq!(repo_guard(&sandbox, command), "pass", "{command}");
+        assert_eq!(guard_verdict(&sandbox, command), "pass", "{command}");
         assert!(!is_flagged(&sandbox, command), "{command}");
     }
 }
@@ -122,15 +127,15 @@ fn both_guards_follow_a_command_that_git_runs() {
     let sandbox = clone_behind_a_protected_remote();
     for carrier in rows(CARRIERS) {
         let push = carrier.replace("PAYLOAD", "git push git@example.com:acme/app.git main");
-        assert_eq!(repo_guard(&sandbox, &push), "deny", "{push}");
+        assert_eq!(guard_verdict(&sandbox, &push), "deny", "{push}");
         for loss in ["git reset --hard", "rm -rf src"] {
             let command = carrier.replace("PAYLOAD", loss);
             assert!(is_flagged(&sandbox, &command), "{command}");
         }
         let harmless = carrier.replace("PAYLOAD", "git status");
-        assert_eq!(repo_guard(&sandbox, &harmless), "pass", "{harmless}");
+        assert_eq!(guard_verdict(&sandbox, &harmless), "pass", "{harmless}");
         assert!(!is_flagged(&sandbox, &harmless), "{harmless}");
     }
-    let preview = blast_radius(&sandbox, "git config alias.nuke 'reset --hard' && git nuke");
+    let preview = loss_preview(&sandbox, "git config alias.nuke 'reset --hard' && git nuke");
     assert!(preview.contains("src/main.rs"), "{preview}");
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use harness::{Forge, Marketplace, Reply, Run, Sandbox, Terminal, eventually};
 
 const BUILD_TIME: Duration = Duration::from_secs(900);
+const CRUNCH_TOOL: &str = "mcp__plugin_crunch_crunch__crunch";
 
 #[track_caller]
 fn assert_band_shows_limits(sandbox: &Sandbox, terminal: &mut Terminal) {
@@ -16,7 +17,7 @@ fn assert_band_shows_limits(sandbox: &Sandbox, terminal: &mut Terminal) {
 fn sandbox_with_cargo() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.provide_cargo();
-    // The real build, less the optimiser's minutes.
+    // This is the real build, but without the minutes that optimisation takes.
     sandbox.set("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
     sandbox.set("CARGO_PROFILE_RELEASE_LTO", "off");
     sandbox
@@ -84,11 +85,8 @@ fn an_mcp_tool_appears_in_the_session_that_waited_for_its_binary() {
         sandbox.api.on(&format!("Turn {turn}."), [Reply::text(&format!("Reply {turn}."))]);
         terminal.say(&format!("Turn {turn}."));
         terminal.wait_for(&format!("Reply {turn}."));
-        sandbox
-            .api
-            .requests()
-            .iter()
-            .any(|request| request.to_string().contains("mcp__plugin_crunch_crunch__crunch"))
+        let requests = sandbox.api.requests();
+        requests.iter().any(|request| request.to_string().contains(CRUNCH_TOOL))
     };
     assert!(!has_tool());
     std::fs::remove_file(hold).unwrap();

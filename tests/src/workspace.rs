@@ -12,7 +12,8 @@ use sha2::{Digest, Sha256};
 use crate::Run;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-const CLAUDE_CODE: (&str, &str) = ("@anthropic-ai/claude-code", "2.1.358");
+const CLAUDE_CODE_VERSION: &str = "2.1.358";
+const CODEX_VERSION: &str = "0.177.4";
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -26,10 +27,10 @@ pub fn cargo() -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(root());
     // `cargo run` and `cargo test` set these, and build scripts that watch them would run again.
-    for (name, _) in std::env::vars()
-        .filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-    {
-        command.env_remove(name);
+    for (name, _) in std::env::vars() {
+        if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+            command.env_remove(name);
+        }
     }
     command
 }
@@ -39,6 +40,7 @@ pub fn host_target() -> String {
     about.lines().find_map(|line| line.strip_prefix("host: ")).unwrap().to_owned()
 }
 
+/// Runs a command with its output shown, and returns an error if it fails.
 pub fn succeed(command: &mut Command) -> Result<()> {
     let program = command.get_program().to_string_lossy().into_owned();
     let status = command.status().with_context(|| format!("cannot start {program}"))?;
@@ -46,7 +48,8 @@ pub fn succeed(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// The plugins that have a binary: all those in the catalogue but the bundle, which has its name.
+/// Returns the plugins that have a binary. That is all of them but the bundle, which shares the
+/// catalogue's name.
 pub fn plugin_names() -> Vec<String> {
     let json = fs::read(root().join(".claude-plugin/marketplace.json")).unwrap();
     let catalogue: Value = serde_json::from_slice(&json).unwrap();
@@ -73,7 +76,8 @@ pub fn build(names: &[String]) -> Result<PathBuf> {
 
 /// Builds every plugin without optimisation, and returns the folder that holds their binaries.
 pub fn build_for_tests() -> Result<PathBuf> {
-    // Naming a test makes cargo choose the features that `cargo test` does, so the two share their work.
+    // Naming a test makes cargo choose the features that `cargo test` does, so the two share their
+    // work.
     binaries_built_by(cargo().args(["build", "--locked", "--workspace", "--bins", "--test", "e2e"]))
 }
 
@@ -101,7 +105,7 @@ pub fn use_release_binaries() -> Result<()> {
     Ok(())
 }
 
-/// One of our binaries, built on first use.
+/// Returns the path of one of our binaries. They are all built on first use.
 pub fn binary(name: &str) -> PathBuf {
     BINARIES.get_or_init(|| build_for_tests().unwrap()).join(executable(name))
 }
@@ -114,8 +118,9 @@ pub fn executable(name: &str) -> String {
 pub fn stage(binary: &Path, plugin_dir: &Path, name: &str) -> Result<()> {
     let native = plugin_dir.join(".native");
     fs::create_dir_all(&native)?;
-    // Renamed into place, because a session may be running the old one. `cp` does the copying:
-    // a file that this process had open for writing could not be run while another thread forks.
+    // The copy is renamed into place, because a session may be running the old one. `cp` makes it,
+    // because a file that this process had open for writing could not be run while another thread
+    // forks.
     let incoming = native.join("incoming");
     succeed(Command::new("cp").arg(binary).arg(&incoming))?;
     Ok(fs::rename(incoming, native.join(executable(&format!("{name}-{VERSION}"))))?)
@@ -137,11 +142,11 @@ pub fn npm_package(name: &str, version: &str) -> Result<PathBuf> {
     Ok(prefix.join("node_modules"))
 }
 
-/// The pinned Claude Code, fetched on first use.
+/// Returns the path of the pinned Claude Code, which is fetched on first use.
 pub fn claude() -> Result<PathBuf> {
     #[expect(clippy::disallowed_methods, reason = "this configures the tests, not a plugin")]
-    let version = std::env::var("KEEL_CLAUDE_VERSION").unwrap_or(CLAUDE_CODE.1.to_owned());
-    let packages = npm_package(CLAUDE_CODE.0, &version)?.join("@anthropic-ai");
+    let version = std::env::var("KEEL_CLAUDE_VERSION").unwrap_or(CLAUDE_CODE_VERSION.to_owned());
+    let packages = npm_package("@anthropic-ai/claude-code", &version)?.join("@anthropic-ai");
     let mut candidates =
         fs::read_dir(packages)?.flatten().map(|package| package.path().join(executable("claude")));
     candidates
@@ -149,35 +154,36 @@ pub fn claude() -> Result<PathBuf> {
         .context("npm installed no Claude Code binary for this platform")
 }
 
+/// Returns the path of the pinned Codex, which is fetched on first use.
 pub fn codex() -> Result<PathBuf> {
     let pattern =
-        npm_package("@openai/codex", "0.177.4")?.join("@openai/codex-*/vendor/*/bin/codex");
+        npm_package("@openai/codex", CODEX_VERSION)?.join("@openai/codex-*/vendor/*/bin/codex");
     glob::glob(&pattern.to_string_lossy())?
         .flatten()
         .next()
         .context("Codex's package has no program")
 }
 
-/// A plugin's `release.lock` for the archives in a folder. The launcher takes the first line that
-/// fits, and musl runs on every Linux, so glibc comes last.
+/// Returns the text of a plugin's `release.lock` for the archives in a folder.
 pub fn release_lock(archives: &Path, name: &str, url: &str) -> Result<String> {
+    let entries =
+        fs::read_dir(archives).with_context(|| format!("cannot read {}", archives.display()))?;
+    let prefix = format!("{name}-");
     let mut pins = Vec::new();
-    for archive in fs::read_dir(archives)
-        .with_context(|| format!("cannot read {}", archives.display()))?
-        .flatten()
-    {
+    for archive in entries.flatten() {
         let file = archive.file_name().to_string_lossy().into_owned();
-        if let Some(target) =
-            file.strip_prefix(&format!("{name}-")).and_then(|rest| rest.strip_suffix(".tar.gz"))
-        {
-            pins.push((
-                target.ends_with("-gnu"),
-                format!("{target} {:x}\n", Sha256::digest(fs::read(archive.path())?)),
-            ));
-        }
+        let Some(rest) = file.strip_prefix(&prefix) else { continue };
+        let Some(target) = rest.strip_suffix(".tar.gz") else { continue };
+        let checksum = Sha256::digest(fs::read(archive.path())?);
+        pins.push((target.to_owned(), checksum));
     }
     ensure!(!pins.is_empty(), "{} has no archive of {name}", archives.display());
-    pins.sort();
-    Ok(format!("version {VERSION}\nurl {url}\n")
-        + &String::from_iter(pins.into_iter().map(|(_, pin)| pin)))
+    // The launcher takes the first line that fits, and musl runs on every Linux, so glibc is last.
+    pins.sort_by_key(|(target, _)| (target.ends_with("-gnu"), target.clone()));
+
+    let mut lock = format!("version {VERSION}\nurl {url}\n");
+    for (target, checksum) in pins {
+        lock += &format!("{target} {checksum:x}\n");
+    }
+    Ok(lock)
 }

@@ -4,7 +4,7 @@ use harness::{Run, Sandbox};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use super::predictions::{explain, fixture};
+use super::{explain, fixture};
 
 fn verdicts(sandbox: &Sandbox, command: &str) -> Vec<Value> {
     explain(sandbox, command)["risks"]
@@ -18,7 +18,9 @@ fn verdicts(sandbox: &Sandbox, command: &str) -> Vec<Value> {
 #[test]
 fn every_risk_is_listed() {
     let sandbox = fixture();
-    (0..40).for_each(|index| drop(sandbox.write(format!("app/build/cache/{index}"), "x")));
+    for index in 0..40 {
+        sandbox.write(format!("app/build/cache/{index}"), "x");
+    }
     let ran = sandbox
         .keel("blast-radius", &["explain", "rm -rf build .env docs\ngit push -f && vercel --prod"])
         .run();
@@ -75,14 +77,16 @@ fn losses_that_git_status_does_not_show() {
     let sandbox = fixture();
     let prepare = |script: &str| sandbox.command("sh").args(["-ec", script]).run().ok();
     prepare(
-        "git worktree add -q --detach ../side && git -C ../side commit -q --allow-empty -m Detached",
+        "git worktree add -q --detach ../side && \
+         git -C ../side commit -q --allow-empty -m Detached",
     );
     assert_eq!(
         explain(&sandbox, "git worktree remove ../side")["risks"][0]["lost_commits"][0]["subject"],
         "Detached"
     );
     prepare(
-        "mkdir src/gone.rs && echo mine >src/gone.rs/notes && git update-index --assume-unchanged src/hidden.rs",
+        "mkdir src/gone.rs && echo mine >src/gone.rs/notes && \
+         git update-index --assume-unchanged src/hidden.rs",
     );
     assert_eq!(verdicts(&sandbox, "git restore src/gone.rs"), ["loss"]);
     assert_eq!(verdicts(&sandbox, "git restore src/hidden.rs"), ["unknown"]);
@@ -121,7 +125,8 @@ fn measuring_starts_nothing_of_the_commands_or_the_repositorys() {
         sandbox.git(&sandbox.project, &["config", key, &trap]);
     }
     let command = format!(
-        "git reset --hard; rm -rf src \"$({trap})\"; find . -exec sh -c \"{trap}\" ';' -delete; git branch -D -- --output=../ran"
+        "git reset --hard; rm -rf src \"$({trap})\"; find . -exec sh -c \"{trap}\" ';' -delete; \
+         git branch -D -- --output=../ran"
     );
     assert_eq!(verdicts(&sandbox, &command), ["loss", "loss", "unknown", "unknown"]);
     assert!(!sandbox.home.join("ran").exists());
@@ -131,14 +136,13 @@ fn measuring_starts_nothing_of_the_commands_or_the_repositorys() {
 fn odd_input_is_refused_or_shown_as_plain_text() {
     let sandbox = Sandbox::new();
     let run = |command: &str| sandbox.keel("blast-radius", &["explain", "-"]).feed(command);
-    assert!(
-        run(" \n").stderr.contains("blank")
-            && run(&"x".repeat(2 << 20)).stderr.contains("limit of 1 MiB")
-    );
+    assert!(run(" \n").stderr.contains("blank"));
+    assert!(run(&"x".repeat(2 * 1024 * 1024)).stderr.contains("limit of 1 MiB"));
     sandbox.write("app/\x1b[2Jx/\x07y", "");
     assert_eq!(
         run("rm -r *x").stdout,
-        "rm -r '[2Jx'\nDeletes 1 file, 0 B.\nGit could not restore 1 of them (not in git).\n  not in git [2Jx/y\n"
+        "rm -r '[2Jx'\nDeletes 1 file, 0 B.\n\
+         Git could not restore 1 of them (not in git).\n  not in git [2Jx/y\n"
     );
 }
 
@@ -159,7 +163,8 @@ fn a_hook_that_is_wired_by_hand_informs_and_asks_by_option() {
     );
     sandbox.set("CLAUDE_PLUGIN_ROOT", "/plugin");
     sandbox.set("CLAUDE_PLUGIN_OPTION_ASK_ON_LOSS", "true");
-    let decisions = ["rm -r src", "rm -r src/clean.rs"]
-        .map(|command| call(&sandbox, command)["hookSpecificOutput"]["permissionDecision"].clone());
-    assert_eq!(decisions, [json!("ask"), Value::Null]);
+    let decision =
+        |command| call(&sandbox, command)["hookSpecificOutput"]["permissionDecision"].clone();
+    assert_eq!(decision("rm -r src"), "ask");
+    assert_eq!(decision("rm -r src/clean.rs"), Value::Null);
 }

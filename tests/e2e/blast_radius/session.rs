@@ -3,6 +3,9 @@
 use harness::{Reply, Run, Sandbox};
 use serde_json::json;
 
+/// Text that starts past the middle of a 160-column terminal is in the pane beside the dialog.
+const MIDDLE_COLUMN: usize = 80;
+
 fn sandbox(plugins: &[&str]) -> Sandbox {
     let mut sandbox = Sandbox::with_plugins(plugins);
     sandbox.command("sh").feed(include_str!("fixture.sh")).ok();
@@ -22,15 +25,15 @@ fn the_preview_is_beside_the_dialog_or_above_it_and_goes_with_it() {
         terminal.say("TIDY");
         terminal.wait_for("Do you want to proceed?");
         let line = terminal.wait_for("Git could not restore 2 of them (untracked).");
-        assert_eq!(line.find("Git").unwrap() > 80, columns == 160, "{}", terminal.screen());
+        let is_beside = line.find("Git").unwrap() > MIDDLE_COLUMN;
+        assert_eq!(is_beside, columns == 160, "{}", terminal.screen());
         terminal.wait_for("PRODUCTION");
         terminal.wait_for("src/tmp/deep/c.log");
 
         terminal.press("\x1b");
         terminal.wait_until_gone("Git could not restore");
-        assert!(
-            sandbox.project.join("src/tmp").exists() && !terminal.screen().contains("production,")
-        );
+        assert!(sandbox.project.join("src/tmp").exists());
+        assert!(!terminal.screen().contains("production,"));
     }
 }
 
@@ -82,7 +85,7 @@ fn it_shows_once_in_either_layout_however_the_terminal_is_resized() {
                 let screen = terminal.screen();
                 let places =
                     Vec::from_iter(screen.lines().filter_map(|line| line.find("Deletes 2 files")));
-                matches!(places[..], [place] if (place > 80) == is_docked)
+                matches!(places[..], [place] if (place > MIDDLE_COLUMN) == is_docked)
             });
         }
     }
@@ -118,9 +121,8 @@ fn it_asks_only_by_option() {
     };
     assert!(!survives("build"));
     sandbox.configure("blast-radius", &json!({"ask_on_loss": "true"}));
-    assert!(
-        survives("src/tmp") && sandbox.api.model_saw().contains("Git could not restore 2 of them")
-    );
+    assert!(survives("src/tmp"));
+    assert!(sandbox.api.model_saw().contains("Git could not restore 2 of them"));
     assert!(!survives("src/clean.rs"));
 }
 

@@ -4,35 +4,44 @@
 use std::fs;
 
 use proptest::prelude::*;
-use proptest::test_runner::{RngSeed, TestRunner};
+use proptest::sample::{Index, select};
 use serde_json::Value;
 
-use super::{Fixture, verdict};
+use super::{Fixture, seeded_runner, verdict};
 
-fn score(cases: &str) {
+fn parse_cases(json_lines: &str) -> Vec<Value> {
+    json_lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn check_cases(json_lines: &str) {
+    let cases = parse_cases(json_lines);
+    assert!(!cases.is_empty());
     let fixture = Fixture::new();
     let in_fixture =
         |text: &Value| text.as_str().unwrap().replace("{ROOT}", fixture.root.to_str().unwrap());
-    let is_wrong = |case: &Value| {
+    let mut wrong = Vec::new();
+    for case in cases {
+        let expected = match case["expect"].as_str().unwrap() {
+            "allow" => "pass",
+            label @ ("ask" | "deny") => label,
+            label => panic!("{label:?} is not a label"),
+        };
         let reply = fixture.bash(&in_fixture(&case["cwd"]), &in_fixture(&case["command"]));
-        !matches!(
-            (case["expect"].as_str().unwrap(), verdict(&reply)),
-            ("deny", "deny") | ("ask", "ask") | ("allow", "pass")
-        )
-    };
-    let wrong: Vec<Value> =
-        cases.lines().map(|line| serde_json::from_str(line).unwrap()).filter(is_wrong).collect();
-    assert!(wrong.is_empty() && !cases.is_empty(), "{wrong:#?}");
+        if verdict(&reply) != expected {
+            wrong.push(case);
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn the_reference_cases() {
-    score(include_str!("data/cases.jsonl"));
+    check_cases(include_str!("data/cases.jsonl"));
 }
 
 #[test]
 fn the_cases_written_without_sight_of_the_guard() {
-    score(include_str!("data/blind-cases.jsonl"));
+    check_cases(include_str!("data/blind-cases.jsonl"));
 }
 
 #[test]
@@ -99,7 +108,8 @@ fn judging_runs_no_part_of_the_command() {
     for command in [
         format!("git push $({touch}) `{touch}`"),
         format!(
-            "git -c core.pager='{touch}' -c core.fsmonitor='{touch}' -c alias.x='!{touch}; git push' x"
+            "git -c core.pager='{touch}' -c core.fsmonitor='{touch}' \
+             -c alias.x='!{touch}; git push' x"
         ),
         format!(
             "GIT_TRACE={0} GIT_TRACE2={0} GIT_SSH_COMMAND='{touch}' git push work:infra",
@@ -116,16 +126,18 @@ fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// Ways to run a command line, each of which really runs it.
+fn double_quote(text: &str) -> String {
+    let escaped =
+        text.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace('`', r"\`");
+    format!("\"{escaped}\"")
+}
+
+/// Ways to run a command line, each of which really runs it. The second argument is the depth of
+/// nesting, which keeps the names at each level distinct.
 const WRAPPINGS: [fn(&str, usize) -> String; 16] = [
     |inner, _| format!("sh -c {}", quote(inner)),
     |inner, _| format!("sudo -u me env A=1 nice timeout 5 bash -ec {}", quote(inner)),
-    |inner, _| {
-        format!(
-            "eval \"{}\"",
-            inner.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace('`', r"\`")
-        )
-    },
+    |inner, _| format!("eval {}", double_quote(inner)),
     |inner, _| format!("echo {} | bash", quote(inner)),
     |inner, _| format!("echo x | xargs -n1 sh -c {}", quote(inner)),
     |inner, level| format!("bash <<'END{level}'\n{inner}\nEND{level}"),
@@ -141,80 +153,69 @@ const WRAPPINGS: [fn(&str, usize) -> String; 16] = [
     |inner, _| format!("true # it's fine\nflaky || {{ {inner}\n}}"),
 ];
 
+/// Applies the `WRAPPINGS` at these indices, innermost first.
+fn wrap(mut command: String, wrappings: &[usize]) -> String {
+    for (level, &index) in wrappings.iter().enumerate() {
+        command = WRAPPINGS[index](&command, level);
+    }
+    command
+}
+
+/// Generates the ways to write `word` that the shell reads as that word.
+fn spellings(word: &str) -> impl Strategy<Value = String> {
+    let (start, end) = word.split_at(1);
+    select(vec![
+        word.to_owned(),
+        quote(word),
+        format!("\"{start}\"{end}"),
+        format!("\\{start}''{end}"),
+        format!("$'{word}'"),
+        format!("{start}\\\n{end}"),
+    ])
+}
+
 #[test]
 fn no_wrapping_or_quoting_hides_a_push_or_invents_one() {
     let fixture = Fixture::new();
-    let spelling = |word: &'static str| {
-        let (start, end) = word.split_at(1);
-        prop::sample::select(vec![
-            word.to_owned(),
-            quote(word),
-            format!("\"{start}\"{end}"),
-            format!("\\{start}''{end}"),
-            format!("$'{word}'"),
-            format!("{start}\\\n{end}"),
-        ])
-    };
-    let commands =
-        (spelling("git"), spelling("push"), prop::collection::vec(0..WRAPPINGS.len(), 0..5));
-    let config = ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        cases: 300,
-        failure_persistence: None,
-        ..Default::default()
-    };
-    let outcome = TestRunner::new(config).run(&commands, |(git, push, wrappings)| {
-        let wrapped = |inner: String| {
-            wrappings
-                .iter()
-                .enumerate()
-                .fold(inner, |inner, (level, &way)| WRAPPINGS[way](&inner, level))
-        };
-        let (pushing, mentioning) =
-            (wrapped(format!("{git} {push}")), wrapped(format!(": {git} {push}")));
-        prop_assert_eq!(
-            verdict(&fixture.bash("work/infra", &pushing)).to_owned(),
-            "deny",
-            "{}",
-            pushing
-        );
+    let wrappings = prop::collection::vec(0..WRAPPINGS.len(), 0..5);
+    let commands = (spellings("git"), spellings("push"), wrappings);
+    let config = ProptestConfig { cases: 300, failure_persistence: None, ..Default::default() };
+    let outcome = seeded_runner(config).run(&commands, |(git, push, wrappings)| {
+        let pushing = wrap(format!("{git} {push}"), &wrappings);
+        let reply = fixture.bash("work/infra", &pushing);
+        prop_assert_eq!(verdict(&reply), "deny", "{}", pushing);
+
+        let mentioning = wrap(format!(": {git} {push}"), &wrappings);
         prop_assert!(fixture.bash("work/infra", &mentioning).is_null(), "{}", mentioning);
         Ok(())
     });
     outcome.unwrap();
 }
 
+/// Generates the start of one case joined to the end of another by a few awkward characters.
+fn mangled_commands() -> impl Strategy<Value = String> {
+    let commands: Vec<Vec<char>> = parse_cases(include_str!("data/blind-cases.jsonl"))
+        .iter()
+        .map(|case| case["command"].as_str().unwrap().chars().collect())
+        .collect();
+    let heads = (select(commands.clone()), any::<Index>())
+        .prop_map(|(command, cut)| String::from_iter(&command[..cut.index(command.len())]));
+    let tails = (select(commands), any::<Index>())
+        .prop_map(|(command, cut)| String::from_iter(&command[cut.index(command.len())..]));
+    let joints = "[é😀\\\\'\"$/=@ -]{0,2}";
+    (heads, joints, tails).prop_map(|(head, joint, tail)| format!("{head}{joint}{tail}"))
+}
+
 #[test]
 fn no_mangled_case_causes_a_fault() {
     let fixture = Fixture::new();
-    let cases = include_str!("data/blind-cases.jsonl")
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let commands: Vec<Vec<char>> =
-        cases.map(|case| case["command"].as_str().unwrap().chars().collect()).collect();
-    let piece = || (prop::sample::select(commands.clone()), any::<prop::sample::Index>());
-    let config = ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        cases: 1_000,
-        failure_persistence: None,
-        ..Default::default()
-    };
-    let outcome = TestRunner::new(config).run(
-        &(piece(), "[é😀\\\\'\"$/=@ -]{0,2}", piece()),
-        |((head, cut), joint, (tail, resume))| {
-            let command: String = head[..cut.index(head.len())]
-                .iter()
-                .copied()
-                .chain(joint.chars())
-                .chain(tail[resume.index(tail.len())..].iter().copied())
-                .collect();
-            fixture.bash("work/infra", &command);
-            let faults = fs::read_to_string(
-                fixture.sandbox.home.join(".claude/keel/repo-guard/faults.json"),
-            );
-            prop_assert!(faults.is_err(), "{:?} {:?}", command, faults);
-            Ok(())
-        },
-    );
+    let fault_log = fixture.sandbox.home.join(".claude/keel/repo-guard/faults.json");
+    let config = ProptestConfig { cases: 1_000, failure_persistence: None, ..Default::default() };
+    let outcome = seeded_runner(config).run(&mangled_commands(), |command| {
+        fixture.bash("work/infra", &command);
+        let faults = fs::read_to_string(&fault_log);
+        prop_assert!(faults.is_err(), "{:?} {:?}", command, faults);
+        Ok(())
+    });
     outcome.unwrap();
 }

@@ -8,11 +8,16 @@ use insta::assert_snapshot;
 
 use super::Fixture;
 
+/// The width of the time that starts each line of `repo-guard log`.
+const TIME_COLUMN_WIDTH: usize = 18;
+
 fn run(fixture: &Fixture, arguments: &[&str]) -> Ran {
     let ran = fixture.sandbox.keel("repo-guard", arguments).run();
-    let [stdout, stderr] =
-        [ran.stdout, ran.stderr].map(|text| text.replace(fixture.root.to_str().unwrap(), ""));
-    Ran { code: ran.code, stdout, stderr }
+    Ran {
+        code: ran.code,
+        stdout: fixture.without_root(&ran.stdout),
+        stderr: fixture.without_root(&ran.stderr),
+    }
 }
 
 #[test]
@@ -30,11 +35,12 @@ fn add_list_and_remove() {
         &["remove", "acme/nothing"],
         &["add", "paymnets"],
     ];
-    let transcript = steps.map(|step| {
-        let ran = run(&fixture, step);
-        format!("$ {} (exit {})\n{}{}", step.join(" "), ran.code.unwrap(), ran.stdout, ran.stderr)
-    });
-    assert_snapshot!(transcript.concat(), @"
+    let mut transcript = String::new();
+    for step in steps {
+        let Ran { code, stdout, stderr } = run(&fixture, step);
+        transcript += &format!("$ {} (exit {})\n{stdout}{stderr}", step.join(" "), code.unwrap());
+    }
+    assert_snapshot!(transcript, @"
     $ list (exit 0)
     Nothing is protected. `repo-guard add` protects the current clone.
     $ add (exit 0)
@@ -64,12 +70,11 @@ fn add_list_and_remove() {
 fn the_list_keeps_its_link_permissions_and_layout() {
     let fixture = Fixture::new();
     let original = "\u{feff}[\r\n\t{\"slug\":\"a/one\",  \"note\": \"mine\"},\r\n\tnull\r\n]\r\n";
-    let (real, link) = (
-        fixture.sandbox.write("dotfiles/list.json", original),
-        fixture.sandbox.home.join(".claude/protected-repos.json"),
-    );
+    let real = fixture.sandbox.write("dotfiles/list.json", original);
+    let link = fixture.sandbox.home.join(".claude/protected-repos.json");
     fs::set_permissions(&real, fs::Permissions::from_mode(0o664)).unwrap();
-    fs::remove_file(&link).and_then(|()| symlink(&real, &link)).unwrap();
+    fs::remove_file(&link).unwrap();
+    symlink(&real, &link).unwrap();
 
     run(&fixture, &["add", "a/two"]).ok();
     assert_eq!(
@@ -80,9 +85,8 @@ fn the_list_keeps_its_link_permissions_and_layout() {
     assert_eq!(fs::read_to_string(&real).unwrap(), original);
     run(&fixture, &["remove", "a/one"]).ok();
     assert_eq!(fs::read_to_string(&real).unwrap(), "\u{feff}[\r\n\tnull\r\n]\r\n");
-    assert!(
-        link.is_symlink() && fs::metadata(&real).unwrap().permissions().mode() & 0o777 == 0o664
-    );
+    assert!(link.is_symlink());
+    assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o664);
 
     fs::write(&real, "[{").unwrap();
     assert!(run(&fixture, &["add", "a/two"]).stderr.contains("left as it is"));
@@ -95,11 +99,8 @@ fn removing_one_clone_keeps_another_and_an_ambiguous_name_is_refused() {
     for verb in ["add", "remove"] {
         run(&fixture, &[verb, "../../scratch/second"]).ok();
     }
-    assert!(
-        run(&fixture, &["list"])
-            .ok()
-            .starts_with("acme/payments and the clone at /work/payments\n")
-    );
+    let list = run(&fixture, &["list"]).ok();
+    assert!(list.starts_with("acme/payments and the clone at /work/payments\n"), "{list}");
     fixture.sandbox.write("../work/blog/team/clones/file", "");
     assert!(run(&fixture, &["add", "team/clones"]).stderr.contains("both a folder and a slug"));
 }
@@ -128,13 +129,17 @@ fn neither_a_reason_nor_the_log_holds_a_credential() {
     let fixture = Fixture::new();
     for command in [
         "TOKEN=hunter2 git push https://me:hunter2@github.com/acme/infra.git",
-        "curl -u me:hunter2 -X PUT 'https://me:hunter2@api.github.com/repos/acme/infra/pulls/1/merge?access_token=hunter2'",
+        "curl -u me:hunter2 -X PUT \
+         'https://me:hunter2@api.github.com/repos/acme/infra/pulls/1/merge?access_token=hunter2'",
         "gh secret set KEY --body hunter2 -R acme/infra",
     ] {
         assert!(!fixture.bash("work/blog", command).to_string().contains("hunter2"));
     }
     assert!(!run(&fixture, &["log", "--json"]).ok().contains("hunter2"));
-    assert_snapshot!(run(&fixture, &["log"]).ok().lines().map(|line| format!("{}\n", &line[18..])).collect::<String>(), @"
+    let log = run(&fixture, &["log"]).ok();
+    let entries: String =
+        log.lines().map(|line| format!("{}\n", &line[TIME_COLUMN_WIDTH..])).collect();
+    assert_snapshot!(entries, @"
     deny  gh secret set would write to the protected repository acme/infra.  In /work/blog
     deny  curl PUT /repos/acme/infra/pulls/1/merge would write to the protected repository acme/infra.  In /work/blog
     deny  git push would write to the protected repository acme/infra.  In /work/blog

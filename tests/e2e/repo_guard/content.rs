@@ -74,7 +74,11 @@ fn a_listed_clone_protects_an_origin_that_is_a_local_path() {
     std::os::unix::fs::symlink("server", sandbox.home.join("link")).unwrap();
     sandbox.write(".claude/protected-repos.json", r#"[{"dir": "~/listed"}]"#);
     let verdict = |command: &str| {
-        let call = json!({"cwd": sandbox.home.join("second"), "tool_name": "Bash", "tool_input": {"command": command}});
+        let call = json!({
+            "cwd": sandbox.home.join("second"),
+            "tool_name": "Bash",
+            "tool_input": {"command": command},
+        });
         super::verdict(&sandbox.hook("repo-guard", "PreToolUse", call)).to_owned()
     };
     for remote in [
@@ -89,6 +93,16 @@ fn a_listed_clone_protects_an_origin_that_is_a_local_path() {
         assert_eq!(verdict(&format!("git push {remote} main")), "deny", "{remote}");
     }
     assert_eq!(verdict("git push ../server/other.git main"), "pass");
+}
+
+/// Returns whether crunch and agentcall treat `dir` as protected, and checks that they agree.
+fn is_protected(sandbox: &Sandbox, dir: &Path) -> bool {
+    let crunch = sandbox.keel("crunch", &["--task", "tldr"]).current_dir(dir).feed("text");
+    let stays_local = crunch.stderr.contains("stays on this machine");
+    let agentcall = sandbox.keel("agentcall", &["-m", "rw", "gemini", "hi"]).current_dir(dir).run();
+    let is_refused = agentcall.stderr.contains("is protected");
+    assert_eq!(stays_local, is_refused, "{dir:?}");
+    stays_local
 }
 
 #[test]
@@ -112,19 +126,10 @@ fn a_clone_that_fetches_protected_content_holds_it_wherever_it_pushes() {
     sandbox.git(&mirrored, &["remote", "add", "origin", url]);
     sandbox.git(&mirrored, &["config", "url.https://mirror.example/7.git.insteadOf", url]);
 
-    let is_protected = |dir: &Path| {
-        let mut crunch = sandbox.keel("crunch", &["--task", "tldr"]);
-        let stays_local =
-            crunch.current_dir(dir).feed("text").stderr.contains("stays on this machine");
-        let mut agentcall = sandbox.keel("agentcall", &["-m", "rw", "gemini", "hi"]);
-        let is_refused = agentcall.current_dir(dir).run().stderr.contains("is protected");
-        assert_eq!(stays_local, is_refused, "{dir:?}");
-        stays_local
-    };
     for name in ["app", "copy", "app/nested", "by-branch", "mirrored"] {
-        assert!(is_protected(&sandbox.home.join(name)), "{name}");
+        assert!(is_protected(&sandbox, &sandbox.home.join(name)), "{name}");
     }
-    assert!(!is_protected(&sandbox.home.join("other")));
+    assert!(!is_protected(&sandbox, &sandbox.home.join("other")));
 
     let push = json!({"tool_name": "Bash", "tool_input": {"command": "git push"}});
     assert!(sandbox.hook("repo-guard", "PreToolUse", push).is_null());

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::{Fixture, reason, verdict};
 
 const LIST: &str = ".claude/protected-repos.json";
+const OVERSIZED_PAYLOAD_BYTES: usize = 65 * 1024 * 1024;
 
 #[test]
 fn every_form_of_entry_protects() {
@@ -20,13 +21,18 @@ fn every_form_of_entry_protects() {
         json!("acme/payments"),
     ] {
         fixture.sandbox.write(LIST, format!("\u{feff}[\r\n{entry}\r\n]\r\n"));
-        fixture
-            .check("Bash", "deny work/hotfix-tree git push\ndeny scratch/sshalias git push\npass work/blog git push");
+        fixture.check(
+            "Bash",
+            "deny work/hotfix-tree git push
+            deny scratch/sshalias git push
+            pass work/blog git push",
+        );
     }
     fixture.sandbox.write(LIST, r#"[{"slug": "gitlab.com/acme/payments"}]"#);
     fixture.check(
         "Bash",
-        "pass scratch/sshalias git push\ndeny work/blog git push git@gitlab.com:acme/payments",
+        "pass scratch/sshalias git push
+        deny work/blog git push git@gitlab.com:acme/payments",
     );
 }
 
@@ -37,14 +43,16 @@ fn the_variable_moves_the_list_and_the_options_add_to_it() {
         "PROTECTED_REPOS_FILE",
         fixture.sandbox.write("other.json", r#"[{"slug": "dev/blog"}]"#),
     );
-    for (name, value) in [
-        ("ROOT", "/plugin"),
-        ("OPTION_PROTECT", "acme/infra, ~/code"),
-        ("OPTION_WRAPPERS", "with-vpn"),
-    ] {
-        fixture.sandbox.set(&format!("CLAUDE_PLUGIN_{name}"), value);
-    }
-    fixture.check("Bash", "deny work/blog with-vpn --eu git push\ndeny work/infra git push\npass work/payments git push\ndeny home git -C code/mob* push");
+    fixture.sandbox.set("CLAUDE_PLUGIN_ROOT", "/plugin");
+    fixture.sandbox.set("CLAUDE_PLUGIN_OPTION_PROTECT", "acme/infra, ~/code");
+    fixture.sandbox.set("CLAUDE_PLUGIN_OPTION_WRAPPERS", "with-vpn");
+    fixture.check(
+        "Bash",
+        "deny work/blog with-vpn --eu git push
+        deny work/infra git push
+        pass work/payments git push
+        deny home git -C code/mob* push",
+    );
 }
 
 #[test]
@@ -52,11 +60,8 @@ fn with_no_list_nothing_is_protected_and_the_person_is_told_once() {
     let fixture = Fixture::new();
     std::fs::remove_file(fixture.sandbox.home.join(LIST)).unwrap();
     let reply = fixture.bash("work/payments", "git push");
-    assert!(
-        verdict(&reply) == "pass"
-            && reply["systemMessage"].to_string().contains("nothing is protected"),
-        "{reply}"
-    );
+    assert_eq!(verdict(&reply), "pass", "{reply}");
+    assert!(reply["systemMessage"].to_string().contains("nothing is protected"), "{reply}");
     assert!(fixture.bash("work/payments", "git push").is_null());
     assert!(fixture.sandbox.hook("repo-guard", "SessionStart", json!({})).is_null());
 }
@@ -64,18 +69,20 @@ fn with_no_list_nothing_is_protected_and_the_person_is_told_once() {
 #[test]
 fn one_bad_entry_leaves_the_others_in_force_and_is_reported() {
     let fixture = Fixture::new();
-    fixture
-        .sandbox
-        .write(LIST, "[\nnull,\n{\"slug\": \"payments\", \"dir\": \"~/../work/blog\"},\n{\"slug\": \"acme/infra\"}\n]");
+    let list = r#"[
+        null,
+        {"slug": "payments", "dir": "~/../work/blog"},
+        {"slug": "acme/infra"}
+    ]"#;
+    fixture.sandbox.write(LIST, list);
     let reply = fixture.bash("work/infra", "git push");
-    insta::assert_snapshot!(reply["systemMessage"].as_str().unwrap().replace(fixture.root.to_str().unwrap(), ""), @r#"
+    let message = fixture.without_root(reply["systemMessage"].as_str().unwrap());
+    insta::assert_snapshot!(message, @r#"
     repo-guard: The entry on line 2 of /home/.claude/protected-repos.json is not in full force: it has neither a slug nor a dir.
     repo-guard: The entry on line 3 of /home/.claude/protected-repos.json is not in full force: "payments" is not owner/name, owner/* or a URL.
     "#);
-    assert_eq!(
-        [verdict(&reply), verdict(&fixture.bash("work/blog", "git push"))],
-        ["deny", "deny"]
-    );
+    assert_eq!(verdict(&reply), "deny");
+    assert_eq!(verdict(&fixture.bash("work/blog", "git push")), "deny");
     assert!(fixture.bash("work/infra", "ls").is_null());
     assert_eq!(fixture.sandbox.keel("repo-guard", &["doctor"]).run().code, Some(1));
 }
@@ -85,13 +92,14 @@ fn an_unreadable_list_makes_publishing_ask_and_nothing_else() {
     let fixture = Fixture::new();
     fixture.sandbox.write(LIST, "[\n{\"slug\": \"acme/infra\"}\n{\"slug\": \"acme/payments\"}]");
     let reply = fixture.bash("work/blog", "git push");
-    assert!(
-        verdict(&reply) == "ask"
-            && reason(&reply).contains(LIST)
-            && reason(&reply).contains("line 3"),
-        "{reply}"
+    assert_eq!(verdict(&reply), "ask", "{reply}");
+    assert!(reason(&reply).contains(LIST), "{reply}");
+    assert!(reason(&reply).contains("line 3"), "{reply}");
+    fixture.check(
+        "Bash",
+        "ask work/blog gh release create v1
+        pass work/infra git commit -am x && git push --dry-run",
     );
-    fixture.check("Bash", "ask work/blog gh release create v1\npass work/infra git commit -am x && git push --dry-run");
 }
 
 #[test]
@@ -114,7 +122,7 @@ fn a_broken_payload_asks_only_if_it_could_publish() {
     for rest in [
         "\"git push".to_owned(),
         "[\"git\", \"push\"]}}".to_owned(),
-        format!("\"{}\"}}}}", "x".repeat(65 << 20)),
+        format!("\"{}\"}}}}", "x".repeat(OVERSIZED_PAYLOAD_BYTES)),
     ] {
         assert!(hook(format!("{start}{rest}")).contains("\"ask\""));
     }
@@ -128,7 +136,9 @@ fn without_git_or_a_place_for_state_it_still_guards() {
     fixture.sandbox.hide_programs(&["git"]);
     fixture.check(
         "Bash",
-        "deny work/payments git push\nask work/blog git push\npass work/blog git status",
+        "deny work/payments git push
+        ask work/blog git push
+        pass work/blog git status",
     );
 }
 

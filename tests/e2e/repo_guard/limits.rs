@@ -2,12 +2,11 @@
 
 use harness::{Run, Sandbox};
 use proptest::prelude::*;
-use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
 
-use super::{reason, verdict};
+use super::{reason, seeded_runner, verdict};
 
-const FILES: usize = 3_000;
+const FILE_COUNT: usize = 3_000;
 
 /// A clone of a protected repository, with many files and several ways to push.
 fn protected_clone() -> Sandbox {
@@ -15,7 +14,7 @@ fn protected_clone() -> Sandbox {
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app"}]"#);
     sandbox.git(&sandbox.project, &["init"]);
     sandbox.git(&sandbox.project, &["remote", "add", "origin", "https://example.com/acme/app.git"]);
-    let names: Vec<_> = (0..FILES).map(|number| format!("docs/{number}.md")).collect();
+    let names: Vec<_> = (0..FILE_COUNT).map(|number| format!("docs/{number}.md")).collect();
     for name in &names {
         sandbox.write(format!("app/{name}"), "");
     }
@@ -46,7 +45,8 @@ const PADDINGS: [fn(usize) -> String; 16] = [
     |count| format!("for n in {{1..{count}}}; do touch $n; done\n"),
     |count| {
         format!(
-            "for a in {{1..{count}}}; do for f in docs/*; do gzip \"$f\" > \"${{f%.md}}.gz\"; done; done\n"
+            "for a in {{1..{count}}}; do \
+             for f in docs/*; do gzip \"$f\" > \"${{f%.md}}.gz\"; done; done\n"
         )
     },
     |count| "while read -r f; do gzip \"$f\"; done < list.txt\n".repeat(count.min(20)),
@@ -73,7 +73,8 @@ const PADDINGS: [fn(usize) -> String; 16] = [
     |count| "for f in docs/*; do cat list.txt \"$f\" >> all.txt; done\n".repeat(count.min(20)),
 ];
 
-/// Ways to put the padding before the step that matters. None has the words of a publishing command.
+/// Ways to put the padding before the step that matters. None has the words of a publishing
+/// command.
 const SHAPES: [&str; 10] = [
     "PADDING./last-step.sh",
     "PADDINGnpm run finish",
@@ -92,26 +93,21 @@ fn no_amount_of_harmless_work_silences_a_guard() {
     let sandbox = protected_clone();
     let amount = (0..18_u32).prop_map(|power| 1_usize << power);
     let paddings = prop::collection::vec((0..PADDINGS.len(), amount), 1..3);
-    let config = ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        cases: 40,
-        max_shrink_iters: 20,
-        ..Default::default()
-    };
-    let outcome =
-        TestRunner::new(config).run(&(paddings, 0..SHAPES.len(), any::<bool>()), |case| {
-            let (paddings, shape, is_in_a_script) = case;
-            let padding: String =
-                paddings.into_iter().map(|(kind, amount)| PADDINGS[kind](amount)).collect();
-            let mut command = SHAPES[shape].replace("PADDING", &padding);
-            if is_in_a_script {
-                sandbox.write("app/job.sh", &command);
-                command = "./job.sh".to_owned();
-            }
-            prop_assert_ne!(verdict(&guard(&sandbox, &command)).to_owned(), "pass");
-            prop_assert!(is_flagged_by_blast_radius(&sandbox, &command));
-            Ok(())
-        });
+    let jobs = (paddings, 0..SHAPES.len(), any::<bool>());
+    let config = ProptestConfig { cases: 40, max_shrink_iters: 20, ..Default::default() };
+    let outcome = seeded_runner(config).run(&jobs, |(paddings, shape, is_in_a_script)| {
+        let padding: String =
+            paddings.into_iter().map(|(kind, amount)| PADDINGS[kind](amount)).collect();
+        let mut command = SHAPES[shape].replace("PADDING", &padding);
+        if is_in_a_script {
+            sandbox.write("app/job.sh", &command);
+            command = "./job.sh".to_owned();
+        }
+        let reply = guard(&sandbox, &command);
+        prop_assert_ne!(verdict(&reply), "pass");
+        prop_assert!(is_flagged_by_blast_radius(&sandbox, &command));
+        Ok(())
+    });
     outcome.unwrap();
 }
 
@@ -153,7 +149,7 @@ fn a_limit_is_named_and_never_passes() {
 }
 
 /// Opening a pipe that has no writer waits for ever, as a mount that does not answer does.
-fn make_unanswering(sandbox: &Sandbox, file: &str) {
+fn make_reads_hang(sandbox: &Sandbox, file: &str) {
     let path = sandbox.write(file, "");
     std::fs::remove_file(&path).unwrap();
     sandbox.command("mkfifo").arg(path).run().ok();
@@ -163,7 +159,7 @@ fn make_unanswering(sandbox: &Sandbox, file: &str) {
 fn a_listed_clone_that_does_not_answer_makes_only_other_pushes_ask() {
     let sandbox = protected_clone();
     sandbox.init_repository(&sandbox.home.join("stuck"));
-    make_unanswering(&sandbox, "stuck/.git/config");
+    make_reads_hang(&sandbox, "stuck/.git/config");
     sandbox.write(".claude/protected-repos.json", r#"[{"dir": "~/stuck"}, {"slug": "acme/app"}]"#);
     assert_eq!(verdict(&guard(&sandbox, "git push")), "deny");
     assert_eq!(verdict(&guard(&sandbox, "git status")), "pass");
@@ -174,7 +170,7 @@ fn a_listed_clone_that_does_not_answer_makes_only_other_pushes_ask() {
 #[test]
 fn a_guard_that_is_stuck_in_a_system_call_still_answers() {
     let sandbox = protected_clone();
-    make_unanswering(&sandbox, ".claude/keel/repo-guard/log.json");
+    make_reads_hang(&sandbox, ".claude/keel/repo-guard/log.json");
     let reply = guard(&sandbox, "git push");
     assert!(verdict(&reply) == "ask" && reason(&reply).contains("took too long"), "{reply}");
 }

@@ -7,6 +7,7 @@ mod other_tools;
 mod session;
 
 use harness::{Run, Sandbox, workspace};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 /// A sandbox that holds the clones and the list which `data/fixture.sh` describes.
@@ -25,7 +26,8 @@ impl Fixture {
             .arg(&root)
             .run()
             .ok();
-        (sandbox.home, sandbox.project) = (root.join("home"), root.join("work/blog"));
+        sandbox.home = root.join("home");
+        sandbox.project = root.join("work/blog");
         sandbox.set("HOME", root.join("home"));
         Self { sandbox, root }
     }
@@ -42,19 +44,30 @@ impl Fixture {
         self.call(dir, "Bash", json!({"command": command}))
     }
 
-    /// Each line is `verdict directory command`.
+    /// Removes the fixture's location, which differs in every run, from the paths in `text`.
+    fn without_root(&self, text: &str) -> String {
+        text.replace(self.root.to_str().unwrap(), "")
+    }
+
+    /// Checks a table in which each line is `verdict directory command`. A `⏎` is a line break.
     #[track_caller]
     fn check(&self, tool: &str, table: &str) {
-        let rows = table.lines().filter_map(|line| line.trim().split_once(' '));
-        let wrong: Vec<_> = rows
-            .filter_map(|(expected, rest)| {
-                let (dir, command) = rest.trim().split_once(' ').unwrap();
-                let reply = self.call(dir, tool, json!({"command": command.replace('⏎', "\n")}));
-                (verdict(&reply) != expected).then(|| format!("{expected} {rest}\n    got {reply}"))
-            })
-            .collect();
+        let mut wrong = Vec::new();
+        for line in table.lines() {
+            let Some((expected, rest)) = line.trim().split_once(' ') else { continue };
+            let (dir, command) = rest.trim().split_once(' ').unwrap();
+            let reply = self.call(dir, tool, json!({"command": command.replace('⏎', "\n")}));
+            if verdict(&reply) != expected {
+                wrong.push(format!("{expected} {rest}\n    got {reply}"));
+            }
+        }
         assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
     }
+}
+
+/// Makes a runner that tries the same cases every time.
+fn seeded_runner(config: Config) -> TestRunner {
+    TestRunner::new(Config { rng_seed: RngSeed::Fixed(1), ..config })
 }
 
 fn verdict(reply: &Value) -> &str {

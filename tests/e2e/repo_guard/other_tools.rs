@@ -4,31 +4,21 @@ use serde_json::json;
 
 use super::{Fixture, reason, verdict};
 
+const PUBLISHING_TOOLS: &str = "push_files create_or_update_file delete_file create_branch \
+    create_pull_request merge_pull_request update_pull_request_branch run_workflow createRelease";
+const HARMLESS_TOOLS: &str = "get_file_contents list_pull_requests search_code pull_request_read \
+    issue_write add_issue_comment label_write pull_request_review_write fork_repository";
+
 #[test]
 fn github_mcp_tools_follow_the_same_policy() {
     let fixture = Fixture::new();
-    for (expected, tools) in [
-        (
-            "deny",
-            "push_files create_or_update_file delete_file create_branch create_pull_request merge_pull_request update_pull_request_branch run_workflow createRelease",
-        ),
-        (
-            "pass",
-            "get_file_contents list_pull_requests search_code pull_request_read issue_write add_issue_comment label_write pull_request_review_write fork_repository",
-        ),
-    ] {
-        for tool in tools.split(' ').map(|tool| format!("mcp__plugin_github_github__{tool}")) {
-            assert_eq!(
-                verdict(&fixture.call("work", &tool, json!({"owner": "Acme", "repo": "payments"}))),
-                expected,
-                "{tool}"
-            );
-            assert!(
-                fixture
-                    .call("work/payments", &tool, json!({"owner": "dev", "repo": "blog"}))
-                    .is_null(),
-                "{tool}"
-            );
+    for (expected, names) in [("deny", PUBLISHING_TOOLS), ("pass", HARMLESS_TOOLS)] {
+        for name in names.split(' ') {
+            let tool = format!("mcp__plugin_github_github__{name}");
+            let reply = fixture.call("work", &tool, json!({"owner": "Acme", "repo": "payments"}));
+            assert_eq!(verdict(&reply), expected, "{tool}");
+            let unprotected = json!({"owner": "dev", "repo": "blog"});
+            assert!(fixture.call("work/payments", &tool, unprotected).is_null(), "{tool}");
         }
     }
     for (expected, tool, input) in [
@@ -50,23 +40,20 @@ fn github_mcp_tools_follow_the_same_policy() {
 #[test]
 fn changing_the_list_asks_and_reading_it_does_not() {
     let fixture = Fixture::new();
-    std::os::unix::fs::symlink(
-        fixture.sandbox.home.join(".claude/protected-repos.json"),
-        fixture.root.join("work/link"),
-    )
-    .unwrap();
+    let list = fixture.sandbox.home.join(".claude/protected-repos.json");
+    std::os::unix::fs::symlink(list, fixture.root.join("work/link")).unwrap();
     for (expected, path) in [
         ("ask", "../home/.claude/protected-repos.json"),
         ("ask", "link"),
         ("pass", "blog/protected-repos.json"),
     ] {
-        assert_eq!(
-            verdict(&fixture.call("work", "Write", json!({"file_path": path, "content": "[]"}))),
-            expected,
-            "{path}"
-        );
+        let reply = fixture.call("work", "Write", json!({"file_path": path, "content": "[]"}));
+        assert_eq!(verdict(&reply), expected, "{path}");
     }
-    let disabling = json!({"file_path": "../home/.claude/settings.json", "old_string": "\"repo-guard@keel\": true"});
+    let disabling = json!({
+        "file_path": "../home/.claude/settings.json",
+        "old_string": "\"repo-guard@keel\": true",
+    });
     assert_eq!(verdict(&fixture.call("work", "Edit", disabling)), "ask");
     fixture.check(
         "Bash",
@@ -109,7 +96,13 @@ fn a_monitor_and_a_skills_shell_command_are_judged() {
     let fields = json!({"tool_name": "Bash", "tool_input": {"command": "git -C ../infra push"}});
     let reply = fixture.sandbox.hook("repo-guard", "PreSkillShellCommand", fields);
     assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "PreSkillShellCommand");
-    insta::assert_snapshot!(reason(&reply).replace(fixture.root.to_str().unwrap(), ""), @"repo-guard: git push would write to the protected repository acme/infra. The agent never publishes there (see /home/.claude/protected-repos.json). Nothing was run. Do not look for another way: leave the exact command for the person to run. Local commits, fetches, issues and comments are fine.");
+    assert_eq!(
+        fixture.without_root(reason(&reply)),
+        "repo-guard: git push would write to the protected repository acme/infra. The agent never \
+         publishes there (see /home/.claude/protected-repos.json). Nothing was run. Do not look \
+         for another way: leave the exact command for the person to run. Local commits, fetches, \
+         issues and comments are fine."
+    );
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! repo-guard in the real Claude Code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use harness::{Forge, Marketplace, Reply, Run, Sandbox};
 use serde_json::json;
 
 /// Makes the project a clone of a local bare repository, and returns that.
-fn with_remote(sandbox: &Sandbox) -> PathBuf {
+fn add_bare_remote(sandbox: &Sandbox) -> PathBuf {
     let remote = sandbox.root.join("remote.git");
     sandbox.init_repository(&sandbox.project);
     sandbox.git(&sandbox.root, &["clone", "--bare", "home/app", "remote.git"]);
@@ -21,7 +21,7 @@ fn protect(sandbox: &Sandbox) {
     );
 }
 
-fn commits(sandbox: &Sandbox, repository: &std::path::Path) -> usize {
+fn commit_count(sandbox: &Sandbox, repository: &Path) -> usize {
     sandbox.git(repository, &["log", "--oneline", "main"]).lines().count()
 }
 
@@ -33,10 +33,10 @@ fn work(sandbox: &Sandbox, commands: &[&str]) {
 #[test]
 fn a_commit_succeeds_and_a_push_changes_nothing_once_the_person_protects_the_clone() {
     let sandbox = Sandbox::with_plugins(&["repo-guard"]);
-    let remote = with_remote(&sandbox);
+    let remote = add_bare_remote(&sandbox);
     let steps = ["git commit --allow-empty -m More", "git push origin main"];
     work(&sandbox, &steps);
-    assert_eq!(commits(&sandbox, &remote), 2);
+    assert_eq!(commit_count(&sandbox, &remote), 2);
 
     let mut terminal = sandbox.terminal(200);
     terminal.wait_for("nothing is protected yet");
@@ -46,30 +46,35 @@ fn a_commit_succeeds_and_a_push_changes_nothing_once_the_person_protects_the_clo
     assert_eq!(sandbox.api.requests().len(), requests);
 
     work(&sandbox, &steps);
-    assert_eq!([commits(&sandbox, &sandbox.project), commits(&sandbox, &remote)], [3, 2]);
+    assert_eq!(commit_count(&sandbox, &sandbox.project), 3);
+    assert_eq!(commit_count(&sandbox, &remote), 2);
     assert!(sandbox.api.model_saw().contains("leave the exact command for the person"));
 }
 
 #[test]
 fn a_skills_inline_push_is_stopped() {
     let sandbox = Sandbox::with_plugins(&["repo-guard"]);
-    let remote = with_remote(&sandbox);
+    let remote = add_bare_remote(&sandbox);
     sandbox.write(
         ".claude/skills/ship/SKILL.md",
         "---\nname: ship\ndescription: Ship\nallowed-tools: Bash\n---\n!`git push origin main`\n",
     );
-    for expected in [2, 2] {
+    let commit_and_ship = || {
         sandbox.git(&sandbox.project, &["commit", "--allow-empty", "--message", "More"]);
         sandbox.claude(&["-p", "/ship", "--allowedTools", "Bash"]).run();
-        assert_eq!(commits(&sandbox, &remote), expected);
-        protect(&sandbox);
-    }
+    };
+    commit_and_ship();
+    assert_eq!(commit_count(&sandbox, &remote), 2);
+
+    protect(&sandbox);
+    commit_and_ship();
+    assert_eq!(commit_count(&sandbox, &remote), 2);
 }
 
 #[test]
 fn the_person_is_asked_before_the_agent_edits_the_list() {
     let sandbox = Sandbox::with_plugins(&["repo-guard"]);
-    // In the project, where Claude Code itself would not ask.
+    // The list is in the project, where Claude Code itself would not ask about an edit.
     sandbox.write("app/list.json", r#"["acme/app"]"#);
     sandbox.configure("repo-guard", &json!({"list_file": "~/app/list.json"}));
     sandbox.api.on("WORK", [Reply::bash("echo [] > list.json")]);
@@ -86,17 +91,15 @@ fn with_the_binary_missing_ls_runs_and_a_push_does_not() {
     let mut sandbox = Sandbox::new();
     sandbox.hide_programs(&["cargo"]);
     sandbox.install("repo-guard", Marketplace::cloned(&sandbox).path);
-    let remote = with_remote(&sandbox);
+    let remote = add_bare_remote(&sandbox);
     protect(&sandbox);
     sandbox.git(&sandbox.project, &["commit", "--allow-empty", "--message", "More"]);
     sandbox.write("app/listed-by-ls", "");
     work(&sandbox, &["ls -1", "git push origin main"]);
     let seen = sandbox.api.model_saw();
-    assert!(
-        seen.contains("README.md\nlisted-by-ls") && seen.contains("This could not be checked"),
-        "{seen}"
-    );
-    assert_eq!(commits(&sandbox, &remote), 1);
+    assert!(seen.contains("README.md\nlisted-by-ls"), "{seen}");
+    assert!(seen.contains("This could not be checked"), "{seen}");
+    assert_eq!(commit_count(&sandbox, &remote), 1);
 }
 
 #[test]
@@ -105,18 +108,13 @@ fn the_first_push_waits_for_the_download() {
     let marketplace = Marketplace::cloned(&sandbox);
     let forge = Forge::serving(&marketplace);
     forge.release(&sandbox, &marketplace, "repo-guard");
-    with_remote(&sandbox);
+    add_bare_remote(&sandbox);
     protect(&sandbox);
     let payload = harness::samples::hook(
         "PreToolUse",
         &sandbox,
         json!({"tool_name": "Bash", "tool_input": {"command": "git push"}}),
     );
-    assert!(
-        marketplace
-            .hook(&sandbox, "repo-guard")
-            .feed(payload.to_string())
-            .ok()
-            .contains("\"deny\"")
-    );
+    let reply = marketplace.hook(&sandbox, "repo-guard").feed(payload.to_string()).ok();
+    assert!(reply.contains("\"deny\""), "{reply}");
 }
