@@ -54,23 +54,7 @@ impl Redactor {
     /// Returns the text without its credentials, and how many there were.
     pub fn redact(&self, text: &str) -> (String, usize) {
         let found = self.find(text.as_bytes());
-        (with_markers(text.as_bytes(), 0..text.len(), &found), found.len())
-    }
-
-    /// Redacts `lines` as one text, and returns them apart, with the number of credentials.
-    ///
-    /// A credential that spans lines leaves a marker on each of them.
-    pub fn redact_lines(&self, lines: &[&str]) -> (Vec<String>, usize) {
-        let text = lines.join("\n");
-        let found = self.find(text.as_bytes());
-        let mut clean = Vec::with_capacity(lines.len());
-        let mut start = 0;
-        for line in lines {
-            let end = start + line.len();
-            clean.push(with_markers(text.as_bytes(), start..end, &found));
-            start = end + 1;
-        }
-        (clean, found.len())
+        (with_markers(text.as_bytes(), &found), found.len())
     }
 
     /// Copies a stream without its credentials. It fails where [`Self::scan`] does.
@@ -113,21 +97,17 @@ fn merge(found: &mut Vec<Found>) {
     });
 }
 
-/// Copies `part` of the text, with a marker in place of each credential that reaches into it.
-fn with_markers(text: &[u8], part: Range<usize>, found: &[Found]) -> String {
-    let mut output = Vec::with_capacity(part.len());
-    let mut done = part.start;
-    let first = found.partition_point(|(range, _)| range.end <= part.start);
-    for (range, class) in &found[first..] {
-        if range.start >= part.end {
-            break;
-        }
-        output.extend_from_slice(&text[done..range.start.max(done)]);
+/// Copies the text, with a marker in place of each credential.
+fn with_markers(text: &[u8], found: &[Found]) -> String {
+    let mut output = Vec::with_capacity(text.len());
+    let mut done = 0;
+    for (range, class) in found {
+        output.extend_from_slice(&text[done..range.start]);
         output.extend_from_slice(b"[REDACTED:");
         output.extend_from_slice(class.as_bytes());
         output.push(b']');
         done = range.end;
     }
-    output.extend_from_slice(&text[done..part.end.max(done)]);
+    output.extend_from_slice(&text[done..]);
     String::from_utf8_lossy(&output).into_owned()
 }
