@@ -17,7 +17,7 @@ const TYPES: [&str; 16] = [
     "int", "int32", "int64", "integer", "bool", "boolean",
 ];
 
-fn is_among(cell: &[u8], words: &[&str]) -> bool {
+pub fn is_among(cell: &[u8], words: &[&str]) -> bool {
     words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
 }
 

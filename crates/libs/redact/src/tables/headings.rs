@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use super::cells;
+use crate::looks::starts_with;
 use crate::names;
 
 pub const MAX_HEADING_BYTES: usize = 80;
@@ -30,7 +31,9 @@ static PASSWORD_ENDINGS: Words = Words::new(
     adgangskode hasło haslo heslo jelszó parola parolă şifre sifre lozinka пароль 密码 密碼 口令 \
     密钥 パスワード 비밀번호 סיסמה المرور totp otpauth psk",
 );
-const PASSWORD_PHRASES: [[&str; 2]; 6] = [
+const PASSWORD_PHRASES: [[&str; 2]; 8] = [
+    ["authentication", "string"],
+    ["auth", "string"],
     ["de", "passe"],
     ["palavra", "passe"],
     ["kata", "sandi"],
@@ -58,6 +61,14 @@ static NOT_HEADINGS: Words = Words::new(
 static FACTS: Words = Words::new(
     "id uuid name file path url link algorithm algo type policy version hint status method",
 );
+/// A form asks for a value with these words, as in `Please enter your password`.
+const PROMPTS: [&str; 16] = [
+    "please", "what", "what's", "whats", "is", "was", "enter", "re-enter", "reenter", "type",
+    "retype", "choose", "create", "set", "confirm", "provide",
+];
+const DETERMINERS: [&str; 4] = ["your", "the", "a", "an"];
+/// These may stand beside a credential's name as its alternative, as in `Password/Key`.
+static ALTERNATIVES: Words = Words::new("key code phrase user username login");
 /// Common headings, whose company shows that a row is a header.
 static FAMILIAR: Words = Words::new(
     "id uid uuid no name names user username userid usr login logon email mail account url uri \
@@ -115,11 +126,41 @@ fn spaced(heading: &[u8]) -> String {
 
 /// `Password (plain)` is a heading with a remark, and `login(password)` is a call.
 fn without_remark(heading: &[u8]) -> &[u8] {
-    match (heading.iter().position(|byte| b"([".contains(byte)), heading.last()) {
-        (Some(0), Some(b']')) => &heading[1..heading.len() - 1],
-        (Some(open), Some(b')' | b']')) => &heading[..open],
-        _ => heading,
+    let Some(open) = heading.iter().position(|byte| b"([".contains(byte)) else { return heading };
+    let Some(close) = heading.iter().rposition(|byte| b")]".contains(byte)) else { return heading };
+    // A template or a form can go on after the remark, as in `Password [profile] Required`.
+    let after = heading[close + 1..].trim_ascii();
+    let is_spaced = heading[..open].ends_with(b" ");
+    let ends_heading = after.is_empty()
+        || is_spaced && cells::is_among(after, &["required", "optional", "*", ":", "?"]);
+    if !ends_heading {
+        heading
+    } else if open == 0 && heading[close] == b']' {
+        &heading[1..close]
+    } else {
+        &heading[..open]
     }
+}
+
+/// Returns what a form's question asks for, or else the whole heading.
+pub fn without_prompt(heading: &[u8]) -> &[u8] {
+    let mut rest = heading;
+    let mut is_prompt = false;
+    while let Some(space) = memchr::memchr(b' ', rest) {
+        let word = &rest[..space];
+        if is_prompt && cells::is_among(word, &DETERMINERS) {
+            return &rest[space + 1..];
+        }
+        if !cells::is_among(word, &PROMPTS) {
+            break;
+        }
+        // `Is the password` asks for a yes or a no.
+        is_prompt |= !cells::is_among(word, &["is", "was"]);
+        rest = &rest[space + 1..];
+    }
+    // Without a determiner, only the punctuation tells a question from a sentence.
+    let asks = heading.ends_with(b":") || heading.ends_with(b"?");
+    if is_prompt && asks { rest } else { heading }
 }
 
 fn is_name(heading: &[u8]) -> bool {
@@ -137,10 +178,43 @@ fn is_name(heading: &[u8]) -> bool {
 
 /// `None` unless the column holds credentials.
 pub fn kind_of(heading: &[u8]) -> Option<Kind> {
+    let heading = without_prompt(heading);
     if !is_name(heading) {
         return None;
     }
-    let spaced = spaced(without_remark(heading));
+    let name = without_remark(heading);
+    kind_of_alternatives(name).or_else(|| kind_of_name(name))
+}
+
+/// Judges a heading such as `Password/PIN` or `PIN or password`, whose cells may be of either kind.
+fn kind_of_alternatives(name: &[u8]) -> Option<Kind> {
+    let (first, rest) = split_alternative(name)?;
+    let first = kind_of_name(first)?;
+    let second = kind_of_alternatives(rest).or_else(|| kind_of_name(rest));
+    match (first, second) {
+        (Kind::Password, Some(_)) | (_, Some(Kind::Password)) => Some(Kind::Password),
+        (Kind::Pin, Some(Kind::Generated)) | (Kind::Generated, Some(Kind::Pin)) => {
+            Some(Kind::Ambiguous)
+        }
+        (_, Some(_)) => Some(first),
+        (_, None) if ALTERNATIVES.has(spaced(rest).trim()) => Some(first),
+        (_, None) => None,
+    }
+}
+
+fn split_alternative(name: &[u8]) -> Option<(&[u8], &[u8])> {
+    for at in memchr::memchr2_iter(b'/', b' ', name) {
+        for mark in ["/", " or ", " and "] {
+            if starts_with(&name[at..], mark) {
+                return Some((&name[..at], &name[at + mark.len()..]));
+            }
+        }
+    }
+    None
+}
+
+fn kind_of_name(name: &[u8]) -> Option<Kind> {
+    let spaced = spaced(name);
     if spaced.bytes().filter(|&byte| byte != b' ').eq(*b"password") {
         return Some(Kind::Password);
     }
@@ -226,7 +300,7 @@ impl Header {
             header.filled += 1;
             header.credentials += usize::from(kind.is_some());
             header.familiar += usize::from(kind.is_none() && is_familiar(cell));
-            header.odd += usize::from(!is_name(cell));
+            header.odd += usize::from(kind.is_none() && !is_name(cell));
             header.has_type |= cells::is_type(cell);
         }
         header

@@ -369,6 +369,10 @@ fn list_heading(lines: Lines, line: &Line) -> Option<Kind> {
     if heading.iter().any(|byte| b"#:*(.".contains(byte)) || cells::word_count(heading) > 3 {
         return None;
     }
+    // On a line of its own, `Enter your password` is an instruction.
+    if headings::without_prompt(heading) != heading {
+        return None;
+    }
     let kind = headings::kind_of(heading)?;
     let starts_block = lines.above(line).next().is_none_or(|above| {
         lines.is_blank(&above) || lines.is_rule(&above) || lines.is_footer(&above)

@@ -82,6 +82,10 @@ fn headings_are_known_in_any_spelling() {
     let credentials = "Password|PASSWORD|PaSsWoRd|user_password|userPassword|passwd|pwd|pass|\
         API Key|api-key|apikey|client secret|password_hash|PasswordHash|hashed_password|\
         Password (plain)|**Password**|Password 2|Password for VPN|u.password|access_token|\
+        Password/PIN|Password / PIN|Password or PIN|PIN or password|Password/Token/Key|\
+        Initial password [passwordProfile] Required|Password (8 or more) *|Enter password:|\
+        What is your password?|Enter your password:|Please choose a new password for the VPN|\
+        authentication_string|AuthenticationString|\
         Secret access key|login_totp|Passwort|Kennwort|Mot de passe|\
         Contraseña|Senha|Wachtwoord|Hasło|Lösenord|\
         Пароль|ПАРОЛЬ|密码|パスワード|비밀번호";
@@ -96,6 +100,12 @@ fn headings_are_known_in_any_spelling() {
         "password_policy",
         "password_changed_at",
         "passenger",
+        "Pass/Fail",
+        "password/reset",
+        "Invalid username or password",
+        "What is your password policy?",
+        "Password changed [lastChange] Required",
+        "authentication_method",
         "token",
     ] {
         for value in ["strict", "1200", "2026-01-02T10:00:00Z"] {
