@@ -76,7 +76,7 @@ impl Dialect {
         loop {
             let unquoted = self.past_quotes(text, start, &mut split.reach).unwrap_or(start);
             if unquoted > line_end {
-                let last_line = Lines { text, is_numbered: false }.at(unquoted);
+                let last_line = Lines::plain(text).at(unquoted);
                 line_end = last_line.body.end;
                 split.next = last_line.next;
                 split.reach = split.reach.max(last_line.next);

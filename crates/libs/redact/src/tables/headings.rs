@@ -9,7 +9,7 @@ use crate::looks::starts_with;
 use crate::names;
 
 pub const MAX_HEADING_BYTES: usize = 80;
-const MAX_HEADING_WORDS: usize = 5;
+pub const MAX_HEADING_WORDS: usize = 5;
 
 /// Which of a column's cells are credentials.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use super::headings::{self, Header, Kind};
 use super::lines::MAX_HEADER_BYTES;
+use super::prefix::Prefix;
 use super::tokens::{Escapes, Token, Tokens};
-use super::{CONTEXT, MAX_COLUMNS, Secrets, View, cells, cues};
+use super::{CONTEXT, MAX_COLUMNS, Secrets, View, cells, cues, xml};
 use crate::looks::{contains, is_placeholder};
 
 const MAX_KEY_BYTES: usize = 80;
@@ -37,6 +38,8 @@ enum State {
 pub struct Reader {
     pub at: usize,
     state: Option<State>,
+    /// That of the open table's lines.
+    prefix: Prefix,
     /// No list that starts before this is read as a header again, which keeps the work linear.
     headers_from: usize,
     /// Likewise for rows that may have their names after them.
@@ -46,7 +49,7 @@ pub struct Reader {
 }
 
 fn tokens_at(text: &[u8], at: usize) -> Tokens<'_> {
-    Tokens { text, at, escapes: Escapes::Backslash }
+    Tokens { text, at, escapes: Escapes::Backslash, prefix: Prefix::default() }
 }
 
 fn is_among(key: &[u8], keys: &[&str]) -> bool {
@@ -66,7 +69,7 @@ impl Reader {
                 self.look_for_table(view, cues, secrets);
                 continue;
             };
-            let mut tokens = tokens_at(view.text, self.at);
+            let mut tokens = Tokens { prefix: self.prefix, ..tokens_at(view.text, self.at) };
             let known_before = secrets.len();
             let step = state.step(&mut tokens, secrets);
             if view.is_cut_at(tokens.at) {
@@ -77,7 +80,10 @@ impl Reader {
             match step {
                 Step::Stay => {}
                 Step::Become(next) => self.state = Some(next),
-                Step::End => self.state = None,
+                Step::End => {
+                    self.state = None;
+                    self.prefix = Prefix::default();
+                }
             }
         }
     }
@@ -91,8 +97,11 @@ impl Reader {
         let Some(name) = string_around(view.text, cue) else { return };
         let mut tokens = tokens_at(&view.text[..view.text.len().min(cue + CONTEXT)], name.end + 1);
         let name_text = &view.text[name.clone()];
+        if view.text[..name.start - 1].ends_with(b"=") {
+            xml::judge(tokens.text, name.clone(), secrets);
+        }
         if !tokens.take_mark(b':') {
-            if matches!(tokens.peek_byte(), Some(b',' | b']' | b'}'))
+            if matches!(tokens.peek_byte(), Some(b',' | b']' | b'}' | b')'))
                 && headings::kind_of(name_text).is_some()
             {
                 self.open_at_header(tokens.text, name.start);
@@ -139,7 +148,9 @@ impl Reader {
 
     fn open_at_header(&mut self, text: &[u8], within: usize) {
         let earliest = self.headers_from.max(within.saturating_sub(MAX_HEADER_BYTES)).min(within);
-        let open = memchr::memrchr(b'[', &text[earliest..within]).map(|offset| earliest + offset);
+        let open = memchr::memrchr2_iter(b'[', b'(', &text[earliest..within])
+            .map(|offset| earliest + offset)
+            .find(|&at| opens_list(text, at));
         self.headers_from = self.headers_from.max(within);
         let Some(open) = open else { return };
         let mut tokens = tokens_at(text, open + 1);
@@ -155,20 +166,27 @@ impl Reader {
             let mut words = key.rsplit(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
             words.find(|word| !word.is_empty()).unwrap_or_default()
         });
-        let follows_row = before.strip_suffix(b",").unwrap_or(before).ends_with(b"]");
-        self.state = match key {
-            Some(key) if is_among(key, &HEADER_KEYS) => {
-                Some(State::Seeking { kinds: header.kinds, depth: 0 })
-            }
-            None if !follows_row
-                && !header.has_type
-                && (header.familiar > 0 || header.odd == 0 && header.filled > 2) =>
-            {
-                Some(State::Rows(header.kinds))
-            }
-            _ => return,
+        let follows_row = match before {
+            [.., b']' | b')', b','] => true,
+            // A log's prefix or a line of code may end in a bracket too.
+            [.., b']' | b')'] => !header.is_evident(),
+            _ => false,
         };
+        let is_named = key.is_some_and(|key| is_among(key, &HEADER_KEYS));
+        let reads_as_header = !follows_row
+            && !header.has_type
+            && (header.familiar > 0 || header.odd == 0 && header.filled > 2);
+        if !is_named && !reads_as_header {
+            return;
+        }
         self.at = tokens.at;
+        self.prefix = Prefix::before(text, open);
+        tokens.prefix = self.prefix;
+        self.state = Some(if is_named && !matches!(tokens.peek_byte(), Some(b'[' | b'(')) {
+            State::Seeking { kinds: header.kinds, depth: 0 }
+        } else {
+            State::Rows(header.kinds)
+        });
     }
 
     /// Some programs write the rows first, so the names are looked for in what is in view after
@@ -229,7 +247,7 @@ impl State {
                         if is_among(&text[key.clone()], &ROWS_KEYS) =>
                     {
                         if (tokens.take_mark(b':') || tokens.take_mark(b'='))
-                            && tokens.take_mark(b'[')
+                            && (tokens.take_mark(b'[') || tokens.take_mark(b'('))
                         {
                             return Step::Become(Self::Rows(kinds.clone()));
                         }
@@ -248,15 +266,7 @@ impl State {
                 }
                 Step::Stay
             }
-            Self::Rows(kinds) => match tokens.peek_byte() {
-                // A digit here is a line's number.
-                Some(b',' | b'0'..=b'9') => {
-                    tokens.next();
-                    Step::Stay
-                }
-                Some(b'[' | b'(') => read_row(tokens, kinds, secrets),
-                _ => Step::End,
-            },
+            Self::Rows(kinds) => step_in_rows(tokens, kinds, secrets),
             Self::Column(kind) => match tokens.next() {
                 Some(Token::Quoted(value) | Token::Word(value)) => {
                     match tokens.peek_byte() {
@@ -279,6 +289,41 @@ impl State {
             },
         }
     }
+}
+
+fn step_in_rows(tokens: &mut Tokens, kinds: &mut Kinds, secrets: &mut Secrets) -> Step {
+    let is_in_list = matches!(tokens.text[..tokens.at].last(), Some(b',' | b'[' | b'('));
+    match tokens.peek_byte() {
+        // A digit here is a line's number.
+        Some(b',' | b'0'..=b'9') => {
+            tokens.next();
+            return Step::Stay;
+        }
+        Some(b'[' | b'(') if is_in_list => return read_row(tokens, kinds, secrets),
+        Some(b'[' | b'(') => {}
+        _ => return Step::End,
+    }
+    // What is printed on a line of its own may be a row, a list of rows or another table.
+    let mut inside = tokens.clone();
+    inside.next();
+    match inside.peek_byte() {
+        Some(b'{') => return Step::End,
+        Some(b'[' | b'(') => {
+            tokens.at = inside.at;
+            inside.next();
+        }
+        _ => {}
+    }
+    let step = read_row(tokens, kinds, secrets);
+    inside.text = &tokens.text[..tokens.at.max(inside.at)];
+    // A row can look like a header, so the old columns are kept beside the new.
+    if let Some(header) = read_header(&mut inside).filter(Header::is_evident) {
+        kinds.resize(kinds.len().max(header.kinds.len()), None);
+        for (kind, new) in kinds.iter_mut().zip(header.kinds) {
+            *kind = kind.or(new);
+        }
+    }
+    step
 }
 
 fn read_row(tokens: &mut Tokens, kinds: &Kinds, secrets: &mut Secrets) -> Step {
@@ -304,6 +349,17 @@ fn read_row(tokens: &mut Tokens, kinds: &Kinds, secrets: &mut Secrets) -> Step {
     Step::End
 }
 
+/// Whether the bracket at `at` opens a list or a tuple, and not a call or a remark in a name.
+fn opens_list(text: &[u8], at: usize) -> bool {
+    let next = text[at + 1];
+    if text[at] == b'[' {
+        return !next.is_ascii_alphabetic();
+    }
+    let is_call =
+        text[..at].last().is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    !is_call && (b"\"'".contains(&next) || next.is_ascii_whitespace())
+}
+
 /// The rest of a list of names, or of objects that each have one.
 fn read_header(tokens: &mut Tokens) -> Option<Header> {
     let text = tokens.text;
@@ -311,7 +367,7 @@ fn read_header(tokens: &mut Tokens) -> Option<Header> {
     let mut depth = 0;
     while names.len() < MAX_COLUMNS {
         match tokens.next()? {
-            Token::Mark(b']') if depth == 0 => return Some(Header::of(names)),
+            Token::Mark(b']' | b')') if depth == 0 => return Some(Header::of(names)),
             Token::Mark(b'{') if depth == 0 => {
                 names.push(b"");
                 depth = 1;
@@ -344,7 +400,11 @@ fn read_header(tokens: &mut Tokens) -> Option<Header> {
 /// The short string that `within` is part of, without its quotes.
 fn string_around(text: &[u8], within: usize) -> Option<Range<usize>> {
     let ends_name = |byte: &u8| b"\"'\n=,:".contains(byte);
-    let end = within + text[within..].iter().take(MAX_KEY_BYTES).position(ends_name)?;
+    let mut end = within + text[within..].iter().take(MAX_KEY_BYTES).position(ends_name)?;
+    // A form's heading may end in a colon.
+    if matches!(text[end..], [b':', b'"' | b'\'', b',' | b']' | b')', ..]) {
+        end += 1;
+    }
     if !b"\"'".contains(&text[end]) {
         return None;
     }

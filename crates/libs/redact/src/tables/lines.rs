@@ -7,6 +7,7 @@ use memchr::{memchr2, memrchr2};
 use unicode_width::UnicodeWidthChar;
 
 use super::CONTEXT;
+use super::prefix::Prefix;
 
 pub const MAX_HEADER_BYTES: usize = 64 << 10;
 const MAX_ESCAPE_BYTES: usize = 32;
@@ -17,7 +18,7 @@ const TAB_STOP: usize = 8;
 #[derive(Clone)]
 pub struct Line {
     pub start: usize,
-    /// Without its number and its line end.
+    /// Without its number, its prefix and its line end.
     pub body: Range<usize>,
     pub next: usize,
 }
@@ -27,13 +28,19 @@ pub struct Lines<'a> {
     pub text: &'a [u8],
     /// As by `cat -n` or `grep -n`.
     pub is_numbered: bool,
+    pub prefix: Prefix,
 }
 
 impl<'a> Lines<'a> {
+    /// Takes each line whole.
+    pub fn plain(text: &'a [u8]) -> Self {
+        Self { text, is_numbered: false, prefix: Prefix::default() }
+    }
+
     /// The text that is in view from a header at `start`, numbered if that header is.
     pub fn near(text: &'a [u8], start: usize) -> Self {
         let text = &text[..text.len().min(start + CONTEXT)];
-        Self { text, is_numbered: number_length(&text[start..]) > 0 }
+        Self { text, is_numbered: number_length(&text[start..]) > 0, ..Self::plain(text) }
     }
 
     pub fn at(&self, start: usize) -> Line {
@@ -46,6 +53,9 @@ impl<'a> Lines<'a> {
         }
         if text[body.clone()].starts_with(BYTE_ORDER_MARK) {
             body.start += BYTE_ORDER_MARK.len();
+        }
+        if !self.prefix.is_empty() {
+            body.start = self.prefix.skip(text, body.clone());
         }
         Line { start, body, next }
     }

@@ -12,6 +12,7 @@ mod headings;
 mod html;
 mod json;
 mod lines;
+mod prefix;
 mod printed;
 mod records;
 mod settings;
@@ -19,6 +20,7 @@ mod sql;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod xml;
 
 use std::ops::Range;
 

@@ -98,6 +98,10 @@ impl Records {
     }
 }
 
+pub fn is_announcement(line: &[u8]) -> bool {
+    announced(line).is_some()
+}
+
 /// The mark that the fields will have, if the line announces a record.
 fn announced(line: &[u8]) -> Option<Mark> {
     let start = &line[..line.len().min(MAX_NAME_BYTES)];

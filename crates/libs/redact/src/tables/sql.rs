@@ -8,6 +8,7 @@ use super::delimited::Delimited;
 use super::dialect::{Dialect, Separator};
 use super::headings::{self, Kind};
 use super::lines::{self, Lines};
+use super::prefix::Prefix;
 use super::printed::{Gap, Reading};
 use super::tokens::{Escapes, Token, Tokens};
 use super::{CONTEXT, MAX_COLUMNS, Secrets, View, cells, cues};
@@ -45,8 +46,8 @@ const CONSTRAINTS: [&str; 6] = ["constraint", "primary", "foreign", "unique", "c
 type Kinds = Vec<Option<Kind>>;
 
 enum Rows {
-    Tuples { kinds: Kinds, escapes: Escapes },
-    Copied { table: Delimited, is_numbered: bool },
+    Tuples { kinds: Kinds, escapes: Escapes, prefix: Prefix },
+    Copied { table: Delimited, is_numbered: bool, prefix: Prefix },
 }
 
 #[derive(Default)]
@@ -71,15 +72,15 @@ impl Reader {
     pub fn read(&mut self, view: View, cues: &[usize], secrets: &mut Secrets) {
         while self.at < view.limit {
             let progress = match &mut self.rows {
-                Some(Rows::Tuples { kinds, escapes }) => read_tuple(
+                Some(Rows::Tuples { kinds, escapes, prefix }) => read_tuple(
                     view,
-                    Tokens { text: view.text, at: self.at, escapes: *escapes },
+                    Tokens { text: view.text, at: self.at, escapes: *escapes, prefix: *prefix },
                     kinds,
                     secrets,
                 ),
-                Some(Rows::Copied { table, is_numbered }) => read_copied(
+                Some(Rows::Copied { table, is_numbered, prefix }) => read_copied(
                     view,
-                    Lines { text: view.text, is_numbered: *is_numbered },
+                    Lines { text: view.text, is_numbered: *is_numbered, prefix: *prefix },
                     self.at,
                     table,
                     secrets,
@@ -106,8 +107,8 @@ impl Reader {
             return;
         };
         let text = &view.text[..view.text.len().min(cue + CONTEXT)];
-        let mut head =
-            Head { tokens: Tokens { text, at: cue, escapes: Escapes::Unknown }, is_mysql: false };
+        let tokens = Tokens { text, at: cue, escapes: Escapes::Unknown, prefix: Prefix::default() };
+        let mut head = Head { tokens, is_mysql: false };
         self.rows = self.read_head(&mut head);
         self.at = head.tokens.at.max(cue + 1);
     }
@@ -123,7 +124,16 @@ impl Reader {
             return None;
         }
         let name = head.table_name()?;
+        // Some logs have a statement on every line, so a prefix is sought only where it counts.
+        let text = head.tokens.text;
+        if verb == "create" || self.created.contains_key(&name) {
+            head.tokens.prefix = Prefix::before(text, start);
+        }
         let listed = if head.tokens.take_mark(b'(') { Some(head.columns()?) } else { None };
+        if listed.iter().flatten().any(Option::is_some) {
+            head.tokens.prefix = Prefix::before(text, start);
+        }
+        let prefix = head.tokens.prefix;
         if verb == "create" {
             self.created.remove(&name);
             let kinds = listed?;
@@ -144,11 +154,11 @@ impl Reader {
             return Some(Rows::Tuples {
                 kinds,
                 escapes: if head.is_mysql { Escapes::Backslash } else { Escapes::Unknown },
+                prefix,
             });
         }
         head.take_word(&["stdin"])?;
-        let text = head.tokens.text;
-        let options = Lines { text, is_numbered: false }.at(head.tokens.at);
+        let options = Lines::plain(text).at(head.tokens.at);
         head.tokens.at = options.next;
         let dialect = if contains(&text[options.body], "csv") {
             Dialect { separator: Separator::Byte(b','), quote: Some(b'"') }
@@ -157,7 +167,7 @@ impl Reader {
         };
         let is_numbered = lines::start_of_line(text, start)
             .is_some_and(|line| Lines::near(text, line).is_numbered);
-        Some(Rows::Copied { table: Delimited::new(dialect, kinds), is_numbered })
+        Some(Rows::Copied { table: Delimited::new(dialect, kinds), is_numbered, prefix })
     }
 }
 

@@ -56,6 +56,101 @@ fn credential_columns_go_and_the_others_stay() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+/// Each `%` stands for a number that changes from line to line.
+const LOG_PREFIXES: [&str; 11] = [
+    "[INFO] ",
+    "2027-01-04T10:00:00.%Z ",
+    "2027-01-04 10:00:00,% INFO ",
+    "10:00:00.% [pool-1 thread-%] DEBUG com.example.Export - ",
+    "2027-01-04 10:00:00.% | INFO     | app:run:% - ",
+    "Jan  4 10:00:00 host app[%]: ",
+    "I0104 10:00:00.% 1 main.go:%] ",
+    "db-1  | ",
+    "\u{1b}[36mdb-1  |\u{1b}[0m ",
+    "db-1  | 2027-01-04T10:00:00.%Z ",
+    "build\tRun tests\t2027-01-04T10:00:00.%Z ",
+];
+
+fn as_logged(text: &str, prefix: &str) -> String {
+    let mut log = String::new();
+    for (line, number) in text.lines().zip(98..) {
+        log += &prefix.replace('%', &number.to_string());
+        log += line;
+        log.push('\n');
+    }
+    log
+}
+
+#[test]
+fn a_table_may_have_a_log_prefix_on_every_line() {
+    // With no separator, these read as a log's ordinary messages.
+    let unmarked = ["one column", "single spaces"];
+    let mut wrong = Vec::new();
+    for (name, table) in samples(WITH_CREDENTIALS).filter(|(name, _)| !unmarked.contains(name)) {
+        for prefix in LOG_PREFIXES {
+            let text = as_logged(table, prefix);
+            let clean = redacted(&text);
+            if !is_right(&text, &clean) {
+                wrong.push(format!("{name}:\n{clean}"));
+                break;
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn logged_text_that_only_mentions_credentials_stays() {
+    let mut wrong = Vec::new();
+    let messages = "checking user, password\ndone, with 2 warnings\n\
+                    missing fields: user, password\nretrying: 1, 2\n\
+                    invalid token, retrying\nconnected, waiting\n";
+    // Before a tab or a bar, the prefix itself reads as a cell.
+    let others = samples(WITHOUT_CREDENTIALS).filter(|(name, _)| !["Go", "Rust"].contains(name));
+    for (name, text) in others.chain([("messages", messages)]) {
+        let mut logs = LOG_PREFIXES.iter().map(|prefix| as_logged(text, prefix));
+        if let Some(log) = logs.find(|log| redacted(log) != *log) {
+            wrong.push(format!("{name}:\n{}", redacted(&log)));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn other_lines_of_a_log_may_come_between_the_rows() {
+    let text = "db-1  | password,name\nweb-1 | keep going\ndb-1  | Zq,keep\n\
+                web-1 | keep going\ndb-1  | Zq,keep\n";
+    let clean = redacted(text);
+    assert!(is_right(text, &clean), "{clean}");
+}
+
+#[test]
+fn a_header_may_start_after_some_words() {
+    let leads = [
+        "here are the users: ",
+        "Hi, could you sort these, please, by name: ",
+        "Here are the passwords: ",
+        "2027-01-04 10:00:00,123 INFO ",
+        "[main] export - ",
+    ];
+    let separated = ["name,password\nkeep,Zq\n", "password;name\nZq;keep\n"];
+    let others = [
+        "name, password\nkeep, Zq\n",
+        "\"name\",\"password\"\n\"keep\",\"Zq\"\n",
+        "| name | password |\n|--|--|\n| keep | Zq |\n",
+        "NAME   PASSWORD\nkeep   Zq\n",
+        "   name password\n0  keep       Zq\n",
+        "['name', 'password']\n['keep', 'Zq']\n",
+    ];
+    let mut texts = Vec::new();
+    for table in separated.iter().chain(&others) {
+        texts.extend(leads.map(|lead| format!("{lead}{table}")));
+    }
+    texts.extend(separated.map(|table| format!("Hi, please sort all of these for me {table}")));
+    let wrong: Vec<_> = texts.iter().filter(|text| !is_right(text, &redacted(text))).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
 #[test]
 fn any_table_may_follow_any_other() {
     let mut wrong = Vec::new();
@@ -189,6 +284,7 @@ proptest! {
     #[test]
     fn a_damaged_table_is_never_garbled(
         sample in prop::sample::select(samples(WITH_CREDENTIALS).collect::<Vec<_>>()),
+        prefix in prop::sample::select(&LOG_PREFIXES[..]),
         edits in prop::collection::vec(
             (
                 any::<prop::sample::Index>(),
@@ -203,6 +299,8 @@ proptest! {
             let start = place.index(letters.len() + 1);
             letters.splice(start..letters.len().min(start + length), insertion.chars());
         }
+        let text = as_logged(&String::from_iter(&letters), prefix);
+        prop_assert_eq!(streamed(&text), redacted(&text));
         let text = String::from_iter(letters);
         prop_assert_eq!(streamed(&text), redacted(&text));
     }

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr2, memrchr};
+
+use super::prefix::Prefix;
+use crate::looks::span;
 
 /// How a string holds its own quote.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +28,8 @@ pub struct Tokens<'a> {
     pub text: &'a [u8],
     pub at: usize,
     pub escapes: Escapes,
+    /// A log's prefix, which is skipped like space.
+    pub prefix: Prefix,
 }
 
 fn is_in_word(byte: u8) -> bool {
@@ -41,8 +46,30 @@ impl Tokens<'_> {
 
     /// The first byte of the next token.
     pub fn peek_byte(&mut self) -> Option<u8> {
-        self.at = self.text.len() - self.text[self.at..].trim_ascii_start().len();
+        let start = self.at;
+        self.skip_space();
+        if !self.prefix.is_empty() {
+            // A comment takes its line end with it.
+            self.skip_prefixes(start.saturating_sub(1));
+        }
         self.text.get(self.at).copied()
+    }
+
+    fn skip_space(&mut self) {
+        self.at = self.text.len() - self.text[self.at..].trim_ascii_start().len();
+    }
+
+    /// Moves past the prefix of each line that begins in the space from `start` on.
+    fn skip_prefixes(&mut self, mut start: usize) {
+        while memrchr(b'\n', &self.text[start..self.at]).is_some() {
+            // `cat -n` puts a number first.
+            let rest = &self.text[self.at..];
+            let digits = span(rest, |byte| byte.is_ascii_digit());
+            let number = if rest.get(digits) == Some(&b'\t') { digits } else { 0 };
+            self.at = self.prefix.skip(self.text, self.at + number..self.text.len());
+            start = self.at;
+            self.skip_space();
+        }
     }
 
     fn closing_quote(&self, quote: u8) -> Option<usize> {

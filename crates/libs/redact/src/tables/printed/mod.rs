@@ -1,11 +1,14 @@
 //! Tables that are laid out in lines: where one starts, and how far it goes.
 
+mod inset;
+
 use std::ops::{ControlFlow, Range};
 
 use super::aligned::Aligned;
 use super::delimited::{self, Delimited, Opening};
 use super::headings::{self, Header, Kind, MAX_HEADING_BYTES};
 use super::lines::{self, Line, Lines, MAX_HEADER_BYTES};
+use super::prefix::Prefix;
 use super::records::Records;
 use super::{Secrets, View, cells, cues, settings};
 
@@ -60,9 +63,16 @@ enum Layout {
 struct Table {
     layout: Layout,
     is_numbered: bool,
+    prefix: Prefix,
     gap: Gap,
     stray_lines: usize,
     follows_rule: bool,
+}
+
+/// A table whose header has been read.
+struct Start {
+    table: Table,
+    rows_start: usize,
 }
 
 #[derive(Default)]
@@ -119,7 +129,7 @@ impl Reader {
                 // The line heads another table. If that has no credentials, there is nothing to
                 // open.
                 self.earlier = None;
-                if !has_cue || !self.open(view.text, line.start, secrets) {
+                if !has_cue || !self.open(view.text, &line, cues, secrets) {
                     self.at = row.next;
                 }
                 return ControlFlow::Continue(());
@@ -139,7 +149,7 @@ impl Reader {
             Reading::Stray => {}
         }
         self.read_earlier(view, has_cue, secrets);
-        if may_be_header && self.open(view.text, line.start, secrets) {
+        if may_be_header && self.open(view.text, &line, cues, secrets) {
             // A table of one column or of fields is too weak a sign to displace one with a header.
             if self.earlier.is_none()
                 || matches!(table.layout, Layout::Delimited(_) | Layout::Aligned(_))
@@ -175,65 +185,82 @@ impl Reader {
             return;
         };
         let Some(start) = lines::start_of_line(view.text, cue) else {
-            self.at = Lines { text: view.text, is_numbered: false }.at(cue).next;
+            self.at = Lines::plain(view.text).at(cue).next;
             return;
         };
-        let line = Lines { text: view.text, is_numbered: false }.at(start);
-        let is_opened = may_open(view.text, &line, cues) && self.open(view.text, start, secrets);
-        if !is_opened {
-            self.at = line.next;
+        let line = Lines::plain(view.text).at(start);
+        let mut found = inset::find(view.text, &line, cues, secrets);
+        if found.is_none() && may_open(view.text, &line, cues) {
+            found = at_start_of_line(view.text, start, secrets);
+        }
+        match found {
+            Some(start) => self.begin(start),
+            None => self.at = line.next,
         }
     }
 
-    /// Opens the table that the line at `start` begins, if it begins one, and moves past its
-    /// header.
-    fn open(&mut self, text: &[u8], start: usize, secrets: &mut Secrets) -> bool {
-        let lines = Lines::near(text, start);
-        let line = lines.at(start);
-        if line.body.len() > MAX_HEADER_BYTES || is_log_entry(&text[line.start..line.body.end]) {
-            return false;
-        }
-        let mut next = line.next;
-        if let Some((value, kind)) = settings::find(lines, &line) {
-            cells::judge(text, value, Some(kind), secrets);
-            return false;
-        }
-        let layout = if let Some(records) = Records::open(lines, &line, secrets) {
-            Layout::Records(records)
-        } else if let Some(opening) = delimited::open(lines, &line) {
-            match opening {
-                Opening::Table { table, rows_start } => {
-                    next = rows_start;
-                    Layout::Delimited(table)
-                }
-                Opening::Setting { value, kind } => {
-                    cells::judge(text, value, Some(kind), secrets);
-                    return false;
-                }
-            }
-        } else if let Some((aligned, rows_start)) = Aligned::open(lines, &line) {
-            next = rows_start;
-            Layout::Aligned(aligned)
-        } else if let Some(kind) = list_heading(lines, &line) {
-            Layout::List(kind)
-        } else {
-            return false;
-        };
-        self.at = next;
-        self.table = Some(Table {
-            layout,
-            is_numbered: lines.is_numbered,
-            gap: Gap::None,
-            stray_lines: 0,
-            follows_rule: false,
-        });
+    /// Opens the table that `line` begins, if it begins one, and moves past its header.
+    fn open(&mut self, text: &[u8], line: &Line, cues: &[usize], secrets: &mut Secrets) -> bool {
+        let line = Lines::plain(text).at(line.start);
+        let found = inset::find(text, &line, cues, secrets)
+            .or_else(|| at_start_of_line(text, line.start, secrets));
+        let Some(start) = found else { return false };
+        self.begin(start);
         true
     }
+
+    fn begin(&mut self, start: Start) {
+        self.at = start.rows_start;
+        self.table = Some(start.table);
+    }
+}
+
+/// Finds the table whose header is the whole of the line at `start`.
+fn at_start_of_line(text: &[u8], start: usize, secrets: &mut Secrets) -> Option<Start> {
+    let lines = Lines::near(text, start);
+    let line = lines.at(start);
+    if line.body.len() > MAX_HEADER_BYTES || is_log_entry(&text[line.start..line.body.end]) {
+        return None;
+    }
+    recognise(lines, &line, secrets)
+}
+
+/// Tries each layout on `line`. A line that is one name and its value is judged and opens nothing.
+fn recognise(lines: Lines, line: &Line, secrets: &mut Secrets) -> Option<Start> {
+    let text = lines.text;
+    if let Some((value, kind)) = settings::find(lines, line) {
+        cells::judge(text, value, Some(kind), secrets);
+        return None;
+    }
+    let (layout, rows_start) = if let Some(records) = Records::open(lines, line, secrets) {
+        (Layout::Records(records), line.next)
+    } else if let Some(opening) = delimited::open(lines, line) {
+        match opening {
+            Opening::Table { table, rows_start } => (Layout::Delimited(table), rows_start),
+            Opening::Setting { value, kind } => {
+                cells::judge(text, value, Some(kind), secrets);
+                return None;
+            }
+        }
+    } else if let Some((aligned, rows_start)) = Aligned::open(lines, line) {
+        (Layout::Aligned(aligned), rows_start)
+    } else {
+        (Layout::List(list_heading(lines, line)?), line.next)
+    };
+    let table = Table {
+        layout,
+        is_numbered: lines.is_numbered,
+        prefix: lines.prefix,
+        gap: Gap::None,
+        stray_lines: 0,
+        follows_rule: false,
+    };
+    Some(Start { table, rows_start })
 }
 
 impl Table {
     fn lines<'a>(&self, view: View<'a>) -> Lines<'a> {
-        Lines { text: view.text, is_numbered: self.is_numbered }
+        Lines { text: view.text, is_numbered: self.is_numbered, prefix: self.prefix }
     }
 
     fn note_row(&mut self) {
@@ -324,22 +351,27 @@ fn may_open(text: &[u8], line: &Line, cues: &[usize]) -> bool {
     if is_only_words || is_drawn || Lines::near(text, line.start).has_rule_at(line.next) {
         return true;
     }
+    cues::all_in(cues, line.body.clone()).iter().any(|&cue| has_heading_at(text, line, cue))
+}
+
+/// Whether the cell around `cue` names a credential, whatever the separator is.
+fn has_heading_at(text: &[u8], line: &Line, cue: usize) -> bool {
     let is_edge = |at: usize| {
         b",;|\t\":=\x1b".contains(&text[at]) || text[at..].starts_with(b"  ") || text[at] == 0xe2
     };
-    cues::all_in(cues, line.body.clone()).iter().any(|&cue| {
-        let start = (line.start..cue)
-            .rev()
-            .take(MAX_HEADING_BYTES)
-            .find(|&at| is_edge(at))
-            .map_or(line.start, |at| at + 1);
-        let end = (cue..line.body.end)
-            .take(MAX_HEADING_BYTES)
-            .find(|&at| is_edge(at))
-            .unwrap_or(line.body.end);
-        end - start <= 2 * MAX_HEADING_BYTES
-            && headings::kind_of(text[start..end].trim_ascii()).is_some()
-    })
+    let start = (line.body.start..cue)
+        .rev()
+        .take(MAX_HEADING_BYTES)
+        .find(|&at| is_edge(at))
+        .map_or(line.body.start, |at| at + 1);
+    let end = (cue..line.body.end)
+        .take(MAX_HEADING_BYTES)
+        .find(|&at| is_edge(at))
+        .unwrap_or(line.body.end);
+    // The colon of `Enter password:` is a part of the heading.
+    let end = if text[end..line.body.end].starts_with(b":") { end + 1 } else { end };
+    end - start <= 2 * MAX_HEADING_BYTES
+        && headings::kind_of(text[start..end].trim_ascii()).is_some()
 }
 
 /// Whatever separates them, half of the line's words are well-known headings.
