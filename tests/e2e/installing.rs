@@ -1,5 +1,6 @@
 //! From `claude plugin install` to the band, by each road that a binary can take.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
 use harness::{Forge, Marketplace, Reply, Run, Sandbox, Terminal, eventually};
@@ -14,17 +15,18 @@ fn assert_band_shows_limits(sandbox: &Sandbox, terminal: &mut Terminal) {
     assert!(terminal.wait_for("76% left").contains("59%"));
 }
 
+/// The builds share a folder. They take turns, so that each has its own clone to compile.
+static BUILD_TURN: Mutex<()> = Mutex::new(());
+
 fn sandbox_with_cargo() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.provide_cargo();
-    // This is the real build, but without the minutes that optimisation takes.
-    sandbox.set("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
-    sandbox.set("CARGO_PROFILE_RELEASE_LTO", "off");
     sandbox
 }
 
 #[test]
 fn from_a_directory_built_from_source() {
+    let _turn = BUILD_TURN.lock();
     let sandbox = sandbox_with_cargo();
     let marketplace = Marketplace::cloned(&sandbox);
     Forge::serving(&marketplace).publish(&sandbox, &marketplace);
@@ -40,6 +42,7 @@ fn from_a_directory_built_from_source() {
 
 #[test]
 fn from_a_git_url_built_from_source_across_a_restart() {
+    let _turn = BUILD_TURN.lock();
     let sandbox = sandbox_with_cargo();
     let marketplace = Marketplace::cloned(&sandbox);
     let forge = Forge::serving(&marketplace);

@@ -11,7 +11,7 @@ const STILL_INSTALLING = 75
 
 export type Binary = {
   timeoutMs: number
-  /** The binary stays open between requests, which takes a round trip from 3 ms to 0.5 ms. */
+  /** The binary stays open between requests, which saves starting a process for each. */
   isHeld: boolean
   /** The open process, and the environment that it was started with. */
   held?: { token: Child; environment: string }

@@ -87,7 +87,7 @@ async function ask($: EngineInterface, link: Link, event: ModEvent): Promise<Ans
 
 /** A JavaScript string may end in half an emoji, which Rust would refuse. */
 function asUnicode(_key: string, value: unknown): unknown {
-  return typeof value === 'string' ? value.toWellFormed() : value
+  return typeof value === 'string' ? value.replace(/\p{Surrogate}/gu, '\uFFFD') : value
 }
 
 function standIn(cause: string, retryMs: number): Answer {

@@ -10,9 +10,9 @@ export type Measurement = { limits: Pick<import('claude-code').SessionUsage, 'ra
  */
 limits_moved: boolean, context: ModContext, cost: import('claude-code').SessionUsage['cost'], resumed: Resumed, };
 
-export type ModContext = { tokens?: number, window?: number, totalTokens?: number, autoCompactThreshold?: number, autocompactSource?: string, model?: string, };
-
 export type Resumed = { context_tokens?: number, prompt_cache_likely_expired?: boolean, };
+
+export type ModContext = { tokens?: number, window?: number, totalTokens?: number, autoCompactThreshold?: number, autocompactSource?: string, model?: string, };
 
 export type Response = { "answer": {
 /**

@@ -1,6 +1,6 @@
 //! blast-radius in the real Claude Code.
 
-use harness::{Reply, Run, Sandbox};
+use harness::{Reply, Run, Sandbox, eventually};
 use serde_json::json;
 
 /// Text that starts past the middle of a 160-column terminal is in the pane beside the dialog.
@@ -162,4 +162,25 @@ fn three_bands_share_the_space_at_80_and_160_columns() {
     }
     terminal.say("Thanks");
     terminal.wait_until_gone("production,");
+}
+
+#[test]
+fn one_process_answers_every_call_and_is_replaced_if_it_dies() {
+    let sandbox = sandbox(&["blast-radius"]);
+    // The shell and the held binary are both children of this session's Claude Code.
+    let find_held = "pgrep -P $PPID -f 'blast-radius.* mod --held$' >> ~/held";
+    // The call that finds it dead is answered by a process of its own.
+    let steps = [find_held, find_held, "kill $(head -1 ~/held)", "true", find_held];
+    sandbox.api.on("WORK", steps.map(Reply::bash));
+    sandbox.claude(&["-p", "WORK", "--allowedTools", "Bash"]).run().ok();
+
+    let held = std::fs::read_to_string(sandbox.home.join("held")).unwrap();
+    let ids: Vec<_> = held.lines().collect();
+    assert_eq!(ids.len(), 3, "{held}");
+    assert_eq!(ids[0], ids[1]);
+    assert_ne!(ids[1], ids[2]);
+    eventually("the held binary ends with the session", || {
+        let state = sandbox.command("ps").args(["-o", "state=", "-p", ids[2]]).run().stdout;
+        matches!(state.trim(), "" | "Z")
+    });
 }

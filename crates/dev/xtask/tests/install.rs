@@ -2,6 +2,9 @@
 
 #![allow(clippy::unwrap_used)]
 
+use std::fs;
+use std::path::PathBuf;
+
 use harness::{Ran, Run, Sandbox, workspace};
 
 fn sandbox() -> Sandbox {
@@ -21,10 +24,39 @@ fn is_installed(sandbox: &Sandbox) -> [bool; 2] {
     [in_claude_code, sandbox.home.join(".local/bin/usage-band").exists()]
 }
 
+/// The installer puts its binary in this checkout, where a developer's own may be installed.
+/// That one is put back afterwards, so that an unoptimised build never takes its place.
+struct KeptBinaries {
+    native: PathBuf,
+    aside: PathBuf,
+}
+
+impl KeptBinaries {
+    fn set_aside() -> Self {
+        let native = workspace::root().join("plugins/usage-band/.native");
+        let aside = workspace::root().join("target/kept-native");
+        // If a run was killed, what it set aside is still the developer's own.
+        if native.exists() && !aside.exists() {
+            fs::rename(&native, &aside).unwrap();
+        }
+        Self { native, aside }
+    }
+}
+
+impl Drop for KeptBinaries {
+    fn drop(&mut self) {
+        if self.native.exists() {
+            fs::remove_dir_all(&self.native).unwrap();
+        }
+        if self.aside.exists() {
+            fs::rename(&self.aside, &self.native).unwrap();
+        }
+    }
+}
+
 #[test]
 fn installs_twice_and_uninstalls() {
-    // Built first, so that the installer's own build has nothing to wait for.
-    workspace::build(&["usage-band".to_owned()]).unwrap();
+    let _kept = KeptBinaries::set_aside();
     let sandbox = sandbox();
     assert!(
         install(&sandbox, &["--dry-run"])
@@ -50,7 +82,7 @@ fn another_program_of_the_same_name_is_left_alone() {
     let other = sandbox.write(".local/bin/usage-band", "mine");
     assert!(install(&sandbox, &["usage-band"]).stderr.contains("is another program"));
     install(&sandbox, &["--uninstall"]).ok();
-    assert_eq!(std::fs::read_to_string(other).unwrap(), "mine");
+    assert_eq!(fs::read_to_string(other).unwrap(), "mine");
 }
 
 #[test]

@@ -6,7 +6,6 @@ use std::path::Path;
 use base::process::Deadline;
 use base::{Machine, text};
 use git_model::{Checkout, Target};
-use host::hook::Decision;
 use protected::{Entry, List, Lookup, Protection};
 
 use crate::attempt::{Action, Attempt, Certainty, Destination};

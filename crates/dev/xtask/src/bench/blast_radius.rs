@@ -1,23 +1,21 @@
-use anyhow::Result;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
 use harness::Sandbox;
 use host::mods::PROTOCOL_VERSION;
 use serde_json::json;
 
 use super::repo_guard::COMMIT;
-use super::{Bench, Case, DOCTOR, NO_TARGET, file_text};
+use super::{Bench, Case, DOCTOR, NO_TARGET, file_text, median_ms};
 
 const HARMLESS: &str = r#""pane":null"#;
 
 pub fn run(bench: &Bench) -> Result<()> {
     let sandbox = large_project();
     let time = |case: Case, command: &str, patterns: &str| {
-        let check =
-            json!({"call": "c", "command": command, "cwd": sandbox.project, "is_asked": true});
-        let options = json!({"patterns": patterns});
-        let request =
-            json!({"version": PROTOCOL_VERSION, "options": options, "event": {"check": check}})
-                .to_string();
-        bench.time(&sandbox, &case, &request)
+        bench.time(&sandbox, &case, &request(&sandbox, command, patterns))
     };
     let case = |name, target, expect| Case::command(name, &["mod"], target).printing(expect);
 
@@ -37,7 +35,35 @@ pub fn run(bench: &Bench) -> Result<()> {
     measure("`rm -rf` of 30,000 files", "rm -rf large", "30,000 of them")?;
     measure("`rm -rf` of 300,000 files", "rm -rf huge", "Deletes")?;
     measure("`find -delete` among 330,000 files", "find . -name '*.js' -delete", "Deletes")?;
-    bench.commands(&sandbox, "", &[(&["explain", "git reset --hard"], "Discards"), DOCTOR])
+    bench.commands(&sandbox, "", &[(&["explain", "git reset --hard"], "Discards"), DOCTOR])?;
+    time_held(bench, &sandbox)
+}
+
+fn request(sandbox: &Sandbox, command: &str, patterns: &str) -> String {
+    let check = json!({"call": "c", "command": command, "cwd": sandbox.project, "is_asked": true});
+    let options = json!({"patterns": patterns});
+    json!({"version": PROTOCOL_VERSION, "options": options, "event": {"check": check}}).to_string()
+}
+
+/// Times round trips to a binary that stays open, which is how the mod uses it.
+fn time_held(bench: &Bench, sandbox: &Sandbox) -> Result<()> {
+    let mut command = bench.real.command(sandbox, bench.plugin, &["mod", "--held"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut requests = child.stdin.take().context("no stdin")?;
+    let mut responses = BufReader::new(child.stdout.take().context("no stdout")?).lines();
+    let request = request(sandbox, "ls -la", "") + "\n";
+    let mut times = Vec::new();
+    for _ in 0..bench.runs {
+        let start = Instant::now();
+        requests.write_all(request.as_bytes())?;
+        let response = responses.next().context("the held binary has ended")??;
+        times.push(start.elapsed());
+        ensure!(response.contains(HARMLESS), "the held binary answered {response}");
+    }
+    drop(requests);
+    child.wait()?;
+    println!("\nHeld open, it answers for `ls -la` in {:.2} ms.", median_ms(&mut times));
+    Ok(())
 }
 
 /// Makes a repository with 2,000 tracked files, one of them edited, and three ignored folders.
