@@ -2,10 +2,6 @@
 
 export const PROTOCOL_VERSION = 2
 
-export type ModEvent = "refresh" | { "check": Check } | { "start": { call: string, } } | { "end": { call: string, outcome: Outcome, } } | "prompt";
-
-export type Outcome = { is_error: boolean, is_interrupted: boolean, is_in_background: boolean, };
-
 export type Check = {
 /**
  * The call's id.
@@ -16,15 +12,11 @@ call: string, command: string, cwd: string,
  */
 is_asked: boolean, };
 
-export type Response = { "answer": {
-/**
- * Its answer.
- */
-reply: Reply,
-/**
- * The shell keeps this while the mod is loaded, and sends it with the next request.
- */
-memory: unknown, } } | { "fault": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+
+export type ModEvent = "refresh" | { "check": Check } | { "start": { call: string, } } | { "end": { call: string, outcome: Outcome, } } | "prompt";
+
+export type Outcome = { is_error: boolean, is_interrupted: boolean, is_in_background: boolean, };
 
 export type Reply = {
 /**
@@ -52,11 +44,15 @@ denial: string | null,
  */
 refresh_after_ms: number | null, };
 
-export type View = {
+export type Response = { "answer": {
 /**
- * The rows, from the top down.
+ * Its answer.
  */
-rows: Array<Row>, };
+reply: Reply,
+/**
+ * The shell keeps this while the mod is loaded, and sends it with the next request.
+ */
+memory: unknown, } } | { "fault": string };
 
 export type Row = {
 /**
@@ -88,4 +84,8 @@ button: string | null, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+export type View = {
+/**
+ * The rows, from the top down.
+ */
+rows: Array<Row>, };

@@ -2,23 +2,15 @@
 
 export const PROTOCOL_VERSION = 2
 
-export type ModEvent = { session: string, cwd: string, action: Action, };
-
 export type Action = "refresh" | { "begin": { source: string, } } | { "use_tool": { name: string,
 /**
  * These are as the model wrote them, so any may be missing or of another type.
  */
 arguments: unknown, } } | { "press": string } | { "copied": { text: string, failure: string | null, } };
 
-export type Response = { "answer": {
-/**
- * Its answer.
- */
-reply: Reply,
-/**
- * The shell keeps this while the mod is loaded, and sends it with the next request.
- */
-memory: unknown, } } | { "fault": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+
+export type ModEvent = { session: string, cwd: string, action: Action, };
 
 export type Reply = {
 /**
@@ -46,11 +38,15 @@ denial: string | null,
  */
 refresh_after_ms: number | null, };
 
-export type View = {
+export type Response = { "answer": {
 /**
- * The rows, from the top down.
+ * Its answer.
  */
-rows: Array<Row>, };
+reply: Reply,
+/**
+ * The shell keeps this while the mod is loaded, and sends it with the next request.
+ */
+memory: unknown, } } | { "fault": string };
 
 export type Row = {
 /**
@@ -82,4 +78,8 @@ button: string | null, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+export type View = {
+/**
+ * The rows, from the top down.
+ */
+rows: Array<Row>, };

@@ -2,17 +2,9 @@
 
 export const PROTOCOL_VERSION = 2
 
-export type ModEvent = "refresh" | { "protect": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
 
-export type Response = { "answer": {
-/**
- * Its answer.
- */
-reply: Reply,
-/**
- * The shell keeps this while the mod is loaded, and sends it with the next request.
- */
-memory: unknown, } } | { "fault": string };
+export type ModEvent = "refresh" | { "protect": string };
 
 export type Reply = {
 /**
@@ -40,11 +32,15 @@ denial: string | null,
  */
 refresh_after_ms: number | null, };
 
-export type View = {
+export type Response = { "answer": {
 /**
- * The rows, from the top down.
+ * Its answer.
  */
-rows: Array<Row>, };
+reply: Reply,
+/**
+ * The shell keeps this while the mod is loaded, and sends it with the next request.
+ */
+memory: unknown, } } | { "fault": string };
 
 export type Row = {
 /**
@@ -76,4 +72,8 @@ button: string | null, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+export type View = {
+/**
+ * The rows, from the top down.
+ */
+rows: Array<Row>, };

@@ -2,21 +2,13 @@
 
 export const PROTOCOL_VERSION = 2
 
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+
 export type ModEvent = { "limits_moved": { usage: Pick<import('claude-code').SessionUsage, 'rateLimits' | 'promptCache'>,
 /**
  * The session signs in with a token from its environment, and not with the saved login.
  */
 has_own_token: boolean, } };
-
-export type Response = { "answer": {
-/**
- * Its answer.
- */
-reply: Reply,
-/**
- * The shell keeps this while the mod is loaded, and sends it with the next request.
- */
-memory: unknown, } } | { "fault": string };
 
 export type Reply = {
 /**
@@ -44,11 +36,15 @@ denial: string | null,
  */
 refresh_after_ms: number | null, };
 
-export type View = {
+export type Response = { "answer": {
 /**
- * The rows, from the top down.
+ * Its answer.
  */
-rows: Array<Row>, };
+reply: Reply,
+/**
+ * The shell keeps this while the mod is loaded, and sends it with the next request.
+ */
+memory: unknown, } } | { "fault": string };
 
 export type Row = {
 /**
@@ -80,4 +76,8 @@ button: string | null, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+export type View = {
+/**
+ * The rows, from the top down.
+ */
+rows: Array<Row>, };

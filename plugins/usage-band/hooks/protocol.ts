@@ -2,7 +2,7 @@
 
 export const PROTOCOL_VERSION = 2
 
-export type ModEvent = { "refresh": Measurement } | { "why": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
 
 export type Measurement = { limits: Pick<import('claude-code').SessionUsage, 'rateLimits' | 'promptCache'>,
 /**
@@ -10,19 +10,9 @@ export type Measurement = { limits: Pick<import('claude-code').SessionUsage, 'ra
  */
 limits_moved: boolean, context: ModContext, cost: import('claude-code').SessionUsage['cost'], resumed: Resumed, };
 
-export type Resumed = { context_tokens?: number, prompt_cache_likely_expired?: boolean, };
-
 export type ModContext = { tokens?: number, window?: number, totalTokens?: number, autoCompactThreshold?: number, autocompactSource?: string, model?: string, };
 
-export type Response = { "answer": {
-/**
- * Its answer.
- */
-reply: Reply,
-/**
- * The shell keeps this while the mod is loaded, and sends it with the next request.
- */
-memory: unknown, } } | { "fault": string };
+export type ModEvent = { "refresh": Measurement } | { "why": string };
 
 export type Reply = {
 /**
@@ -50,11 +40,17 @@ denial: string | null,
  */
 refresh_after_ms: number | null, };
 
-export type View = {
+export type Response = { "answer": {
 /**
- * The rows, from the top down.
+ * Its answer.
  */
-rows: Array<Row>, };
+reply: Reply,
+/**
+ * The shell keeps this while the mod is loaded, and sends it with the next request.
+ */
+memory: unknown, } } | { "fault": string };
+
+export type Resumed = { context_tokens?: number, prompt_cache_likely_expired?: boolean, };
 
 export type Row = {
 /**
@@ -86,4 +82,8 @@ button: string | null, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+export type View = {
+/**
+ * The rows, from the top down.
+ */
+rows: Array<Row>, };

@@ -1,11 +1,13 @@
 //! A mod's `protocol.ts`: the TypeScript types of what it sends and gets, from Rust's.
 
+use std::collections::BTreeSet;
+
 use host::mods::{PROTOCOL_VERSION, Response};
 use ts_rs::{TS, TypeVisitor};
 
 /// Returns the text of the file for a mod that sends `Event`.
 pub fn declarations<Event: TS + 'static>() -> String {
-    let mut collector = Collector { declarations: Vec::new() };
+    let mut collector = Collector { declarations: BTreeSet::new() };
     collector.visit::<Event>();
     collector.visit::<Response>();
 
@@ -19,7 +21,8 @@ pub fn declarations<Event: TS + 'static>() -> String {
 
 /// Gathers the declaration of a type, and of every type that it is made of.
 struct Collector {
-    declarations: Vec<String>,
+    /// These are sorted, because ts-rs visits types in an order that changes with each build.
+    declarations: BTreeSet<String>,
 }
 
 impl TypeVisitor for Collector {
@@ -28,7 +31,7 @@ impl TypeVisitor for Collector {
         if T::output_path().is_none() || self.declarations.contains(&T::decl()) {
             return;
         }
-        self.declarations.push(T::decl());
+        self.declarations.insert(T::decl());
         T::visit_dependencies(self);
     }
 }
