@@ -24,6 +24,10 @@ fn the_preview_is_beside_the_dialog_or_above_it_and_goes_with_it() {
         terminal.wait_for("Filled.");
         terminal.say("TIDY");
         terminal.wait_for("Do you want to proceed?");
+        // Until the pane says that it is docked, the call's own row shows the preview too.
+        eventually("the preview is shown once", || {
+            terminal.screen().matches("Git could not restore").count() == 1
+        });
         let line = terminal.wait_for("Git could not restore 2 of them (untracked).");
         let is_beside = line.find("Git").unwrap() > MIDDLE_COLUMN;
         assert_eq!(is_beside, columns == 160, "{}", terminal.screen());
