@@ -38,7 +38,9 @@ impl Directory {
 /// What becomes of the text that a file already has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WriteMode {
+    /// It is thrown away, as with `>`.
     Replace,
+    /// It stays, as with `>>`.
     Append,
 }
 

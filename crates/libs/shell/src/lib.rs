@@ -18,7 +18,7 @@ mod trace;
 
 pub use budget::Limit;
 pub use call::{Answer, Call, Nested};
-pub use files::{Directory, join};
+pub use files::{Directory, WriteMode, join};
 pub use programs::{SSH_WITH_VALUE, only_reads};
 pub use sources::Source;
 pub use text::Text;
@@ -78,26 +78,34 @@ pub fn quote(word: &str) -> String {
 }
 
 /// Decodes the backslash escapes of `$'…'`, `printf` and `echo -e`.
+///
+/// An escape may be one byte of a character. Bytes that make no character are [`UNKNOWN`].
 pub fn unescape(text: &str) -> String {
-    let mut plain = String::new();
+    let mut bytes = Vec::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
-        plain.push_str(before);
-        let (character, after) = split_escape(after);
-        plain.push(character);
-        rest = after;
+        bytes.extend(before.as_bytes());
+        rest = take_escape(after, &mut bytes);
     }
-    plain + rest
+    bytes.extend(rest.as_bytes());
+    let mut plain = String::new();
+    for chunk in bytes.utf8_chunks() {
+        plain += chunk.valid();
+        if !chunk.invalid().is_empty() {
+            plain += UNKNOWN;
+        }
+    }
+    plain
 }
 
-/// Takes the text after a backslash, and returns the escaped character and the text after that.
-fn split_escape(text: &str) -> (char, &str) {
+/// Takes the text after a backslash, adds what it stands for to `bytes`, and returns the rest.
+fn take_escape<'a>(text: &'a str, bytes: &mut Vec<u8>) -> &'a str {
     let numeric = match text.bytes().next() {
         Some(b'x') => split_character_code(&text[1..], 16, 2),
         Some(b'u') => split_character_code(&text[1..], 16, 4),
         _ => split_character_code(text, 8, 3),
     };
-    match numeric {
+    let (character, rest) = match numeric {
         // A NUL separates items, and must not pass for the mark of the unknown.
         Some(('\0', rest)) => ('\n', rest),
         Some(decoded) => decoded,
@@ -107,7 +115,12 @@ fn split_escape(text: &str) -> (char, &str) {
             Some(character @ ('\\' | '\'' | '"')) => (character, &text[1..]),
             _ => ('\\', text),
         },
+    };
+    match u8::try_from(character) {
+        Ok(byte) if !text.starts_with('u') => bytes.push(byte),
+        _ => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
     }
+    rest
 }
 
 fn split_character_code(text: &str, radix: u32, max_digits: usize) -> Option<(char, &str)> {

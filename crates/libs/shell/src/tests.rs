@@ -384,3 +384,9 @@ fn git_bash_drives_are_translated() {
         [Some("C:/Users/dev/my app"), Some("D:/"), None, None]
     );
 }
+
+#[test]
+fn an_escape_is_a_byte() {
+    assert_eq!(crate::unescape(r"caf\xc3\xa9 caf\303\251 caf\u00e9"), "café café café");
+    assert_eq!(crate::unescape(r"caf\xe9"), format!("caf{}", crate::UNKNOWN));
+}

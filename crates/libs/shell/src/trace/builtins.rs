@@ -95,6 +95,7 @@ impl Tracer<'_> {
             return vec![shell.ending(Status::Either)];
         };
         let Some(text) = self.files.read_named(file, &shell, &self.budget) else {
+            self.observer.on_passed_over();
             return vec![shell.ending(Status::Either)];
         };
         shell.shadow("BASH_SOURCE");

@@ -51,6 +51,10 @@ impl Tracer<'_> {
         let items = self.fields(items, &mut shell, Globs::Expand);
         self.sources.assign(name, first_source);
 
+        if items.is_empty() {
+            self.observer.on_passed_over();
+        }
+
         let dir = shell.dir.clone();
         let machine = self.start.machine;
         let pass_with = |tracer: &mut Self, item: &str, progress: &mut Progress| {

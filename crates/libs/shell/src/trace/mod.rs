@@ -24,7 +24,7 @@ pub use self::patterns::{GlobMatches, glob, glob_pattern};
 pub(crate) use self::shell::Shell;
 use self::shell::{Flow, Function, Status};
 use crate::budget::Budget;
-use crate::files::Files;
+use crate::files::{Files, WriteMode};
 use crate::sources::Sources;
 use crate::syntax::{
     self, Arm, Chain, Clause, Command, Connector, Failure, Kind, Pipeline, Reader, Script, Word,
@@ -44,7 +44,11 @@ pub trait Observer {
     fn on_call(&mut self, call: &Call) -> Answer;
 
     /// A redirection would write to this file. Its name may hold [`crate::UNKNOWN`].
-    fn on_write(&mut self, _path: &Path) {}
+    fn on_write(&mut self, _path: &Path, _mode: WriteMode) {}
+
+    /// Some code is passed over: a sourced file that cannot be read, or a branch that would not be
+    /// taken as things are now.
+    fn on_passed_over(&mut self) {}
 
     /// This text is not valid bash, so it was not followed.
     fn on_unreadable(&mut self, text: &str, why: &str);
@@ -134,6 +138,9 @@ impl Tracer<'_> {
 
     /// Applies `step` to each shell that is still running.
     fn each(&mut self, shells: Shells, mut step: impl FnMut(&mut Self, Shell) -> Shells) -> Shells {
+        if shells.iter().all(|shell| shell.flow != Flow::Running) {
+            self.observer.on_passed_over();
+        }
         let mut next = Shells::new();
         for shell in shells {
             if shell.flow == Flow::Running {
@@ -300,6 +307,8 @@ impl Tracer<'_> {
 
     fn case(&mut self, subject: &Word, arms: &[Arm], mut shell: Shell) -> Shells {
         let subject = self.joined(subject, &mut shell);
+        // Arms that cannot match are left out below.
+        self.observer.on_passed_over();
         let mut shells = Shells::new();
         for Arm { patterns, body } in arms {
             self.budget.spend(patterns.len());

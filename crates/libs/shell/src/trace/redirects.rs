@@ -102,7 +102,7 @@ impl Tracer<'_> {
             return Stdout::Discarded;
         }
         let path = shell.dir.as_deref().unwrap_or(Path::new(UNKNOWN)).join(&target);
-        self.observer.on_write(&path);
+        self.observer.on_write(&path, mode);
         Stdout::File { path, mode }
     }
 }

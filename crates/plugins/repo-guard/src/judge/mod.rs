@@ -181,7 +181,7 @@ impl Observer for Judge<'_> {
         }
     }
 
-    fn on_write(&mut self, path: &Path) {
+    fn on_write(&mut self, path: &Path, _: shell::WriteMode) {
         self.written(Action::certain("A redirection"), path);
     }
 
