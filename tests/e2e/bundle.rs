@@ -5,7 +5,8 @@ use std::fs;
 use harness::{Forge, Marketplace, Reply, Run, Sandbox, Terminal, eventually, workspace};
 use serde_json::{Value, json};
 
-const CORE: [&str; 6] = ["usage-band", "smartzone", "repo-guard", "memory", "delegation", "crunch"];
+const CORE: [&str; 7] =
+    ["usage-band", "smartzone", "repo-guard", "memory", "delegation", "crunch", "shell-undo"];
 const SOURCES: [&str; 4] = ["src/cart.js", "src/order.js", "src/login.js", "src/admin.js"];
 const NOTE: &str = "---
 name: stripe

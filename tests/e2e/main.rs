@@ -14,6 +14,7 @@ mod needs_you;
 mod packaging;
 mod repo_guard;
 mod rotate;
+mod shell_undo;
 mod smartzone;
 mod stress;
 mod tool_results;

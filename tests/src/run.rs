@@ -66,10 +66,10 @@ impl Run for Command {
 }
 
 fn read_from_start(mut file: File) -> String {
-    let mut text = String::new();
+    let mut bytes = Vec::new();
     file.rewind().unwrap();
-    file.read_to_string(&mut text).unwrap();
-    text
+    file.read_to_end(&mut bytes).unwrap();
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// Asks `holds` until it returns true, less often as time passes. Returns false on giving up.

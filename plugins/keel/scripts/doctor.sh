@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs each enabled plugin's own launcher, which Claude Code puts last on PATH, where another
 # program of the same name would win.
-for name in usage-band smartzone repo-guard memory delegation crunch rotate blast-radius needs-you; do
+for name in usage-band smartzone repo-guard memory delegation crunch shell-undo rotate blast-radius needs-you; do
   launcher=$(printf '%s\n' "$PATH" | tr : '\n' | while read -r folder; do
     [ ! -f "$folder/$name" ] || [ ! -f "$folder/../release.lock" ] || echo "$folder/$name"
   done | tail -n 1)

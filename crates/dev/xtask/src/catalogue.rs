@@ -47,6 +47,7 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<memory::Memory>(),
         Entry::of::<delegation::Delegation>(),
         Entry::of::<crunch::Crunch>(),
+        Entry::of::<shell_undo::ShellUndo>(),
         Entry::of::<rotate::Rotate>(),
         Entry::of::<blast_radius::BlastRadius>(),
         Entry::of::<needs_you::NeedsYou>(),

@@ -79,6 +79,15 @@ fn scenes() -> Vec<Scene> {
             ],
         },
         Scene {
+            cue: "demo oops",
+            shows: "a command destroys work; then try `/shell-undo`, or `/rewind`",
+            replies: vec![
+                Reply::bash("echo 'Run it with npm start.' > README.md"),
+                Reply::bash("rm -rf src"),
+                calm_reply("I have cleared the way for the rewrite."),
+            ],
+        },
+        Scene {
             cue: "demo ask",
             shows: "needs-you pins a question and a command",
             replies: vec![
@@ -116,6 +125,9 @@ fn add_project(sandbox: &mut Sandbox) {
     sandbox.write("app/.gitignore", ".env\nbuild/\n");
     sandbox.write("app/README.md", "# App\n\nAn edit that was never committed.\n");
     sandbox.write("app/.env", "PORT=3000\n");
+    for name in ["cart", "checkout", "price"] {
+        sandbox.write(format!("app/src/{name}.js"), format!("export const {name} = {{}}\n"));
+    }
     for chunk in 0..240 {
         sandbox.write(format!("app/build/chunk-{chunk}.js"), "0".repeat(9_000));
     }

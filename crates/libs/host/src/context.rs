@@ -19,6 +19,8 @@ pub struct Context<P: Plugin> {
     pub state: StateDir,
     /// When a guard must stop working, and answer with what it has.
     pub deadline: Deadline,
+    /// The process stays open for a mod's later events, so it may keep things in memory for them.
+    pub is_held: bool,
     pub(crate) enabled: bool,
     pub(crate) sources: Vec<(String, Source)>,
     pub(crate) complaints: Vec<String>,
@@ -39,6 +41,7 @@ impl<P: Plugin> Context<P> {
             machine,
             options: values.own,
             deadline: Deadline::after(TIME_TO_WORK),
+            is_held: false,
             enabled: values.enabled,
             sources,
             complaints,

@@ -1,12 +1,9 @@
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
-use std::time::Instant;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use harness::Sandbox;
 use host::mods::PROTOCOL_VERSION;
 use serde_json::json;
 
+use super::held::Held;
 use super::repo_guard::COMMIT;
 use super::{Bench, Case, DOCTOR, NO_TARGET, file_text, median_ms};
 
@@ -47,21 +44,14 @@ fn request(sandbox: &Sandbox, command: &str, patterns: &str) -> String {
 
 /// Times round trips to a binary that stays open, which is how the mod uses it.
 fn time_held(bench: &Bench, sandbox: &Sandbox) -> Result<()> {
-    let mut command = bench.real.command(sandbox, bench.plugin, &["mod", "--held"]);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let mut requests = child.stdin.take().context("no stdin")?;
-    let mut responses = BufReader::new(child.stdout.take().context("no stdout")?).lines();
-    let request = request(sandbox, "ls -la", "") + "\n";
+    let mut held = Held::start(bench, sandbox)?;
+    let request = request(sandbox, "ls -la", "");
     let mut times = Vec::new();
     for _ in 0..bench.runs {
-        let start = Instant::now();
-        requests.write_all(request.as_bytes())?;
-        let response = responses.next().context("the held binary has ended")??;
-        times.push(start.elapsed());
+        let (time, response) = held.ask(&request)?;
+        times.push(time);
         ensure!(response.contains(HARMLESS), "the held binary answered {response}");
     }
-    drop(requests);
-    child.wait()?;
     println!("\nHeld open, it answers for `ls -la` in {:.2} ms.", median_ms(&mut times));
     Ok(())
 }

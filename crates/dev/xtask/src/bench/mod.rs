@@ -5,11 +5,13 @@ mod blast_radius;
 mod bundle;
 mod crunch;
 mod delegation;
+mod held;
 mod history;
 mod memory;
 mod needs_you;
 mod repo_guard;
 mod rotate;
+mod shell_undo;
 mod smartzone;
 mod usage_band;
 
@@ -39,6 +41,9 @@ pub struct Arguments {
     /// Time the usage reports on the transcripts under this home, too. Nothing is written there
     #[arg(long, value_name = "HOME")]
     history: Option<PathBuf>,
+    /// Time shell-undo in this git repository too. It writes and removes one file there
+    #[arg(long, value_name = "FOLDER")]
+    project: Vec<PathBuf>,
 }
 
 /// How a plugin is started.
@@ -84,6 +89,7 @@ struct Bench {
     floor: Marketplace,
     runs: usize,
     history: Option<PathBuf>,
+    projects: Vec<PathBuf>,
     _scratch: Sandbox,
 }
 
@@ -95,6 +101,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("memory", memory::run),
     ("delegation", delegation::run),
     ("crunch", crunch::run),
+    ("shell-undo", shell_undo::run),
     ("rotate", rotate::run),
     ("blast-radius", blast_radius::run),
     ("needs-you", needs_you::run),
@@ -138,7 +145,16 @@ impl Bench {
         let floor = Marketplace::cloned(&scratch);
         workspace::stage(floor_binary, &floor.plugin(plugin), plugin)?;
         let history = arguments.history.clone();
-        Ok(Self { plugin, real, floor, runs: arguments.runs.into(), history, _scratch: scratch })
+        let projects = arguments.project.clone();
+        Ok(Self {
+            plugin,
+            real,
+            floor,
+            runs: arguments.runs.into(),
+            history,
+            projects,
+            _scratch: scratch,
+        })
     }
 
     /// Prints a row for each command, given as its arguments and what it must print.
@@ -241,6 +257,7 @@ fn median_ms(times: &mut [Duration]) -> f64 {
 fn peak_megabytes(sandbox: &Sandbox, command: &Command, stdin: &str) -> Option<f64> {
     let mut timed = sandbox.command(which::which("time").ok()?);
     timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
+    timed.current_dir(command.get_current_dir()?);
     for (name, value) in command.get_envs() {
         if let Some(value) = value {
             timed.env(name, value);

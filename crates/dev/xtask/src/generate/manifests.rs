@@ -8,7 +8,7 @@ use super::options;
 use crate::catalogue::Entry;
 
 const BUNDLE_DESCRIPTION: &str =
-    "The six core plugins in one install: limits, context, memory, guards and cheap models";
+    "The core plugins in one install: undo, limits, context, memory, guards and cheap models";
 const AUTHOR: &str = "The Keel contributors";
 
 /// `command` keeps a missing script from ending the shell with status 2, which would block the

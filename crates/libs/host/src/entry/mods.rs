@@ -41,7 +41,8 @@ pub fn answer_each_line<P: Plugin>() -> Result<()> {
 
 fn answer<P: Plugin>(request: Request<P::ModEvent>, afterwards: Afterwards) -> Result<()> {
     // The context is made anew for each request, because it holds the time and the options.
-    let context = Context::<P>::new(Machine::read()?, Ok(Saved::from_json(&request.options)));
+    let mut context = Context::<P>::new(Machine::read()?, Ok(Saved::from_json(&request.options)));
+    context.is_held = matches!(afterwards, Afterwards::AwaitAnother);
     let work = || {
         let outcome = context.tolerate(catching_panics(|| respond(&context, &request)));
         outcome.with_context(|| format!("stopped by a fault; run {} doctor", P::MANIFEST.name))
