@@ -188,6 +188,9 @@ pub fn listing(pages: &Pages, steps: &[Step]) -> View {
 
 fn list(context: &Context, limit: usize, as_json: bool) -> Result<()> {
     let history = history_here(context)?;
+    if let Some(history) = &history {
+        history.catch_up()?;
+    }
     let steps = history.as_ref().map_or(Ok(Vec::new()), |history| history.recent(limit))?;
     match &history {
         _ if as_json => {

@@ -45,7 +45,7 @@ impl<'a> History<'a> {
     }
 
     /// Records what has happened since the last snapshot.
-    fn catch_up(&self) -> Result<Protector<'a>> {
+    pub fn catch_up(&self) -> Result<Protector<'a>> {
         let mut protector = Protector::open(self.context, self.project.clone(), None, PATIENCE)?;
         protector.snapshot(Coverage::Everything, &[], |_| false)?;
         Ok(protector)

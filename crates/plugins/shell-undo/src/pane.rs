@@ -35,6 +35,7 @@ pub fn slash_command(context: &Context, history: &History, words: &str) -> Resul
     let words = words.to_lowercase();
     let steps = match words.split_whitespace().collect::<Vec<_>>()[..] {
         [] | ["list"] => {
+            history.catch_up()?;
             let pages = Pages::new(history, &context.machine);
             let printed = crate::commands::listing(&pages, &history.recent(PRINTED_COMMANDS)?);
             let result = Some(printed.draw(usize::MAX, false));

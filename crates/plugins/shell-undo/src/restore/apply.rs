@@ -5,7 +5,7 @@ use std::fs::{self, FileTimes};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::UNFINISHED_FILE;
 use super::plan::{Action, Plan, Reason};
@@ -24,42 +24,53 @@ struct Writer<'a> {
     first_names: HashMap<(u64, Hash), PathBuf>,
 }
 
+/// The actions that have failed, each with its first error.
+#[derive(Default)]
+struct Failures(BTreeMap<Subject, anyhow::Error>);
+
 /// An action that fails is moved among the plan's kept things, with the cause.
 pub fn apply(store: &Store, common_dir: Option<&Path>, plan: &mut Plan) {
     let mut writer = Writer { store, common_dir, first_names: HashMap::new() };
-    let (on_refs, on_paths): (Vec<_>, Vec<_>) =
+    let (mut on_refs, on_paths): (Vec<_>, Vec<_>) =
         plan.actions.iter().partition(|(subject, _)| subject.reference.is_some());
-    let mut failures = BTreeMap::<Subject, anyhow::Error>::new();
-    let mut attempt = |subject: &Subject, work: &mut dyn FnMut() -> Result<()>| {
-        if !failures.contains_key(subject)
-            && let Err(error) = work()
-        {
-            failures.insert(subject.clone(), error);
-        }
-    };
+    let mut failures = Failures::default();
     for (subject, action) in &on_paths {
-        attempt(subject, &mut || unlock_folder(&subject.path, action));
+        failures.attempt(subject, || unlock_folder(&subject.path, action));
     }
     for (subject, action) in on_paths.iter().rev() {
-        attempt(subject, &mut || remove(&subject.path, action));
+        failures.attempt(subject, || remove(&subject.path, action));
     }
     for (subject, action) in &on_paths {
-        attempt(subject, &mut || writer.put(&subject.path, action));
+        failures.attempt(subject, || writer.put(&subject.path, action));
     }
     for (subject, action) in on_paths.iter().rev() {
         if let Some(State::Folder { access }) = action.to {
-            attempt(subject, &mut || Ok(disk::set_access(&subject.path, access)?));
+            failures.attempt(subject, || Ok(disk::set_access(&subject.path, access)?));
         }
     }
-    let mut on_refs = on_refs;
     on_refs.sort_by_key(|(_, action)| order_of_ref(action));
     let mut present = HashMap::new();
     for (subject, action) in on_refs {
         let refs = present.entry(&subject.path).or_insert_with(|| refs::read_own(&subject.path));
-        attempt(subject, &mut || move_ref(subject, action, refs.as_ref().ok()));
+        failures.attempt(subject, || move_ref(subject, action, refs.as_ref().ok()));
     }
-    for (subject, error) in failures {
+    for (subject, error) in failures.0 {
         plan.withdraw(&subject, Reason::Failed(format!("{error:#}")));
+    }
+}
+
+impl Failures {
+    /// Nothing is tried under a folder that failed, since a link may still be in its place.
+    fn attempt(&mut self, subject: &Subject, work: impl FnOnce() -> Result<()>) {
+        if self.0.contains_key(subject) {
+            return;
+        }
+        let has_failed = |folder: &Path| self.0.contains_key(&Subject::at(folder.to_owned()));
+        let is_blocked = !self.0.is_empty() && subject.path.ancestors().skip(1).any(has_failed);
+        let outcome = if is_blocked { Err(anyhow!("its folder could not be made")) } else { work() };
+        if let Err(error) = outcome {
+            self.0.insert(subject.clone(), error);
+        }
     }
 }
 

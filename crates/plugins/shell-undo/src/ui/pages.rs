@@ -138,7 +138,7 @@ impl<'a> Pages<'a> {
         if let Some(undo) = self.history.latest_undo()? {
             let redo = Press::Undo(Undo::of(vec![undo.id]));
             buttons.push(button("Redo", &redo));
-            buttons.push(Group::of(1, Tone::Inactive, sentences::title(&undo, COMMAND_COLUMNS)));
+            buttons.push(Group::of(1, Tone::Inactive, sentences::commands(&[undo])));
         }
         if !buttons.is_empty() {
             rows.push(Row::join(buttons, " "));
