@@ -21,6 +21,8 @@ export type Commands = {
   /** Judging a loss asks git, so it has a process of its own and holds up no snapshot. */
   judge: Link
   running: Map<string, Running>
+  /** The calls from their announcement until their end has been reported. */
+  followed: Set<string>
   /** Resolves once the snapshots after all ended commands have been taken. */
   settled: Promise<unknown>
   readOnly: Set<string>
@@ -39,10 +41,16 @@ export async function here($: EngineInterface, action: Action): Promise<ModEvent
 async function prepare(
   $: EngineInterface,
   commands: Commands,
-  call: Call,
+  call: Omit<Call, 'followed'>,
 ): Promise<string | null | false> {
   await commands.settled
-  const reply = await send($, commands.link, await here($, { before: call }))
+  const place = await here($, 'refresh')
+  commands.followed.add(call.origin.call)
+  const action = { before: { ...call, followed: [...commands.followed] } }
+  const reply = await send($, commands.link, { ...place, action })
+  if (reply.isStandIn || reply.result === null) {
+    commands.followed.delete(call.origin.call)
+  }
   if (reply.isStandIn) {
     if (reply.result !== commands.lastWarning) {
       $.ui.log(`commands cannot be undone for now. ${reply.result}`)
@@ -75,7 +83,7 @@ function finish($: EngineInterface, commands: Commands, call: string): void {
     $.clock.after(0, async () => {
       const after = here($, { after: ticket }).then(event => send($, commands.link, event))
       resolve(after.catch(() => undefined))
-      const reply = await after
+      const reply = await after.finally(() => commands.followed.delete(call))
       if (!reply.isStandIn && reply.result !== null && commands.isInteractive) {
         await send($, commands.judge, await here($, { judge: ticket }))
       }
@@ -98,6 +106,7 @@ export function createCommands(options: PluginOptions): Commands {
     link: createLink(options, { timeoutMs: TIMEOUT_MS, isHeld: true }),
     judge: createLink(options, { timeoutMs: TIMEOUT_MS }),
     running: new Map(),
+    followed: new Set(),
     settled: Promise.resolve(),
     readOnly: new Set(),
     turn: '',

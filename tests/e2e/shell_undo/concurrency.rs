@@ -93,3 +93,35 @@ fn many_commands_at_once_are_each_undone_alone() {
     }
     assert_eq!(picture(&sandbox.project), before);
 }
+
+#[test]
+fn a_search_or_a_background_git_takes_no_other_work_for_its_own() {
+    let sandbox = shop();
+    let mut held = Held::start(&sandbox, "a");
+    let search = held.begin("find . -name '*.tmp' -delete");
+    let script = held.begin("python3 generate.py");
+    sh(&sandbox, "echo made > made.txt");
+    held.end(&script);
+    held.end(&search);
+    assert!(undo_in_part(&sandbox, &["1"]).contains("another command was running too"));
+    // Together, they leave no doubt.
+    cli(&sandbox, &["undo", "--turn", "--yes"]).ok();
+    assert!(!exists(&sandbox, "made.txt"));
+
+    let server = held.announce("git pull; npm run dev", true, false)["result"].take();
+    sh(&sandbox, "git commit -qam Mine");
+    held.end(&server);
+    undo_in_part(&sandbox, &[]);
+    assert_eq!(sh(&sandbox, "git log -1 --format=%s"), "Mine\n");
+}
+
+#[test]
+fn a_command_that_the_mod_has_lost_track_of_casts_no_doubt() {
+    let sandbox = shop();
+    let mut held = Held::start(&sandbox, "a");
+    held.begin("npm test");
+    held.followed.clear();
+    held.run("perl -e 'unlink q(.env)'");
+    undo(&sandbox);
+    assert!(exists(&sandbox, ".env"));
+}

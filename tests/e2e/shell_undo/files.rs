@@ -79,6 +79,8 @@ fn what_is_named_outside_the_project_comes_back() {
         echo 'alias x=y' > .zshrc; cd other; git init -q; echo a > a; git add a; git commit -qm A
         echo edit >> a; ln -s ~/Documents ~/app/papers",
     );
+    sandbox.write("x.db", "SQLite format 3\0");
+    sandbox.write("x.db-wal", "frames");
     let outside = || {
         let mut all = picture(&sandbox.home);
         all.retain(|path, _| !path.starts_with(".claude"));
@@ -94,6 +96,9 @@ fn what_is_named_outside_the_project_comes_back() {
         "mv ~/Documents/old .",
         "mkdir -p ~/new/deep && echo x > ~/new/deep/file",
         "find ~/Documents -name '*.txt' -delete",
+        "find ../Documents -type f | xargs rm",
+        "for f in $(grep -rl thesis ~/Documents); do sed -i s/t/T/ $f; done",
+        "echo checkpointed > ~/x.db; perl -e 'unlink qq($ENV{HOME}/x.db-wal)'",
         "git -C ../other reset -q --hard",
         &format!("perl -e 'unlink \"{}/.zshrc\"'", sandbox.home.display()),
     ] {

@@ -123,7 +123,7 @@ fn a_new_repository_is_removed_whole_or_not_at_all() {
     assert_round_trip(&sandbox, "git clone -q . copy");
     run(&sandbox, "git clone -q . copy");
     sh(&sandbox, "git -C copy commit -q --allow-empty -m Mine");
-    assert!(undo_in_part(&sandbox, &[]).contains("kept copy/.git"));
+    assert!(undo_in_part(&sandbox, &[]).contains("kept copy: it has changed since"));
     assert_eq!(sh(&sandbox, "cd copy; git fsck; git log -1 --format=%s"), "Mine\n");
 }
 
@@ -134,4 +134,73 @@ fn a_push_or_a_fetch_is_not_passed_off_as_undone() {
     run(&sandbox, "git push -q origin main");
     run(&sandbox, "git fetch -q && git status");
     assert_eq!(listed(&sandbox), Vec::<Value>::new());
+}
+
+#[test]
+fn a_tracked_file_is_saved_though_it_is_named_like_output() {
+    let sandbox = shop();
+    sh(&sandbox, "git add -f dist/app.js; git commit -qm Built; echo by-hand >> dist/app.js");
+    run(&sandbox, "git reset -q --hard");
+    undo(&sandbox);
+    assert_eq!(read(&sandbox, "dist/app.js"), "built\nby-hand\n");
+}
+
+#[test]
+fn git_still_sees_an_edit_of_the_same_second_after_its_index_is_restored() {
+    let sandbox = shop();
+    sh(&sandbox, "echo v1 > n; git add n; echo v2 > n; sleep 1.1");
+    run(&sandbox, "git reset -q");
+    undo(&sandbox);
+    assert_eq!(sh(&sandbox, "git status --short n"), "AM n\n");
+}
+
+#[test]
+fn a_new_worktree_that_has_been_used_stays_whole() {
+    let sandbox = shop();
+    assert_round_trip(&sandbox, "git worktree add -q ../next");
+    for work in ["echo more >> LICENSE", "echo new > new.txt"] {
+        run(&sandbox, "git worktree add -q ../next");
+        sh(&sandbox, &format!("cd ../next; {work}"));
+        undo_in_part(&sandbox, &[]);
+        assert_eq!(sh(&sandbox, "git -C ../next status -sb").lines().count(), 2, "{work}");
+        sh(&sandbox, "git worktree remove --force ../next; git branch -qD next");
+    }
+}
+
+#[test]
+fn the_files_of_another_branch_are_left_alone() {
+    let sandbox = shop();
+    sh(&sandbox, "git add -A; git commit -qm All");
+    run(&sandbox, "echo z > z; git add z; git commit -qm Z");
+    sh(&sandbox, "git switch -qc next");
+    assert!(
+        undo_in_part(&sandbox, &[]).contains("kept z: another branch or commit is checked out")
+    );
+    assert_eq!(sh(&sandbox, "git status -sb"), "## next\n");
+
+    sh(&sandbox, "git rm -q z; git commit -qm Gone");
+    run(&sandbox, "git switch -q main");
+    sh(&sandbox, "git commit -q --allow-empty -m Later");
+    undo_in_part(&sandbox, &[]);
+    assert_eq!(sh(&sandbox, "git status -sb"), "## main\n");
+}
+
+#[test]
+fn a_repository_is_found_from_a_worktree_that_has_outlived_it() {
+    let sandbox = with_history();
+    sh(&sandbox, "git worktree add -q ../next");
+    let before = git_picture(&sandbox);
+    for arguments in [&["run", "rm -rf ../app"], &["undo", "--yes"]] {
+        sandbox.keel("shell-undo", arguments).current_dir(sandbox.home.join("next")).run().ok();
+    }
+    assert_eq!(git_picture(&sandbox), before);
+}
+
+#[test]
+fn a_repository_that_was_moved_in_is_not_removed() {
+    let sandbox = shop();
+    sh(&sandbox, "git init -q ~/other; git -C ~/other commit -q --allow-empty -m Only; sleep 0.1");
+    run(&sandbox, "perl -e 'rename qq($ENV{HOME}/other), q(other)'");
+    undo_in_part(&sandbox, &[]);
+    assert_eq!(sh(&sandbox, "git -C other log --format=%s"), "Only\n");
 }

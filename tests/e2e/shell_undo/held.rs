@@ -14,6 +14,7 @@ pub struct Held<'a> {
     child: Child,
     session: &'static str,
     calls: usize,
+    pub followed: Vec<String>,
     memory: Value,
     pub options: Value,
 }
@@ -22,8 +23,15 @@ impl<'a> Held<'a> {
     pub fn start(sandbox: &'a Sandbox, session: &'static str) -> Self {
         let mut command = sandbox.keel("shell-undo", &["mod", "--held"]);
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut held =
-            Self { sandbox, child, session, calls: 0, memory: Value::Null, options: json!({}) };
+        let mut held = Self {
+            sandbox,
+            child,
+            session,
+            calls: 0,
+            followed: Vec::new(),
+            memory: Value::Null,
+            options: json!({}),
+        };
         held.send(json!("refresh"));
         held
     }
@@ -44,9 +52,10 @@ impl<'a> Held<'a> {
     pub fn announce(&mut self, command: &str, is_in_background: bool, may_ask: bool) -> Value {
         self.calls += 1;
         let call = format!("{}-{}", self.session, self.calls);
+        self.followed.push(call.clone());
         let origin =
             json!({"session": self.session, "turn": self.session, "agent": "", "call": call});
-        let call = json!({"command": command, "origin": origin, "is_in_background": is_in_background, "may_ask": may_ask});
+        let call = json!({"command": command, "origin": origin, "is_in_background": is_in_background, "may_ask": may_ask, "followed": self.followed});
         self.send(json!({"before": call}))
     }
 

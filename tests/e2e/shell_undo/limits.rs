@@ -58,7 +58,9 @@ fn where_nobody_can_be_asked_the_gap_is_recorded_and_nothing_more_is_lost() {
     let said = run(&sandbox, "rm -r uploads");
     assert!(said.contains("destroyed uploads/other.bin, which could not be saved"), "{said}");
     assert!(listed(&sandbox)[0]["gaps"][0].as_str().unwrap().contains("max_file_mb"));
-    assert!(undo_in_part(&sandbox, &[]).contains("kept uploads/other.bin: there is no copy"));
+    assert!(
+        undo_in_part(&sandbox, &[]).contains("cannot restore uploads/other.bin: there is no copy")
+    );
     assert!(exists(&sandbox, "uploads/receipt.pdf"));
 
     run(&sandbox, "gzip big.bin");

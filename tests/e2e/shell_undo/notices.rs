@@ -36,7 +36,9 @@ fn the_loss_of_an_only_copy_is_told_in_one_line() {
     sh(&sandbox, "git add -A");
     assert!(run(&sandbox, "git reset -q --hard").contains("the only copy of .env.example"));
     sh(&sandbox, "git checkout -q coupons");
-    assert!(run(&sandbox, "git reset -q --hard HEAD~").contains("commits on branch coupons."));
+    assert!(
+        run(&sandbox, "git reset -q --hard HEAD~").contains("the latest work on branch coupons.")
+    );
 }
 
 #[test]
@@ -48,6 +50,9 @@ fn ordinary_work_is_passed_over_in_silence() {
         "echo 'And then rest.' >> notes/plan.md",
         "fold -sw 10 notes/plan.md > tmp && mv tmp notes/plan.md",
         "mv notes plans",
+        "gzip plans/plan.md && gunzip plans/plan.md.gz && gzip .env",
+        "echo db > a.db; echo wal > a.db-wal",
+        "perl -e 'unlink q(a.db-wal)'",
         "mkdir scratch && echo x > scratch/a && rm -r scratch",
         "git checkout -q docs && git branch -qd merged",
         "git stash -qu",
@@ -75,4 +80,16 @@ fn a_session_may_overwrite_its_own_output() {
     assert_eq!(said("echo 3 tests failed > out.txt"), "[]");
     assert_eq!(said("echo all is well > out.txt"), "[]");
     assert!(said("echo gone > notes/plan.md").contains("/shell-undo brings it back."));
+}
+
+#[test]
+fn an_aborted_merge_loses_only_what_was_resolved() {
+    let sandbox = with_branches();
+    sh(
+        &sandbox,
+        "echo 'A third text' > docs/setup.md; git commit -qam Third; git merge -q coupons || true",
+    );
+    assert_eq!(run(&sandbox, "git merge --abort"), "");
+    sh(&sandbox, "git merge -q coupons || true; echo 'Both texts' > docs/setup.md");
+    assert!(run(&sandbox, "git merge --abort").contains("the only copy of docs/setup.md."));
 }

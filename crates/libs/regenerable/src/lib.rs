@@ -8,6 +8,7 @@
 
 mod gitignore;
 mod table;
+mod tracked;
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -96,7 +97,7 @@ impl Regenerable {
 
     fn holds(&self, evidence: &Evidence, path: &Path) -> bool {
         match evidence {
-            Evidence::Ignored => self.gitignores.ignores(path),
+            Evidence::Ignored => self.gitignores.ignores(path) && !tracked::may_be_tracked(path),
             Evidence::Beside(names) => names.iter().any(|name| path.with_file_name(name).exists()),
             Evidence::Holding(names) => names.iter().any(|name| path.join(name).exists()),
             Evidence::Inside(name) => path.parent().is_some_and(|parent| parent.ends_with(name)),

@@ -4,7 +4,7 @@ use Evidence::{Beside, Holding, Ignored, Inside};
 
 /// What must be true of a path besides its name.
 pub enum Evidence {
-    /// A `.gitignore` names it.
+    /// A `.gitignore` names it, and git tracks nothing in it.
     Ignored,
     /// One of these is in the same folder.
     Beside(&'static [&'static str]),

@@ -83,7 +83,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct How {
-    /// Do not ask first. Only `undo` ever does
+    /// Go ahead without asking, as `redo` always does
     #[arg(long, short)]
     yes: bool,
     /// Also restore what has changed since, or may be another's work. It is saved first
@@ -292,7 +292,7 @@ fn restore(
         let mut rows = report.rows(REPORT_LINES);
         if let (true, [step]) = (report.can_be_forced, &restore.steps[..]) {
             let hint = format!(
-                "`shell-undo undo {} --force` restores the kept ones too, and saves them first.",
+                "`shell-undo undo {} --force` also restores the kept ones that it can save first.",
                 step.id
             );
             rows.push(Row::prose([(Tone::Inactive, hint)]));

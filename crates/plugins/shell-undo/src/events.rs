@@ -34,7 +34,7 @@ enum Action {
     Before(Call),
     /// The command with this ticket has been moved to the background.
     Detached(String),
-    /// The command with this ticket has ended. The reply's `result` is set if it changed anything.
+    /// The command with this ticket has ended. The reply's `result` is set if it is to be judged.
     After(String),
     /// Says whether the command with this ticket destroyed the only copy of something.
     Judge(String),

@@ -6,41 +6,53 @@ use std::path::Path;
 
 use anyhow::Result;
 use base::file::FileStamp;
+use host::Plugin;
+use host::options::Saved;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::state::{Hash, State};
+use crate::step::Running;
 use crate::store::{Shelf, Store, bytes_under};
-use crate::{Context, disk};
+use crate::{Context, ShellUndo, disk};
 
 /// Past this share of the cap, the oldest things go until the stores are down to the second.
 const FULL_PERCENT: u64 = 90;
 const ROOMY_PERCENT: u64 = 75;
 /// What is newer than this is never removed to make room.
-const MIN_AGE: SignedDuration = SignedDuration::from_mins(10);
+const MIN_AGE: SignedDuration = SignedDuration::from_hours(1);
+const BETWEEN_MEASUREMENTS: SignedDuration = SignedDuration::from_mins(5);
 const BETWEEN_COLLECTIONS: SignedDuration = SignedDuration::from_hours(24);
-/// This file's time says when the last collection began.
-const MARKER: &str = "collected";
 
 fn share_of_cap(context: &Context, percent: u64) -> u64 {
     context.options.max_store_bytes() / 100 * percent
 }
 
 /// Starts a collection in the background if one is due.
-pub fn start_if_due(context: &Context, has_stored_much: bool) -> Result<()> {
-    let Some(marker) = FileStamp::of(&context.state.path().join(MARKER)) else {
-        return context.state.write(MARKER, b"");
-    };
-    let since = context.machine.now.duration_since(marker.modified);
+pub fn start_if_due(context: &Context) -> Result<()> {
     let is_full = || bytes_under(context.state.path()) > share_of_cap(context, FULL_PERCENT);
-    if since > BETWEEN_COLLECTIONS || has_stored_much && since > MIN_AGE && is_full() {
-        context.state.write(MARKER, b"")?;
+    if is_due(context, "collected", BETWEEN_COLLECTIONS)?
+        || is_due(context, "measured", BETWEEN_MEASUREMENTS)? && is_full()
+    {
         base::process::continue_in_background(&["gc"])?;
     }
     Ok(())
 }
 
+/// The time of the file `marker` says when this last returned true, or was first called.
+fn is_due(context: &Context, marker: &str, interval: SignedDuration) -> Result<bool> {
+    let last = FileStamp::of(&context.state.path().join(marker));
+    let is_due =
+        last.is_some_and(|last| context.machine.now.duration_since(last.modified) > interval);
+    if is_due || last.is_none() {
+        context.state.write(marker, b"")?;
+    }
+    Ok(is_due)
+}
+
 /// Removes what is older than `max_age`, and then more while the stores are too full.
 pub fn collect(context: &Context, mut max_age: SignedDuration) -> Result<()> {
+    // With unreadable settings the limits would be the defaults, and those may be far tighter.
+    Saved::from_settings(&context.machine, ShellUndo::MANIFEST.name)?;
     let mut limit = share_of_cap(context, FULL_PERCENT);
     loop {
         // One damaged store must not keep the others from shrinking.
@@ -53,20 +65,6 @@ pub fn collect(context: &Context, mut max_age: SignedDuration) -> Result<()> {
         }
         limit = share_of_cap(context, ROOMY_PERCENT);
         max_age = MIN_AGE.max(max_age / 2);
-    }
-}
-
-/// Shrinks a store that the caller has locked. Returns whether that freed anything.
-pub fn make_room(context: &Context, store: &Store) -> Result<bool> {
-    let used = bytes_under(context.state.path());
-    let mut max_age = context.options.max_age();
-    loop {
-        prune(store, context.machine.now - max_age)?;
-        let left = bytes_under(context.state.path());
-        if left <= context.options.max_store_bytes() / 2 || max_age <= MIN_AGE {
-            return Ok(left < used);
-        }
-        max_age = MIN_AGE.max(max_age / 4);
     }
 }
 
@@ -83,10 +81,7 @@ fn prune(store: &Store, cutoff: Timestamp) -> Result<()> {
     store.atomically(|| {
         // A command whose follower was killed stays running until the project's next snapshot.
         let running = store.running_steps()?;
-        let is_in_use = running
-            .iter()
-            .filter_map(|step| step.running())
-            .any(|running| disk::is_running(running.follower));
+        let is_in_use = running.iter().filter_map(|step| step.running()).any(Running::is_followed);
         for step in store
             .all_steps(|step| step.started < cutoff && (!is_in_use || step.running().is_none()))?
         {

@@ -5,15 +5,14 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use base::path::resolve;
-use jiff::Timestamp;
 
+use crate::Context;
 use crate::project::Project;
 use crate::protect::Protector;
 use crate::restore::{Request, Restore};
 use crate::scan::Coverage;
 use crate::step::{Kind, Step, StepId};
 use crate::store::{Shelf, Store};
-use crate::{Context, disk};
 
 /// A restore saves what it replaces by itself, so its snapshots need not copy much.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -34,7 +33,7 @@ impl<'a> History<'a> {
         let store = Shelf::of(&context.state, &project.key).read()?;
         let history = Self { context, project, store };
         let running = history.store.running_steps()?;
-        if running.iter().filter_map(Step::running).any(|step| !disk::is_running(step.follower)) {
+        if running.iter().filter_map(Step::running).any(|step| !step.is_followed()) {
             history.catch_up()?;
         }
         Ok(Some(history))
@@ -96,36 +95,48 @@ impl<'a> History<'a> {
 }
 
 /// A command may have deleted the project's `.git`, or the project itself. The person is then in a
-/// folder below it, or above where it was.
+/// folder below it, above where it was, or in a worktree that has lost its repository.
 fn project_with_history(context: &Context, own: Project, cwd: &Path) -> Result<Option<Project>> {
+    let is_in_a_repository = own.common_dir.as_ref().is_some_and(|dir| dir.exists());
     let mut around = Vec::new();
     let mut vanished = Vec::new();
     for shelf in Shelf::all(&context.state) {
-        if shelf.project == own.key || cwd.starts_with(&shelf.project) && own.common_dir.is_none() {
+        if shelf.project == own.key || cwd.starts_with(&shelf.project) && !is_in_a_repository {
             around.push(shelf);
-        } else if shelf.project.starts_with(cwd) && !shelf.project.exists() {
+        } else if !shelf.project.exists() {
             vanished.push(shelf);
         }
     }
     around.sort_by(|one, other| other.project.cmp(&one.project));
     let mut candidates = Vec::new();
     for shelf in around {
-        if let Some(time) = latest_change(&shelf)? {
-            candidates.push((time, shelf.project));
+        if let Some(step) = latest_step(&shelf)? {
+            candidates.push((step, shelf.project));
             break;
         }
     }
     for shelf in vanished {
-        candidates.extend(latest_change(&shelf)?.map(|time| (time, shelf.project)));
+        // The store of some other deleted project must not stand in the way.
+        let Ok(Some(step)) = latest_step(&shelf) else { continue };
+        if shelf.project.starts_with(cwd) || cwd.starts_with(&step.tree) {
+            candidates.push((step, shelf.project));
+        }
     }
-    let Some((_, key)) = candidates.into_iter().max() else { return Ok(None) };
+    let Some((step, key)) = candidates.into_iter().max_by_key(|(step, _)| step.started) else {
+        return Ok(None);
+    };
     if key == own.key {
         return Ok(Some(own));
     }
-    let found = Project::of(&context.machine, &key, &key);
-    Ok(Some(Project { tree: key.clone(), key, ..found }))
+    let is_too_wide = resolve(&context.machine.home).starts_with(&step.tree);
+    Ok(Some(Project {
+        key,
+        tree: step.tree,
+        common_dir: step.common_dir.map(|dir| dir.0),
+        is_too_wide,
+    }))
 }
 
-fn latest_change(shelf: &Shelf) -> Result<Option<Timestamp>> {
-    Ok(shelf.read()?.latest_steps(1, |_| true)?.pop().map(|step| step.started))
+fn latest_step(shelf: &Shelf) -> Result<Option<Step>> {
+    Ok(shelf.read()?.latest_steps(1, |_| true)?.pop())
 }

@@ -21,6 +21,7 @@ mod restore;
 mod run;
 mod scan;
 mod session;
+mod sqlite;
 mod state;
 mod step;
 mod store;

@@ -1,6 +1,6 @@
 //! What happens before a command, after it, and while none runs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,14 +9,15 @@ use base::process::Deadline;
 use base::text;
 use jiff::Timestamp;
 
+use crate::Context;
 use crate::project::Project;
+use crate::raw_path::RawPath;
 use crate::reach::{Effect, Named, Reach};
 use crate::scan::{Blame, Coverage, MAX_NAMED_ENTRIES, Outcome, Snapshot, Watcher};
 use crate::state::Gap;
-use crate::step::{Kind, Origin, Progress, Root, Running, Step};
+use crate::step::{Kind, Origin, Progress, Running, Step};
 use crate::store::{Flag, Shelf, Store};
 use crate::ui::Names;
-use crate::{Context, gc};
 
 /// This much of a command is kept, to be shown.
 const COMMAND_CHARACTERS: usize = 2_000;
@@ -108,19 +109,12 @@ impl<'a> Protector<'a> {
         });
 
         let named = &reach.named;
-        let mut outcome = self.snapshot(Coverage::WhatChanged, named, |_| false)?;
-        let mut unsaved = self.unsaved(named, &outcome)?;
-        if unsaved.iter().any(|(_, gap)| *gap == Gap::NoRoom)
-            && gc::make_room(self.context, &self.store)?
-        {
-            outcome = self.snapshot(Coverage::Everything, named, |_| false)?;
-            unsaved = self.unsaved(named, &outcome)?;
-        }
-
+        let outcome = self.snapshot(Coverage::WhatChanged, named, |_| false)?;
+        let unsaved = self.unsaved(named, &outcome)?;
         let mut readiness = Readiness { objections: refusals, gaps: Vec::new(), outcome };
-        for (file, gap) in unsaved {
-            let sentence = format!("{} cannot be saved, as {}", names.of(&file.path), gap.cause());
-            readiness.add(file.effect, sentence);
+        for (path, gap) in unsaved {
+            let sentence = format!("{} cannot be saved, as {}", names.of(&path), gap.cause());
+            readiness.objections.push(sentence);
         }
         for Named { path, effect } in named {
             if readiness.outcome.too_large.contains(path) && *effect != Effect::Mentioned {
@@ -131,13 +125,10 @@ impl<'a> Protector<'a> {
         Ok(readiness)
     }
 
-    /// Some of the files under the named paths that the baseline has no copy of.
-    fn unsaved(&self, named: &[Named], outcome: &Outcome) -> Result<Vec<(Named, Gap)>> {
+    /// Some of the files that the command destroys, and that the baseline has no copy of.
+    fn unsaved(&self, named: &[Named], outcome: &Outcome) -> Result<Vec<(PathBuf, Gap)>> {
         let mut unsaved = Vec::new();
-        let mut targets: Vec<_> =
-            named.iter().filter(|named| named.effect != Effect::Mentioned).collect();
-        targets.sort_by_key(|named| std::cmp::Reverse(named.effect));
-        for Named { path, effect } in targets {
+        for Named { path, .. } in named.iter().filter(|named| named.effect == Effect::Destroyed) {
             let parent = path.parent().unwrap_or(path);
             let mut listings = Vec::new();
             if parent.ancestors().any(|start| outcome.roots.contains(start)) {
@@ -160,7 +151,7 @@ impl<'a> Protector<'a> {
                     if let Some(gap) = entry.state.as_file().and_then(|found| found.gap())
                         && file.starts_with(path)
                     {
-                        unsaved.push((Named { path: file, effect: *effect }, gap));
+                        unsaved.push((file, gap));
                     }
                 }
             }
@@ -176,7 +167,8 @@ impl<'a> Protector<'a> {
     pub fn begin(&self, command: Command, readiness: Readiness) -> Result<Step> {
         let Command { text, reach, origin, follower, is_in_background } = command;
         let was_understood = reach.is_exact;
-        let roots = readiness.outcome.roots.into_iter().map(Root).collect();
+        let roots = readiness.outcome.roots.into_iter().map(RawPath).collect();
+        let follower = Some(follower);
         let running =
             Running { follower, is_in_background, reach, roots, edited_by_tools: Vec::new() };
         let mut step = Step {
@@ -185,7 +177,7 @@ impl<'a> Protector<'a> {
             was_understood,
             progress: Progress::Running(running),
             gaps: [readiness.objections, readiness.gaps].concat(),
-            ..Step::new(Kind::Command, self.project.tree.clone(), Timestamp::now())
+            ..Step::new(Kind::Command, &self.project, Timestamp::now())
         };
         self.store.add_step(&mut step)?;
         Ok(step)

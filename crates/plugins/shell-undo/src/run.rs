@@ -30,7 +30,6 @@ const SIGNAL_BASE: i32 = 128;
 struct Begun<'a> {
     protector: Protector<'a>,
     step: StepId,
-    has_stored_much: bool,
 }
 
 pub fn run(context: &Context, command: &str) -> Result<ExitCode> {
@@ -88,13 +87,12 @@ fn begin<'a>(
     if project.is_too_wide || readiness.outcome.too_large.contains(&project.tree) {
         warn("this folder is too large to save, so only what the command names can be undone");
     }
-    let has_stored_much = readiness.outcome.has_stored_much;
     let origin = Origin::default();
     let command = Command { text, reach, origin, follower: process::id(), is_in_background: false };
     let step = protector.begin(command, readiness)?.id;
     protector.store.settle()?;
     protector.store.unlock();
-    Ok(Some(Begun { protector, step, has_stored_much }))
+    Ok(Some(Begun { protector, step }))
 }
 
 fn execute(command: &str) -> Result<ExitCode> {
@@ -112,14 +110,14 @@ fn exit_code(status: ExitStatus) -> ExitCode {
     status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from)
 }
 
-fn end(context: &Context, Begun { mut protector, step, has_stored_much }: Begun) -> Result<()> {
+fn end(context: &Context, Begun { mut protector, step }: Begun) -> Result<()> {
     Shelf::of(&context.state, &protector.project.key).ensure_it_survived()?;
     protector.store.lock_again()?;
     protector.patience = PATIENCE_AFTER;
     let outcome = protector.snapshot(Coverage::Everything, &[], |running| running.id == step)?;
     protector.store.settle()?;
     protector.store.unlock();
-    gc::start_if_due(context, has_stored_much || outcome.has_stored_much)?;
+    gc::start_if_due(context)?;
     if let Some(step) = outcome.ended.iter().find(|ended| ended.id == step)
         && context.options.tell_losses
     {

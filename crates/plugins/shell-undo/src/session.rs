@@ -44,14 +44,14 @@ pub struct Call {
     is_in_background: bool,
     /// Somebody is there, and has not been asked about this call yet.
     may_ask: bool,
+    /// The calls of this session whose ends the mod will still report.
+    followed: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memory {
     /// A fault that goes on is told once.
     last_complaint: String,
-    /// The calls that have ended, but whose last snapshot failed.
-    unrecorded_ends: Vec<String>,
 }
 
 /// The mod keeps this while a command runs, because the command may delete what its project is
@@ -107,7 +107,7 @@ impl Session<'_> {
         self.protecting(project, PATIENCE_IDLE, |protector| {
             let outcome = protector.snapshot(coverage, &[], |_| false)?;
             protector.store.settle()?;
-            gc::start_if_due(self.context, outcome.has_stored_much)?;
+            gc::start_if_due(self.context)?;
             Ok(reply_after(&outcome))
         })
     }
@@ -128,6 +128,11 @@ impl Session<'_> {
         let mut reply = Reply::default();
         let mut step = protector.store.running_steps()?.into_iter().find(is_this_call);
         if step.is_none() {
+            protector.amend_running(|origin, running| {
+                if origin.session == call.origin.session && !call.followed.contains(&origin.call) {
+                    running.follower = None;
+                }
+            })?;
             let readiness = protector.prepare(&mut reach)?;
             reply = reply_after(&readiness.outcome);
             reply.effects.extend(self.news_of_size(&protector.project, &readiness.outcome));
@@ -178,12 +183,11 @@ impl Session<'_> {
         self.complaining("the last command may be impossible to undo", outcome)
     }
 
-    fn end(&mut self, ticket: &str) -> Result<Reply> {
+    fn end(&self, ticket: &str) -> Result<Reply> {
         let Ticket { project, call, step } = serde_json::from_str(ticket)?;
         Shelf::of(&self.context.state, &project.key).ensure_it_survived()?;
-        self.memory.unrecorded_ends.push(call);
-        let reply = self.protecting(project, PATIENCE_IDLE, |protector| {
-            let has_ended = |step: &Step| self.memory.unrecorded_ends.contains(&step.origin.call);
+        self.protecting(project, PATIENCE_IDLE, |protector| {
+            let has_ended = |step: &Step| step.origin.call == call;
             let outcome = protector.snapshot(Coverage::WhatChanged, &[], has_ended)?;
             let mut reply = reply_after(&outcome);
             let ended = outcome.ended.iter().find(|ended| ended.id == step);
@@ -194,9 +198,7 @@ impl Session<'_> {
                 reply.refresh_after_ms.get_or_insert(PAUSE_BEFORE_SETTLING_MS);
             }
             Ok(reply)
-        })?;
-        self.memory.unrecorded_ends.clear();
-        Ok(reply)
+        })
     }
 
     /// This matters only while some command runs, here or in another session.

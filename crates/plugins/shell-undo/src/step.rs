@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::raw_path;
+use crate::project::Project;
+use crate::raw_path::{self, RawPath};
 use crate::reach::Reach;
 use crate::state::State;
 use crate::tally::Tally;
@@ -26,6 +27,8 @@ pub struct Step {
     /// The working tree that it ran in.
     #[serde(with = "raw_path")]
     pub tree: PathBuf,
+    /// The git directory, which can no longer be looked up once a command has deleted it.
+    pub common_dir: Option<RawPath>,
     pub started: Timestamp,
     pub progress: Progress,
     pub tally: Tally,
@@ -68,18 +71,15 @@ pub enum Progress {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Running {
-    /// The process that will report the command's end.
-    pub follower: u32,
+    /// The process that will report the command's end, or `None` if it has lost track of it.
+    pub follower: Option<u32>,
     pub is_in_background: bool,
     pub reach: Reach,
     /// What the snapshot before it covered. Anywhere else, the baseline may be out of date.
-    pub roots: Vec<Root>,
+    pub roots: Vec<RawPath>,
     /// The files that the model's editing tools have written meanwhile.
     pub edited_by_tools: Vec<String>,
 }
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Root(#[serde(with = "raw_path")] pub PathBuf);
 
 /// A path, or one of the refs of the git directory at that path.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -107,13 +107,14 @@ pub enum Doubt {
 }
 
 impl Step {
-    pub fn new(kind: Kind, tree: PathBuf, now: Timestamp) -> Self {
+    pub fn new(kind: Kind, project: &Project, now: Timestamp) -> Self {
         Self {
             id: 0,
             kind,
             command: String::new(),
             origin: Origin::default(),
-            tree,
+            tree: project.tree.clone(),
+            common_dir: project.common_dir.clone().map(RawPath),
             started: now,
             progress: Progress::Ended(now),
             tally: Tally::default(),
@@ -127,9 +128,20 @@ impl Step {
         if let Progress::Running(running) = &self.progress { Some(running) } else { None }
     }
 
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let ends_before = |one: &Self, later: &Self| matches!(one.progress, Progress::Ended(end) if end < later.started);
+        !ends_before(self, other) && !ends_before(other, self)
+    }
+
     /// Whether it is a command that has ended, and whose changes still stand.
     pub fn is_standing_command(&self) -> bool {
         self.kind == Kind::Command && !self.is_undone && self.running().is_none()
+    }
+}
+
+impl Running {
+    pub fn is_followed(&self) -> bool {
+        self.follower.is_some_and(crate::disk::is_running)
     }
 }
 

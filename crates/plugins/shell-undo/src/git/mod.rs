@@ -111,14 +111,18 @@ pub fn holds_loose_objects(folder: &Path, common_dir: Option<&Path>) -> bool {
 
 /// The working trees that are linked to a repository.
 pub fn linked_worktrees(common_dir: &Path) -> Vec<PathBuf> {
-    let mut trees = Vec::new();
-    for entry in std::fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten() {
-        if let Ok(pointer) = std::fs::read(entry.path().join("gitdir")) {
-            let dot_git = entry.path().join(raw_path::from_bytes(pointer.trim_ascii_end()));
-            trees.extend(dot_git.parent().map(base::path::resolve));
-        }
+    let entries = std::fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten();
+    entries.filter_map(|entry| working_tree(&entry.path())).collect()
+}
+
+/// Returns `None` for a bare repository, and for a submodule's.
+pub fn working_tree(git_dir: &Path) -> Option<PathBuf> {
+    if git_dir.ends_with(".git") {
+        return git_dir.parent().map(Path::to_owned);
     }
-    trees
+    let pointer = std::fs::read(git_dir.join("gitdir")).ok()?;
+    let dot_git = git_dir.join(raw_path::from_bytes(pointer.trim_ascii_end()));
+    dot_git.parent().map(base::path::resolve)
 }
 
 /// A git command for exactly this git directory, which runs no hook and fetches nothing.

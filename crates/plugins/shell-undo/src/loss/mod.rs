@@ -9,11 +9,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use base::path::resolve;
 use base::repository::Repository;
+use base::text::decode;
 
 use self::in_git::InGit;
 use crate::git::{self, refs};
+use crate::sqlite;
 use crate::state::{File, Hash, Stamp, State};
-use crate::step::{Change, Kind, Step};
+use crate::step::{Change, Kind, Step, Subject};
 use crate::store::Store;
 
 /// How many of a session's commands are searched for the one that wrote a file.
@@ -41,12 +43,14 @@ struct Judge<'a> {
     /// The contents, and the stamps, that the step left at some path.
     arrived: HashSet<Hash>,
     arrived_stamps: HashSet<Stamp>,
+    /// The files that it made, each without an ending such as `.gz`.
+    new_stems: HashSet<PathBuf>,
     in_git: InGit<'a>,
     losses: Losses,
 }
 
 pub fn is_possible(step: &Step) -> bool {
-    step.tally.deleted + step.tally.changed + step.tally.refs > 0
+    step.tally.deleted + step.tally.changed + step.tally.refs > 0 || step.tally.has_history
 }
 
 pub fn find(store: &Store, step: &Step, common_dir: Option<&Path>) -> Result<Losses> {
@@ -56,12 +60,14 @@ pub fn find(store: &Store, step: &Step, common_dir: Option<&Path>) -> Result<Los
     let mut ref_changes = Vec::new();
     let mut arrived = HashSet::new();
     let mut arrived_stamps = HashSet::new();
+    let mut new_stems = HashSet::new();
     store.visit_changes(step.id, |change| match &change.after {
         _ if change.subject.reference.is_some() => ref_changes.push(change),
         Some(State::File(file)) => {
             arrived.extend(file.hash());
             if change.before.is_none() {
                 arrived_stamps.insert(file.stamp.ignoring_metadata());
+                new_stems.insert(without_compression(&change.subject.path));
             }
         }
         _ => {}
@@ -73,10 +79,12 @@ pub fn find(store: &Store, step: &Step, common_dir: Option<&Path>) -> Result<Los
         common_dir,
         arrived,
         arrived_stamps,
+        new_stems,
         in_git,
         losses: Losses::default(),
     };
     judge.refs(&ref_changes);
+    judge.history();
     let temporary = resolve(&std::env::temp_dir());
     let is_temporary = |path: &Path| path.starts_with(&temporary) || path.starts_with("/tmp");
     let mut outcome = Ok(());
@@ -95,12 +103,24 @@ impl Judge<'_> {
         signs.iter().any(|sign| self.step.command.contains(sign))
     }
 
+    /// Whether a person would care about this file by itself.
+    fn is_missed(&self, path: &Path) -> bool {
+        if git::locate(path, self.common_dir).is_some() {
+            let is_hook = path.parent().is_some_and(|folder| folder.ends_with("hooks"));
+            return is_hook && path.extension().is_none();
+        }
+        // SQLite folds a journal into its database, and gzip leaves the same under another name.
+        let database = sqlite::database_of(path);
+        let is_folded_in = database != path && database.exists() && !self.step.was_understood;
+        !is_folded_in && !self.new_stems.contains(&without_compression(path))
+    }
+
     fn file(&mut self, change: &Change) -> Result<()> {
         let path = &change.subject.path;
         let Some(State::File(before)) = &change.before else { return Ok(()) };
         let is_its_work = change.doubt.is_none() || change.after.is_none();
-        let is_a_persons = git::locate(path, self.common_dir).is_none();
-        if !is_its_work || !is_a_persons || before.stamp.size == 0 || before.has_other_names {
+        if !is_its_work || !self.is_missed(path) || before.stamp.size == 0 || before.has_other_names
+        {
             return Ok(());
         }
         let after = change.after.as_ref().and_then(State::as_file);
@@ -115,6 +135,7 @@ impl Judge<'_> {
             return Ok(());
         }
         let is_lost = match after {
+            _ if self.says_any(&["--abort"]) => self.was_resolved(path, hash)?,
             Some(after) => self.was_overwritten(change, before, after)?,
             None => !self.in_git.has(path, before)?,
         };
@@ -122,6 +143,20 @@ impl Judge<'_> {
             self.losses.files.push(path.clone());
         }
         Ok(())
+    }
+
+    /// Of an aborted merge, git can make everything again but the conflicts that were resolved.
+    fn was_resolved(&self, path: &Path, hash: &Hash) -> Result<bool> {
+        let Some(repository) = Repository::find(path) else { return Ok(false) };
+        let message =
+            self.store.change(self.step.id, &Subject::at(repository.git_dir.join("MERGE_MSG")))?;
+        let message = message.and_then(|change| change.before?.as_file()?.hash().copied());
+        let (Some(message), Ok(name)) = (message, path.strip_prefix(&repository.top)) else {
+            return Ok(false);
+        };
+        let text_of = |hash| self.store.bytes(hash).map(|bytes| decode(&bytes).into_owned());
+        let was_in_conflict = text_of(&message)?.contains(&format!("\t{}\n", name.display()));
+        Ok(was_in_conflict && !text_of(hash)?.contains("<<<<<<< "))
     }
 
     /// An ordinary edit is no loss, but a file that is replaced, emptied or reset is.
@@ -167,12 +202,27 @@ impl Judge<'_> {
             let git_dir = &change.subject.path;
             let name = change.subject.reference.as_deref().unwrap_or_default();
             if Repository::at(git_dir).is_none() {
-                if refs::shared_dir(git_dir) == git_dir && deleted_repositories.insert(git_dir) {
+                let was_moved = self.says_any(&["mv "]) && self.step.tally.created > 0;
+                if !was_moved
+                    && refs::shared_dir(git_dir) == git_dir
+                    && deleted_repositories.insert(git_dir)
+                {
                     self.losses.in_git.push("a git repository".to_owned());
                 }
             } else if let Some(words) = self.lost_ref(name, change) {
                 self.losses.in_git.push(words);
             }
+        }
+    }
+
+    fn history(&mut self) {
+        if let Some(git_dir) = self.common_dir
+            && self.step.tally.has_history
+            && self.losses.in_git.is_empty()
+            && git_dir.exists()
+            && git::text(git_dir, &["rev-list", "-1", "--all"]).is_err()
+        {
+            self.losses.in_git.push("git's history".to_owned());
         }
     }
 
@@ -184,7 +234,8 @@ impl Judge<'_> {
             let was_applied = self.says_any(&["stash pop", "stash apply", "stash branch"]);
             return if was_applied { None } else { Some(words) };
         }
-        if !name.starts_with("refs/heads/") || refs::is_reachable(git_dir, &before.value) {
+        let holds_work = name.starts_with("refs/heads/") || name.starts_with("refs/notes/");
+        if !holds_work || refs::is_reachable(git_dir, &before.value) {
             return None;
         }
         match change.after.as_ref().and_then(State::as_ref) {
@@ -193,9 +244,18 @@ impl Judge<'_> {
             Some(_) if self.step.tally.deleted + self.step.tally.changed == 0 => None,
             Some(_) if self.says_any(&["rebase", "--amend"]) => None,
             Some(after) if refs::was_moved_back(git_dir, before, after) => {
-                Some(format!("commits on {words}"))
+                Some(format!("the latest work on {words}"))
             }
             Some(_) => None,
         }
+    }
+}
+
+fn without_compression(path: &Path) -> PathBuf {
+    let ending = path.extension().unwrap_or_default().to_string_lossy();
+    if shell::is_among(&ending, "bz2 gz xz zst") {
+        path.with_extension("")
+    } else {
+        path.to_owned()
     }
 }

@@ -14,6 +14,8 @@ use crate::step::{Change, Running};
 pub enum Claim {
     None,
     Possible,
+    /// It is in a git directory, and the command runs git.
+    Likely,
     Named,
 }
 
@@ -38,8 +40,13 @@ impl Claims {
             return Claim::None;
         }
         let effect = path.ancestors().filter_map(|start| self.named.get(start)).max();
-        if effect > Some(&Effect::Mentioned) || is_in_git_dir && self.changes_git {
+        let is_only_searched =
+            effect == Some(&Effect::Changed) && !self.is_exact && !self.named.contains_key(path);
+        if effect > Some(&Effect::Mentioned) && !is_only_searched {
             return Claim::Named;
+        }
+        if is_in_git_dir && self.changes_git {
+            return Claim::Likely;
         }
         if self.is_made_on_the_way(change) || !self.rules_out(change) {
             return Claim::Possible;

@@ -84,6 +84,15 @@ pub fn targets(call: &Call) -> Option<Vec<Target>> {
             // `mkdir -p` leaves alone a folder that is there, however much is in it.
             targets.retain(|target| !is_folder(call, &target.word));
         }
+        // A folder's own mode is not worth a copy of all that is in it.
+        let is_recursive = arguments
+            .iter()
+            .any(|word| word.starts_with('-') && word.contains('R') || word == "--recursive");
+        if is_among(call.program(), "chmod touch") && !is_recursive {
+            for target in targets.iter_mut().filter(|target| is_folder(call, &target.word)) {
+                target.effect = Effect::Mentioned;
+            }
+        }
         return Some(targets);
     }
     match call.program() {

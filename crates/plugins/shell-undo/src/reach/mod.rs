@@ -19,7 +19,7 @@ use shell::{Answer, Call, Directory, Observer, Start, Text, WriteMode, is_among,
 pub use self::claims::{Claim, Claims};
 use self::file_tools::{Links, Target};
 use crate::project::Project;
-use crate::{git, raw_path};
+use crate::{git, raw_path, sqlite};
 
 const TIME_TO_TRACE: Duration = Duration::from_millis(500);
 const MAX_MENTIONS: usize = 200;
@@ -72,6 +72,7 @@ impl Reach {
             model: Model::new(deadline),
             named: BTreeMap::new(),
             made: Vec::new(),
+            searched: Vec::new(),
             mentions: 0,
             is_exact: true,
             changes_git: false,
@@ -97,6 +98,8 @@ struct Reader<'a> {
     named: BTreeMap<PathBuf, Effect>,
     /// What earlier steps link, move or copy into place. A path through one may lead anywhere.
     made: Vec<PathBuf>,
+    /// Where `find` and its like have searched. A target that is unknown may be among their results.
+    searched: Vec<PathBuf>,
     mentions: usize,
     is_exact: bool,
     changes_git: bool,
@@ -121,8 +124,20 @@ impl Reader<'_> {
             let common_dir = self.project.common_dir.as_deref();
             self.changes_git |=
                 effect > Effect::Mentioned && git::locate(&place, common_dir).is_some();
+            if !place.starts_with(&self.project.tree) || self.project.is_too_wide {
+                self.name_journals(&place, effect);
+            }
             let known = self.named.entry(place).or_insert(effect);
             *known = effect.max(*known);
+        }
+    }
+
+    /// A SQLite database is worthless without the journal that goes with it.
+    fn name_journals(&mut self, database: &Path, effect: Effect) {
+        if sqlite::is_database(database) {
+            for journal in sqlite::companions(database) {
+                self.named.entry(journal).or_insert(effect.min(Effect::Changed));
+            }
         }
     }
 
@@ -135,6 +150,9 @@ impl Reader<'_> {
             return self.name(&path, effect, links);
         }
         self.is_exact = false;
+        for folder in std::mem::take(&mut self.searched) {
+            self.name(&folder, Effect::Changed, Links::Followed);
+        }
         let known_start = target.word.split(shell::UNKNOWN).next().unwrap_or_default();
         if let Some((folder, _)) = known_start.rsplit_once('/') {
             match call.path(folder) {
@@ -171,6 +189,21 @@ impl Reader<'_> {
         if is_among(call.program(), "cp install ln mv rsync") {
             let paths = targets.iter().filter_map(|target| call.path(&target.word));
             self.made.extend(paths.take(MAX_MENTIONS).map(|path| resolve(&path)));
+        }
+    }
+
+    fn note_search(&mut self, call: &Call) {
+        if !call.is_captured() || !is_among(call.program(), "find grep ls rg") {
+            return;
+        }
+        // Only a word that starts like a path outside is one. `/` is likelier a pattern.
+        let leads_outside = |word: &&String| word.starts_with(['/', '.']) && word.len() > 1;
+        let paths =
+            call.arguments().iter().filter(leads_outside).filter_map(|word| call.path(word));
+        for path in paths.chain(call.dir().map(Path::to_owned)).take(MAX_MENTIONS) {
+            if path.exists() && !resolve(&path).starts_with(&self.project.tree) {
+                self.searched.push(path);
+            }
         }
     }
 
@@ -261,6 +294,7 @@ impl Observer for Reader<'_> {
         let is_standard = !call.words[0].contains('/')
             || SYSTEM_FOLDERS.iter().any(|folder| Path::new(&call.words[0]).starts_with(folder));
         if is_standard && readers::writes_nothing_itself(call) {
+            self.note_search(call);
             return Answer::Unknown;
         }
         match file_tools::targets(call) {

@@ -67,7 +67,8 @@ impl Failures {
         }
         let has_failed = |folder: &Path| self.0.contains_key(&Subject::at(folder.to_owned()));
         let is_blocked = !self.0.is_empty() && subject.path.ancestors().skip(1).any(has_failed);
-        let outcome = if is_blocked { Err(anyhow!("its folder could not be made")) } else { work() };
+        let outcome =
+            if is_blocked { Err(anyhow!("its folder could not be made")) } else { work() };
         if let Err(error) = outcome {
             self.0.insert(subject.clone(), error);
         }
@@ -132,7 +133,7 @@ impl Writer<'_> {
             }
             State::File(file) => {
                 let _ = fs::remove_file(&unfinished);
-                self.write(&unfinished, file, action.from.is_none())
+                self.write(&unfinished, file, action.from.is_none() || self.is_index(path))
             }
             State::Link(target) => {
                 let _ = fs::remove_file(&unfinished);
@@ -154,8 +155,9 @@ impl Writer<'_> {
     }
 
     /// A file that was deleted gets its time back. One that was changed gets the present time, or
-    /// a build would take its output for up to date.
-    fn write(&self, new_file: &Path, file: &File, was_deleted: bool) -> Result<()> {
+    /// a build would take its output for up to date. Git's index keeps its time, by which git knows
+    /// the entries that it must check again.
+    fn write(&self, new_file: &Path, file: &File, keeps_its_time: bool) -> Result<()> {
         let hash = file.hash().context("there is no copy of it")?;
         if let Some(first) = self.first_names.get(&(file.stamp.inode, *hash))
             && fs::hard_link(first, new_file).is_ok()
@@ -164,7 +166,7 @@ impl Writer<'_> {
         }
         self.store.copy_out(hash, new_file)?;
         let mut modified = SystemTime::now();
-        if was_deleted && let Ok(nanoseconds) = file.stamp.modified_ns.try_into() {
+        if keeps_its_time && let Ok(nanoseconds) = file.stamp.modified_ns.try_into() {
             modified = SystemTime::UNIX_EPOCH + Duration::from_nanos(nanoseconds);
         }
         fs::File::options()
@@ -174,15 +176,17 @@ impl Writer<'_> {
         Ok(disk::set_access(new_file, file.access)?)
     }
 
+    fn is_index(&self, path: &Path) -> bool {
+        git::locate(path, self.common_dir).is_some_and(|inside| inside.part == Part::Index)
+    }
+
     fn move_into_place(
         &self,
         unfinished: &Path,
         path: &Path,
         expected: Option<&State>,
     ) -> Result<()> {
-        let is_index =
-            git::locate(path, self.common_dir).is_some_and(|inside| inside.part == Part::Index);
-        ensure!(!is_index || !path.with_extension("lock").exists(), "git is using it");
+        ensure!(!self.is_index(path) || !path.with_extension("lock").exists(), "git is using it");
         ensure_untouched(path, expected)?;
         Ok(fs::rename(unfinished, path)?)
     }

@@ -5,31 +5,31 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::UNFINISHED_FILE;
-use super::plan::{Plan, Reason};
+use super::plan::{Action, NewRepository, Plan, Reason};
 use super::present::Present;
-use crate::disk;
-use crate::raw_path;
 use crate::state::{Access, State, is_folder};
-use crate::step::{Change, Progress, Step, Subject};
+use crate::step::{Change, Step, Subject};
+use crate::{disk, sqlite};
 
-/// SQLite's journals are named after their database.
-const JOURNAL_ENDINGS: [&str; 2] = ["-wal", "-journal"];
 const NEW_FOLDER_MODE: u32 = 0o755;
 
 /// Call this again after any action has been withdrawn.
 pub fn enforce(plan: &mut Plan, present: &mut Present) {
-    keep_repositories_whole(plan);
     keep_folders_with_contents(plan);
+    if !plan.new_repositories.is_empty() {
+        keep_repositories_whole(plan);
+        keep_folders_with_contents(plan);
+    }
     provide_folders(plan, present);
 }
 
 /// A database that is put back beside a journal from another time is corrupt.
 pub fn keep_databases_in_use(plan: &mut Plan, changes: &[Change], step: &Step) {
-    let ended = if let Progress::Ended(ended) = step.progress { ended } else { step.started };
+    let started_ns = disk::nanoseconds(step.started);
     let changed: HashSet<_> = changes.iter().map(|change| change.subject.path.as_path()).collect();
     for path in &changed {
-        let database = database_of(path);
-        let journals = JOURNAL_ENDINGS.map(|ending| with_ending(&database, ending));
+        let database = sqlite::database_of(path);
+        let journals = sqlite::journals(&database);
         let has_journal =
             journals.iter().any(|journal| changed.contains(journal.as_path()) || journal.exists());
         if !has_journal {
@@ -41,9 +41,7 @@ pub fn keep_databases_in_use(plan: &mut Plan, changes: &[Change], step: &Step) {
             }
             let stamp = member.symlink_metadata().map(|found| disk::stamp_of(&found));
             plan.action_at(member).is_none()
-                && stamp.is_ok_and(|stamp| {
-                    stamp.size > 0 && stamp.modified_ns > disk::nanoseconds(ended)
-                })
+                && stamp.is_ok_and(|stamp| stamp.size > 0 && stamp.modified_ns > started_ns)
         };
         if is_out_of_step(&database) || journals.iter().any(is_out_of_step) {
             plan.withdraw(&Subject::at(path.to_path_buf()), Reason::DatabaseInUse);
@@ -51,30 +49,28 @@ pub fn keep_databases_in_use(plan: &mut Plan, changes: &[Change], step: &Step) {
     }
 }
 
-fn database_of(path: &Path) -> PathBuf {
-    let bytes = raw_path::bytes(path);
-    let mut endings = JOURNAL_ENDINGS.iter().chain(&["-shm"]);
-    raw_path::from_bytes(
-        endings.find_map(|ending| bytes.strip_suffix(ending.as_bytes())).unwrap_or(bytes),
-    )
-}
-
-fn with_ending(path: &Path, ending: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(ending);
-    name.into()
-}
-
+/// What a command cloned or checked out goes with its repository, or stays with it.
 fn keep_repositories_whole(plan: &mut Plan) {
-    for git_dir in plan.removed_repositories.clone() {
-        let is_inside = |subject: &Subject| subject.path.starts_with(&git_dir);
+    for NewRepository { git_dir, tree } in plan.new_repositories.clone() {
+        let is_inside = |subject: &Subject| {
+            subject.path.starts_with(&git_dir)
+                || tree.as_ref().is_some_and(|tree| subject.path.starts_with(tree))
+        };
         let Some((_, kept)) = plan.kept.iter().find(|(subject, _)| is_inside(subject)) else {
             continue;
         };
-        let reason = kept.reason.clone();
-        plan.actions.retain(|subject, _| !is_inside(subject));
+        let reason = if kept.reason == Reason::NotEmpty {
+            Reason::ChangedSince
+        } else {
+            kept.reason.clone()
+        };
+        let is_its_branch = |action: &Action| {
+            let branch = action.from.as_ref().and_then(State::as_ref);
+            branch.is_some_and(|branch| Some(Path::new(&branch.note)) == tree.as_deref())
+        };
+        plan.actions.retain(|subject, action| !is_inside(subject) && !is_its_branch(action));
         plan.kept.retain(|subject, _| !is_inside(subject));
-        plan.keep(Subject::at(git_dir.clone()), reason, None);
+        plan.keep(Subject::at(tree.unwrap_or(git_dir)), reason, None);
     }
 }
 

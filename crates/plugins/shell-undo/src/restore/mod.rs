@@ -132,14 +132,16 @@ impl Restore {
             store.flush()?;
             apply::apply(store, protector.common_dir(), &mut self.plan);
         }
-        store.atomically(|| self.record_outcome(protector, journal))?;
+        // The steps are marked last. Until then, asking again after a kill means the same steps.
         let restored = self.plan.actions.keys().cloned().collect();
-        protector.snapshot_with(
+        let snapshot = protector.snapshot_with(
             Coverage::Everything,
             &[],
             |_| false,
             |blame| blame.ignore(restored),
-        )?;
+        );
+        protector.store.atomically(|| self.record_outcome(protector, journal))?;
+        snapshot?;
         protector.store.settle()
     }
 
@@ -176,8 +178,7 @@ impl Restore {
             Some(unfinished) => unfinished.clone(),
             None if self.plan.actions.is_empty() => return Ok(None),
             None => {
-                let mut step =
-                    Step::new(self.kind.clone(), protector.project.tree.clone(), Timestamp::now());
+                let mut step = Step::new(self.kind.clone(), &protector.project, Timestamp::now());
                 step.command =
                     self.steps.last().map(|step| step.command.clone()).unwrap_or_default();
                 step.progress = Progress::CutOff;

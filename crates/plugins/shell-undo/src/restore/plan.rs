@@ -12,8 +12,15 @@ pub struct Plan {
     pub kept: BTreeMap<Subject, Kept>,
     /// The contents that were put together for this plan, such as a merged index.
     pub made: HashMap<Hash, Vec<u8>>,
-    /// Each of these git directories is removed whole, or not at all.
-    pub removed_repositories: Vec<PathBuf>,
+    /// Each of these is removed whole, or not at all.
+    pub new_repositories: Vec<NewRepository>,
+}
+
+#[derive(Debug, Clone)]
+pub struct NewRepository {
+    pub git_dir: PathBuf,
+    /// Its working tree, if that is new too.
+    pub tree: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone)]
@@ -42,6 +49,7 @@ pub enum Reason {
     MayBeTheOnlyCopy,
     /// A database and its journal only make sense together.
     DatabaseInUse,
+    OtherCheckout,
     NotEmpty,
     Blocked,
     Failed(String),
@@ -56,6 +64,7 @@ impl Reason {
             Self::CannotBeSaved(gap) => format!("it cannot be saved first, as {}", gap.cause()),
             Self::MayBeTheOnlyCopy => "it may be all that is left of something unsaved".to_owned(),
             Self::DatabaseInUse => "the database or its journal has changed since".to_owned(),
+            Self::OtherCheckout => "another branch or commit is checked out now".to_owned(),
             Self::NotEmpty => "other files are in it".to_owned(),
             Self::Blocked => "a file or a link is where its folder should be".to_owned(),
             Self::Failed(cause) => cause.clone(),
@@ -66,7 +75,11 @@ impl Reason {
     pub fn yields_to_force(&self) -> bool {
         matches!(
             self,
-            Self::ChangedSince | Self::Doubtful(_) | Self::MayBeTheOnlyCopy | Self::DatabaseInUse
+            Self::ChangedSince
+                | Self::OtherCheckout
+                | Self::Doubtful(_)
+                | Self::MayBeTheOnlyCopy
+                | Self::DatabaseInUse
         )
     }
 }

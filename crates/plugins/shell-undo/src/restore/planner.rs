@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::plan::{Action, Plan, Reason};
+use super::plan::{Action, NewRepository, Plan, Reason};
 use super::present::Present;
-use super::repositories::Handling;
+use super::repositories::Checkout;
 use super::{Request, consistency};
-use crate::state::{State, is_folder, is_same};
-use crate::step::{Change, Kind, Step, Subject};
+use crate::state::{Gap, State, is_folder, is_same};
+use crate::step::{Change, Doubt, Kind, Step, Subject};
 use crate::store::Store;
 use crate::{disk, git};
 
@@ -61,6 +61,7 @@ impl<'a> Planner<'a> {
         let origins = Origins::of(step, &changes);
         changes.retain(|change| !is_same(change.before.as_ref(), change.after.as_ref()));
         changes.retain(|change| self.request.covers(change));
+        self.settle_overlaps(step, &mut changes)?;
         self.notice_changes_of_case(&changes);
 
         let mut by_git_dir: HashMap<PathBuf, Vec<Change>> = HashMap::new();
@@ -76,26 +77,74 @@ impl<'a> Planner<'a> {
         }
         let mut by_git_dir: Vec<_> = by_git_dir.into_iter().collect();
         by_git_dir.sort_by(|one, other| other.0.cmp(&one.0));
-        let mut keeps_a_repository = false;
+        let mut switched_trees = Vec::new();
         for (git_dir, changes) in by_git_dir {
-            keeps_a_repository |= self.repository(&git_dir, changes)? == Handling::KeptWhole;
+            if changes.iter().any(|change| makes(change, &git_dir)) {
+                self.new_repository(git_dir, &changes, &plain, &origins);
+            } else if self.repository(&git_dir, changes)? == Checkout::Switched {
+                switched_trees.extend(git::working_tree(&git_dir));
+            }
         }
 
         for change in &plain {
-            let is_new = change.before.is_none();
-            if is_new && keeps_a_repository && change.subject.path.ends_with(".git") {
-                continue;
-            }
-            if is_new && !self.request.is_forced && origins.may_be_only_copy(change) {
-                if self.current(&change.subject).is_some() {
-                    self.plan.keep(change.subject.clone(), Reason::MayBeTheOnlyCopy, None);
-                }
+            let path = &change.subject.path;
+            let is_switched = switched_trees.iter().any(|tree| path.starts_with(tree));
+            let is_back = is_same(self.current(&change.subject).as_ref(), change.before.as_ref());
+            if is_back || self.is_meant(change) {
+                self.revert(change);
+            } else if is_switched {
+                self.plan.keep(
+                    change.subject.clone(),
+                    Reason::OtherCheckout,
+                    change.before.clone(),
+                );
+            } else if origins.may_be_only_copy(change) {
+                self.plan.keep(change.subject.clone(), Reason::MayBeTheOnlyCopy, None);
             } else {
                 self.revert(change);
             }
         }
         if !self.request.is_forced {
             consistency::keep_databases_in_use(&mut self.plan, &plain, step);
+        }
+        Ok(())
+    }
+
+    fn new_repository(
+        &mut self,
+        git_dir: PathBuf,
+        changes: &[Change],
+        plain: &[Change],
+        origins: &Origins,
+    ) {
+        let is_forced = self.request.is_forced;
+        if !is_forced && changes.iter().any(|change| origins.may_be_only_copy(change)) {
+            self.plan.keep(Subject::at(git_dir.clone()), Reason::MayBeTheOnlyCopy, None);
+        } else {
+            self.remove_repository(&git_dir, changes);
+        }
+        let is_new = |tree: &PathBuf| !is_forced && plain.iter().any(|change| makes(change, tree));
+        let tree = git::working_tree(&git_dir).filter(is_new);
+        self.plan.new_repositories.push(NewRepository { git_dir, tree });
+    }
+
+    /// Two commands that ran at once leave no doubt if both are being undone.
+    fn settle_overlaps(&self, step: &Step, changes: &mut [Change]) -> Result<()> {
+        let has_overlap = changes.iter().any(|change| change.doubt == Some(Doubt::Overlap));
+        if self.request.steps.len() < 2 || !has_overlap {
+            return Ok(());
+        }
+        let rivals = self
+            .store
+            .all_steps(|other| !self.request.steps.contains(&other.id) && other.overlaps(step))?;
+        for change in changes.iter_mut().filter(|change| change.doubt == Some(Doubt::Overlap)) {
+            let mut has_rival = false;
+            for rival in &rivals {
+                has_rival |= self.store.change(rival.id, &change.subject)?.is_some();
+            }
+            if !has_rival {
+                change.doubt = None;
+            }
         }
         Ok(())
     }
@@ -161,9 +210,12 @@ impl<'a> Planner<'a> {
     }
 
     /// Whoever names a file has said that they mean it.
+    fn is_meant(&self, change: &Change) -> bool {
+        self.request.is_forced || self.request.only.contains(&change.subject)
+    }
+
     pub(super) fn doubt(&self, change: &Change) -> Option<Reason> {
-        let is_meant = self.request.is_forced || self.request.only.contains(&change.subject);
-        if is_meant { None } else { change.doubt.map(Reason::Doubtful) }
+        if self.is_meant(change) { None } else { change.doubt.map(Reason::Doubtful) }
     }
 
     fn is_as_left(&self, change: &Change, current: Option<&State>) -> bool {
@@ -171,8 +223,23 @@ impl<'a> Planner<'a> {
             && is_folder(change.after.as_ref())
             && !is_folder(change.before.as_ref());
         let is_half_way = self.is_resuming && (current.is_none() || is_folder(current));
-        is_same(current, change.after.as_ref()) || is_new_folder || is_half_way
+        // A file that cannot be read is known by its stamp, which a restore of its mode has changed.
+        let has_same_stamp = match (current, &change.after) {
+            (Some(State::File(now)), Some(State::File(left))) => {
+                now.gap() == Some(Gap::Unreadable)
+                    && now.access == left.access
+                    && now.stamp.ignoring_metadata() == left.stamp.ignoring_metadata()
+            }
+            _ => false,
+        };
+        is_same(current, change.after.as_ref()) || has_same_stamp || is_new_folder || is_half_way
     }
+}
+
+fn makes(change: &Change, folder: &Path) -> bool {
+    change.subject.path == folder
+        && is_folder(change.after.as_ref())
+        && !is_folder(change.before.as_ref())
 }
 
 fn is_pointer_to_git_dir(change: &Change, git_dir: &Path) -> bool {
@@ -202,7 +269,7 @@ impl Origins {
     /// Whether a new file may hold what was lost, as after `gzip` of a file that was too large to
     /// save, or was moved here from a place that no snapshot covers.
     fn may_be_only_copy(&self, change: &Change) -> bool {
-        let Some(State::File(file)) = &change.after else { return false };
+        let (None, Some(State::File(file))) = (&change.before, &change.after) else { return false };
         if self.has_unsaved_loss {
             return true;
         }

@@ -13,29 +13,22 @@ use crate::git::{self, Part, refs};
 use crate::state::{Content, File, Ref, State, is_same};
 use crate::step::{Change, StepId, Subject};
 
-/// How one step's changes to a git directory were dealt with.
+/// What has become of a repository's checkout since a step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Handling {
-    /// Git cannot read it, so its files are put back as they were.
-    FileByFile,
-    /// It works, so its refs and its index are changed through git, and its objects only added to.
-    ThroughGit,
-    /// The step made it, and it is removed.
-    RemovedWhole,
-    /// The step made it, but it has been used since.
-    KeptWhole,
+pub enum Checkout {
+    AsLeft,
+    /// Its branch has had more commits, so the old index would stage their reversal.
+    MovedOn,
+    /// It is on another branch, to which the step's changes to files do not belong.
+    Switched,
 }
 
 impl Planner<'_> {
-    pub(super) fn repository(&mut self, git_dir: &Path, changes: Vec<Change>) -> Result<Handling> {
-        let head = Subject::at(git_dir.join(refs::HEAD));
-        let was_made =
-            changes.iter().any(|change| change.subject == head && change.before.is_none());
+    /// Plans for one step's changes to a git directory that it did not make.
+    pub(super) fn repository(&mut self, git_dir: &Path, changes: Vec<Change>) -> Result<Checkout> {
         let (ref_changes, files): (Vec<_>, Vec<_>) =
             changes.into_iter().partition(|change| change.subject.reference.is_some());
-        if was_made {
-            return Ok(self.remove_repository(git_dir, &files));
-        }
+        // If git cannot read it, its files are put back as they were.
         if self.present.refs(git_dir).is_none() {
             for change in &files {
                 let is_missed = self.part_of(change) != Part::Bookkeeping;
@@ -45,26 +38,61 @@ impl Planner<'_> {
                     self.plan.keep(change.subject.clone(), reason, change.before.clone());
                 }
             }
-            return Ok(Handling::FileByFile);
+            return Ok(Checkout::AsLeft);
         }
 
-        // `HEAD` sorts first, so it is judged before its branch is moved.
-        for change in &ref_changes {
-            self.revert_ref(change);
-        }
-        let keeps_head = self.plan.kept.contains_key(&head_of(git_dir));
+        let checkout = self.revert_refs(git_dir, &ref_changes);
         for change in &files {
             let was_a_file = change.before.as_ref().is_some_and(|state| state.as_file().is_some());
             match self.part_of(change) {
                 Part::Whole | Part::Other => self.revert(change),
-                Part::Index if !keeps_head => self.revert_index(git_dir, change),
+                Part::Index if checkout == Checkout::AsLeft => self.revert_index(git_dir, change),
                 Part::Reflog if was_a_file => self.refill_reflog(change)?,
                 Part::Objects if was_a_file => self.revert_object(change),
                 Part::Bookkeeping => drop(self.try_to_revert(change)),
                 _ => {}
             }
         }
-        Ok(Handling::ThroughGit)
+        Ok(checkout)
+    }
+
+    fn revert_refs(&mut self, git_dir: &Path, changes: &[Change]) -> Checkout {
+        let head = head_of(git_dir);
+        let mut checkout = Checkout::AsLeft;
+        // `HEAD` sorts first, so it is judged before its branch is moved.
+        for change in changes {
+            let name = change.subject.reference.as_deref().unwrap_or_default();
+            let left = change.after.as_ref().and_then(State::as_ref);
+            let was_checked_out = name.starts_with("refs/")
+                && left.is_some_and(|left| Path::new(&left.note).join(".git") == git_dir);
+            let head_now = self.current(&head);
+            let is_checked_out = head_now
+                .as_ref()
+                .and_then(State::as_ref)
+                .is_some_and(|head| head.value.strip_prefix(refs::SYMBOLIC) == Some(name));
+            let moves_head = changes[0].subject == head;
+            if was_checked_out && !is_checked_out && !moves_head && !self.request.is_forced {
+                self.plan.keep(
+                    change.subject.clone(),
+                    Reason::OtherCheckout,
+                    change.before.clone(),
+                );
+                checkout = Checkout::Switched;
+                continue;
+            }
+            self.revert_ref(change);
+            let is_kept = self
+                .plan
+                .kept
+                .get(&change.subject)
+                .is_some_and(|kept| kept.reason == Reason::ChangedSince);
+            if is_kept && change.subject == head {
+                checkout = Checkout::Switched;
+            } else if is_kept && is_checked_out && checkout == Checkout::AsLeft {
+                checkout = Checkout::MovedOn;
+            }
+        }
+        checkout
     }
 
     fn part_of(&self, change: &Change) -> Part {
@@ -183,9 +211,9 @@ impl Planner<'_> {
     }
 
     /// Half a repository is a broken one, so it goes only if all of it is as the step left it.
-    fn remove_repository(&mut self, git_dir: &Path, changes: &[Change]) -> Handling {
-        let left: HashMap<_, _> =
-            changes.iter().map(|change| (&change.subject.path, change)).collect();
+    pub(super) fn remove_repository(&mut self, git_dir: &Path, changes: &[Change]) {
+        let files = changes.iter().filter(|change| change.subject.reference.is_none());
+        let left: HashMap<_, _> = files.map(|change| (&change.subject.path, change)).collect();
         let mut paths = BTreeSet::from([git_dir.to_owned()]);
         list_all(git_dir, &mut paths);
         let mut objection = changes.iter().find_map(|change| self.doubt(change));
@@ -198,19 +226,12 @@ impl Planner<'_> {
             }
         }
         if let Some(reason) = objection {
-            self.plan.keep(Subject::at(git_dir.to_owned()), reason, None);
-            return Handling::KeptWhole;
+            return self.plan.keep(Subject::at(git_dir.to_owned()), reason, None);
         }
         for path in paths {
             let before = left.get(&path).and_then(|change| change.before.clone());
-            // A folder that the step did not make was there before it.
-            let is_older = path == git_dir && !left.contains_key(&path);
-            if !is_older {
-                self.set(&Subject::at(path), before);
-            }
+            self.set(&Subject::at(path), before);
         }
-        self.plan.removed_repositories.push(git_dir.to_owned());
-        Handling::RemovedWhole
     }
 
     fn is_new_work(&mut self, git_dir: &Path, path: &Path, change: Option<&&Change>) -> bool {

@@ -17,8 +17,8 @@ use crate::store::Store;
 use crate::tally::Tally;
 use crate::{disk, git};
 
-/// After this long, a command in the background is taken for a server. It then no longer casts
-/// doubt on what other commands do, just as the person's editor does not.
+/// After this long, a command in the background is taken for a server. What it does not name is
+/// then put down to it no more than to the person's editor.
 const SERVER_AGE: SignedDuration = SignedDuration::from_mins(1);
 const MAX_RUNNING_AGE: SignedDuration = SignedDuration::from_hours(24);
 
@@ -53,8 +53,8 @@ impl<'a> Blame<'a> {
         let mut suspects = Vec::new();
         for step in store.running_steps()? {
             let Some(running) = step.running().cloned() else { continue };
-            let is_abandoned = !disk::is_running(running.follower)
-                || now.duration_since(step.started) > MAX_RUNNING_AGE;
+            let is_abandoned =
+                !running.is_followed() || now.duration_since(step.started) > MAX_RUNNING_AGE;
             let ending = if has_ended(&step) {
                 Some(Progress::Ended(now))
             } else if is_abandoned {
@@ -93,17 +93,17 @@ impl<'a> Blame<'a> {
         let mut claimants = Vec::new();
         for suspect in &self.suspects {
             let claim = suspect.claims.on(&change, is_in_git_dir);
-            if claim != Claim::None {
-                claimants.push(((!suspect.is_server(self.now), claim), suspect));
+            if claim == Claim::Named || claim != Claim::None && !suspect.is_server(self.now) {
+                claimants.push((claim, suspect));
             }
         }
-        let Some(strongest) = claimants.iter().map(|(rank, _)| *rank).max() else {
+        let Some(strongest) = claimants.iter().map(|(claim, _)| *claim).max() else {
             return self.assign_to_nobody(change);
         };
-        claimants.retain(|(rank, _)| *rank == strongest);
-        for ((_, claim), suspect) in &claimants {
+        claimants.retain(|(claim, _)| *claim == strongest);
+        for (claim, suspect) in &claimants {
             let overlap = if claimants.len() > 1 { Some(Doubt::Overlap) } else { None };
-            let doubt = overlap.or(suspect.doubt_about(&change, *claim));
+            let doubt = suspect.doubt_about(&change, *claim).or(overlap);
             self.add(suspect.step.id, Change { doubt, ..change.clone() })?;
         }
         Ok(())
@@ -117,7 +117,7 @@ impl<'a> Blame<'a> {
         let id = match &self.other {
             Some(other) => other.id,
             None => {
-                let mut other = Step::new(Kind::Other, self.project.tree.clone(), self.now);
+                let mut other = Step::new(Kind::Other, self.project, self.now);
                 self.store.add_step(&mut other)?;
                 self.other.insert(other).id
             }

@@ -79,7 +79,17 @@ impl<'a, 'b> Comparison<'a, 'b> {
         Ok(())
     }
 
-    fn entry(&mut self, path: PathBuf, before: Option<State>, after: Option<State>) -> Result<()> {
+    fn entry(
+        &mut self,
+        path: PathBuf,
+        before: Option<State>,
+        mut after: Option<State>,
+    ) -> Result<()> {
+        // A file that has given way to a skipped folder is gone all the same.
+        if matches!(before, Some(State::File(_))) && after == Some(State::Skipped) && path.is_dir()
+        {
+            after = None;
+        }
         let has_other_names = |state: &Option<State>| matches!(state, Some(State::File(file)) if file.has_other_names);
         self.findings.has_new_hard_link |= has_other_names(&after) && !has_other_names(&before);
         let is_unknown = before == Some(State::Skipped) || after == Some(State::Skipped);

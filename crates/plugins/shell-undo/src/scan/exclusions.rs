@@ -12,6 +12,8 @@ const CREDENTIALS: &str = ".credentials.json";
 
 pub struct Exclusions<'a> {
     pub regenerable: Regenerable,
+    /// This changes with the person's own patterns, so that every folder is then looked at again.
+    pub fingerprint: u64,
     /// Claude Code's own folder changes all the time, so it is saved only where it is named.
     pub config_dir: PathBuf,
     pub stores: PathBuf,

@@ -9,6 +9,7 @@ mod walk;
 mod watcher;
 
 use std::collections::{BTreeMap, HashSet};
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,6 +17,7 @@ use anyhow::Result;
 use base::path::resolve;
 use base::process::Deadline;
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use jiff::Timestamp;
 use regenerable::Regenerable;
 
@@ -75,7 +77,6 @@ pub struct Outcome {
     pub too_large: Vec<PathBuf>,
     /// There was no time for some files, so another snapshot should follow.
     pub has_unread_files: bool,
-    pub has_stored_much: bool,
     /// The watcher may trust these once the snapshot is committed.
     watched: Vec<(PathBuf, Identity)>,
 }
@@ -109,6 +110,7 @@ impl<'a> Snapshot<'a> {
         let room = Room::new(&stores, context.options.max_store_bytes());
         let exclusions = Exclusions {
             regenerable: Regenerable::new(&context.options.regenerable),
+            fingerprint: FixedState::default().hash_one(&context.options.regenerable),
             config_dir: resolve(&context.machine.config_dir()),
             stores,
             tree: &project.tree,
@@ -142,13 +144,18 @@ impl<'a> Snapshot<'a> {
             let is_covered = path.ancestors().any(|start| covered.contains(start));
             let is_skipped =
                 || matches!(kind, RootKind::Named(_)) && self.exclusions.skips_named(&path);
-            if !is_covered && !is_skipped() && self.root(&path, kind, coverage)? {
+            let is_known_to_be_too_large = self.outcome.too_large.contains(&path)
+                && kind == RootKind::Named(Effect::Mentioned);
+            if !is_covered
+                && !is_known_to_be_too_large
+                && !is_skipped()
+                && self.root(&path, kind, coverage)?
+            {
                 covered.insert(path);
             }
         }
         self.outcome.roots = covered;
         self.outcome.ended = self.blame.finish()?;
-        self.outcome.has_stored_much = self.room.was_measured();
         Ok(self.outcome)
     }
 
@@ -211,7 +218,7 @@ impl<'a> Snapshot<'a> {
         }
         if kind != RootKind::Project {
             // What it says would be out of date when the command ends.
-            return self.store.forget_root(&row.path);
+            return if row.listing.is_some() { self.store.forget_root(&row.path) } else { Ok(()) };
         }
         if let Some(watcher) = self.watcher.as_deref_mut() {
             watcher.forget(&row.path);
@@ -317,6 +324,7 @@ impl<'a> Snapshot<'a> {
         // Large files may fill half of the store, which leaves the rest for the history.
         let half = self.context.options.max_store_bytes() / 2;
         let has_large_others = others.iter().any(|file| file.is_large());
+        let replaced_bytes: u64 = others.iter().map(|file| file.replaced_large_bytes).sum();
         let mut saver = Saver {
             store: self.store,
             room: &mut self.room,
@@ -326,7 +334,8 @@ impl<'a> Snapshot<'a> {
         };
         saver.save(folders, named, self.until.extended_by(TIME_FOR_NAMED_FILES))?;
         if has_large_others {
-            saver.large_allowance = half.saturating_sub(self.store.large_bytes(root)?);
+            saver.large_allowance =
+                (half + replaced_bytes).saturating_sub(self.store.large_bytes(root)?);
         }
         saver.save(folders, others, self.until)
     }

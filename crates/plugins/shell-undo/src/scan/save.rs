@@ -24,6 +24,8 @@ pub struct Unread {
     folder: usize,
     entry: usize,
     pub size: u64,
+    /// The size of the saved version that it takes the place of, if that was large.
+    pub replaced_large_bytes: u64,
 }
 
 pub struct Saver<'a> {
@@ -57,7 +59,15 @@ pub fn carry_over(
         } else if exclusions.skips_file(&seen.path.join(&entry.name), earlier.is_some()) {
             entry.state = State::Skipped;
         } else {
-            unread.push(Unread { folder, entry: index, size: file.stamp.size });
+            let replaced =
+                earlier.filter(|old| old.hash().is_some() && old.stamp.size > SMALL_FILE_BYTES);
+            let replaced_large_bytes = replaced.map_or(0, |old| old.stamp.size);
+            unread.push(Unread {
+                folder,
+                entry: index,
+                size: file.stamp.size,
+                replaced_large_bytes,
+            });
         }
     }
 }

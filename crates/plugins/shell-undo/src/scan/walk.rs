@@ -17,8 +17,8 @@ use crate::{disk, git, raw_path};
 
 /// Fewer folders than this are read sooner than threads start.
 const FEW_FOLDERS: usize = 4;
-/// The limit on entries is checked after this many folders.
-const FOLDERS_AT_ONCE: usize = 2_048;
+/// The limit on entries is checked often enough that it is not passed by much.
+const SHARES_OF_THE_LIMIT: usize = 250;
 
 /// A folder as it is now.
 pub struct Seen {
@@ -66,8 +66,9 @@ impl Walk<'_> {
         let mut differing = Vec::new();
         let mut entries = 0;
         let mut waiting = starts;
+        let folders_at_once = self.max_entries / SHARES_OF_THE_LIMIT;
         while !waiting.is_empty() {
-            let folders = waiting.split_off(waiting.len().saturating_sub(FOLDERS_AT_ONCE));
+            let folders = waiting.split_off(waiting.len().saturating_sub(folders_at_once));
             if let Some(watcher) = watcher.as_deref_mut() {
                 for folder in &folders {
                     watcher.watch(self.root, folder);
@@ -122,7 +123,7 @@ impl Walk<'_> {
         }
         visit.entries = listing.len();
         if !holds_objects {
-            digest = digest_of(&listing);
+            digest = digest_of(&listing, self.exclusions.fingerprint);
         }
         if holds_objects || digest.is_none() || digest != known_digest {
             listing.sort_unstable_by(|one, other| one.name.as_os_str().cmp(other.name.as_os_str()));
@@ -153,9 +154,9 @@ impl Walk<'_> {
 }
 
 /// A number that changes with any entry, in whatever order they come.
-fn digest_of(listing: &Listing) -> Option<i64> {
+fn digest_of(listing: &Listing, seed: u64) -> Option<i64> {
     let hasher = FixedState::default();
-    let mut sum = 0_u64;
+    let mut sum = seed;
     for Entry { name, state } in listing {
         let name = raw_path::bytes(name);
         sum = sum.wrapping_add(match state {

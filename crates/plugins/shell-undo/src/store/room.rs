@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 /// This much of the disk is left for everything else.
 const DISK_RESERVE: u64 = 256 << 20;
-/// Measuring takes milliseconds, so a snapshot that stores less than this does without.
-const UNMEASURED_BYTES: u64 = 1 << 20;
+/// Measuring may take milliseconds, so a snapshot that stores less than this does without.
+const UNMEASURED_BYTES: u64 = 128 << 10;
 
 pub struct Room {
     /// The folder that holds the stores of all projects.
@@ -40,11 +40,6 @@ impl Room {
             self.taken = wanted;
         }
         fits
-    }
-
-    /// Whether enough was wanted that old commands may have to go.
-    pub fn was_measured(&self) -> bool {
-        self.measured.is_some()
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::outline::{Outline, Verb, name_of, target_of};
 use super::{Names, diff, sentences};
 use crate::history::History;
-use crate::restore::Restore;
+use crate::restore::{Reason, Restore};
 use crate::state::is_folder;
 use crate::step::{Change, Kind, Progress, Step, StepId};
 use crate::tally::Meaning;
@@ -281,7 +281,11 @@ impl<'a> Pages<'a> {
             let was = target_of(kept.wanted.as_ref())
                 .map(|was| format!(" (it was {was})"))
                 .unwrap_or_default();
-            let verb = if tense == Tense::Done { "kept" } else { "keep" };
+            let verb = match (&kept.reason, tense) {
+                (Reason::NeverSaved(_), _) => "cannot restore",
+                (_, Tense::Done) => "kept",
+                (_, Tense::Planned) => "keep",
+            };
             lines.push((Tone::Warning, format!("{verb} {name}: {}{was}", kept.reason.describe())));
         }
         for gap in restore.steps.iter().flat_map(|step| &step.gaps) {

@@ -22,7 +22,9 @@ pub fn title(step: &Step, columns: usize) -> String {
 /// Such as `` `rm a` `` or `3 commands`.
 pub fn commands(steps: &[Step]) -> String {
     match steps {
-        [Step { kind: Kind::Undo(undone), .. }] if undone.len() > 1 => counted(undone.len() as u64, "command"),
+        [Step { kind: Kind::Undo(undone), .. }] if undone.len() > 1 => {
+            counted(undone.len() as u64, "command")
+        }
         [only] if only.kind == Kind::Other => "the changes that no command made".to_owned(),
         [only] => format!("`{}`", title(only, COMMAND_COLUMNS)),
         _ => counted(steps.len() as u64, "command"),
