@@ -307,7 +307,9 @@ fn work_in_a_crowd(sandbox: &Sandbox, session: usize) -> bool {
 
 #[test]
 fn fifty_sessions_at_once_lose_nothing() {
-    let sandbox = &world();
+    let mut sandbox = world();
+    sandbox.set("CLAUDE_DELEGATION_SCOPE", "machine");
+    let sandbox = &sandbox;
     let admissions: Vec<_> = thread::scope(|scope| {
         let start = |session| scope.spawn(move || work_in_a_crowd(sandbox, session));
         let sessions: Vec<_> = (0..50).map(start).collect();

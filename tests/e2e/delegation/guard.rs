@@ -32,9 +32,8 @@ fn of_32_simultaneous_spawns_exactly_4_are_admitted_and_recorded() {
     let sandbox = &Sandbox::new();
     let replies: Vec<_> = thread::scope(|scope| {
         let mut hooks = Vec::new();
-        for index in 0..32 {
-            let session = index.to_string();
-            hooks.push(scope.spawn(move || spawn(sandbox, &session, Some(SONNET), &json!({}))));
+        for _ in 0..32 {
+            hooks.push(scope.spawn(move || spawn(sandbox, "s", Some(SONNET), &json!({}))));
         }
         hooks.into_iter().map(|hook| hook.join().unwrap()).collect()
     });
@@ -42,6 +41,7 @@ fn of_32_simultaneous_spawns_exactly_4_are_admitted_and_recorded() {
     let refusals = replies.iter().filter_map(refusal);
     assert_eq!(refusals.filter(|reason| reason.contains("The next slot opens in")).count(), 28);
     assert_eq!(used(sandbox, "all"), 4);
+    assert_eq!(replies.iter().filter(|reply| reply["systemMessage"].is_string()).count(), 1);
 }
 
 /// Defines `architect` in the project, `heir` for the user, and `kit:deep` in a plugin.
@@ -86,7 +86,9 @@ fn premium_follows_the_model_that_will_run() {
         }
         define_agents(&sandbox);
         let reply = spawn(&sandbox, "s", parent, &input);
-        assert_eq!(refusal(&reply).is_some(), is_premium, "{parent:?} {input} {variables:?}");
+        let is_moved = reply["hookSpecificOutput"]["updatedInput"]["model"] == "sonnet";
+        let is_capped = is_moved || refusal(&reply).is_some();
+        assert_eq!(is_capped, is_premium, "{parent:?} {input} {variables:?}");
     }
 }
 
@@ -94,6 +96,7 @@ fn premium_follows_the_model_that_will_run() {
 fn slots_reopen_as_the_window_rolls_and_sessions_can_have_their_own() {
     let mut sandbox = Sandbox::new();
     sandbox.set("CLAUDE_DELEGATION_CAP", "1");
+    sandbox.set("CLAUDE_DELEGATION_SCOPE", "machine");
     let is_refused = |sandbox: &Sandbox, session| {
         refusal(&spawn(sandbox, session, Some(SONNET), &json!({}))).is_some()
     };
@@ -145,4 +148,35 @@ fn a_nearly_spent_window_is_mentioned_at_a_premium_spawn() {
     let saved = json!({"delegation@keel": {"options": {"usage_asks": true}}});
     sandbox.edit_json(".claude/settings.json", |settings| settings["pluginConfigs"] = saved);
     assert_eq!(decision(&spawn(&sandbox, "s", Some(OPUS), &json!({}))), "ask");
+}
+
+#[test]
+fn sessions_share_the_caps_only_while_a_window_is_nearly_spent() {
+    for (scope, used_percent, is_shared) in
+        [("", 89.0, false), ("", 90.0, true), ("session", 95.0, false), ("machine", 5.0, true)]
+    {
+        let mut sandbox = Sandbox::new();
+        sandbox.set("CLAUDE_DELEGATION_SCOPE", scope);
+        for _ in 0..4 {
+            assert!(spawn(&sandbox, "a", Some(SONNET), &json!({})).is_null());
+        }
+        let usage = samples::status_line("a", used_percent);
+        sandbox.keel("usage-band", &["statusline"]).feed(usage.to_string()).ok();
+        let reply = spawn(&sandbox, "b", Some(SONNET), &json!({}));
+        assert_eq!(refusal(&reply).is_some(), is_shared, "{scope} {used_percent}");
+        if is_shared && scope.is_empty() {
+            let line = reply["systemMessage"].as_str().unwrap();
+            assert!(line.contains("for all sessions, as the") && line.contains("90%"), "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_ledger_that_an_earlier_version_wrote_still_counts() {
+    let sandbox = Sandbox::new();
+    spawn(&sandbox, "s", Some(SONNET), &json!({}));
+    sandbox.edit_json(".claude/keel/delegation/ledger.json", |ledger| {
+        ledger["data"].as_object_mut().unwrap().remove("quiet").unwrap();
+    });
+    assert_eq!(used(&sandbox, "all"), 1);
 }

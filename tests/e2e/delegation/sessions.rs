@@ -1,6 +1,6 @@
 //! delegation in the real Claude Code.
 
-use harness::{Reply, Run, Sandbox};
+use harness::{Reply, Run, Sandbox, Terminal, eventually};
 use serde_json::{Value, json};
 
 /// Returns a reply that starts `count` subagents at once.
@@ -43,6 +43,7 @@ fn the_fifth_cheap_agent_and_the_third_premium_one_are_refused() {
         [("haiku", 5, "4 subagents started"), ("opus", 3, "2 premium subagents started")]
     {
         let sandbox = Sandbox::with_plugins(&["delegation"]);
+        sandbox.configure("delegation", &json!({"over_premium_cap": "refuse"}));
         let saw = converse(&sandbox, agents(model, calls));
         assert_eq!(saw.matches(reason).count(), 1, "{saw}");
         assert_eq!(subagent_models(&sandbox).len(), calls - 1);
@@ -92,8 +93,7 @@ fn a_workflow_has_its_own_cap() {
 
 #[test]
 fn the_person_lifts_and_restores_the_caps() {
-    let mut sandbox = Sandbox::with_plugins(&["delegation"]);
-    sandbox.set("CLAUDE_DELEGATION_SCOPE", "session");
+    let sandbox = Sandbox::with_plugins(&["delegation"]);
     sandbox.api.on("SUBTASK", [Reply::text("SUBRESULT")]);
     sandbox.api.on("GO", [agents("opus", 3), Reply::text("All three ran.")]);
     let mut terminal = sandbox.terminal(120);
@@ -122,4 +122,58 @@ fn the_nudge_reaches_the_model() {
     let saw = sandbox.api.model_saw();
     let command = saw.lines().find(|line| line.contains("/bin/agentcall' codex")).expect(&saw);
     assert_eq!(sandbox.command("sh").args(["-c", command]).run().ok(), "done\n");
+}
+
+fn planner(kind: &str, job: &str) -> Value {
+    json!({
+        "description": job,
+        "prompt": "SUBTASK",
+        "subagent_type": kind,
+        "run_in_background": false,
+    })
+}
+
+#[test]
+fn plan_mode_on_opus_starts_all_four_agents_and_says_one_line() {
+    let sandbox = Sandbox::with_plugins(&["delegation"]);
+    let explore = Reply::tool("Agent", planner("Explore", "Find the routes"))
+        .and_tool("Agent", planner("Explore", "Find the models"))
+        .and_tool("Agent", planner("Explore", "Find the tests"));
+    let plan = Reply::tool("Agent", planner("Plan", "Design it"));
+    sandbox.api.on("SUBTASK", [Reply::text("SUBRESULT")]);
+    sandbox.api.on("GO", [explore, plan, Reply::text("Here is the plan.")]);
+    // Another project's session has just used all of its own slots.
+    for _ in 0..4 {
+        let call = json!({"session_id": "other", "tool_name": "Agent", "tool_input": {}});
+        sandbox.hook("delegation", "PreToolUse", call);
+    }
+    // The scripted API has no classifier, so auto mode would ask about every agent.
+    sandbox.edit_json(".claude/settings.json", |settings| {
+        settings["useAutoModeDuringPlan"] = false.into();
+    });
+    let claude = sandbox.claude(&["--permission-mode", "plan", "--model", "opus"]);
+    let mut terminal = Terminal::open(&claude, 80);
+    terminal.say("GO");
+    terminal.wait_for("Here is the plan.");
+    eventually("all four have started", || subagent_models(&sandbox).len() == 4);
+    let screen = terminal.screen();
+    assert_eq!(screen.matches("/subagent-caps lift").count(), 1, "{screen}");
+    assert!(!screen.contains("Not run") && !screen.contains("refused"), "{screen}");
+    let models = subagent_models(&sandbox);
+    let count = |family| models.iter().filter(|model| model.contains(family)).count();
+    assert_eq!([count("opus"), count("sonnet")], [2, 2]);
+}
+
+#[test]
+fn the_person_sees_once_why_parallel_calls_were_refused() {
+    let sandbox = Sandbox::with_plugins(&["delegation"]);
+    sandbox.api.on("SUBTASK", [Reply::text("SUBRESULT")]);
+    sandbox.api.on("GO", [agents("haiku", 6), Reply::text("Four ran.")]);
+    let mut terminal = sandbox.terminal(80);
+    terminal.say("GO");
+    terminal.wait_for("Four ran.");
+    let words = terminal.words();
+    let line = "refused a subagent: the cap is 4 subagents in 10 min. To allow more: \
+                /subagent-caps lift";
+    assert_eq!(words.matches(line).count(), 1, "{words}");
 }

@@ -24,6 +24,8 @@ pub struct Delegation;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show how many subagents have started, and when the next may
+    ///
+    /// Outside Claude Code, this is for the session that last started one.
     Status {
         /// Print JSON
         #[arg(long)]
@@ -126,8 +128,10 @@ impl Plugin for Delegation {
         match command {
             Command::Agentcall(arguments) => Ok(agentcall::run(&arguments)),
             Command::Status { json } => {
-                let status =
-                    guard::Status::read(context, context.machine.session_id().unwrap_or_default());
+                let status = match context.machine.session_id() {
+                    Some(session) => guard::Status::read(context, session),
+                    None => guard::Status::of_latest_session(context),
+                };
                 writeln!(
                     io::stdout(),
                     "{}",

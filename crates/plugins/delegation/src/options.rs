@@ -18,13 +18,14 @@ pub struct Options {
     #[schemars(range(min = 1, max = 1_440))]
     pub window_minutes: u32,
     /// # Scope
-    /// Whether all sessions share the caps, or each has its own.
-    pub scope: Scope,
+    /// Whether each session has its own caps, or all share them. With auto, they share them only
+    /// while a usage window is nearly spent.
+    pub scope: Sharing,
     /// # Premium models
     /// The model families or ids that count as premium.
     pub premium_models: Vec<String>,
     /// # Over the premium cap
-    /// Refuse such a subagent, or move it to this model.
+    /// Move such a subagent to this model, or refuse it.
     pub over_premium_cap: Overflow,
     /// # Workflows
     /// What happens when the model starts a workflow.
@@ -34,11 +35,11 @@ pub struct Options {
     #[schemars(range(max = 10_000))]
     pub workflow_cap: Option<u32>,
     /// # Nearly spent
-    /// Speak up at a premium subagent once a usage window is this many percent used.
+    /// A usage window is nearly spent once it is this many percent used.
     #[schemars(range(max = 100))]
     pub usage_percent: u32,
     /// # Ask when nearly spent
-    /// Ask you first, instead of only saying so.
+    /// Ask you before each premium subagent, instead of only saying so.
     pub usage_asks: bool,
     /// # Executors
     /// Your own words for who can take the work instead, quoted in refusals.
@@ -65,17 +66,18 @@ pub struct Options {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Scope {
-    Machine,
+pub enum Sharing {
+    Auto,
     Session,
+    Machine,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Overflow {
-    Refuse,
     Sonnet,
     Haiku,
+    Refuse,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -84,13 +86,6 @@ pub enum Policy {
     Ask,
     Deny,
     Allow,
-}
-
-impl Scope {
-    /// Whether two sessions count against the same caps.
-    pub fn shares_caps(self, one: &str, other: &str) -> bool {
-        self == Self::Machine || one == other
-    }
 }
 
 impl Overflow {
@@ -114,9 +109,9 @@ impl Default for Options {
             cap: 4,
             premium_cap: 2,
             window_minutes: 10,
-            scope: Scope::Machine,
+            scope: Sharing::Auto,
             premium_models: vec!["opus".into(), "fable".into()],
-            over_premium_cap: Overflow::Refuse,
+            over_premium_cap: Overflow::Sonnet,
             workflows: Policy::Ask,
             workflow_cap: None,
             usage_percent: 90,

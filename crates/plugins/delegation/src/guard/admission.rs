@@ -101,7 +101,8 @@ mod tests {
     use super::Refusal::{PremiumCap, PremiumCapUnlessCheaper, TotalCap};
     use super::*;
     use crate::guard::ledger::Budget;
-    use crate::options::{Overflow, Scope};
+    use crate::guard::usage::Scope;
+    use crate::options::Overflow;
 
     const PREMIUM: Subagent = Subagent::Premium(Fallback::CallAgain);
     const FORCED: Subagent = Subagent::Premium(Fallback::Impossible);
@@ -178,7 +179,8 @@ mod tests {
     #[test]
     fn an_unknown_model_is_premium_unless_no_model_is() {
         let unknown = Choice { model: None, is_forced: false };
-        assert_eq!(subagent(&unknown, &Options::default()), PREMIUM);
+        let moved = Subagent::Premium(Fallback::MoveTo("sonnet"));
+        assert_eq!(subagent(&unknown, &Options::default()), moved);
         let options = Options { premium_models: Vec::new(), ..Options::default() };
         assert_eq!(subagent(&unknown, &options), Subagent::Cheap);
     }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::ledger::{Ledger, Lift, Status};
+use super::usage::Scope;
 use crate::Context;
 use crate::options::minutes;
 
@@ -46,12 +47,13 @@ pub fn on_command(context: &Context, session: &str, arguments: &str) -> Result<S
         return Ok(Status::read(context, session).to_string());
     }
     let now = context.machine.now;
+    let scope = Scope::read(context, session);
     let mut ledger = Ledger::open(context);
-    ledger.end_lifts(context.options.scope, session);
+    ledger.end_lifts(scope, session);
     if let Request::Lift { minutes: length } = request {
         ledger.lifts.push(Lift { until: now + minutes(length), session: session.to_owned() });
     }
-    let status = ledger.status(&context.options, now, session);
+    let status = ledger.status(&context.options, scope, now, session);
     ledger.save()?;
     Ok(status.to_string())
 }

@@ -4,8 +4,9 @@ use base::state::{Document, StateFile};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::usage::Scope;
 use crate::Context;
-use crate::options::{Options, Scope, minutes};
+use crate::options::{Options, minutes};
 
 const FILE: &str = "ledger.json";
 /// Spawns are kept for at least this long, because another session may have a longer window.
@@ -13,6 +14,8 @@ const MIN_RETENTION: SignedDuration = SignedDuration::from_hours(1);
 /// How far in the future a spawn may lie, since a parallel hook can have read the clock later.
 /// A spawn beyond this dates from before the clock was set back.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(1);
+/// Refusals this close together are taken for the parallel calls of one message.
+const ONE_BURST: SignedDuration = SignedDuration::from_secs(10);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -39,10 +42,28 @@ pub struct Lift {
     pub session: String,
 }
 
+/// What the person is told about only once for several subagents.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Topic {
+    Move,
+    Refusal,
+}
+
+/// A time for which a session's person is not told the same thing again.
+#[derive(Serialize, Deserialize)]
+struct Quiet {
+    until: Timestamp,
+    session: String,
+    topic: Topic,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Ledger {
     pub spawns: Vec<Spawn>,
     pub lifts: Vec<Lift>,
+    #[serde(default)]
+    quiet: Vec<Quiet>,
 }
 
 impl StateFile for Ledger {
@@ -91,6 +112,22 @@ impl Ledger {
         let retention = minutes(options.window_minutes).max(MIN_RETENTION);
         self.spawns.retain(|spawn| spawn.age_within(retention, now).is_some());
         self.lifts.retain(|lift| lift.until > now);
+        let longest = retention + CLOCK_SLACK;
+        self.quiet.retain(|quiet| quiet.until > now && quiet.until.duration_since(now) <= longest);
+    }
+
+    /// Returns true if the person has not been told of `topic` lately, and notes that now they are.
+    pub fn is_news(&mut self, context: &Context, session: &str, topic: Topic) -> bool {
+        if self.quiet.iter().any(|quiet| quiet.topic == topic && quiet.session == session) {
+            return false;
+        }
+        let length = match topic {
+            Topic::Move => minutes(context.options.window_minutes),
+            Topic::Refusal => ONE_BURST,
+        };
+        let until = context.machine.now + length;
+        self.quiet.push(Quiet { until, session: session.to_owned(), topic });
+        true
     }
 
     pub fn forget_call(&mut self, tool_use_id: &str) {
@@ -105,9 +142,9 @@ impl Ledger {
         self.lifts.retain(|lift| !scope.shares_caps(session, &lift.session));
     }
 
-    pub fn status(&self, options: &Options, now: Timestamp, session: &str) -> Status {
+    pub fn status(&self, options: &Options, scope: Scope, now: Timestamp, session: &str) -> Status {
         let window = minutes(options.window_minutes);
-        let applies = |other: &str| options.scope.shares_caps(session, other);
+        let applies = |other: &str| scope.shares_caps(session, other);
         let lifts = self.lifts.iter().filter(|lift| lift.until > now && applies(&lift.session));
         let lifted_for_seconds = lifts.map(|lift| lift.until.duration_since(now).as_secs()).max();
 
@@ -124,7 +161,7 @@ impl Ledger {
         };
         Status {
             window_minutes: options.window_minutes,
-            scope: options.scope,
+            scope,
             all: budget(&[Kind::Cheap, Kind::Premium], Some(options.cap)),
             premium: budget(&[Kind::Premium], Some(options.premium_cap)),
             workflow: budget(&[Kind::Workflow], options.workflow_cap),
@@ -163,7 +200,16 @@ impl Budget {
 
 impl Status {
     pub fn read(context: &Context, session: &str) -> Self {
-        context.state.read::<Ledger>(FILE).status(&context.options, context.machine.now, session)
+        let ledger: Ledger = context.state.read(FILE);
+        let scope = Scope::read(context, session);
+        ledger.status(&context.options, scope, context.machine.now, session)
+    }
+
+    /// How the caps stand for the session that last started an agent.
+    pub fn of_latest_session(context: &Context) -> Self {
+        let ledger: Ledger = context.state.read(FILE);
+        let latest = ledger.spawns.last().map_or("", |spawn| &spawn.session);
+        Self::read(context, latest)
     }
 
     pub fn is_lifted(&self) -> bool {
@@ -185,7 +231,7 @@ mod tests {
     /// A ledger of session `a`'s cheap subagents.
     fn started(seconds_ago: &[i64]) -> Ledger {
         let spawns = seconds_ago.iter().map(|&age| spawn(Kind::Cheap, age)).collect();
-        Ledger { spawns, lifts: Vec::new() }
+        Ledger { spawns, ..Ledger::default() }
     }
 
     fn lift(seconds_left: i64) -> Lift {
@@ -198,7 +244,7 @@ mod tests {
     }
 
     fn total(ledger: &Ledger, cap: u32) -> Budget {
-        ledger.status(&capped_at(cap), NOW, "a").all
+        ledger.status(&capped_at(cap), Scope::Session, NOW, "a").all
     }
 
     #[test]
@@ -232,7 +278,7 @@ mod tests {
     #[test]
     fn a_wait_is_rounded_up() {
         let later = NOW + SignedDuration::from_millis(900);
-        let status = started(&[599]).status(&capped_at(1), later, "a");
+        let status = started(&[599]).status(&capped_at(1), Scope::Session, later, "a");
         assert_eq!(status.all.next_slot_seconds, Some(1));
     }
 
@@ -248,7 +294,7 @@ mod tests {
         let mut ledger = started(&[1]);
         ledger.spawns.push(spawn(Kind::Premium, 1));
         ledger.spawns.extend((0..9).map(|age| spawn(Kind::Workflow, age)));
-        let status = ledger.status(&Options::default(), NOW, "a");
+        let status = ledger.status(&Options::default(), Scope::Session, NOW, "a");
         assert_eq!([status.all.used, status.premium.used, status.workflow.used], [2, 1, 9]);
         assert!(!status.workflow.is_full);
     }
@@ -257,10 +303,11 @@ mod tests {
     fn a_lift_opens_the_caps_until_it_ends() {
         let mut ledger = started(&[1]);
         ledger.lifts.push(lift(90));
-        let during = ledger.status(&capped_at(1), NOW, "a");
+        let during = ledger.status(&capped_at(1), Scope::Session, NOW, "a");
         assert_eq!(during.lifted_for_seconds, Some(90));
         assert!(!during.all.is_full);
-        let after = ledger.status(&capped_at(1), NOW + SignedDuration::from_secs(90), "a");
+        let after =
+            ledger.status(&capped_at(1), Scope::Session, NOW + SignedDuration::from_secs(90), "a");
         assert!(after.all.is_full && !after.is_lifted());
     }
 
@@ -268,9 +315,9 @@ mod tests {
     fn the_scope_decides_whether_sessions_share_spawns_and_lifts() {
         let mut ledger = started(&[1]);
         ledger.lifts.push(lift(90));
-        let shared = ledger.status(&Options::default(), NOW, "b");
+        let shared = ledger.status(&Options::default(), Scope::Machine, NOW, "b");
         assert!(shared.all.used == 1 && shared.is_lifted());
-        let own = ledger.status(&Options { scope: Scope::Session, ..Options::default() }, NOW, "b");
+        let own = ledger.status(&Options::default(), Scope::Session, NOW, "b");
         assert!(own.all.used == 0 && !own.is_lifted());
 
         ledger.end_lifts(Scope::Session, "b");

@@ -7,99 +7,83 @@ mod command;
 mod definition;
 mod ledger;
 mod model;
+mod usage;
 mod wording;
 
 use anyhow::Result;
-use base::text;
+use base::state::Document;
 use host::hook::{self, Decision, Reply};
-use jiff::SignedDuration;
 
 use self::admission::{Admission, Refusal, Subagent, admit};
 pub use self::command::on_command;
 pub use self::ledger::Status;
-use self::ledger::{Kind, Ledger, Spawn};
+use self::ledger::{Kind, Ledger, Spawn, Topic};
+use self::usage::{NearlySpent, Scope};
 use crate::Context;
 use crate::options::Policy;
 
-/// An older reading of the usage limits is too stale to warn about.
-const MAX_READING_AGE: SignedDuration = SignedDuration::from_mins(15);
-
 /// Answers a call that would start a subagent, and counts the subagent if it may start.
 pub fn on_spawn(context: &Context, input: &hook::Input) -> Result<Reply> {
+    let session = &input.session_id;
     let choice = model::choose(&context.machine, input);
     let subagent = Subagent::of(&choice, &context.options, &context.machine);
+    let nearly_spent = NearlySpent::read(context, session);
+    let scope = Scope::of(context.options.scope, nearly_spent.as_ref());
 
     let mut ledger = Ledger::open(context);
-    let status = ledger.status(&context.options, context.machine.now, &input.session_id);
-    let admission = admit(subagent, &status);
-    let kind = match admission {
-        Admission::Cheap | Admission::MovedTo(_) => Kind::Cheap,
-        Admission::Premium => Kind::Premium,
+    let status = ledger.status(&context.options, scope, context.machine.now, session);
+    let mut reply = Reply::default();
+    let kind = match admit(subagent, &status) {
+        Admission::Cheap => Kind::Cheap,
+        Admission::Premium => {
+            if let Some(nearly_spent) = &nearly_spent {
+                reply = usage_reply(context, nearly_spent);
+            }
+            Kind::Premium
+        }
+        Admission::MovedTo(cheaper) => {
+            reply.new_arguments = Some(input.arguments_with("model", cheaper));
+            reply.for_model = Some(status.move_for_model(cheaper));
+            if ledger.is_news(context, session, Topic::Move) {
+                reply.for_person.push(status.move_for_person(cheaper));
+            }
+            Kind::Cheap
+        }
         Admission::Refused(refusal) => {
-            // Other hooks need not wait while the wording searches PATH for other agents.
-            drop(ledger);
-            return Ok(Reply::deciding(Decision::Deny, status.refusal(context, refusal)));
+            // Among parallel calls, Claude Code shows a refusal as "Not run", without its reason.
+            if is_refusal_news(context, ledger, session) {
+                reply.for_person.push(status.refusal_for_person(refusal, nearly_spent.as_ref()));
+            }
+            reply.decision = Some((Decision::Deny, status.refusal(context, refusal)));
+            return Ok(reply);
         }
     };
     ledger.spawns.push(Spawn {
         at: context.machine.now,
         kind,
-        session: input.session_id.clone(),
+        session: session.clone(),
         tool_use_id: input.tool_use_id.clone(),
     });
     ledger.save()?;
-
-    Ok(match admission {
-        Admission::MovedTo(cheaper) => moved_reply(context, input, cheaper),
-        Admission::Premium => usage_reply(context, &input.session_id),
-        _ => Reply::default(),
-    })
+    Ok(reply)
 }
 
-fn moved_reply(context: &Context, input: &hook::Input, cheaper: &str) -> Reply {
-    let notice = format!(
-        "delegation moved this subagent to {cheaper}, because the cap of {} premium subagents is \
-         reached.",
-        context.options.premium_cap
-    );
-    Reply { new_arguments: Some(input.arguments_with("model", cheaper)), ..telling_both(notice) }
-}
-
-fn usage_reply(context: &Context, session: &str) -> Reply {
-    match usage_warning(context, session) {
-        Some(warning) if context.options.usage_asks => Reply::deciding(Decision::Ask, warning),
-        Some(warning) => telling_both(warning),
-        None => Reply::default(),
+/// This releases the ledger, so that other hooks need not wait while the refusal's wording
+/// searches PATH for other agents.
+fn is_refusal_news(context: &Context, mut ledger: Document<Ledger>, session: &str) -> bool {
+    let is_news = ledger.is_news(context, session, Topic::Refusal);
+    if is_news {
+        context.tolerate(ledger.save());
     }
+    is_news
 }
 
-fn telling_both(notice: String) -> Reply {
-    Reply { for_person: vec![notice.clone()], for_model: Some(notice), ..Reply::default() }
-}
-
-/// Returns a warning if the fullest usage window is nearly spent.
-fn usage_warning(context: &Context, session: &str) -> Option<String> {
-    let now = context.machine.now;
-    let standing = context.tolerate(limits::standing(&context.machine, session))?;
-    let fresh = standing.readings.into_iter().filter(|(_, reading)| {
-        reading.is_current(now) && now.duration_since(reading.at) < MAX_READING_AGE
-    });
-    let (name, fullest) = fresh.max_by(|(_, one), (_, other)| {
-        one.window.used_percent.total_cmp(&other.window.used_percent)
-    })?;
-    let used = fullest.window.used_percent;
-    if used < context.options.usage_percent.into() {
-        return None;
+fn usage_reply(context: &Context, nearly_spent: &NearlySpent) -> Reply {
+    let warning = nearly_spent.warning();
+    if context.options.usage_asks {
+        return Reply::deciding(Decision::Ask, warning);
     }
-    let reset = match fullest.window.resets_at {
-        Some(reset) => format!(" and resets in {}", text::duration(reset.duration_since(now))),
-        None => String::new(),
-    };
-    Some(format!(
-        "delegation: the {} usage window is {used:.0}% used{reset}, and this subagent is premium. \
-         A cheaper model would spare it.",
-        name.label()
-    ))
+    Reply { for_person: vec![warning.clone()], for_model: Some(warning), ..Reply::default() }
 }
 
 /// Answers a call that would start a workflow.
@@ -122,8 +106,9 @@ pub fn on_workflow(context: &Context, input: &hook::Input) -> Reply {
 
 /// Counts an agent that a workflow starts. Returns the reason to refuse it, if there is one.
 pub fn on_workflow_agent(context: &Context, session: &str) -> Option<String> {
+    let scope = Scope::read(context, session);
     let mut ledger = Ledger::open(context);
-    let status = ledger.status(&context.options, context.machine.now, session);
+    let status = ledger.status(&context.options, scope, context.machine.now, session);
     if status.workflow.is_full {
         drop(ledger);
         return Some(status.refusal(context, Refusal::WorkflowCap));

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::admission::Refusal;
 use super::ledger::{Budget, Status};
-use crate::options::Scope;
+use super::usage::{NearlySpent, Scope};
 use crate::{Context, agentcall_command};
 
 fn wait(seconds: i64) -> String {
@@ -28,13 +28,8 @@ fn executors(context: &Context) -> Option<String> {
 impl Status {
     /// Tells the model which cap is full, for how long, and what it can do instead.
     pub fn refusal(&self, context: &Context, refusal: Refusal) -> String {
-        let standing = match refusal {
-            Refusal::TotalCap => self.full_cap("subagents", &self.all),
-            Refusal::PremiumCap | Refusal::PremiumCapUnlessCheaper => {
-                self.full_cap("premium subagents", &self.premium)
-            }
-            Refusal::WorkflowCap => self.full_cap("workflow agents", &self.workflow),
-        };
+        let (agents, budget) = self.cap_behind(refusal);
+        let standing = self.full_cap(agents, budget);
         let cheaper = if refusal == Refusal::PremiumCapUnlessCheaper {
             "call again with a cheaper model (sonnet or haiku), "
         } else {
@@ -50,6 +45,48 @@ impl Status {
             "delegation refused this: {standing}. For now, {cheaper}do the work yourself, \
              {handoff}or ask the user, who can run /subagent-caps lift."
         )
+    }
+
+    /// Tells the person which cap is full, and how to lift it.
+    pub fn refusal_for_person(&self, refusal: Refusal, spent: Option<&NearlySpent>) -> String {
+        let (agents, budget) = self.cap_behind(refusal);
+        let cap = budget.cap.unwrap_or_default();
+        let shared = match (self.scope, spent) {
+            (Scope::Session, _) => String::new(),
+            (Scope::Machine, None) => " for all sessions".to_owned(),
+            (Scope::Machine, Some(spent)) => format!(" for all sessions, as {spent}"),
+        };
+        format!(
+            "delegation refused a subagent: the cap is {cap} {agents} in {} min{shared}. \
+             To allow more: /subagent-caps lift",
+            self.window_minutes
+        )
+    }
+
+    pub fn move_for_person(&self, cheaper: &str) -> String {
+        format!(
+            "delegation: past {} premium subagents, the rest use {cheaper}. /subagent-caps lift",
+            self.premium.cap.unwrap_or_default()
+        )
+    }
+
+    pub fn move_for_model(&self, cheaper: &str) -> String {
+        format!(
+            "delegation moved this subagent to {cheaper}, because the cap of {} premium subagents \
+             is reached.",
+            self.premium.cap.unwrap_or_default()
+        )
+    }
+
+    /// Returns the kind of agent that the full cap counts, and how it stands.
+    fn cap_behind(&self, refusal: Refusal) -> (&'static str, &Budget) {
+        match refusal {
+            Refusal::TotalCap => ("subagents", &self.all),
+            Refusal::PremiumCap | Refusal::PremiumCapUnlessCheaper => {
+                ("premium subagents", &self.premium)
+            }
+            Refusal::WorkflowCap => ("workflow agents", &self.workflow),
+        }
     }
 
     /// `agents` names the kind of agent that `budget` counts.
@@ -69,7 +106,7 @@ impl Status {
     fn period(&self) -> String {
         let place = match self.scope {
             Scope::Machine => "on this machine",
-            Scope::Session => "in this session",
+            Scope::Session => "in the session",
         };
         format!("in the last {} minutes {place}", self.window_minutes)
     }
@@ -122,7 +159,7 @@ mod tests {
             lifted_for_seconds: Some(300),
         };
         let expected = [
-            "Started in the last 10 minutes in this session:",
+            "Started in the last 10 minutes in the session:",
             "  Subagents: 3 of 2, next slot in 45 s",
             "  Of those, premium: 2 of 2, next slot in 2 min 5 s",
             "  Workflow agents: 7, no cap",
