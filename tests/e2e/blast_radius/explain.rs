@@ -168,3 +168,24 @@ fn a_hook_that_is_wired_by_hand_informs_and_asks_by_option() {
     assert_eq!(decision("rm -r src"), "ask");
     assert_eq!(decision("rm -r src/clean.rs"), Value::Null);
 }
+
+#[test]
+fn keels_own_commands_show_nothing_but_what_shell_undo_runs_does() {
+    let sandbox = fixture();
+    let plugins = harness::workspace::root().join("plugins");
+    let launchers = glob::glob(&format!("{}/*/bin/*", plugins.display())).unwrap();
+    for launcher in launchers {
+        let launcher = launcher.unwrap();
+        for start in ["", "sh "] {
+            let command = format!("{start}'{}' doctor", launcher.display());
+            let ran = sandbox.keel("blast-radius", &["explain", &command]).run();
+            assert_eq!(ran.code, Some(0), "{command}: {}", ran.stdout);
+            assert!(verdicts(&sandbox, &command).is_empty(), "{command}");
+        }
+    }
+    let direct = explain(&sandbox, "rm -rf docs");
+    let undo = plugins.join("shell-undo/bin/shell-undo");
+    let nested = explain(&sandbox, &format!("'{}' run 'rm -rf docs'", undo.display()));
+    assert_eq!(nested["risks"][0]["command"], "rm -rf docs");
+    assert_eq!(nested["risks"], direct["risks"]);
+}

@@ -134,3 +134,25 @@ fn a_clone_that_fetches_protected_content_holds_it_wherever_it_pushes() {
     let push = json!({"tool_name": "Bash", "tool_input": {"command": "git push"}});
     assert!(sandbox.hook("repo-guard", "PreToolUse", push).is_null());
 }
+
+#[test]
+fn keels_launchers_hide_neither_crunch_nor_what_shell_undo_runs() {
+    let fixture = Fixture::new();
+    fixture.sandbox.write("../work/payments/a.rs", "fn main() {}\n");
+    let plugins = harness::workspace::root().join("plugins");
+    std::os::unix::fs::symlink(plugins.join("crunch/bin/crunch"), fixture.root.join("work/cheap"))
+        .unwrap();
+    let table = r#"
+        ask  work          cat payments/a.rs | PLUGINS/crunch/bin/crunch --task tldr
+        ask  work          cat payments/a.rs | sh PLUGINS/crunch/bin/crunch --task tldr
+        ask  work          cat payments/a.rs | ./cheap --task tldr
+        ask  work          shell-undo run 'cat payments/a.rs | crunch --task tldr'
+        pass work          cat payments/a.rs | PLUGINS/crunch/bin/crunch --local --task tldr
+        deny work          PLUGINS/shell-undo/bin/shell-undo run 'cd payments && git push'
+        deny work/payments shell-undo run 'git push'
+        pass work/blog     shell-undo run 'git push'
+        pass work/payments PLUGINS/repo-guard/bin/repo-guard explain 'git push'
+        ask  work/payments PLUGINS/repo-guard/bin/repo-guard remove
+        "#;
+    fixture.check("Bash", &table.replace("PLUGINS", plugins.to_str().unwrap()));
+}

@@ -390,3 +390,30 @@ fn an_escape_is_a_byte() {
     assert_eq!(crate::unescape(r"caf\xc3\xa9 caf\303\251 caf\u00e9"), "café café café");
     assert_eq!(crate::unescape(r"caf\xe9"), format!("caf{}", crate::UNKNOWN));
 }
+
+#[test]
+fn keels_launchers_are_not_followed_but_what_shell_undo_runs_is() {
+    let launcher = "#!/bin/sh\nkeel_root=$0\nmark launcher";
+    let files = [
+        ("keel/bin/memory", launcher),
+        ("keel/bin/shell-undo", launcher),
+        ("keel/bin/deploy", launcher),
+        ("own/bin/rotate", "#!/bin/sh\nmark own"),
+    ];
+    Tree::with(&files).check(
+        r#"
+        keel/bin/memory check; mark after => ~: after
+        sh keel/bin/memory check =>
+        keel/bin/memory search git push =>
+        keel/bin/deploy => ~: launcher
+        own/bin/rotate => ~: own
+        printf '#!/bin/sh\nkeel_root=1\nmark new' > keel/bin/memory; keel/bin/memory => ~: new
+        keel/bin/shell-undo run 'cd a && mark 1'; mark 2 => ~/a: 1 | ~: 2
+        bash keel/bin/shell-undo run 'mark 1' => ~: 1
+        shell-undo run -- 'mark 1' => ~: 1
+        .native/shell-undo-1.2.3 run 'mark 1' => ~: 1
+        shell-undo run --help 'mark 1' =>
+        keel/bin/shell-undo show 'mark 1' =>
+        "#,
+    );
+}

@@ -1,5 +1,6 @@
 //! What well-known programs run and print.
 
+mod keel;
 mod make;
 mod outputs;
 mod packages;
@@ -65,7 +66,9 @@ pub fn model(call: &Call, own_wrappers: &[String]) -> Answer {
             packages::runner(call)
         }
         "run-s" | "run-p" | "npm-run-all" | "concurrently" => packages::runner(call),
-        _ => wrappers::model(call, own_wrappers).or_else(|| scripts::model(call)),
+        _ => wrappers::model(call, own_wrappers)
+            .or_else(|| scripts::model(call))
+            .or_else(|| keel::model(call)),
     };
     known.or_else(|| wrappers::guess(call)).unwrap_or(Answer::Unknown)
 }

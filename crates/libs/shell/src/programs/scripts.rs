@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::spawns;
+use super::{keel, spawns};
 use crate::call::program_name;
 use crate::{Answer, Call, Nested, is_skipped};
 
@@ -47,6 +47,11 @@ pub fn shell(call: &Call) -> Option<Answer> {
         }
         if !flags.has(sh::FROM_STDIN) {
             let text = call.read(first)?;
+            if let Some(path) = call.path(first)
+                && let Some(launcher) = keel::launcher(call, &path, &text)
+            {
+                return Some(keel::launched(call, launcher, rest));
+            }
             return Some(Nested { words: operands.to_vec(), ..Nested::text(text) }.into());
         }
     }
@@ -85,6 +90,9 @@ fn script_file(call: &Call) -> Option<Answer> {
         if call.files.was_written(&path) { call.read(file)? } else { start_of_text_file(&path)? };
     if !is_shell_script(&start) {
         return spawns::in_file(call, file);
+    }
+    if let Some(launcher) = keel::launcher(call, &path, &start) {
+        return Some(keel::launched(call, launcher, call.arguments()));
     }
     let words = [&[file.to_owned()], call.arguments()].concat();
     Some(Nested { words, ..Nested::text(call.read(file)?) }.into())
