@@ -1,5 +1,6 @@
 import type { Register } from 'claude-code'
 
+import { quietenDenials } from './denials'
 import { createLink, keepFresh, send } from './link'
 
 export const register: Register = (on, options) => {
@@ -22,4 +23,6 @@ export const register: Register = (on, options) => {
     const reply = await send($, link, { protect: e.args })
     return { text: reply.result ?? '' }
   })
+
+  quietenDenials(on)
 }

@@ -145,3 +145,19 @@ fn neither_a_reason_nor_the_log_holds_a_credential() {
     deny  git push would write to the protected repository acme/infra.  In /work/blog
     ");
 }
+
+#[test]
+fn the_person_is_given_a_command_only_if_it_can_be_shown_whole() {
+    let fixture = Fixture::new();
+    let line = |command: &str| fixture.bash("work/payments", command)["systemMessage"].clone();
+    assert_eq!(
+        line("git add . && git push\n"),
+        "repo-guard: acme/payments is protected. Run it yourself:\n! git add . && git push"
+    );
+    for command in ["git add .\ngit push", &format!("git push origin {}", "a".repeat(200))] {
+        assert_eq!(
+            line(command),
+            "repo-guard: acme/payments is protected. Run that git push yourself, after a !"
+        );
+    }
+}

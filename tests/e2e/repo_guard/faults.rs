@@ -80,6 +80,8 @@ fn one_bad_entry_leaves_the_others_in_force_and_is_reported() {
     insta::assert_snapshot!(message, @r#"
     repo-guard: The entry on line 2 of /home/.claude/protected-repos.json is not in full force: it has neither a slug nor a dir.
     repo-guard: The entry on line 3 of /home/.claude/protected-repos.json is not in full force: "payments" is not owner/name, owner/* or a URL.
+    repo-guard: acme/infra is protected. Run it yourself:
+    ! git push
     "#);
     assert_eq!(verdict(&reply), "deny");
     assert_eq!(verdict(&fixture.bash("work/blog", "git push")), "deny");

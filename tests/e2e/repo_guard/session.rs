@@ -118,3 +118,23 @@ fn the_first_push_waits_for_the_download() {
     let reply = marketplace.hook(&sandbox, "repo-guard").feed(payload.to_string()).ok();
     assert!(reply.contains("\"deny\""), "{reply}");
 }
+
+#[test]
+fn a_denial_gives_the_person_the_command_and_no_error_in_either_layout() {
+    for layout in ["fullscreen", "default"] {
+        let sandbox = Sandbox::with_plugins(&["repo-guard"]);
+        sandbox.edit_json(".claude/settings.json", |settings| settings["tui"] = layout.into());
+        add_bare_remote(&sandbox);
+        protect(&sandbox);
+        let push = Reply::bash("git push origin main");
+        sandbox.api.on("WORK", [Reply::bash("git status"), push, Reply::text("Over to you.")]);
+        let mut terminal = sandbox.terminal(80);
+        terminal.say("WORK");
+        terminal.wait_for("Over to you.");
+        terminal.wait_for("repo-guard: acme/app is protected. Run it yourself:");
+        assert_eq!(terminal.wait_for("! git").trim(), "! git push origin main");
+        terminal.wait_for("Not run");
+        terminal.wait_until_gone("hook error");
+        assert!(sandbox.api.model_saw().contains("leave the exact command for the person"));
+    }
+}

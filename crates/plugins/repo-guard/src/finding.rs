@@ -41,6 +41,7 @@ impl Finding {
         format!("{} {}.", self.action, self.rule)
     }
 
+    /// The mod knows a denial by the words "Nothing was run."
     pub fn reason(&self, list: &List) -> String {
         let sentence = self.sentence();
         match self.decision {

@@ -7,6 +7,7 @@ mod entries;
 mod finding;
 mod judge;
 mod log;
+mod notice;
 mod options;
 #[cfg(test)]
 mod tests;
@@ -119,6 +120,9 @@ impl Plugin for RepoGuard {
             verdict.findings.into_iter().next()
         });
         if let Some(finding) = finding {
+            if finding.decision == Decision::Deny {
+                reply.for_person.push(notice::for_person(&finding, input));
+            }
             reply.decision = Some((finding.decision, finding.reason(&list)));
             context.tolerate(log::record(context, input, finding));
         }
