@@ -140,3 +140,23 @@ fn list_shows_every_session_and_a_damaged_file_is_kept() {
     assert_eq!(ran.code, Some(1));
     assert!(ran.stdout.contains("#1 Again") && ran.stderr.contains(".damaged-"), "{ran:?}");
 }
+
+#[test]
+fn the_only_question_shows_in_a_short_terminal_with_the_usage_band() {
+    let sandbox = Sandbox::with_plugins(&["usage-band", "needs-you"]);
+    let text = "Should the orders table move to Postgres now, or stay on SQLite until the release?";
+    let question = tool("ask", json!({"text": text, "command": "psql -l"}));
+    sandbox.api.on("PIN", [question, Reply::text("Over to you.").limits(23.5, 61.0)]);
+    let mut terminal = sandbox.terminal(80);
+    terminal.reshape(80, 24);
+    terminal.say("PIN");
+    terminal.wait_for("76% left");
+    terminal.wait_for("#1 Should the orders table");
+
+    // A status line, a list of agents or a long prompt takes rows from the band in the same way.
+    terminal.reshape(80, 16);
+    terminal.wait_for("↓ 3 more");
+    let screen = terminal.screen();
+    assert!(screen.contains("#1 Should the orders table"), "{screen}");
+    assert!(screen.contains("  on SQLite until the release?\n"), "{screen}");
+}

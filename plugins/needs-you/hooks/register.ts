@@ -74,4 +74,11 @@ export const register: Register = (on, options) => {
     const band = draw($, e, link.view, e.props.bodyColumns, onPress)
     return band === undefined || e.props.hasSurvey ? next(e) : band
   })
+
+  // A short terminal hides the last rows of all the bands together, so what is waiting goes first.
+  on('ui.render', { component: 'AbovePromptList' }, ($, e, next) => {
+    const own = e.props.rows.filter(row => row.plugin === $.plugin.name)
+    const others = e.props.rows.filter(row => row.plugin !== $.plugin.name)
+    return next({ ...e, props: { ...e.props, rows: [...own, ...others] } })
+  })
 }

@@ -54,7 +54,9 @@ impl Height {
 
 pub fn draw(board: &Board, height: Height, note: Option<Row>) -> View {
     let mut rows = Vec::new();
-    if !board.items.is_empty() {
+    // A short terminal may show only one row, and an only item says more than its count does.
+    let is_heading_last = board.items.len() == 1 && height == Height::Usual;
+    if !board.items.is_empty() && !is_heading_last {
         rows.push(heading(board, height));
     }
     // The note is near the top, because a tall band's last rows are hidden.
@@ -63,6 +65,9 @@ pub fn draw(board: &Board, height: Height, note: Option<Row>) -> View {
     }
     for item in board.items.iter().rev().take(height.max_items()) {
         rows.extend(item_rows(item, height.max_command_lines()));
+    }
+    if is_heading_last {
+        rows.push(heading(board, height));
     }
     View { rows }
 }
