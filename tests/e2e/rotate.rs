@@ -272,3 +272,16 @@ fn claude_code_with_a_token_of_its_own_switches_nothing() {
     terminal.wait_for("A limit is near, but no login was switched");
     assert!(lines(&sandbox, "used").is_empty());
 }
+
+#[test]
+fn without_swappy_the_doctor_says_how_to_set_it_up() {
+    let mut sandbox = Sandbox::new();
+    sandbox.hide_programs(&["swappy"]);
+    let report = sandbox.keel("rotate", &["doctor"]).run().ok();
+    assert!(report.contains("swappy: not set up yet. Install"), "{report}");
+
+    sandbox.set("SWAPPY_BIN", "absent");
+    let ran = sandbox.keel("rotate", &["doctor"]).run();
+    assert_eq!(ran.code, Some(1));
+    assert!(ran.stdout.contains("absent is not installed"), "{}", ran.stdout);
+}

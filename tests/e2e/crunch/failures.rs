@@ -170,3 +170,16 @@ fn a_long_document_is_split_and_nothing_is_dropped() {
     let document: String = (0..5_000).map(|line| format!("this is line {line}\n")).collect();
     assert_eq!(crunch(&sandbox, &["Count the lines."]).feed(document).ok(), "5000\n");
 }
+
+#[test]
+fn with_no_provider_the_doctor_says_how_to_set_one_up() {
+    let sandbox = Sandbox::new();
+    let report = crunch(&sandbox, &["doctor"]).run().ok();
+    assert!(report.contains("not set up yet") && report.contains("~/.config/crunch/crunch.env"));
+    assert!(!report.contains("PROBLEM") && !report.contains("claude-craft"), "{report}");
+
+    sandbox.write(".config/crunch/crunch.env", "GROQ_API_KEY=dummy\n");
+    assert!(crunch(&sandbox, &["doctor"]).run().ok().contains("provider: groq"));
+    sandbox.write(".config/crunch/providers.toml", "[broken");
+    assert_eq!(crunch(&sandbox, &["doctor"]).run().code, Some(1));
+}

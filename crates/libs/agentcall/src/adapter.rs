@@ -134,10 +134,11 @@ impl Adapter {
         if let Some(key) = self.keys.iter().find_map(|name| machine.variable(name)) {
             return Ok(Some((variable.clone(), key.to_owned())));
         }
-        let file = machine
-            .path_variable("AGENTCALL_ENV")
-            .unwrap_or_else(|| base::keys::usual_file(machine));
-        for (name, key) in base::keys::read(&file)? {
+        let stored = match machine.path_variable("AGENTCALL_ENV") {
+            Some(file) => base::keys::read(&file)?,
+            None => base::keys::read_usual(machine)?,
+        };
+        for (name, key) in stored {
             if self.keys.contains(&name) && !key.is_empty() {
                 return Ok(Some((variable.clone(), key)));
             }

@@ -1,7 +1,7 @@
 //! The file of API keys that crunch and agentcall share.
 
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
@@ -9,9 +9,16 @@ use crate::{Machine, file};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// The file's usual place. It is claude-craft's, so that people who move keep their keys.
-pub fn usual_file(machine: &Machine) -> PathBuf {
-    machine.home.join(".config/claude-craft/crunch.env")
+/// The file's usual place, and then claude-craft's, so that people who move keep their keys.
+const USUAL_FILES: [&str; 2] = [".config/crunch/crunch.env", ".config/claude-craft/crunch.env"];
+
+/// The names and values in the usual files. Of two values for one name, the first counts.
+pub fn read_usual(machine: &Machine) -> Result<Vec<(String, String)>> {
+    let mut keys = Vec::new();
+    for file in USUAL_FILES {
+        keys.extend(read(&machine.home.join(file))?);
+    }
+    Ok(keys)
 }
 
 /// The names and values in a file of `NAME=value` lines. A file that does not exist has none.

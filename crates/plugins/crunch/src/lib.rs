@@ -27,7 +27,7 @@ mod task;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 pub use base::Machine;
 use clap::Parser;
 use host::doctor::Check;
@@ -98,10 +98,9 @@ impl Plugin for Crunch {
     }
 
     fn checks(context: &Context) -> Vec<Check> {
-        let failed = |error| vec![Check::new("provider", Err(error), chain::SET_UP)];
         let providers = match Setup::load(&context.machine, &context.options) {
             Ok(setup) => setup.providers,
-            Err(error) => return failed(error),
+            Err(error) => return vec![Check::new("provider", Err(error), chain::SET_UP)],
         };
         let mut checks = Vec::new();
         for provider in &providers {
@@ -112,7 +111,8 @@ impl Plugin for Crunch {
             }
         }
         if checks.is_empty() {
-            return failed(anyhow!("none is set up"));
+            let advice = format!("not set up yet. {}", chain::SET_UP);
+            checks.push(Check::new("provider", Ok(advice), ""));
         }
         checks
     }

@@ -118,12 +118,17 @@ impl Plugin for Rotate {
     }
 
     fn checks(context: &Context) -> Vec<Check> {
-        let logins = Swappy::find(context).and_then(|swappy| swappy.logins(context));
+        let fix = "Install https://github.com/PiXeL16/swappy, and save each login with \
+            `swappy save NAME`.";
+        let swappy = Swappy::find(context);
+        // Someone who has named another program has set rotate up, and wrongly.
+        if swappy.is_err() && context.options.swappy == Options::default().swappy {
+            return vec![Check::new("swappy", Ok(format!("not set up yet. {fix}")), "")];
+        }
+        let logins = swappy.and_then(|swappy| swappy.logins(context));
         let found = logins.map(|logins| {
             format!("{} is active, of {}", logins.active, logins.profiles.join(", "))
         });
-        let fix = "Install https://github.com/PiXeL16/swappy, and save each login with \
-            `swappy save NAME`.";
         let mut checks = vec![Check::new("swappy", found, fix)];
         checks.push(match sign_in::check(context) {
             Ok(()) => Check::new("login", Ok("the saved one, which swappy switches".into()), ""),

@@ -22,7 +22,7 @@ use crate::{Options, Route};
 
 const MAX_REASON_LENGTH: usize = 400;
 pub const SET_UP: &str = "To get a provider, create a free key at https://openrouter.ai/keys and \
-    put OPENROUTER_API_KEY=… in ~/.config/claude-craft/crunch.env, or start Ollama. A key saved \
+    put OPENROUTER_API_KEY=… in ~/.config/crunch/crunch.env, or start Ollama. A key saved \
     with /plugin configure crunch serves only the MCP tool";
 const ONLY_LOCAL: &str =
     "This text may go only to a server on this machine, or to a host in the option own_hosts";

@@ -113,7 +113,7 @@ impl<'a> Variables<'a> {
             ensure!(file.exists(), "CRUNCH_ENV_FILE names a file that does not exist");
             stored.extend(base::keys::read(&file)?);
         }
-        stored.extend(base::keys::read(&base::keys::usual_file(machine))?);
+        stored.extend(base::keys::read_usual(machine)?);
         Ok(Self { machine, stored })
     }
 
@@ -216,6 +216,22 @@ mod tests {
         assert_eq!(groq.model, "chosen");
         assert_eq!(groq.concurrency, 9);
         assert_eq!(setup.keys, ["exported", "saved"]);
+    }
+
+    #[test]
+    fn keys_come_from_crunchs_own_folder_and_then_from_claude_crafts() {
+        let home = tempfile::tempdir().unwrap();
+        let files =
+            [("crunch", "GROQ_API_KEY=new"), ("claude-craft", "GROQ_API_KEY=old\nZAI_API_KEY=z")];
+        for (folder, keys) in files {
+            let folder = home.path().join(".config").join(folder);
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join("crunch.env"), keys).unwrap();
+        }
+        let machine = Machine::new(home.path(), jiff::Timestamp::UNIX_EPOCH, &[]);
+        let setup = Setup::load(&machine, &Options::default()).unwrap();
+        assert_eq!(usable(&setup), ["groq", "zai", "local"]);
+        assert_eq!(setup.keys, ["new", "old", "z"]);
     }
 
     #[test]
