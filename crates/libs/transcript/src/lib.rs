@@ -5,8 +5,10 @@
 
 mod backwards;
 pub mod codex;
+mod estimate;
 mod live_context;
 mod log;
+pub mod recap;
 pub mod requests;
 
 pub use live_context::{Basis, LiveContext, live_context};

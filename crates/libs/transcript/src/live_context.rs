@@ -11,9 +11,8 @@ use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::backwards::Backwards;
+use crate::estimate::Estimate;
 
-/// This is high because lines carry each tool result twice, and much else that is never sent.
-const BYTES_PER_TOKEN: u64 = 20;
 const MAX_SEARCH_BYTES: u64 = 256 << 20;
 
 /// The size of a conversation's context.
@@ -34,7 +33,7 @@ pub enum Basis {
     Usage,
     /// Claude Code's figure for what a compaction left.
     Compaction,
-    /// The size of the conversation's own lines.
+    /// The length of the conversation's text.
     Estimate,
 }
 
@@ -51,7 +50,11 @@ pub fn live_context(path: &Path, start: u64) -> io::Result<Option<LiveContext>> 
     let start = if start > end { 0 } else { start };
     let floor = start.max(end.saturating_sub(MAX_SEARCH_BYTES));
     let mut lines = Backwards::new(&file, floor..end);
-    let mut conversation_bytes = None;
+    let mut is_transcript = false;
+    let mut has_reply = false;
+    let mut left_by_compaction = None;
+    // These are read only if no usage is found, because one can hold many megabytes.
+    let mut unmeasured = Vec::new();
 
     while let Some(line) = lines.previous()? {
         let long_line;
@@ -63,29 +66,47 @@ pub fn live_context(path: &Path, start: u64) -> io::Result<Option<LiveContext>> 
             header = Header::of(bytes);
         }
         let Some(kind) = header.kind else { continue };
-        let counted = conversation_bytes.get_or_insert(0);
+        is_transcript = true;
         if header.is_sidechain == Some(true) {
             continue;
         }
         match Evidence::of(kind, bytes) {
-            Evidence::Measure(context) => return Ok(Some(context)),
-            Evidence::Conversation => *counted += line.length(),
-            Evidence::UnmeasuredCompaction => break,
+            Evidence::Usage(tokens) => {
+                return Ok(Some(LiveContext { tokens, basis: Basis::Usage }));
+            }
+            Evidence::Conversation => {
+                has_reply |= matches!(kind, Kind::Assistant);
+                unmeasured.push(line.range);
+            }
+            Evidence::Compaction(tokens) => {
+                left_by_compaction = tokens;
+                break;
+            }
             Evidence::Irrelevant => {}
         }
     }
-    let Some(bytes) = conversation_bytes else { return Ok(None) };
-    Ok(Some(LiveContext { tokens: bytes / BYTES_PER_TOKEN, basis: Basis::Estimate }))
+    if !is_transcript {
+        return Ok(None);
+    }
+    if !has_reply && let Some(tokens) = left_by_compaction {
+        return Ok(Some(LiveContext { tokens, basis: Basis::Compaction }));
+    }
+    let mut estimate = Estimate::default();
+    for range in &unmeasured {
+        estimate.add_line(&read(&file, range)?);
+    }
+    let tokens = estimate.tokens().saturating_add(left_by_compaction.unwrap_or(0));
+    Ok(Some(LiveContext { tokens, basis: Basis::Estimate }))
 }
 
 /// What one line says about the size of the context.
 enum Evidence {
     /// The line states the size.
-    Measure(LiveContext),
+    Usage(u64),
     /// The line is part of the context, and counts towards an estimate.
     Conversation,
-    /// The context starts after this line, which does not say how much the compaction left.
-    UnmeasuredCompaction,
+    /// The context starts after this line, which may say how much the compaction left.
+    Compaction(Option<u64>),
     Irrelevant,
 }
 
@@ -103,7 +124,7 @@ impl Evidence {
         let Some(record) = Record::of_main_conversation(line) else { return Self::Irrelevant };
         match record.message.usage.context_tokens() {
             0 => Self::Conversation,
-            tokens => Self::Measure(LiveContext { tokens, basis: Basis::Usage }),
+            tokens => Self::Usage(tokens),
         }
     }
 
@@ -112,14 +133,11 @@ impl Evidence {
         if record.subtype != "compact_boundary" {
             return Self::Irrelevant;
         }
-        match record.compact_metadata.post_tokens {
-            None | Some(0) => Self::UnmeasuredCompaction,
-            Some(tokens) => Self::Measure(LiveContext { tokens, basis: Basis::Compaction }),
-        }
+        Self::Compaction(record.compact_metadata.post_tokens.filter(|&tokens| tokens > 0))
     }
 }
 
-fn read(mut file: &File, range: &Range<u64>) -> io::Result<Vec<u8>> {
+pub(crate) fn read(mut file: &File, range: &Range<u64>) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; (range.end - range.start) as usize];
     file.seek(SeekFrom::Start(range.start))?;
     file.read_exact(&mut bytes)?;
@@ -371,7 +389,14 @@ mod tests {
             bookkeeping,
             with(said, "/isSidechain", json!(true)),
         ];
-        assert_eq!(measure(&lines), Some((2_000, Basis::Estimate)));
+        assert_eq!(measure(&lines), Some((9_990, Basis::Estimate)));
+    }
+
+    #[test]
+    fn replies_without_usage_add_to_what_a_compaction_left() {
+        let text = json!([{"type": "text", "text": "word ".repeat(8_000)}]);
+        let lines = [boundary(Some(3_000)), with(reply(0), "/message/content", text)];
+        assert_eq!(measure(&lines), Some((13_000, Basis::Estimate)));
     }
 
     #[test]
