@@ -5,8 +5,16 @@ use std::fs;
 use harness::{Forge, Marketplace, Reply, Run, Sandbox, Terminal, eventually, workspace};
 use serde_json::{Value, json};
 
-const CORE: [&str; 7] =
-    ["usage-band", "smartzone", "repo-guard", "memory", "delegation", "crunch", "shell-undo"];
+pub const CORE: [&str; 8] = [
+    "usage-band",
+    "smartzone",
+    "repo-guard",
+    "memory",
+    "delegation",
+    "crunch",
+    "shell-undo",
+    "blast-radius",
+];
 const SOURCES: [&str; 4] = ["src/cart.js", "src/order.js", "src/login.js", "src/admin.js"];
 const NOTE: &str = "---
 name: stripe
@@ -36,8 +44,9 @@ fn set_version(marketplace: &Marketplace, version: &str) {
 }
 
 fn doctor(sandbox: &Sandbox) -> String {
-    sandbox.claude(&["-p", "/keel:doctor"]).run().ok();
-    sandbox.api.model_saw()
+    let report = sandbox.claude(&["-p", "/keel:doctor"]).run().ok();
+    assert!(sandbox.api.requests().is_empty());
+    report
 }
 
 #[test]
@@ -65,8 +74,10 @@ fn from_a_git_url_with_no_cargo_it_works_at_once_then_updates_and_uninstalls() {
     assert!(sandbox.api.model_saw().contains("protected repository acme/app"));
     eventually("every binary is fetched", || forge.downloads() == CORE.len());
     terminal.say("/keel:doctor");
-    eventually("the doctor reports", || sandbox.api.model_saw().contains("memory: ok"));
-    assert!(sandbox.api.model_saw().contains("[smart-zone]"));
+    terminal.wait_for("memory: ok; the model is reminded");
+    terminal.say("Go on");
+    eventually("smartzone warns", || sandbox.api.model_saw().contains("[smart-zone]"));
+    assert!(!sandbox.api.model_saw().contains("memory: ok"));
     drop(terminal);
 
     set_version(&marketplace, "99.0.0");
@@ -78,7 +89,9 @@ fn from_a_git_url_with_no_cargo_it_works_at_once_then_updates_and_uninstalls() {
     let updated = sandbox.home.join(".claude/plugins/cache/keel/repo-guard/99.0.0");
     assert!(updated.join(".native/repo-guard-99.0.0").exists());
 
-    sandbox.claude(&["plugin", "uninstall", "keel", "--prune", "--yes"]).run().ok();
+    sandbox.claude(&["plugin", "uninstall", "keel"]).run().ok();
+    assert_eq!(installed(&sandbox).len(), CORE.len());
+    sandbox.claude(&["plugin", "prune", "--yes"]).run().ok();
     assert!(installed(&sandbox).is_empty());
     assert!(sandbox.home.join(".claude/keel/repo-guard/log.json").exists());
 }
@@ -95,7 +108,8 @@ fn the_doctor_finds_hooks_that_would_fire_twice_and_a_shadowed_command() {
     let mut sandbox = Sandbox::new();
     sandbox.install("keel", Marketplace::built(&sandbox, &CORE).path);
     let report = doctor(&sandbox);
-    // crunch still needs a provider.
+    assert!(report.contains("crunch: not set up yet") && !report.contains("PROBLEM"), "{report}");
+    assert!(report.contains("deletes transcripts after 30 days"));
     for name in CORE.into_iter().filter(|name| *name != "crunch") {
         assert!(report.contains(&format!("{name}: ok")), "{report}");
     }

@@ -1,9 +1,13 @@
 //! From `claude plugin install` to the band, by each road that a binary can take.
 
+use std::fs;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use harness::{Forge, Marketplace, Reply, Run, Sandbox, Terminal, eventually};
+use harness::{Forge, Marketplace, Reply, Run, Sandbox, Terminal, eventually, samples, workspace};
+use serde_json::json;
+
+use crate::bundle::CORE;
 
 const BUILD_TIME: Duration = Duration::from_secs(900);
 const CRUNCH_TOOL: &str = "mcp__plugin_crunch_crunch__crunch";
@@ -98,10 +102,63 @@ fn an_mcp_tool_appears_in_the_session_that_waited_for_its_binary() {
 }
 
 #[test]
-fn with_no_release_and_no_cargo_the_band_says_why() {
+fn with_no_release_and_no_cargo_the_person_is_told_at_once() {
     let mut sandbox = Sandbox::new();
     sandbox.hide_programs(&["cargo"]);
-    sandbox.install("usage-band", Marketplace::cloned(&sandbox).path);
-    let line = sandbox.terminal(160).wait_for("usage-band is not running: no release is pinned");
-    assert!(line.contains("needs Rust"), "{line}");
+    sandbox.install("keel", Marketplace::cloned(&sandbox).path);
+    let terminal = sandbox.terminal(160);
+    terminal.wait_for("Keel is not running: no release is pinned, and building it needs Rust");
+    terminal.wait_for("usage-band is not running");
+    let screen = terminal.screen();
+    assert!(
+        screen.matches("not running").count() == 2 && !screen.contains("installing"),
+        "{screen}"
+    );
+}
+
+/// A stand-in for cargo, which records what it is asked for and makes binaries that only answer.
+const RECORDING_CARGO: &str = r#"
+    while [ -e ~/hold ]; do sleep 0.1; done
+    names=$(echo "$@" | grep -o -e '--bin [a-z-]*' | cut -c 7-)
+    echo $names >> ~/builds
+    for folder; do :; done
+    mkdir -p "$folder" "$CARGO_HOME/registry"
+    for name in $names; do
+        [ "$name" != memory ] || continue
+        printf '#!/bin/sh\necho built\n' > "$folder/$name"
+        echo "{\"executable\":\"$folder/$name\"}"
+    done"#;
+
+#[test]
+fn the_bundle_is_built_in_one_go_with_its_guards_first_and_leaves_only_binaries() {
+    let mut sandbox = Sandbox::new();
+    sandbox.stand_in("cargo", RECORDING_CARGO);
+    let marketplace = Marketplace::cloned(&sandbox);
+    let hold = sandbox.write("hold", "");
+    let start = samples::hook("SessionStart", &sandbox, json!({})).to_string();
+    let said = std::thread::scope(|scope| {
+        let hooks = CORE.map(|name| {
+            let mut hook = marketplace.hook(&sandbox, name);
+            let start = &start;
+            scope.spawn(move || hook.feed(start).ok())
+        });
+        hooks.map(|hook| hook.join().unwrap()).concat()
+    });
+    assert_eq!(said.matches("is installing").count(), 1, "{said}");
+    let work = sandbox.home.join(format!(".cache/keel/build-{}", workspace::VERSION));
+    eventually("all have joined", || {
+        fs::read_dir(work.join("wanted")).is_ok_and(|all| all.count() == CORE.len())
+    });
+    fs::remove_file(hold).unwrap();
+    eventually("the build is cleared away", || !work.exists());
+
+    let builds = fs::read_to_string(sandbox.home.join("builds")).unwrap();
+    let order: Vec<_> = builds.split_whitespace().collect();
+    assert_eq!((order.len(), order.last()), (CORE.len(), Some(&"crunch")), "{builds}");
+    let place = |name| order.iter().position(|built| *built == name);
+    assert!(place("repo-guard").max(place("shell-undo")) < place("usage-band"), "{builds}");
+    assert!(!sandbox.home.join(".cargo").exists());
+    let version = |name| marketplace.command(&sandbox, name, &["--version"]).run();
+    eventually("the last is in place", || version("crunch").stdout == "built\n");
+    eventually("the failure is told", || version("memory").stderr.contains("the build failed"));
 }

@@ -6,6 +6,7 @@ mod blast_radius;
 mod bundle;
 mod crunch;
 mod delegation;
+mod first_hour;
 mod git_spellings;
 mod installing;
 mod launcher;

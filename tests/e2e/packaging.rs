@@ -55,8 +55,13 @@ fn no_input_makes_a_hook_fail_or_speak() {
 
 #[test]
 fn the_first_run_is_told_once_and_only_to_a_person() {
-    let sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::new();
     let start = samples::hook("SessionStart", &sandbox, json!({"source": "startup"})).to_string();
+    for name in ["crunch", "rotate"] {
+        assert_eq!(sandbox.keel(name, &["hook"]).feed(&start).ok(), "", "{name} is not set up");
+    }
+    sandbox.set("GROQ_API_KEY", "dummy");
+    sandbox.stand_in("swappy", "true");
     for name in workspace::plugin_names() {
         let hook = |variables: &[(&str, &str)]| {
             let mut command = sandbox.keel(&name, &["hook"]);
@@ -79,8 +84,16 @@ fn commands_have_help_completions_and_refuse_a_mistyped_flag() {
         );
         assert!(sandbox.keel(&name, &["completions", "zsh"]).run().ok().contains("doctor"));
         assert_eq!(sandbox.keel(&name, &["doctor", "--jsno"]).run().code, Some(2));
-        // It exits 1 for a plugin that still needs setting up.
         let report = sandbox.keel(&name, &["doctor", "--json"]).run().stdout;
         assert_eq!(serde_json::from_str::<serde_json::Value>(&report).unwrap()["plugin"], name);
+    }
+}
+
+#[test]
+fn every_binary_answers_as_a_mod() {
+    let sandbox = Sandbox::new();
+    for name in workspace::plugin_names() {
+        let ran = sandbox.keel(&name, &["mod"]).feed(r#"{"version": 0}"#);
+        assert!(ran.stderr.contains("the mod and the binary differ in version"), "{name}: {ran:?}");
     }
 }

@@ -130,7 +130,7 @@ impl Sandbox {
 
     /// Lends this machine's Rust toolchain and downloaded crates, with no network.
     ///
-    /// A release build then skips the optimiser, and shares its libraries with the other tests'.
+    /// A build from source then skips the optimiser, and shares its libraries with the other tests'.
     pub fn provide_cargo(&mut self) {
         self.prepend_to_path(Path::new(env!("CARGO")).parent().unwrap());
         let cargo_home = match option_env!("CARGO_HOME") {
@@ -140,8 +140,7 @@ impl Sandbox {
         self.set("CARGO_HOME", cargo_home);
         self.set("CARGO_NET_OFFLINE", "true");
         self.set("CARGO_TARGET_DIR", workspace::root().join("target/from-source"));
-        self.set("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
-        self.set("CARGO_PROFILE_RELEASE_LTO", "off");
+        self.set("CARGO_PROFILE_FROM_SOURCE_OPT_LEVEL", "0");
     }
 
     /// Replaces PATH with a folder of links to everything on it but these programs.

@@ -65,8 +65,7 @@ pub fn plugin_names() -> Vec<String> {
 /// Builds these plugins for release, and returns the folder that holds their binaries.
 pub fn build(names: &[String]) -> Result<PathBuf> {
     let mut command = cargo();
-    // The launcher builds them this way too: the whole workspace's features let any choice of
-    // plugins share its libraries.
+    // The whole workspace's features let any choice of plugins share its libraries.
     command.args(["build", "--release", "--locked", "--workspace"]);
     for name in names {
         command.args(["--bin", name]);

@@ -169,7 +169,9 @@ export const register: Register = (on, options) => {
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
     canDock = e.viewport?.isFullscreen === true
-    const band = e.props.hasSurvey ? undefined : draw($, e, link.view, e.props.bodyColumns)
+    // A hook says that it is still installing, for all plugins at once.
+    const isHidden = e.props.hasSurvey || link.memory === null
+    const band = isHidden ? undefined : draw($, e, link.view, e.props.bodyColumns)
     return band ?? next(e)
   })
 }

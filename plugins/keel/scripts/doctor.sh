@@ -1,15 +1,21 @@
 #!/bin/sh
-# Runs each enabled plugin's own launcher, which Claude Code puts last on PATH, where another
-# program of the same name would win.
-for name in usage-band smartzone repo-guard memory delegation crunch shell-undo rotate blast-radius needs-you; do
-  launcher=$(printf '%s\n' "$PATH" | tr : '\n' | while read -r folder; do
-    [ ! -f "$folder/$name" ] || [ ! -f "$folder/../release.lock" ] || echo "$folder/$name"
-  done | tail -n 1)
+# doctor.sh NAME...
+# Runs the doctor of each of these plugins, by its own launcher.
+root=$(CDPATH='' cd "$(dirname "$0")/.." && pwd -P) || exit 1
+
+# A directory marketplace has its plugins side by side. A git one has a folder for each version,
+# and marks those that are no longer used.
+launcher_of() {
+  for folder in "$root/../$1" "$root/../../$1"/*; do
+    [ ! -f "$folder/bin/$1" ] || [ -e "$folder/.orphaned_at" ] || echo "$folder/bin/$1"
+  done | tail -n 1
+}
+
+for name in "$@"; do
+  launcher=$(launcher_of "$name")
   if [ -n "$launcher" ]; then
     sh "$launcher" doctor --brief 2>&1 </dev/null
   else
-    echo "$name: not installed"
+    echo "$name: enabled, but not installed. Run /plugin install $name"
   fi
 done
-# Claude Code shows no output of a skill's command that fails.
-exit 0

@@ -31,27 +31,36 @@ json_text() {
   printf '%s' "$1" | tr -d '\000-\037' | sed 's/[\\"]/\\&/g'
 }
 
+tell() {
+  printf '{"systemMessage":"%s"}\n' "$(json_text "$1")"
+}
+
+# is_news TEXT FOLDER
 # True for one caller for each text, so that a notice is not repeated on every hook.
 is_news() {
   [ "${CLAUDE_CODE_SESSION_ATTENDED-}" != 0 ] || return 1
   if [ -z "$folder" ]; then
     case $payload in *'"SessionStart"'*) return 0 ;; *) return 1 ;; esac
   fi
-  mkdir "$job/told-$(printf '%s' "$1" | cksum | tr -dc 0-9)" 2>/dev/null
+  mkdir -p "$2" 2>/dev/null || set -- "$1" "$job"
+  mkdir "$2/told-$(printf '%s' "$1" | cksum | tr -dc 0-9)" 2>/dev/null
 }
 
 install_and_wait() {
   sh "$root/scripts/provision.sh" "$root" "$name" "$binary" "$cache" wait </dev/null >&2
 }
 
-# finish STATUS NEWS [DETAIL]
+# finish STATUS NEWS [DETAIL [NEWS_OF_ALL]]
+# What is true of all plugins is said by the hook of only one of them.
 finish() {
   if [ "$entry" = hook ]; then
     if must_ask; then
       printf '{"hookSpecificOutput":{"hookEventName":"%s","permissionDecision":"ask","permissionDecisionReason":"%s"}}\n' \
         "$event" "$(json_text "This could not be checked. $2${3-}")"
-    elif is_news "$2"; then
-      printf '{"systemMessage":"%s"}\n' "$(json_text "$2${3-}")"
+    elif [ -n "${4-}" ]; then
+      ! is_news "$4 $session" "$cache/told-$version" || tell "$4"
+    elif is_news "$2" "$job"; then
+      tell "$2${3-}"
     fi
   else
     printf '%s\n' "$2${3-}" >&2
@@ -61,6 +70,15 @@ finish() {
 
 [ -n "$folder" ] || finish 1 "$name is not running: it can write to neither $root nor $cache."
 mkdir -p "$job"
+
+session=''
+if ! grep -q '^url ' "$root/release.lock" &&
+  ! (PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin && command -v cargo >/dev/null); then
+  # Nothing works until the person acts, so each session is told.
+  session=${CLAUDE_CODE_SESSION_ID-}
+  advice='no release is pinned, and building it needs Rust (https://rustup.rs).'
+  finish 1 "$name is not running: $advice" '' "Keel is not running: $advice"
+fi
 
 # /keel:doctor asks for a brief report, and cannot wait minutes for a build.
 if [ "$entry" = doctor ] && [ "${2-}" != --brief ]; then
@@ -92,5 +110,6 @@ fi
 
 [ -z "$cause" ] || finish 1 "$name is not running: $cause." " To try again now, run \"$root/bin/$name\" doctor"
 step=$(cat "$job/step" 2>/dev/null)
-compiled=$(grep -c Compiling "$job/log" 2>/dev/null) && step="$step, $compiled crates so far"
-finish 75 "$name is installing" "${step:+ ($step)} and starts by itself when that is done."
+compiled=$(grep -c Compiling "$cache/build-$version/log" 2>/dev/null) && step="$step, $compiled crates so far"
+finish 75 "$name is installing" "${step:+ ($step)} and starts by itself when that is done." \
+  "Keel is installing in the background. Each plugin starts by itself when it is ready."

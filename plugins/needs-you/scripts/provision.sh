@@ -5,21 +5,16 @@ root=$1 name=$2 binary=$3 cache=$4 when_busy=${5-}
 job=$binary.install
 pins=$root/release.lock
 
-# The lock only saves work: each worker has its own scratch folder and ends with one rename. So a
+# A lock only saves work: each worker has its own scratch folder and ends with one rename. So a
 # lock whose owner is gone, never wrote its id, or is an hour old can simply be taken.
-is_busy() {
-  [ -s "$job/lock" ] || sleep 1
-  owner=$(cat "$job/lock") && kill -0 "$owner" && [ -z "$(find "$job/lock" -mmin +60)" ]
+is_held() {
+  [ -s "$1" ] || sleep 1
+  owner=$(cat "$1") && kill -0 "$owner" && [ -z "$(find "$1" -mmin +60)" ]
 } 2>/dev/null
 
 take_lock() {
-  (set -C && echo $$ >"$job/lock") 2>/dev/null && return
-  while is_busy; do
-    [ "$when_busy" = wait ] || exit 0
-    sleep 1
-  done
-  echo $$ 2>/dev/null >"$job/lock" || exit 0
-}
+  (set -C && echo $$ >"$1") || { ! is_held "$1" && echo $$ >"$1"; }
+} 2>/dev/null
 
 # Waits one minute before the second attempt, then twice as long each time, up to about four hours.
 fail() {
@@ -59,26 +54,6 @@ download() {
   place "$(find "$scratch" -type f -name "$name$exe")"
 }
 
-build() {
-  # A git marketplace copies a plugin to <plugins>/cache/<marketplace>/<name>/<version>, and its
-  # own clone may since have moved on to another version.
-  for sources in "$root/../.." "$root/../../../../marketplaces/$(basename "${root%/*/*}")" ''; do
-    [ -n "$sources" ] || fail "$no_download, and the sources of this version are gone: update the plugin"
-    [ -f "$sources/Cargo.lock" ] && cmp -s "$pins" "$sources/plugins/$name/release.lock" && break
-  done
-  PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
-  command -v cargo || fail "$no_download, and building it needs Rust (https://rustup.rs)"
-  echo "building from source" >"$job/step"
-  cd "$sources" || fail "$sources cannot be entered"
-  # One build folder and the whole workspace's features, so that the libraries are compiled once.
-  build_folder=$cache/target
-  [ ! -w . ] || build_folder=target
-  nice cargo build --release --locked --workspace --bin "$name" --message-format json-render-diagnostics \
-    --target-dir "${CARGO_TARGET_DIR:-$build_folder}" >"$scratch/built" || fail "the build failed (see $job/log)"
-  cp "$(sed -n 's/.*"executable":"\([^"]*\)".*/\1/p' "$scratch/built")" "$scratch/$name$exe"
-  place "$scratch/$name$exe"
-}
-
 pin() {
   awk -v key="$1" '{ sub(/\r$/, "") } $1 == key { print $2 }' "$pins"
 }
@@ -96,7 +71,10 @@ case $(uname -m) in
   *) cpu=$(uname -m) ;;
 esac
 
-take_lock
+until take_lock "$job/lock"; do
+  { [ "$when_busy" = wait ] && [ -d "$job" ]; } || exit 0
+  sleep 1
+done
 find "$job" -name 'scratch-*' -prune -mmin +60 -exec rm -rf {} +
 scratch=$job/scratch-$$
 trap 'rm -rf "$scratch" "$job/lock" "$job/step"' EXIT
@@ -105,4 +83,6 @@ trap 'exit 1' HUP INT TERM
 mkdir "$scratch" && cd "$scratch" || exit 1
 exec >"$job/log" 2>&1
 download
+# shellcheck source-path=SCRIPTDIR/..
+. "$root/scripts/build.sh"
 build

@@ -10,6 +10,8 @@ import { PROTOCOL_VERSION } from './protocol'
 
 const TOAST_MS = 8_000
 const RETRY_SOON_MS = 1_000
+/** A build takes minutes, and asking about it every second would slow it down. */
+const RETRY_WHILE_BUILDING_MS = 4_000
 const RETRY_LATER_MS = 60_000
 
 /** When the binary does not answer, a stand-in is made here. Its view and its result say why. */
@@ -79,7 +81,8 @@ async function ask($: EngineInterface, link: Link, event: ModEvent): Promise<Ans
   } else if ('fault' in response) {
     answer = standIn(response.fault, RETRY_LATER_MS)
   } else {
-    answer = standIn(response.cause, response.isLikelyToPass ? RETRY_SOON_MS : RETRY_LATER_MS)
+    const soon = response.cause.includes('from source') ? RETRY_WHILE_BUILDING_MS : RETRY_SOON_MS
+    answer = standIn(response.cause, response.isLikelyToPass ? soon : RETRY_LATER_MS)
   }
   link.view = answer.view
   return answer

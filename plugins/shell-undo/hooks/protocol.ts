@@ -8,7 +8,11 @@ export type Call = { command: string, origin: Origin, is_in_background: boolean,
 /**
  * Somebody is there, and has not been asked about this call yet.
  */
-may_ask: boolean, };
+may_ask: boolean,
+/**
+ * The calls of this session whose ends the mod will still report.
+ */
+followed: Array<string>, };
 
 export type Dropped = { session: string, calls: Array<string>, agents: Array<string>, };
 

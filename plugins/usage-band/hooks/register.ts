@@ -78,6 +78,15 @@ export const register: Register = (on, options) => {
     return next(e)
   })
 
+  // smartzone can warn in mid-turn, when nothing else would bring the band up to its level.
+  on('classic.PostToolBatch', async ($, e, next) => {
+    const result = await next(e)
+    if (result.additionalContext?.length) {
+      refreshAfter($, band, SETTLE_MS)
+    }
+    return result
+  })
+
   on('session.state', { status: 'idle' }, ($, e, next) => {
     refreshAfter($, band, SETTLE_MS)
     return next(e)

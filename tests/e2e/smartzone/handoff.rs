@@ -108,7 +108,81 @@ fn only_the_writers_successor_loads_it_and_only_once() {
     assert_eq!(delivery(&sandbox, "clear"), Delivery::Mentioned);
     sandbox.set("CLAUDE_PID", "1");
     assert_eq!(delivery(&sandbox, "clear"), Delivery::Loaded);
-    assert_ne!(delivery(&sandbox, "clear"), Delivery::Loaded);
+    assert_eq!(delivery(&sandbox, "clear"), Delivery::Nothing);
+    let other = json!({"source": "startup", "session_id": "other"});
+    assert!(sandbox.hook("smartzone", "SessionStart", other).is_null());
+}
+
+#[test]
+fn only_the_newest_is_mentioned_until_the_person_dismisses_them() {
+    let mut sandbox = sandbox();
+    sandbox.keel("smartzone", &["handoff", "save"]).feed("# Older work").ok();
+    let path = save(&sandbox, &sandbox.project, NOTES);
+    assert_eq!(
+        start(&sandbox, "startup", &sandbox.project)["systemMessage"],
+        "[smart-zone] Handoff \"Retry work\", <1m old: /smartzone:pick-up or :dismiss"
+    );
+    let dismiss = || sandbox.keel("smartzone", &["handoff", "dismiss"]).run().ok();
+    assert_eq!(dismiss(), "Dismissed \"Retry work\" and 1 older handoff. No file was removed.\n");
+    assert_snapshot!(dismiss(), @"No handoff is waiting here.");
+    assert!(start(&sandbox, "startup", &sandbox.project).is_null());
+    assert!(Path::new(&path).exists());
+    end(&mut sandbox, "writer", "1");
+    assert_eq!(delivery(&sandbox, "clear"), Delivery::Loaded);
+}
+
+#[test]
+fn a_loaded_one_says_how_old_it_is_and_what_has_changed() {
+    let mut sandbox = sandbox();
+    for name in ["committed", "edited", "untouched", "deleted"] {
+        sandbox.write(format!("app/{name}"), "before");
+    }
+    save(&sandbox, &sandbox.project, NOTES);
+    let earlier = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(3);
+    sandbox.edit_json(".claude/keel/smartzone/offers.json", |offers| {
+        offers["data"][0]["written_at"] = json!(earlier)
+    });
+    sandbox.git(&sandbox.project, &["switch", "--create", "side"]);
+    sandbox.git(&sandbox.project, &["add", "committed"]);
+    sandbox.git(&sandbox.project, &["commit", "--message", "Add backoff"]);
+    sandbox.write("app/edited", "afterwards");
+    sandbox.write("app/README.md", "afterwards");
+    fs::remove_file(sandbox.project.join("deleted")).unwrap();
+    let now = jiff::Timestamp::now();
+    let prompt = json!({"type": "user", "message": {"content": "More"}, "timestamp": now});
+    sandbox.write("transcript.jsonl", prompt.to_string());
+
+    end(&mut sandbox, "writer", "1");
+    let reply = start(&sandbox, "clear", &sandbox.project);
+    assert_eq!(
+        reply["systemMessage"],
+        "[smart-zone] Loaded the handoff \"Retry work\", 3h old. Since then: now on side, 1 new \
+         commit, 3 changed files, 1 later prompt. Say \"continue\" to pick it up."
+    );
+    let briefing = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
+    let details = " Add backoff\n- changed file: README.md\n- changed file: deleted\n\
+                   - changed file: edited\n";
+    assert!(briefing.contains("3h ago") && briefing.contains(details), "{briefing}");
+}
+
+#[test]
+fn it_is_called_current_only_if_the_worktree_could_be_compared() {
+    let sandbox = sandbox();
+    sandbox.write("app/draft", "uncommitted");
+    let pick_up = || sandbox.keel("smartzone", &["handoff", "pick-up"]).run().ok();
+    save(&sandbox, &sandbox.project, NOTES);
+    assert!(pick_up().contains("Nothing has changed since."));
+
+    // An earlier version stored no baseline, and fewer fields.
+    save(&sandbox, &sandbox.project, NOTES);
+    fs::remove_dir_all(sandbox.home.join(".claude/keel/smartzone/baselines")).unwrap();
+    sandbox.edit_json(".claude/keel/smartzone/offers.json", |offers| {
+        let offer = offers["data"][0].as_object_mut().unwrap();
+        offer.remove("is_dismissed");
+        offer.remove("transcript");
+    });
+    let loaded = pick_up();
+    assert!(loaded.contains("could not be compared") && loaded.contains("marmalade"), "{loaded}");
 }
 
 #[test]

@@ -1,3 +1,5 @@
+mod band;
 mod handoff;
+mod recovery;
 mod session;
 mod warning;

@@ -5,7 +5,7 @@ use serde_json::json;
 
 const WARNING: &str = "[smart-zone] Context is about";
 
-fn ask(sandbox: &Sandbox, terminal: &mut Terminal, cue: &str, context: u64) {
+pub fn ask(sandbox: &Sandbox, terminal: &mut Terminal, cue: &str, context: u64) {
     sandbox.api.on(cue, [Reply::text(&format!("Answered {cue}.")).context(context)]);
     terminal.say(cue);
     terminal.wait_for(&format!("Answered {cue}."));
@@ -19,13 +19,7 @@ fn the_warning_reaches_the_model_and_the_screen_once_and_stops_after_compact() {
     for cue in ["FIRST", "SECOND", "THIRD"] {
         ask(&sandbox, &mut terminal, cue, 82_210);
     }
-    assert_eq!(
-        terminal
-            .words()
-            .matches("[smart-zone] Context is about 82k tokens, past the 80k threshold")
-            .count(),
-        1
-    );
+    assert_eq!(terminal.words().matches("[smart-zone] Context 82k, past 80k.").count(), 1);
     assert_eq!(sandbox.api.model_saw().matches(WARNING).count(), 1);
 
     terminal.say("/compact");
@@ -85,7 +79,7 @@ fn a_long_turn_is_warned_and_goes_on_but_its_subagent_is_not() {
     terminal.say("LONG");
     terminal.wait_for("Finished.");
     assert_eq!(
-        terminal.words().matches("about 104k tokens, well past").count(),
+        terminal.words().matches("Context 104k, well past").count(),
         1,
         "{}",
         terminal.screen()
@@ -132,7 +126,28 @@ fn a_handoff_written_by_the_skill_arrives_after_clear() {
 
     sandbox.claude(&["-p", "Another session"]).run().ok();
     let seen = sandbox.api.model_saw();
-    assert!(seen.contains("Retry work") && !seen.contains("marmalade"));
+    assert!(!seen.contains("Retry work"), "a handoff that was picked up is mentioned: {seen}");
+}
+
+#[test]
+fn a_waiting_handoff_is_picked_up_or_dismissed_with_no_model_request() {
+    let sandbox = Sandbox::with_plugins(&["smartzone"]);
+    sandbox.init_repository(&sandbox.project);
+    for notes in ["# Old work", "# Retry work\n\nThe secret word is marmalade."] {
+        sandbox.keel("smartzone", &["handoff", "save"]).feed(notes).ok();
+    }
+    sandbox.write("app/new.rs", "");
+    let mut terminal = sandbox.terminal(160);
+    terminal.wait_for("Handoff \"Retry work\"");
+    assert!(!terminal.words().contains("Old work"));
+    terminal.say("/smartzone:pick-up");
+    terminal.wait_for("Since then: 1 changed file.");
+    terminal.say("/smartzone:dismiss");
+    terminal.wait_for("Dismissed \"Old work\"");
+    assert!(sandbox.api.requests().is_empty());
+    ask(&sandbox, &mut terminal, "CONTINUE", 5_000);
+    let seen = sandbox.api.model_saw();
+    assert!(seen.contains("marmalade") && seen.contains("changed file: new.rs"), "{seen}");
 }
 
 #[test]
@@ -141,7 +156,7 @@ fn the_divide_skill_is_invoked_as_the_warning_names_it() {
     sandbox.claude(&["-p", "/smartzone:divide the parser"]).run().ok();
     let seen = sandbox.api.model_saw();
     assert!(
-        seen.contains("if nothing is named: the parser") && seen.contains("about 75000 tokens"),
+        seen.contains("if nothing is named: the parser") && seen.contains("reaches 75000"),
         "{seen}"
     );
 }

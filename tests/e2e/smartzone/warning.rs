@@ -19,21 +19,24 @@ fn prompt_at(sandbox: &Sandbox, tokens: u64) -> Value {
 #[test]
 fn each_level_is_told_once_and_more_firmly() {
     let sandbox = Sandbox::new();
-    let replies = [74_999, 75_000, 90_000, 100_000, 80_000, 110_000, 130_000, 400_000]
-        .map(|tokens| prompt_at(&sandbox, tokens));
+    let thousands = [74, 75, 90, 100, 80, 110, 130, 249, 340, 400, 500];
+    let replies = thousands.map(|size| prompt_at(&sandbox, size * 1_000));
     let lines = replies.each_ref().map(|reply| reply["systemMessage"].as_str().unwrap_or("-"));
     assert_snapshot!(lines.join("\n"), @"
     -
-    [smart-zone] Context is about 75k tokens, past the 75k threshold. Answers tend to worsen from about 100-120k; /context is the precise check. At the next natural break: /smartzone:session-handoff, then /clear. If much is left, /smartzone:divide first.
+    [smart-zone] Context 75k, past 75k. At a break: /smartzone:session-handoff
     -
-    [smart-zone] Context is about 100k tokens, well past the 75k threshold. Answers tend to worsen from about 100-120k; /context is the precise check. Wrap up soon: /smartzone:session-handoff, then /clear. If much is left, /smartzone:divide first.
+    [smart-zone] Context 100k, well past 75k. Soon: /smartzone:session-handoff
     -
     -
-    [smart-zone] Context is about 130k tokens, far past the 75k threshold. Answers tend to worsen from about 100-120k; /context is the precise check. Time for a fresh session: /smartzone:session-handoff, then /clear. If much is left, /smartzone:divide first.
+    [smart-zone] Context 130k, far past 75k. Now: /smartzone:session-handoff
     -
+    [smart-zone] Context 340k, far past 75k. Now: /smartzone:session-handoff
+    -
+    [smart-zone] Context 500k, far past 75k. Now: /smartzone:session-handoff
     ");
     let for_model = replies[1]["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
-    assert!(for_model.starts_with(replies[1]["systemMessage"].as_str().unwrap()));
+    assert!(for_model.starts_with("[smart-zone] Context is about 75k tokens, past the 75k"));
     assert!(!for_model.contains('\n'));
 }
 
@@ -97,6 +100,9 @@ fn the_variable_sets_the_threshold_and_a_bad_one_takes_the_default() {
         ("100_000", false),
         ("90k", false),
         ("80000", true),
+        ("40%", true),
+        ("41%", false),
+        ("140%", true),
         ("lots", true),
         ("0", true),
     ] {
@@ -105,6 +111,40 @@ fn the_variable_sets_the_threshold_and_a_bad_one_takes_the_default() {
         assert!(prompt_at(&sandbox, 74_000).is_null(), "{value}");
         assert_eq!(!prompt_at(&sandbox, 80_000).is_null(), warns, "{value}");
     }
+}
+
+#[test]
+fn a_bad_variable_gives_way_to_the_saved_option_and_is_told_once() {
+    let mut sandbox = Sandbox::new();
+    sandbox.edit_json(".claude/settings.json", |settings| {
+        settings["pluginConfigs"] = json!({"smartzone@keel": {"options": {"threshold": 90_000}}});
+    });
+    sandbox.set("SMARTZONE_TOKENS", "140%");
+    let complaint = "must be a size such as 90k or 40%. Using 90k tokens.";
+    let complains =
+        || sandbox.hook("smartzone", "SessionStart", json!({})).to_string().contains(complaint);
+    assert_eq!([complains(), complains()], [true, false]);
+    assert!(prompt_at(&sandbox, 89_000).is_null());
+    assert!(prompt_at(&sandbox, 90_000).to_string().contains("past 90k"));
+}
+
+#[test]
+fn a_model_that_reports_no_usage_is_warned_by_the_length_of_its_text() {
+    let sandbox = Sandbox::new();
+    let message = json!({"content": "word ".repeat(32_000), "usage": {"input_tokens": 0}});
+    let forty_thousand = format!("{}\n", json!({"type": "assistant", "message": message}));
+    let lines = [1, 1, 2, 2, 3].map(|replies| {
+        sandbox.write("transcript.jsonl", forty_thousand.repeat(replies));
+        let reply = sandbox.hook("smartzone", "PostToolBatch", json!({}));
+        reply["systemMessage"].as_str().unwrap_or("-").to_owned()
+    });
+    assert_snapshot!(lines.join("\n"), @"
+    -
+    -
+    [smart-zone] Context 80k, past 75k. At a break: /smartzone:session-handoff
+    -
+    [smart-zone] Context 120k, well past 75k. Soon: /smartzone:session-handoff
+    ");
 }
 
 #[test]
@@ -137,7 +177,7 @@ fn self_test_is_doctor() {
     let report =
         sandbox.keel("smartzone", &["--self-test"]).env("SMARTZONE_TOKENS", "90k").run().ok();
     assert!(
-        report.contains("90000 (SMARTZONE_TOKENS)")
+        report.contains("90k (SMARTZONE_TOKENS)")
             && report.contains("right on 6 sample transcripts"),
         "{report}"
     );

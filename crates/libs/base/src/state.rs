@@ -126,6 +126,11 @@ impl StateDir {
         self.open(&file_name_for(key), File::options().create_new(true)).is_ok()
     }
 
+    /// Whether [`Self::claim`] has been called with this `key`.
+    pub fn is_claimed(&self, key: &str) -> bool {
+        self.0.join(file_name_for(key)).exists()
+    }
+
     /// Once a day, removes the files that have not changed for a month, as Claude Code does with
     /// transcripts.
     pub fn sweep(&self, now: Timestamp) {

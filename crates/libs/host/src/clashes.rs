@@ -67,6 +67,20 @@ pub fn check_no_duplicate_work<P: Plugin>(machine: &Machine, dir: &Path) -> Resu
     Ok("none".to_owned())
 }
 
+/// The names of Keel's own plugins that are turned on here, the bundle's included.
+pub fn enabled_own_plugins(machine: &Machine) -> Vec<String> {
+    let dir = std::env::current_dir().unwrap_or_default();
+    let layers = settings::layers::<Settings>(machine, &dir, Repository::find(&dir).as_ref());
+    let mut names = Vec::new();
+    for PluginId { name, marketplace } in enabled_plugins(&layers) {
+        // A project's settings may be anybody's, and the name becomes that of a folder.
+        if marketplace == MARKETPLACE && name.chars().all(|c| c.is_ascii_lowercase() || c == '-') {
+            names.push(name.to_owned());
+        }
+    }
+    names
+}
+
 /// The plugins that are turned on. `layers` has the strongest settings first.
 fn enabled_plugins(layers: &[Settings]) -> Vec<PluginId<'_>> {
     // The strongest layer that mentions a plugin decides for it.

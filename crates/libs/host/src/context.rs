@@ -7,7 +7,7 @@ use base::state::StateDir;
 
 use crate::options::{self, Resolved, Saved, Source};
 use crate::watchdog::TIME_TO_WORK;
-use crate::{Plugin, faults};
+use crate::{Plugin, faults, welcome};
 
 /// The machine, the options and the state of one plugin, for one call.
 pub struct Context<P: Plugin> {
@@ -45,7 +45,7 @@ impl<P: Plugin> Context<P> {
             enabled: values.enabled,
             sources,
             complaints,
-            stops_mod: stops_mod && P::MANIFEST.has_mod,
+            stops_mod,
         }
     }
 
@@ -74,25 +74,28 @@ impl<P: Plugin> Context<P> {
         self.machine.is_attended() && self.state.child("told").claim(notice)
     }
 
-    /// The first-run line and the bad settings that the person has not yet been told about.
+    /// The welcome and the bad settings that the person has not yet been told about.
     pub fn take_notices(&self) -> Vec<String> {
         let mut notices = Vec::new();
         if !self.machine.is_attended() {
             return notices;
         }
+        notices.extend(welcome::take(self));
+        // A mod that stays off is worth saying in every session.
+        notices.extend(self.take_complaints(self.stops_mod));
+        notices
+    }
+
+    /// The bad settings that are news, or with `repeats` all of them.
+    pub(crate) fn take_complaints(&self, repeats: bool) -> Vec<String> {
         let name = P::MANIFEST.name;
-        if self.is_news("first run") {
-            let active = P::what_is_active(self);
-            notices
-                .push(format!("{name} is on: {active}. Change it with /plugin configure {name}."));
-        }
+        let mut notices = Vec::new();
         for complaint in &self.complaints {
-            // A mod that stays off is worth saying in every session.
-            if self.stops_mod || self.is_news(complaint) {
+            if self.is_news(complaint) || repeats {
                 notices.push(format!("{name}: {complaint}"));
             }
         }
-        if self.stops_mod {
+        if self.stops_mod && !notices.is_empty() {
             notices.push(format!(
                 "Claude Code will not load {name}'s mod until you correct that: \
                  /plugin configure {name}"

@@ -16,6 +16,8 @@ use crate::options::Source;
 use crate::view::Tone;
 use crate::{Context, Plugin, VERSION, clashes};
 
+const NOT_SET_UP: &str = "not set up yet";
+
 /// The result of one of `doctor`'s live checks.
 #[derive(Debug, Serialize)]
 pub struct Check {
@@ -34,6 +36,11 @@ impl Check {
             Ok(detail) => Self { name, detail, fix: None },
             Err(error) => Self { name, detail: format!("{error:#}"), fix: Some(fix.to_owned()) },
         }
+    }
+
+    /// The plugin has nothing to work with yet, which is no problem.
+    pub fn not_set_up(name: &'static str, advice: &str) -> Self {
+        Self { name, detail: format!("{NOT_SET_UP}. {advice}"), fix: None }
     }
 
     fn print(&self, out: &mut impl Write) -> io::Result<()> {
@@ -63,6 +70,10 @@ struct Report {
     plugin: &'static str,
     version: &'static str,
     healthy: bool,
+    /// What it does with these settings, or `None` if it is off or not set up.
+    activity: Option<String>,
+    #[serde(skip)]
+    is_enabled: bool,
     settings: Vec<Setting>,
     checks: Vec<Check>,
     faults: Vec<Fault>,
@@ -75,10 +86,14 @@ pub(crate) fn run<P: Plugin>(
 ) -> Result<ExitCode> {
     let mut checks = common_checks(context);
     checks.extend(P::checks(context));
+    let is_active =
+        context.enabled && !checks.iter().any(|check| check.detail.starts_with(NOT_SET_UP));
     let report = Report {
         plugin: P::MANIFEST.name,
         version: VERSION,
         healthy: checks.iter().all(|check| check.fix.is_none()),
+        activity: if is_active { Some(P::what_is_active(context)) } else { None },
+        is_enabled: context.enabled,
         settings: settings(context)?,
         checks,
         faults: faults::recent(&context.state, context.machine.now),
@@ -175,8 +190,15 @@ impl Report {
 
     fn print_briefly(&self, out: &mut impl Write, now: Timestamp) -> io::Result<()> {
         let faults = if self.faults.is_empty() { "" } else { ", with recent faults" };
-        let health = if self.healthy { "ok" } else { "needs attention" };
-        writeln!(out, "{}: {health}{faults}", self.plugin)?;
+        let plugin = self.plugin;
+        match &self.activity {
+            _ if !self.healthy => writeln!(out, "{plugin}: needs attention{faults}")?,
+            Some(activity) => writeln!(out, "{plugin}: ok{faults}; {}", text::plain(activity))?,
+            None if self.is_enabled => {
+                writeln!(out, "{plugin}: {NOT_SET_UP}{faults}; `{plugin} doctor` says how")?;
+            }
+            None => writeln!(out, "{plugin}: turned off{faults}")?,
+        }
         for check in &self.checks {
             if check.fix.is_some() {
                 check.print(out)?;

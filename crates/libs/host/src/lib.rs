@@ -17,6 +17,7 @@ mod plugin;
 pub mod settings;
 pub mod view;
 pub mod watchdog;
+mod welcome;
 
 pub use context::Context;
 pub use entry::{GUARD_INPUT_LIMIT, exit_code, exit_status, main};

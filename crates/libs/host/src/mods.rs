@@ -14,9 +14,13 @@ use crate::view::View;
 /// A mod and a binary that differ in this cannot work together.
 pub const PROTOCOL_VERSION: u32 = 2;
 
-/// The events of a plugin that has no mod.
+/// The event of a mod that is there only to deliver the welcome and any complaint about an option.
 #[derive(Deserialize, TS)]
-pub enum NoEvent {}
+#[serde(rename_all = "snake_case", rename = "ModEvent")]
+pub enum OnlyLoaded {
+    /// The mod has loaded.
+    Loaded,
+}
 
 /// What the shell sends.
 #[derive(Deserialize)]

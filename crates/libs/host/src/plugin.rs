@@ -23,8 +23,6 @@ pub struct Manifest {
     pub keywords: &'static [&'static str],
     /// Its command hooks.
     pub hooks: &'static [hook::Registration],
-    /// Whether its directory has a `hooks/register.ts`.
-    pub has_mod: bool,
     /// More commands for its `bin/`, each as its name and the subcommand that it runs.
     pub shortcuts: &'static [(&'static str, &'static str)],
 }
@@ -67,13 +65,18 @@ pub trait Plugin: Sized {
     type Options: Options;
     /// Its own subcommands.
     type Command: clap::Subcommand;
-    /// What its mod sends, or [`mods::NoEvent`]. The mod's TypeScript type is generated from this.
+    /// What its mod sends, or [`mods::OnlyLoaded`]. The mod's TypeScript type is generated from this.
     type ModEvent: DeserializeOwned + TS + Sync + 'static;
     /// What its mod keeps for it from one event to the next, which spares a file.
     type ModMemory: Default + Serialize + DeserializeOwned;
 
     /// Completes the first-run line "NAME is on: ...".
     fn what_is_active(context: &Context<Self>) -> String;
+
+    /// A plugin that has nothing to work with yet is not announced.
+    fn is_set_up(_context: &Context<Self>) -> bool {
+        true
+    }
 
     /// Answers a command hook.
     fn on_hook(_context: &Context<Self>, _input: &hook::Input) -> Result<hook::Reply> {

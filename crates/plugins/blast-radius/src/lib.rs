@@ -48,10 +48,8 @@ impl Plugin for BlastRadius {
         description: env!("CARGO_PKG_DESCRIPTION"),
         keywords: &["safety", "git", "production", "preview"],
         hooks: &[Registration::on(Event::SessionStart)],
-        has_mod: true,
         shortcuts: &[],
     };
-    const IS_CORE: bool = false;
     const IS_GUARD: bool = true;
     const REPLACES: Replaces = Replaces::plugins(&["blast-radius", "prod-tripwire"]);
     type Options = Options;

@@ -41,7 +41,8 @@ use crate::providers::{Provider, Setup, cooldowns, local};
 use crate::scrub::Scrubber;
 pub use crate::task::Task;
 
-const SUBCOMMANDS: [&str; 6] = ["hook", "doctor", "--self-test", "completions", "redact", "mcp"];
+const SUBCOMMANDS: [&str; 7] =
+    ["hook", "mod", "doctor", "--self-test", "completions", "redact", "mcp"];
 
 type Context = host::Context<Crunch>;
 
@@ -74,7 +75,6 @@ impl Plugin for Crunch {
         description: env!("CARGO_PKG_DESCRIPTION"),
         keywords: &["bulk", "classify", "summarize", "redaction", "mcp"],
         hooks: &[Registration::on(Event::SessionStart)],
-        has_mod: false,
         shortcuts: &[],
     };
     const MCP_KEYS: Option<&'static [&'static str]> = Some(&[
@@ -88,13 +88,17 @@ impl Plugin for Crunch {
     ]);
     type Options = Options;
     type Command = Command;
-    type ModEvent = host::mods::NoEvent;
+    type ModEvent = host::mods::OnlyLoaded;
     type ModMemory = ();
 
     fn what_is_active(_: &Context) -> String {
-        "Claude can send bulk text work to cheap models, given a free key or a local server (see \
-         crunch doctor)"
-            .into()
+        "Claude can send bulk text work to cheap models".to_owned()
+    }
+
+    /// Only `doctor` and a job look for a local server, since that means trying its ports.
+    fn is_set_up(context: &Context) -> bool {
+        let Ok(setup) = Setup::load(&context.machine, &context.options) else { return true };
+        setup.providers.iter().any(|provider| provider.is_usable() && !provider.is_local())
     }
 
     fn checks(context: &Context) -> Vec<Check> {
@@ -111,8 +115,7 @@ impl Plugin for Crunch {
             }
         }
         if checks.is_empty() {
-            let advice = format!("not set up yet. {}", chain::SET_UP);
-            checks.push(Check::new("provider", Ok(advice), ""));
+            checks.push(Check::not_set_up("provider", chain::SET_UP));
         }
         checks
     }

@@ -57,7 +57,6 @@ impl Plugin for Delegation {
             Registration::matching(Event::PreToolUse, "Agent|Task|Workflow"),
             Registration::matching(Event::PostToolUse, "Edit|Write|NotebookEdit").in_background(),
         ],
-        has_mod: true,
         shortcuts: &[("agentcall", "agentcall")],
     };
     const REPLACES: Replaces = Replaces::hooks(&[

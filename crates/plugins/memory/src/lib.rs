@@ -35,14 +35,13 @@ impl Plugin for Memory {
             Registration::matching(Event::PreToolUse, "ExitPlanMode"),
             Registration::matching(Event::PostToolUse, "Edit|MultiEdit|Write|NotebookEdit"),
         ],
-        has_mod: false,
         shortcuts: &[("memcheck", "check")],
     };
     const REPLACES: Replaces =
         Replaces::hooks(&[(Event::UserPromptSubmit, "preflight"), (Event::SessionStart, "stale")]);
     type Options = Options;
     type Command = commands::Command;
-    type ModEvent = host::mods::NoEvent;
+    type ModEvent = host::mods::OnlyLoaded;
     type ModMemory = ();
 
     fn what_is_active(_: &Context) -> String {

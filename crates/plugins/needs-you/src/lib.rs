@@ -100,7 +100,6 @@ impl Plugin for NeedsYou {
         description: env!("CARGO_PKG_DESCRIPTION"),
         keywords: &["questions", "todo", "notifications", "clipboard"],
         hooks: &[Registration::on(Event::SessionStart)],
-        has_mod: true,
         shortcuts: &[],
     };
     const IS_CORE: bool = false;

@@ -65,7 +65,6 @@ impl Plugin for RepoGuard {
             ),
             Registration::on(Event::PreSkillShellCommand),
         ],
-        has_mod: true,
         shortcuts: &[],
     };
     const IS_GUARD: bool = true;

@@ -68,7 +68,6 @@ impl Plugin for Rotate {
             Registration::on(Event::Stop),
             Registration::matching(Event::StopFailure, "rate_limit"),
         ],
-        has_mod: true,
         shortcuts: &[],
     };
     const IS_CORE: bool = false;
@@ -88,6 +87,10 @@ impl Plugin for Rotate {
             "it has swappy switch logins when a usage window is {}% used",
             context.options.threshold
         )
+    }
+
+    fn is_set_up(context: &Context) -> bool {
+        Swappy::find(context).is_ok()
     }
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
@@ -123,7 +126,7 @@ impl Plugin for Rotate {
         let swappy = Swappy::find(context);
         // Someone who has named another program has set rotate up, and wrongly.
         if swappy.is_err() && context.options.swappy == Options::default().swappy {
-            return vec![Check::new("swappy", Ok(format!("not set up yet. {fix}")), "")];
+            return vec![Check::not_set_up("swappy", fix)];
         }
         let logins = swappy.and_then(|swappy| swappy.logins(context));
         let found = logins.map(|logins| {

@@ -54,7 +54,6 @@ impl Plugin for ShellUndo {
         description: env!("CARGO_PKG_DESCRIPTION"),
         keywords: &["undo", "rewind", "backup", "safety", "git"],
         hooks: &[Registration::on(Event::SessionStart)],
-        has_mod: true,
         shortcuts: &[],
     };
     const REPLACES: Replaces = Replaces::plugins(&["oops", "turnback"]);

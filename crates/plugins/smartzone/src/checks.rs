@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use base::Machine;
 use base::repository::git_version;
 use host::Plugin;
@@ -11,10 +11,17 @@ use host::hook::Input;
 use host::options::Saved;
 use serde_json::{Value, json};
 
+use crate::options::THRESHOLD_VARIABLE;
+use crate::threshold::{self, Threshold};
 use crate::{Context, Smartzone};
 
 pub fn all(context: &Context) -> Vec<Check> {
     vec![
+        Check::new(
+            "threshold",
+            check_threshold(context),
+            "Correct the variable, or the option with /plugin configure smartzone.",
+        ),
         Check::new(
             "self-test",
             self_test(context),
@@ -26,6 +33,13 @@ pub fn all(context: &Context) -> Vec<Check> {
             "Install git, or handoffs will lack the branch and files.",
         ),
     ]
+}
+
+fn check_threshold(context: &Context) -> Result<String> {
+    if let Some(complaint) = threshold::complaint(context) {
+        bail!(complaint);
+    }
+    Ok(Threshold::in_force(context).to_string())
 }
 
 /// A transcript, and whether the hook should warn about it.
@@ -69,12 +83,12 @@ fn reply(tokens: u64) -> Value {
 
 /// Runs the hook, at the threshold in force, with a scratch home and transcripts of its own.
 fn self_test(context: &Context) -> Result<String> {
-    let threshold = u64::from(context.options.threshold);
+    let threshold = threshold::scale(context, None).threshold;
     let scratch = tempfile::tempdir().context("cannot make a scratch directory")?;
     let machine = Machine::new(
         scratch.path(),
         context.machine.now,
-        &[("SMARTZONE_TOKENS", &threshold.to_string())],
+        &[(THRESHOLD_VARIABLE, &threshold.to_string())],
     );
     let context = Context::new(machine, Ok(Saved::default()));
     let path = scratch.path().join("transcript.jsonl");

@@ -3,6 +3,8 @@
 mod checks;
 mod handoff;
 mod options;
+mod size;
+mod threshold;
 mod warning;
 
 use std::io::{self, Write};
@@ -10,13 +12,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
-use base::text;
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
-use host::{Manifest, Plugin, Replaces};
+use host::{Manifest, Plugin, Replaces, mods};
+use serde::Deserialize;
 use transcript::{Basis, LiveContext};
+use ts_rs::TS;
 
 use crate::options::Options;
+use crate::threshold::Threshold;
 
 type Context = host::Context<Smartzone>;
 
@@ -32,9 +36,22 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Save or list the notes that carry work into a fresh session
+    /// Save, list or recover the notes that carry work into a fresh session
     #[command(subcommand)]
     Handoff(handoff::Command),
+}
+
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ModEvent {
+    /// A session has begun, or its model has changed. The context window holds this many tokens.
+    Window(u32),
+    /// The person has typed `/smartzone:recover`.
+    Recover,
+    /// The person has typed `/smartzone:pick-up`.
+    PickUp,
+    /// The person has typed `/smartzone:dismiss`.
+    Dismiss,
 }
 
 impl Plugin for Smartzone {
@@ -48,20 +65,16 @@ impl Plugin for Smartzone {
             Registration::on(Event::PostToolBatch),
             Registration::matching(Event::SessionEnd, "clear"),
         ],
-        has_mod: false,
         shortcuts: &[],
     };
     const REPLACES: Replaces = Replaces::hooks(&[(Event::UserPromptSubmit, "smartzone")]);
     type Options = Options;
     type Command = Command;
-    type ModEvent = host::mods::NoEvent;
+    type ModEvent = ModEvent;
     type ModMemory = ();
 
     fn what_is_active(context: &Context) -> String {
-        format!(
-            "it warns when the context passes {} tokens",
-            text::tokens(context.options.threshold.into())
-        )
+        format!("it warns when the context passes {}", Threshold::in_force(context))
     }
 
     fn on_hook(context: &Context, input: &hook::Input) -> Result<hook::Reply> {
@@ -77,15 +90,37 @@ impl Plugin for Smartzone {
             }
             (Event::SessionStart, "clear") => {
                 context.tolerate(warning::rearm(context, input));
-                handoff::on_session_start(context, input)
+                Ok(handoff::on_session_start(context, input))
             }
-            (Event::SessionStart, _) => handoff::on_session_start(context, input),
+            (Event::SessionStart, _) => {
+                let mut reply = handoff::on_session_start(context, input);
+                reply.for_person.extend(new_complaint(context));
+                Ok(reply)
+            }
             (Event::SessionEnd, "clear") => {
                 handoff::on_clear(context, input)?;
                 Ok(hook::Reply::default())
             }
             _ => Ok(hook::Reply::default()),
         }
+    }
+
+    fn on_mod(context: &Context, event: &ModEvent, (): &mut ()) -> Result<mods::Reply> {
+        let answer = match event {
+            ModEvent::Window(window) => {
+                context.tolerate(warning::note_window(context, u64::from(*window)));
+                let effects = new_complaint(context).into_iter().map(mods::Effect::Log).collect();
+                return Ok(mods::Reply { effects, ..mods::Reply::default() });
+            }
+            ModEvent::Recover => handoff::recover(context, None)?,
+            ModEvent::PickUp => handoff::pick_up(context)?,
+            ModEvent::Dismiss => handoff::dismiss(context)?,
+        };
+        Ok(mods::Reply {
+            result: Some(answer.for_person),
+            effects: answer.for_model.into_iter().map(mods::Effect::Tell).collect(),
+            ..mods::Reply::default()
+        })
     }
 
     fn checks(context: &Context) -> Vec<Check> {
@@ -109,6 +144,18 @@ impl Plugin for Smartzone {
     }
 }
 
+/// A hook that was wired by hand runs in a project, but has no plugin to bring the skills.
+fn has_skills(context: &Context) -> bool {
+    let is_set = |name| context.machine.variable(name).is_some();
+    is_set("CLAUDE_PLUGIN_ROOT") || !is_set("CLAUDE_PROJECT_DIR")
+}
+
+/// What is wrong with the threshold, unless the person has been told.
+fn new_complaint(context: &Context) -> Option<String> {
+    let complaint = threshold::complaint(context)?;
+    if context.is_news(&complaint) { Some(format!("smartzone: {complaint}")) } else { None }
+}
+
 fn measure(path: &Path) -> Result<LiveContext> {
     let found = transcript::live_context(path, 0)
         .with_context(|| format!("cannot read {}", path.display()))?;
@@ -121,6 +168,6 @@ fn explanation(basis: Basis) -> &'static str {
         Basis::Compaction => {
             "left by the last compaction, not counting the system prompt and tools"
         }
-        Basis::Estimate => "estimated from the size of the main conversation's lines",
+        Basis::Estimate => "estimated from the length of the main conversation's text",
     }
 }

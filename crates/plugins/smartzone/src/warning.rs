@@ -1,155 +1,115 @@
-//! The warning, once for each of three levels.
+//! The warning, once for each level.
 
-use std::io::ErrorKind;
-
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use base::file::FileStamp;
-use base::state::{StateDir, StateFile, file_name_for};
 use base::text;
 use host::hook::{Event, Input, Reply};
-use serde::{Deserialize, Serialize};
+use zone::{Level, RecordFile, Scale};
 
-use crate::Context;
-use crate::options::Options;
-
-/// Level 0 is under the threshold, and each step past the threshold is one level more.
-const MAX_LEVEL: u8 = 3;
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-struct SessionState {
-    /// The highest level that has been announced.
-    warned_level: u8,
-    /// The transcript's length at the last compaction. Claude Code writes the boundary a little
-    /// later, and until then the old usage would still be found.
-    void_before: u64,
-}
-
-impl StateFile for SessionState {
-    const VERSION: u32 = 1;
-}
-
-fn sessions(context: &Context) -> StateDir {
-    context.state.child("sessions")
-}
+use crate::size::{self, Size};
+use crate::{Context, has_skills, threshold};
 
 pub fn check(context: &Context, input: &Input) -> Result<Reply> {
-    let options = &context.options;
-    let file = file_name_for(&input.session_id);
-    let known: SessionState = sessions(context).read(&file);
-    let may_repeat = options.repeat && input.event == Event::UserPromptSubmit;
-    if known.warned_level == MAX_LEVEL && !may_repeat {
-        return Ok(Reply::default());
-    }
+    let file = RecordFile::of(&context.machine, &input.session_id);
+    let known = file.read();
+    let size = size::measure(&input.transcript_path, &known)?;
+    let scale = threshold::scale(context, known.window);
+    let level = scale.level(size.tokens);
 
-    let tokens = context_tokens(input, known.void_before)?;
-    let level = level(tokens, options);
-    let is_new_level = level > known.warned_level;
-    if level == 0 || (!is_new_level && !may_repeat) {
+    let has_other_scale = match known.scale(&context.machine) {
+        Some(recorded) => recorded != scale,
+        // Without the mod, nothing is written until the band has a level to show.
+        None => level > Level::UNDER,
+    };
+    let has_news =
+        level > known.warned_level || has_other_scale || size.checkpoint != known.checkpoint;
+    let is_first = has_news && claim(context, &file, scale, &size, input);
+    if level == Level::UNDER || !(is_first || context.options.repeat) {
         return Ok(Reply::default());
     }
 
     let prompt = input.typed_prompt();
-    let is_first = is_new_level && claim(context, &file, level, input);
-    let is_repeat = may_repeat && prompt.is_some();
+    let is_repeat = input.event == Event::UserPromptSubmit && prompt.is_some();
     // Someone who is invoking one of the skills has taken the advice already.
     let is_leaving = prompt.is_some_and(|prompt| prompt.starts_with("/smartzone:"));
     if is_leaving || !(is_first || is_repeat) {
         return Ok(Reply::default());
     }
-    Ok(warning(context, tokens, level))
+    Ok(warning(context, scale, size.tokens))
 }
 
-fn context_tokens(input: &Input, void_before: u64) -> Result<u64> {
-    let path = &input.transcript_path;
-    match transcript::live_context(path, void_before) {
-        Ok(Some(found)) => Ok(found.tokens),
-        Ok(None) => Ok(0),
-        // A session has no transcript until its first prompt is written.
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(0),
-        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
-    }
-}
-
-/// Records the level, and returns whether this hook is the one to announce it. Several hooks may
-/// be running at once.
-fn claim(context: &Context, file: &str, level: u8, input: &Input) -> bool {
-    sessions(context).sweep(context.machine.now);
-    let mut state = sessions(context).edit::<SessionState>(file);
-    let is_first = level > state.warned_level;
-    state.warned_level = state.warned_level.max(level);
+/// Records what was found, and returns whether this hook is the one to announce the level. Several
+/// hooks may be running at once.
+fn claim(context: &Context, file: &RecordFile, scale: Scale, size: &Size, input: &Input) -> bool {
+    let level = scale.level(size.tokens);
+    let mut record = file.edit(&context.machine);
+    record.adopt(scale, &context.machine);
+    record.checkpoint = size.checkpoint;
+    let is_first = level > record.warned_level;
+    record.warned_level = record.warned_level.max(level);
     // If the level cannot be saved, every hook is the first. A warning on each prompt is bearable,
     // but one on each tool call is not.
-    let is_remembered = context.tolerate(state.save()).is_some();
+    let is_remembered = context.tolerate(record.save()).is_some();
     is_first && (is_remembered || input.event == Event::UserPromptSubmit)
+}
+
+/// Records the model's window for the hooks, and the scale that follows from it for the band.
+pub fn note_window(context: &Context, window: u64) -> Result<()> {
+    let Some(session) = context.machine.session_id() else { return Ok(()) };
+    let mut record = RecordFile::of(&context.machine, session).edit(&context.machine);
+    if window > 0 {
+        record.window = Some(window);
+    }
+    let scale = threshold::scale(context, record.window);
+    record.adopt(scale, &context.machine);
+    record.save()
 }
 
 /// Forgets the warnings that were given, because the context has been compacted or cleared.
 pub fn rearm(context: &Context, input: &Input) -> Result<()> {
-    let mut rearmed = SessionState::default();
+    let mut void_before = 0;
     if input.cause == "compact"
         && let Some(transcript) = FileStamp::of(&input.transcript_path)
     {
-        rearmed.void_before = transcript.len;
+        void_before = transcript.len;
     }
-    let file = file_name_for(&input.session_id);
-    if sessions(context).read::<SessionState>(&file) == rearmed {
+    let file = RecordFile::of(&context.machine, &input.session_id);
+    let known = file.read();
+    let is_armed = known.warned_level == Level::UNDER && known.checkpoint.is_none();
+    if is_armed && known.void_before == void_before {
         return Ok(());
     }
-    let mut state = sessions(context).edit(&file);
-    *state = rearmed;
-    state.save()
+    let mut record = file.edit(&context.machine);
+    record.warned_level = Level::UNDER;
+    record.checkpoint = None;
+    record.void_before = void_before;
+    record.save()
 }
 
-fn level(tokens: u64, options: &Options) -> u8 {
-    let Some(excess) = tokens.checked_sub(options.threshold.into()) else { return 0 };
-    let level = 1 + excess / u64::from(options.step);
-    level.min(MAX_LEVEL.into()) as u8
-}
-
-/// A hook that was wired by hand runs in a project, but has no plugin to bring the skills.
-fn has_skills(context: &Context) -> bool {
-    let is_set = |name| context.machine.variable(name).is_some();
-    is_set("CLAUDE_PLUGIN_ROOT") || !is_set("CLAUDE_PROJECT_DIR")
-}
-
-fn warning(context: &Context, tokens: u64, level: u8) -> Reply {
-    let (how_far, when) = match level {
-        1 => ("past", "At the next natural break"),
-        2 => ("well past", "Wrap up soon"),
-        _ => ("far past", "Time for a fresh session"),
+fn warning(context: &Context, scale: Scale, tokens: u64) -> Reply {
+    let level = scale.level(tokens);
+    let when = match level {
+        Level::PAST => "At a break",
+        Level::WELL_PAST => "Soon",
+        _ => "Now",
     };
-    let advice = if has_skills(context) {
-        "/smartzone:session-handoff, then /clear. If much is left, /smartzone:divide first."
-    } else {
-        "save a handoff note, then /clear."
-    };
+    let advice = if has_skills(context) { "/smartzone:session-handoff" } else { "save a handoff" };
     let size = text::tokens(tokens);
-    let threshold = text::tokens(context.options.threshold.into());
-    let line = format!(
-        "[smart-zone] Context is about {size} tokens, {how_far} the {threshold} threshold. \
-         Answers tend to worsen from about 100-120k; /context is the precise check. \
-         {when}: {advice}"
-    );
+    let how_far = level.words();
+    let threshold = text::tokens(scale.threshold);
 
     let mut reply = Reply::default();
+    reply
+        .for_person
+        .push(format!("[smart-zone] Context {size}, {how_far} {threshold}. {when}: {advice}"));
     if context.options.tell_model {
+        let divide =
+            if has_skills(context) { " If much is left, /smartzone:divide first." } else { "" };
         reply.for_model = Some(format!(
-            "{line} Carry on and leave no edit half done; suggest this to the user when you next \
-             stop."
+            "[smart-zone] Context is about {size} tokens, {how_far} the {threshold} threshold, \
+             and answers tend to worsen as it grows. {when}: {advice}, then /clear.{divide} Carry \
+             on and leave no edit half done; suggest this to the user when you next stop."
         ));
     }
-    reply.for_person.push(line);
     reply
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn there_are_three_levels() {
-        let levels = [74_999, 75_000, 99_999, 100_000, 125_000, u64::MAX]
-            .map(|tokens| level(tokens, &Options::default()));
-        assert_eq!(levels, [0, 1, 1, 2, 3, 3]);
-    }
 }

@@ -7,6 +7,7 @@ use transcript::codex::{Limit, MAIN_LIMIT};
 use crate::next_event::{self, NextEvent};
 use crate::options::Segment;
 use crate::session::Session;
+use crate::smart_zone::{self, Overrun};
 use crate::{Context, codex};
 
 /// The owner of Codex's main limit.
@@ -19,6 +20,7 @@ pub struct Facts {
     pub session: Session,
     pub gauges: Vec<Gauge>,
     pub next_event: Option<NextEvent>,
+    pub overrun: Option<Overrun>,
 }
 
 /// One limit's place in the row.
@@ -58,7 +60,9 @@ impl Facts {
         } else {
             None
         };
-        Self { clock, session, gauges, next_event }
+        let overrun =
+            if is_shown(Segment::Context) { smart_zone::overrun(context, &session) } else { None };
+        Self { clock, session, gauges, next_event, overrun }
     }
 }
 

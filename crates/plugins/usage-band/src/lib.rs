@@ -11,6 +11,7 @@ mod next_event;
 mod options;
 mod row;
 mod session;
+mod smart_zone;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -86,7 +87,6 @@ impl Plugin for UsageBand {
         description: env!("CARGO_PKG_DESCRIPTION"),
         keywords: &["usage", "rate-limits", "context", "statusline", "codex", "cost"],
         hooks: &[Registration::on(Event::SessionStart), Registration::on(Event::SessionEnd)],
-        has_mod: true,
         shortcuts: &[],
     };
     const REPLACES: Replaces = Replaces::plugins(&["usage-band"]);
@@ -139,6 +139,7 @@ fn band(context: &Context, measurement: &Measurement, memory: &mut Memory) -> mo
     let present_id = || context.machine.session_id().unwrap_or_default().to_owned();
     let id = memory.first_session.get_or_insert_with(present_id).clone();
     let mut session = Session::from_mod(id, measurement);
+    session.present_id = context.machine.session_id().map(str::to_owned);
     corrections::recall_ceiling(context, &mut session);
     corrections::notice_model_switch(&mut memory.cache_owner, &mut session);
     let facts = Facts::gather(context, session);

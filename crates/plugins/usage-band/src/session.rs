@@ -7,6 +7,8 @@ use ts_rs::TS;
 
 #[derive(Debug, Default)]
 pub struct Session {
+    /// The id since the last `/clear`. The limits are reported under the first one.
+    pub present_id: Option<String>,
     pub limits: Report,
     pub context: Option<ContextFill>,
     pub cost_usd: Option<f64>,
@@ -175,6 +177,7 @@ impl Session {
             Some(false) | None => None,
         };
         Self {
+            present_id: None,
             limits: Report::from_mod(id, limits, *limits_moved),
             context: context.fill(),
             cost_usd: cost.usd,
@@ -188,9 +191,10 @@ impl Session {
         let StatusLine { session_id, rate_limits, prompt_cache, context_window, cost } =
             serde_json::from_slice(payload)?;
         let context = context_window.fill();
+        let present_id = Some(session_id.clone());
         let mut limits = Report::from_status_line(session_id, &rate_limits, prompt_cache);
         // With no cache to date them by, new figures are as old as the redraw that they caused.
         limits.is_fresh = context.is_some() && prompt_cache.is_none();
-        Ok(Self { limits, context, cost_usd: cost.usd, ..Self::default() })
+        Ok(Self { present_id, limits, context, cost_usd: cost.usd, ..Self::default() })
     }
 }

@@ -52,6 +52,11 @@ pub fn bundle(plugins: &[Entry]) -> String {
     pretty(&manifest)
 }
 
+/// The bundle's only code is the mod that answers `/keel:doctor`.
+pub fn bundle_hooks() -> String {
+    pretty(&json!({"modules": ["./register.ts"]}))
+}
+
 pub fn plugin(plugin: &Entry) -> String {
     let mut manifest =
         identity(plugin.name(), plugin.manifest.description, plugin.manifest.keywords);
@@ -91,11 +96,7 @@ pub fn hooks(manifest: &Manifest) -> String {
             groups.push(hook_group(registration));
         }
     }
-    let mut hooks = json!({"hooks": events});
-    if manifest.has_mod {
-        hooks["modules"] = json!(["./register.ts"]);
-    }
-    pretty(&hooks)
+    pretty(&json!({"hooks": events, "modules": ["./register.ts"]}))
 }
 
 fn hook_group(registration: &Registration) -> Value {

@@ -13,7 +13,8 @@ use host::VERSION;
 
 use crate::catalogue::{self, Entry};
 
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
+    "scripts/build.sh",
     "scripts/check.sh",
     "scripts/hook.sh",
     "scripts/launch.sh",
@@ -66,13 +67,11 @@ pub fn make_executable(path: &Path) -> Result<()> {
 fn files() -> Result<Vec<GeneratedFile>> {
     let root = workspace::root();
     let plugins = catalogue::all();
-    let names: Vec<_> = plugins.iter().map(Entry::name).collect();
-    let doctor = read(&root.join("templates/scripts/doctor.sh"))?;
     let file = |path: &str, contents| GeneratedFile::new(root, path, contents);
     let mut files = vec![
         file(".claude-plugin/marketplace.json", manifests::catalogue(&plugins)),
         file("plugins/keel/.claude-plugin/plugin.json", manifests::bundle(&plugins)),
-        file("plugins/keel/scripts/doctor.sh", doctor.replace("@PLUGINS@", &names.join(" "))),
+        file("plugins/keel/hooks/hooks.json", manifests::bundle_hooks()),
     ];
     for plugin in &plugins {
         files.extend(plugin_files(plugin)?);
@@ -96,15 +95,10 @@ fn plugin_files(plugin: &Entry) -> Result<Vec<GeneratedFile>> {
     for (name, subcommand) in plugin.manifest.shortcuts {
         files.push(file(&format!("bin/{name}"), shortcut(&launcher, subcommand)));
     }
-    for path in SCRIPTS {
+    for path in SCRIPTS.iter().chain(&MOD_FILES) {
         files.push(file(path, template(path, plugin)?));
     }
-    if plugin.manifest.has_mod {
-        for path in MOD_FILES {
-            files.push(file(path, template(path, plugin)?));
-        }
-        files.push(file("hooks/protocol.ts", plugin.protocol.clone()));
-    }
+    files.push(file("hooks/protocol.ts", plugin.protocol.clone()));
     Ok(files)
 }
 

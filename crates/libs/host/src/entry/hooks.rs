@@ -41,8 +41,13 @@ pub fn answer<P: Plugin>() {
 
 fn reply<P: Plugin>(context: &Context<P>, input: &Input) -> Result<Option<String>> {
     let mut reply = P::on_hook(context, input)?;
-    if input.event == Event::SessionStart {
-        reply.for_person.extend(context.take_notices());
+    match input.event {
+        Event::SessionStart => reply.for_person.extend(context.take_notices()),
+        // An option may be changed in mid-session. Other hooks run where nobody would see this.
+        Event::UserPromptSubmit | Event::PreToolUse => {
+            reply.for_person.extend(context.take_complaints(false));
+        }
+        _ => {}
     }
     Ok(reply.encode(input.event))
 }

@@ -1,7 +1,11 @@
 //! Notes that carry work from one session into the next.
 
+mod changes;
 mod delivery;
 mod document;
+mod offer;
+mod previous;
+mod recovery;
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -17,6 +21,8 @@ use self::document::Saved;
 use crate::Context;
 
 const MAX_NOTES_BYTES: usize = 1 << 20;
+/// Claude Code replaces hook context of over 10,000 UTF-16 units with a short preview.
+const MAX_INLINE_UNITS: usize = 9_800;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -35,6 +41,36 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print the handoff that is waiting here, with what has changed since, and mark it as taken
+    PickUp,
+    /// Stop telling new sessions of the handoffs that are waiting here
+    Dismiss,
+    /// Save and print a handoff made from a transcript's prompts, edited files and open tasks
+    Recover {
+        /// A session's .jsonl file [default: the previous session's]
+        transcript: Option<PathBuf>,
+    },
+}
+
+/// What comes of a request for a handoff.
+pub struct Answer {
+    pub for_person: String,
+    pub for_model: Option<String>,
+}
+
+impl Answer {
+    fn saying(line: &str) -> Self {
+        Self { for_person: line.to_owned(), for_model: None }
+    }
+
+    fn printed(self) -> String {
+        match self.for_model {
+            Some(briefing) => {
+                text::for_screen(&format!("{}\n\n{briefing}", self.for_person), &io::stdout())
+            }
+            None => self.for_person,
+        }
+    }
 }
 
 /// Where work happens: a git worktree, or a plain folder.
@@ -57,18 +93,61 @@ impl Place {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<String> {
-    let here = std::env::current_dir().context("cannot tell the current directory")?;
-    let place = Place::of(&here, &context.machine.home);
     match command {
         Command::Save { json } => {
-            let saved = save(context, place)?;
+            let saved = save(context, current_place(context)?)?;
             Ok(if json { serde_json::to_string(&saved)? } else { confirmation(context, &saved) })
         }
         Command::List { json } => {
-            let handoffs = document::list(context, &place);
+            let handoffs = document::list(context, &current_place(context)?);
             Ok(if json { serde_json::to_string_pretty(&handoffs)? } else { listing(&handoffs) })
         }
+        Command::PickUp => Ok(pick_up(context)?.printed()),
+        Command::Dismiss => Ok(dismiss(context)?.printed()),
+        Command::Recover { transcript } => Ok(recover(context, transcript)?.printed()),
     }
+}
+
+pub fn pick_up(context: &Context) -> Result<Answer> {
+    delivery::pick_up(context, &current_place(context)?)
+}
+
+pub fn dismiss(context: &Context) -> Result<Answer> {
+    delivery::dismiss(context, &current_place(context)?)
+}
+
+pub fn recover(context: &Context, transcript: Option<PathBuf>) -> Result<Answer> {
+    recovery::recover(context, &current_dir()?, transcript)
+}
+
+fn current_dir() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot tell the current directory")
+}
+
+fn current_place(context: &Context) -> Result<Place> {
+    Ok(Place::of(&current_dir()?, &context.machine.home))
+}
+
+fn process_id(context: &Context) -> Option<String> {
+    context.machine.variable("CLAUDE_PID").map(str::to_owned)
+}
+
+/// Returns what the model is told, with as many whole lines of the handoff as fit.
+fn briefing(preface: &str, markdown: &str) -> String {
+    let mut briefing = format!(
+        "[smart-zone] {preface}\nPick it up when the user asks to continue, and check it against \
+         the working tree first.\n\n"
+    );
+    let mut units = briefing.encode_utf16().count();
+    for line in markdown.split_inclusive('\n') {
+        units += line.encode_utf16().count();
+        if units > MAX_INLINE_UNITS {
+            briefing += "\n[Cut short here. Read the rest from the file before you go on.]";
+            break;
+        }
+        briefing += line;
+    }
+    briefing
 }
 
 /// Saves the notes on stdin, and offers them to later sessions.
@@ -86,8 +165,11 @@ fn save(context: &Context, place: Place) -> Result<Saved> {
     ensure!(!notes.trim().is_empty(), "the notes on stdin are empty, so nothing was saved");
 
     let saved = document::save(context, &place, notes.trim())?;
+    if place.is_worktree {
+        context.tolerate(changes::record_baseline(context, &place.root, &saved.path));
+    }
     let path = saved.path.display();
-    delivery::offer(context, place, &saved)
+    offer::add(context, place, &saved)
         .with_context(|| format!("saved {path}, but no session will be told of it"))?;
     Ok(saved)
 }

@@ -10,7 +10,8 @@ use jiff::{SignedDuration, Timestamp};
 use crate::alerts::{Level, percent_left};
 use crate::facts::Facts;
 use crate::options::{Options, Segment, Show};
-use crate::session::Session;
+use crate::session::{ContextFill, Session};
+use crate::smart_zone::Overrun;
 
 const MAX_EVENT_COLUMNS: usize = 32;
 
@@ -135,22 +136,23 @@ impl Painter<'_> {
     }
 
     fn percentage(&self, group: &mut Group, priority: u8, word_priority: u8, figure: Figure) {
-        // The marks carry the level where there is no colour.
-        let marks = match figure.level {
-            Level::Green => "",
-            Level::Amber => "!",
-            Level::Red => "!!",
-        };
-        let word = match self.options.show {
+        let marks = marks(figure.level);
+        group.push(priority, tone(figure.level), format!(" {}%{marks}", figure.percent));
+        group.push(word_priority.min(priority), Tone::Inactive, self.word());
+    }
+
+    fn word(&self) -> &'static str {
+        match self.options.show {
             Show::Left => " left",
             Show::Used => " used",
-        };
-        group.push(priority, tone(figure.level), format!(" {}%{marks}", figure.percent));
-        group.push(word_priority.min(priority), Tone::Inactive, word);
+        }
     }
 
     fn context(&self) -> Option<Group> {
         let fill = self.facts.session.context?;
+        if let Some(overrun) = self.facts.overrun {
+            return Some(self.long_context(fill, overrun));
+        }
         let used_percent = fill.used_percent();
         let mut group = label(priority::CONTEXT, "ctx");
         if let Some(tokens) = fill.tokens {
@@ -172,6 +174,39 @@ impl Painter<'_> {
             self.percentage(&mut group, priority::CONTEXT, word_priority, figure);
         }
         Some(group)
+    }
+
+    /// Draws `ctx 131k!! far past 75k, 64% left of 367k`, with nothing in green.
+    fn long_context(&self, fill: ContextFill, overrun: Overrun) -> Group {
+        let level = if overrun.level < zone::Level::FAR_PAST { Level::Amber } else { Level::Red };
+        let words = format!(" {} {}", overrun.level.words(), text::tokens(overrun.threshold));
+        let marks = marks(level);
+        let mut group = label(priority::CONTEXT, "ctx");
+        let tokens = fill.tokens.unwrap_or(0);
+        if tokens == 0 || (fill.is_estimate && tokens < overrun.threshold) {
+            // smartzone went by its own estimate, which Claude Code's figures would contradict.
+            group.push(priority::CONTEXT, tone(level), format!("{words}{marks}"));
+            return group;
+        }
+        let about = if fill.is_estimate { "~" } else { "" };
+        let size = format!(" {about}{}{marks}", text::tokens(tokens));
+        group.push(priority::CONTEXT, tone(level), size);
+        group.push(priority::OVERRUN_WORDS, tone(level), words);
+
+        let Some(used_percent) = fill.used_percent() else { return group };
+        let figure = self.figure(used_percent);
+        if figure.level == Level::Green {
+            let room = format!(", {}%{}", figure.percent, self.word());
+            group.push(priority::OVERRUN_ROOM, Tone::Inactive, room);
+        } else {
+            group.push(priority::CONTEXT, Tone::Inactive, ",");
+            self.percentage(&mut group, priority::CONTEXT, priority::CONTEXT_WORD, figure);
+        }
+        if let Some(ceiling) = fill.ceiling {
+            let ceiling = format!(" of {}", text::tokens(ceiling));
+            group.push(priority::CONTEXT_CEILING, Tone::Inactive, ceiling);
+        }
+        group
     }
 
     fn cache(&self) -> Option<Group> {
@@ -215,6 +250,15 @@ impl Painter<'_> {
 
     fn clock(&self) -> Group {
         label(priority::CLOCK, self.options.clock.format(self.facts.clock.time()))
+    }
+}
+
+/// The marks carry the level where there is no colour.
+fn marks(level: Level) -> &'static str {
+    match level {
+        Level::Green => "",
+        Level::Amber => "!",
+        Level::Red => "!!",
     }
 }
 

@@ -10,12 +10,16 @@ pub const PACE: u8 = 86;
 pub const URGENT_CODEX: u8 = 84;
 pub const CONTEXT_TOKENS: u8 = 82;
 pub const RESET: u8 = 80;
+/// The words that say how far the context is past smartzone's threshold.
+pub const OVERRUN_WORDS: u8 = 79;
 pub const COLD_CACHE: u8 = 78;
 pub const CODEX: u8 = 74;
 pub const CACHE: u8 = 72;
 pub const COST: u8 = 70;
 pub const NEXT_EVENT: u8 = 68;
 pub const CLOCK: u8 = 66;
+/// The room that is left in a context which is already too long.
+pub const OVERRUN_ROOM: u8 = 65;
 pub const BAR: u8 = 64;
 pub const CONTEXT_WORD: u8 = 62;
 pub const CODEX_RESET: u8 = 60;

@@ -114,6 +114,30 @@ fn an_api_key_user_sees_cost_and_no_empty_slots() {
 }
 
 #[test]
+fn smartzones_level_outlasts_the_room_that_is_left() {
+    let row = |tokens: u64, level, widths: &[usize]| {
+        let mut facts = facts(json!({"context": {"tokens": tokens, "window": 367_000}}));
+        facts.overrun = Some(Overrun { level, threshold: 75_000 });
+        at_widths(&facts, &Options::default(), widths)
+    };
+    let rows = [
+        row(82_000, zone::Level::PAST, &[200]),
+        row(131_000, zone::Level::FAR_PAST, &[200, 30, 20]),
+        row(340_000, zone::Level::FAR_PAST, &[200, 25]),
+        row(0, zone::Level::WELL_PAST, &[200]),
+    ];
+    assert_snapshot!(rows.concat(), @"
+    ctx 82k! past 75k, 78% left of 367k │ 2:02pm
+    ctx 131k!! far past 75k, 64% left of 367k │ 2:02pm
+    ctx 131k!! far past 75k
+    ctx 131k!!
+    ctx 340k!! far past 75k, 7%!! left of 367k │ 2:02pm
+    ctx 340k!!, 7%!!
+    ctx well past 75k! │ 2:02pm
+    ");
+}
+
+#[test]
 fn a_resumed_session_says_what_its_first_prompt_rebuilds() {
     let resumed = |expired| {
         facts(
