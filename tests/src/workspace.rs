@@ -99,7 +99,11 @@ static BINARIES: OnceLock<PathBuf> = OnceLock::new();
 
 /// Makes [`binary`] return release builds, which benchmarks and the demo need.
 pub fn use_release_binaries() -> Result<()> {
-    let folder = build(&plugin_names())?;
+    use_binaries(build(&plugin_names())?)
+}
+
+/// Makes [`binary`] return the binaries in this folder.
+pub fn use_binaries(folder: PathBuf) -> Result<()> {
     ensure!(BINARIES.set(folder).is_ok(), "other binaries are already in use");
     Ok(())
 }

@@ -5,11 +5,14 @@
 first='repo-guard blast-radius shell-undo'
 last='crunch'
 
+has_result() {
+  [ -e "$work/done/$1" ] || [ -e "$work/failed/$1" ]
+}
+
 # Prints the plugins whose workers are alive, and still have no result.
 waiting() {
   for file in "$work"/wanted/*; do
-    [ -e "$work/done/${file##*/}" ] || [ -e "$work/failed/${file##*/}" ] ||
-      ! kill -0 "$(cat "$file")" || echo "${file##*/}"
+    has_result "${file##*/}" || ! kill -0 "$(cat "$file")" || echo "${file##*/}"
   done 2>/dev/null
 }
 
@@ -79,12 +82,12 @@ build() {
   mkdir -p "$work" || work=$scratch/build
   find "$cache" -maxdepth 1 -name 'build-*' ! -name "${work##*/}" -mtime +1 -exec rm -rf {} +
   rm -f "$work/failed/$name"
-  until [ -e "$work/done/$name" ] || [ -e "$work/failed/$name" ]; do
+  until has_result "$name"; do
     mkdir -p "$work/wanted" "$work/done" "$work/failed" || fail "$work cannot be written"
     echo $$ >"$scratch/id" && mv "$scratch/id" "$work/wanted/$name"
     # The first pause lets the other plugins of a bundle join.
     sleep 1
-    if take_lock "$work/lock"; then
+    if ! has_result "$name" && take_lock "$work/lock"; then
       (use_own_cargo_home && build_group)
       rm -f "$work/lock"
     fi

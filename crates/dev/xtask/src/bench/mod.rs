@@ -35,6 +35,9 @@ const DOCTOR: (&[&str], &str) = (&["doctor"], "Checks");
 pub struct Arguments {
     /// Run only this plugin's cases. `keel` times the bundle in the real Claude Code
     plugin: Option<String>,
+    /// Time the binaries in this folder, such as target/from-source, and build none
+    #[arg(long, value_name = "FOLDER")]
+    binaries: Option<PathBuf>,
     /// Timed runs of each case
     #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
@@ -108,7 +111,10 @@ const SUITES: &[(&str, Suite)] = &[
 ];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    workspace::use_release_binaries()?;
+    match &arguments.binaries {
+        Some(folder) => workspace::use_binaries(folder.canonicalize()?)?,
+        None => workspace::use_release_binaries()?,
+    }
     if arguments.plugin.as_deref() == Some(host::MARKETPLACE) {
         return bundle::run();
     }
