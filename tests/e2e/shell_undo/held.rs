@@ -39,7 +39,12 @@ impl<'a> Held<'a> {
     pub fn send(&mut self, action: Value) -> Value {
         let project = &self.sandbox.project;
         let event = json!({"root": project, "cwd": project, "action": action});
-        let request = json!({"version": PROTOCOL_VERSION, "options": self.options, "memory": self.memory, "event": event});
+        let request = json!({
+            "version": PROTOCOL_VERSION,
+            "options": self.options,
+            "memory": self.memory,
+            "event": event,
+        });
         writeln!(self.child.stdin.as_mut().unwrap(), "{request}").unwrap();
         let mut line = String::new();
         BufReader::new(self.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
@@ -55,7 +60,13 @@ impl<'a> Held<'a> {
         self.followed.push(call.clone());
         let origin =
             json!({"session": self.session, "turn": self.session, "agent": "", "call": call});
-        let call = json!({"command": command, "origin": origin, "is_in_background": is_in_background, "may_ask": may_ask, "followed": self.followed});
+        let call = json!({
+            "command": command,
+            "origin": origin,
+            "is_in_background": is_in_background,
+            "may_ask": may_ask,
+            "followed": self.followed,
+        });
         self.send(json!({"before": call}))
     }
 

@@ -122,7 +122,8 @@ fn picture(top: &Path) -> Picture {
 
 /// What git means, however it happens to store it.
 fn git_picture(sandbox: &Sandbox) -> String {
-    let script = "git for-each-ref | grep -v -e refs/stash -e refs/remotes; git symbolic-ref -q HEAD || git rev-parse HEAD
+    let script = "git for-each-ref | grep -v -e refs/stash -e refs/remotes
+        git symbolic-ref -q HEAD || git rev-parse HEAD
         git stash list --format='%H %gs'; git ls-files --stage; git worktree list
         git status --short; git config --local -l; git fsck --no-dangling --no-reflogs 2>&1";
     let mut command = sandbox.command("bash");

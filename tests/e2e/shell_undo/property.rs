@@ -65,7 +65,10 @@ proptest! {
     #[test]
     fn undo_gives_the_identical_tree_and_so_do_redo_and_undo(
         tree in script(BUILDERS.to_vec(), 15..30),
-        commands in prop::collection::vec(script([BUILDERS, DESTROYERS, DESTROYERS].concat(), 1..5), 1..5),
+        commands in prop::collection::vec(
+            script([BUILDERS, DESTROYERS, DESTROYERS].concat(), 1..5),
+            1..5,
+        ),
         is_watched: bool,
     ) {
         let sandbox = Sandbox::new();

@@ -136,7 +136,12 @@ fn it_works_with_no_terminal_in_any_mode_and_after_the_session_has_ended() {
 #[test]
 fn a_subagent_in_its_own_worktree_is_covered() {
     let sandbox = installed();
-    let agent = json!({"description": "Tidy", "prompt": "INSIDE", "isolation": "worktree", "run_in_background": false});
+    let agent = json!({
+        "description": "Tidy",
+        "prompt": "INSIDE",
+        "isolation": "worktree",
+        "run_in_background": false,
+    });
     sandbox.api.on("DELEGATE", [Reply::tool("Agent", agent)]);
     script(&sandbox, "INSIDE", &["echo found > result.txt; echo x > other", "rm result.txt"]);
     sandbox.claude(&["-p", "DELEGATE", "--allowedTools", "Bash"]).run().ok();

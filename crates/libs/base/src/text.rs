@@ -21,6 +21,12 @@ pub fn plain(text: &str) -> String {
         .collect()
 }
 
+/// `str::contains` for a text of megabytes. That one is compiled into its caller, and is slow in a
+/// lightly optimised build.
+pub fn contains(text: &str, part: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some()
+}
+
 /// The terminal cells that `text` takes.
 pub fn width(text: &str) -> usize {
     UnicodeWidthStr::width(text)

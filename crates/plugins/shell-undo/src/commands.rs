@@ -309,7 +309,8 @@ fn restore_json(restore: &Restore, common_dir: Option<&Path>) -> Value {
         kept.push(json!({"path": path, "ref": subject.reference, "reason": why.reason.describe()}));
     }
     let ids: Vec<_> = restore.steps.iter().map(|step| step.id).collect();
-    json!({"commands": ids, "changes": changes_json(restore.plan.changes(), common_dir), "kept": kept})
+    let changes = changes_json(restore.plan.changes(), common_dir);
+    json!({"commands": ids, "changes": changes, "kept": kept})
 }
 
 fn collect(context: &Context, removes_all: bool) -> Result<()> {

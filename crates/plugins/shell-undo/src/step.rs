@@ -129,8 +129,11 @@ impl Step {
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        let ends_before = |one: &Self, later: &Self| matches!(one.progress, Progress::Ended(end) if end < later.started);
-        !ends_before(self, other) && !ends_before(other, self)
+        !self.ended_before(other.started) && !other.ended_before(self.started)
+    }
+
+    fn ended_before(&self, time: Timestamp) -> bool {
+        matches!(self.progress, Progress::Ended(end) if end < time)
     }
 
     /// Whether it is a command that has ended, and whose changes still stand.

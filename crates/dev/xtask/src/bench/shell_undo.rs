@@ -95,7 +95,13 @@ impl Session<'_> {
     /// Returns the wait and the ticket.
     fn announce(&mut self, command: &str) -> Result<(Duration, Value)> {
         let origin = json!({"session": "s", "turn": "t", "agent": "", "call": "c"});
-        let call = json!({"command": command, "origin": origin, "is_in_background": false, "may_ask": true, "followed": ["c"]});
+        let call = json!({
+            "command": command,
+            "origin": origin,
+            "is_in_background": false,
+            "may_ask": true,
+            "followed": ["c"],
+        });
         let (time, mut reply) = self.send(json!({"before": call}))?;
         Ok((time, reply["result"].take()))
     }

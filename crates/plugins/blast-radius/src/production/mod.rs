@@ -202,7 +202,8 @@ fn names_production_variable(command: &str) -> bool {
             text.trim_start_matches('{').split(|c: char| !c.is_alphanumeric() && c != '_');
         names.next().is_some_and(is_production)
     };
-    command.contains(".env.prod") || command.split('$').skip(1).any(starts_with_production_name)
+    base::text::contains(command, ".env.prod")
+        || command.split('$').skip(1).any(starts_with_production_name)
 }
 
 /// kubectl's `--dry-run=none` is a real run.

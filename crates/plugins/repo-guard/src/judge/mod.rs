@@ -89,7 +89,8 @@ impl<'a> Judge<'a> {
     }
 
     pub fn shell(&mut self, text: String, dir: &Path) {
-        self.mentions_publishing = text.contains("push") || text.contains("gh ");
+        self.mentions_publishing =
+            base::text::contains(&text, "push") || base::text::contains(&text, "gh ");
         // Starting git to learn what `$(git remote)` prints pays off only if a push may use it.
         self.model.asks_for_output = self.mentions_publishing;
         let context = self.context;

@@ -98,7 +98,7 @@ struct Reader<'a> {
     named: BTreeMap<PathBuf, Effect>,
     /// What earlier steps link, move or copy into place. A path through one may lead anywhere.
     made: Vec<PathBuf>,
-    /// Where `find` and its like have searched. A target that is unknown may be among their results.
+    /// Where `find` and its like have searched. An unknown target may be among their results.
     searched: Vec<PathBuf>,
     mentions: usize,
     is_exact: bool,

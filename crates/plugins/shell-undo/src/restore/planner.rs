@@ -223,7 +223,7 @@ impl<'a> Planner<'a> {
             && is_folder(change.after.as_ref())
             && !is_folder(change.before.as_ref());
         let is_half_way = self.is_resuming && (current.is_none() || is_folder(current));
-        // A file that cannot be read is known by its stamp, which a restore of its mode has changed.
+        // An unreadable file is known by its stamp, which a restore of its mode has changed.
         let has_same_stamp = match (current, &change.after) {
             (Some(State::File(now)), Some(State::File(left))) => {
                 now.gap() == Some(Gap::Unreadable)

@@ -90,7 +90,9 @@ impl<'a, 'b> Comparison<'a, 'b> {
         {
             after = None;
         }
-        let has_other_names = |state: &Option<State>| matches!(state, Some(State::File(file)) if file.has_other_names);
+        let has_other_names = |state: &Option<State>| {
+            state.as_ref().and_then(State::as_file).is_some_and(|file| file.has_other_names)
+        };
         self.findings.has_new_hard_link |= has_other_names(&after) && !has_other_names(&before);
         let is_unknown = before == Some(State::Skipped) || after == Some(State::Skipped);
         if is_folder(before.as_ref()) && !is_folder(after.as_ref()) {

@@ -208,3 +208,6 @@ fn encode(value: &impl serde::Serialize) -> Result<Vec<u8>> {
 fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes).context("a record in the store is damaged")
 }
+
+#[cfg(test)]
+mod tests;

@@ -331,8 +331,8 @@ fn caveat(step: &Step) -> Option<&'static str> {
 
 fn headline(restore: &Restore, tense: Tense) -> String {
     let what = sentences::commands(&restore.steps);
-    let (done, planned) =
-        if restore.is_redo() { ("Redid", "Redoing") } else { ("Undid", "Undoing") };
+    let done = if restore.is_redo() { "Redid" } else { "Undid" };
+    let planned = if restore.is_redo() { "Redoing" } else { "Undoing" };
     match (restore.plan.actions.is_empty(), restore.is_complete(), tense) {
         (true, true, _) => format!("Nothing is left to restore for {what}."),
         (true, false, _) => format!("Nothing can be restored for {what}:"),
