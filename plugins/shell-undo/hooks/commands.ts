@@ -172,8 +172,8 @@ export function guardCommands(on: On, commands: Commands): void {
   on('tool.run', { tool: EDITORS }, async ($, e, next) => {
     await commands.settled
     const { file_path, notebook_path } = e as { file_path?: string; notebook_path?: string }
-    const event = await here($, { edit: file_path ?? notebook_path ?? '' })
-    $.clock.after(0, () => send($, commands.link, event))
+    const edit = file_path ?? notebook_path ?? ''
+    $.clock.after(0, async () => send($, commands.link, await here($, { edit })))
     return next(e)
   })
 

@@ -14,11 +14,12 @@ use super::median_ms;
 const WARM_UP_TURNS: usize = 3;
 const TURNS: usize = 25;
 const CALLS_PER_TURN: usize = 4;
+const WRITING_BASH: &str = "writing Bash";
 
 /// Median times, in milliseconds.
 struct Medians {
-    without_bundle: f64,
-    with_bundle: f64,
+    without_plugin: f64,
+    with_plugin: f64,
 }
 
 struct Session {
@@ -27,30 +28,35 @@ struct Session {
 }
 
 pub fn run() -> Result<()> {
-    println!("\n| In Claude Code | Without, ms | With the bundle, ms | Added, ms |");
+    compare(host::MARKETPLACE, "the bundle")
+}
+
+/// Prints what installing `plugin` adds to each kind of call.
+pub fn compare(plugin: &str, label: &str) -> Result<()> {
+    println!("\n| In Claude Code | Without, ms | With {label}, ms | Added, ms |");
     println!("|---|--:|--:|--:|");
-    let prompt = time_turns(None)?;
+    let prompt = time_turns(plugin, None)?;
     print_row("A prompt and its reply", &prompt);
-    for tool in ["Read", "Bash", "Write"] {
-        let turn = time_turns(Some(tool))?;
+    for tool in ["Read", "Bash", WRITING_BASH, "Write"] {
+        let turn = time_turns(plugin, Some(tool))?;
         let call = Medians {
-            without_bundle: (turn.without_bundle - prompt.without_bundle) / CALLS_PER_TURN as f64,
-            with_bundle: (turn.with_bundle - prompt.with_bundle) / CALLS_PER_TURN as f64,
+            without_plugin: (turn.without_plugin - prompt.without_plugin) / CALLS_PER_TURN as f64,
+            with_plugin: (turn.with_plugin - prompt.with_plugin) / CALLS_PER_TURN as f64,
         };
         print_row(&format!("Each {tool} call"), &call);
     }
     Ok(())
 }
 
-fn print_row(name: &str, Medians { without_bundle, with_bundle }: &Medians) {
-    let added = with_bundle - without_bundle;
-    println!("| {name} | {without_bundle:.1} | {with_bundle:.1} | {added:.1} |");
+fn print_row(name: &str, Medians { without_plugin, with_plugin }: &Medians) {
+    let added = with_plugin - without_plugin;
+    println!("| {name} | {without_plugin:.1} | {with_plugin:.1} | {added:.1} |");
 }
 
 /// Times turns in which the model calls `tool`, or only replies.
-fn time_turns(tool: Option<&str>) -> Result<Medians> {
+fn time_turns(plugin: &str, tool: Option<&str>) -> Result<Medians> {
     let mut plain = Session::start(protected_project())?;
-    let mut bundled = Session::start(with_bundle(protected_project()))?;
+    let mut bundled = Session::start(with_plugin(protected_project(), plugin))?;
     let mut plain_times = Vec::new();
     let mut bundled_times = Vec::new();
     for turn in 0..WARM_UP_TURNS + TURNS {
@@ -58,8 +64,8 @@ fn time_turns(tool: Option<&str>) -> Result<Medians> {
         bundled_times.push(bundled.turn(turn, tool)?);
     }
     Ok(Medians {
-        without_bundle: median_ms(&mut plain_times[WARM_UP_TURNS..]),
-        with_bundle: median_ms(&mut bundled_times[WARM_UP_TURNS..]),
+        without_plugin: median_ms(&mut plain_times[WARM_UP_TURNS..]),
+        with_plugin: median_ms(&mut bundled_times[WARM_UP_TURNS..]),
     })
 }
 
@@ -70,11 +76,11 @@ fn protected_project() -> Sandbox {
     sandbox
 }
 
-fn with_bundle(sandbox: Sandbox) -> Sandbox {
+fn with_plugin(sandbox: Sandbox, plugin: &str) -> Sandbox {
     let plugins = crate::catalogue::all();
     let core: Vec<_> =
         plugins.iter().filter(|plugin| plugin.is_core).map(|plugin| plugin.name()).collect();
-    sandbox.install(host::MARKETPLACE, Marketplace::built(&sandbox, &core).path);
+    sandbox.install(plugin, Marketplace::built(&sandbox, &core).path);
     sandbox
 }
 
@@ -96,6 +102,7 @@ impl Session {
         let input = match tool {
             "Read" => json!({"file_path": self.sandbox.write(file, "text")}),
             "Bash" => json!({"command": "true"}),
+            WRITING_BASH => return Reply::bash(&format!("echo text > ../{file}")),
             _ => json!({"file_path": self.sandbox.home.join(file), "content": "text"}),
         };
         Reply::tool(tool, input)
