@@ -130,7 +130,7 @@ impl Sandbox {
 
     /// Lends this machine's Rust toolchain and downloaded crates, with no network.
     ///
-    /// A build from source then skips the optimiser, and shares its libraries with the other tests'.
+    /// Any build then skips the optimiser, and shares its libraries with the other tests'.
     pub fn provide_cargo(&mut self) {
         self.prepend_to_path(Path::new(env!("CARGO")).parent().unwrap());
         let cargo_home = match option_env!("CARGO_HOME") {
@@ -141,6 +141,8 @@ impl Sandbox {
         self.set("CARGO_NET_OFFLINE", "true");
         self.set("CARGO_TARGET_DIR", workspace::root().join("target/from-source"));
         self.set("CARGO_PROFILE_FROM_SOURCE_OPT_LEVEL", "0");
+        self.set("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+        self.set("CARGO_PROFILE_RELEASE_LTO", "off");
     }
 
     /// Replaces PATH with a folder of links to everything on it but these programs.
