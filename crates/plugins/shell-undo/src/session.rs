@@ -17,7 +17,7 @@ use crate::protect::{Command, Protector};
 use crate::reach::Reach;
 use crate::scan::{Coverage, MAX_PROJECT_ENTRIES, Outcome, Watcher};
 use crate::step::{Origin, Step, StepId};
-use crate::store::Shelf;
+use crate::store::{Shelf, is_disk_full};
 use crate::ui::{Names, sentences};
 use crate::{Context, gc, loss};
 
@@ -29,6 +29,8 @@ const PATIENCE_IDLE: Duration = Duration::from_secs(1);
 const PAUSE_BETWEEN_SLICES_MS: u32 = 30;
 /// The model is thinking by then, unless another command follows at once.
 const PAUSE_BEFORE_SETTLING_MS: u32 = 200;
+const FULL_DISK_QUESTION: &str =
+    "This command could not be undone: the disk is full. Run it anyway?";
 const MAX_WATCHERS: usize = 3;
 const MAX_EDITS: usize = 1_000;
 
@@ -118,8 +120,13 @@ impl Session<'_> {
         if reach.only_reads() {
             return Reply::default();
         }
+        let destroys = reach.destroys_something();
         let outcome = self
             .protecting(project, PATIENCE_BEFORE, |protector| self.begin(protector, call, reach));
+        // On a disk that is quite full, the snapshot fails before it can say what is unsaved.
+        if outcome.is_err() && destroys && call.may_ask && is_disk_full(self.context.state.path()) {
+            return Reply { denial: Some(FULL_DISK_QUESTION.to_owned()), ..Reply::default() };
+        }
         self.complaining("this command cannot be undone", outcome)
     }
 

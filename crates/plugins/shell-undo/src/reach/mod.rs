@@ -86,6 +86,10 @@ impl Reach {
         }
     }
 
+    pub fn destroys_something(&self) -> bool {
+        self.named.iter().any(|named| named.effect == Effect::Destroyed && named.path.exists())
+    }
+
     pub fn only_reads(&self) -> bool {
         self.is_exact && self.named.is_empty()
     }

@@ -18,7 +18,7 @@ use rusqlite::{Connection, TransactionBehavior};
 
 pub use self::baseline::{Entry, Flag, FolderRow, Listing, Refs, RootRow};
 pub use self::contents::{Packed, SMALL_FILE_BYTES, hash_file};
-pub use self::room::{Room, bytes_under};
+pub use self::room::{Room, bytes_under, is_disk_full};
 use crate::raw_path;
 
 const DATABASE: &str = "store.db";

@@ -43,6 +43,12 @@ impl Room {
     }
 }
 
+/// The folder need not exist, since it may be what could not be made.
+pub fn is_disk_full(folder: &Path) -> bool {
+    let available = folder.ancestors().find_map(|start| fs4::available_space(start).ok());
+    available.is_some_and(|bytes| bytes < DISK_RESERVE)
+}
+
 /// The size of all the files in a folder.
 pub fn bytes_under(folder: &Path) -> u64 {
     let mut total = 0;
