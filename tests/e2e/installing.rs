@@ -138,9 +138,13 @@ fn the_bundle_is_built_in_one_go_with_its_guards_first_and_leaves_only_binaries(
     let start = samples::hook("SessionStart", &sandbox, json!({})).to_string();
     let said = std::thread::scope(|scope| {
         let hooks = CORE.map(|name| {
-            let mut hook = marketplace.hook(&sandbox, name);
+            let mut hook = match name {
+                // It has no hook, so its mod starts its installation.
+                "crunch" => marketplace.command(&sandbox, name, &["mod"]),
+                _ => marketplace.hook(&sandbox, name),
+            };
             let start = &start;
-            scope.spawn(move || hook.feed(start).ok())
+            scope.spawn(move || hook.feed(start).stdout)
         });
         hooks.map(|hook| hook.join().unwrap()).concat()
     });

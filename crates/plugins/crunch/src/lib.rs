@@ -31,7 +31,6 @@ use anyhow::Result;
 pub use base::Machine;
 use clap::Parser;
 use host::doctor::Check;
-use host::hook::{Event, Registration};
 use host::{Manifest, Plugin};
 
 pub use crate::bulk::Summary;
@@ -74,7 +73,7 @@ impl Plugin for Crunch {
         name: "crunch",
         description: env!("CARGO_PKG_DESCRIPTION"),
         keywords: &["bulk", "classify", "summarize", "redaction", "mcp"],
-        hooks: &[Registration::on(Event::SessionStart)],
+        hooks: &[],
         shortcuts: &[],
     };
     const MCP_KEYS: Option<&'static [&'static str]> = Some(&[

@@ -10,7 +10,6 @@ use super::{Bench, DOCTOR};
 
 pub fn run(bench: &Bench) -> Result<()> {
     let mut sandbox = Sandbox::new();
-    bench.session_start(&sandbox)?;
     bench.commands(&sandbox, "", &[DOCTOR])?;
 
     let requests = Arc::new(AtomicUsize::new(0));
