@@ -1,8 +1,10 @@
 mod bulk;
 mod failures;
+mod inputs;
 mod mcp;
 mod privacy;
 mod real_server;
+mod running;
 mod tables;
 mod temporary;
 
@@ -98,5 +100,6 @@ fn crunch(sandbox: &Sandbox, arguments: &[&str]) -> Command {
 
 /// Returns the line that calls the MCP tool with `arguments`.
 fn tool_call(arguments: &Value) -> String {
-    json!({"id": 1, "method": "tools/call", "params": {"arguments": arguments}}).to_string()
+    let params = json!({"name": "crunch", "arguments": arguments});
+    json!({"id": 1, "method": "tools/call", "params": params}).to_string()
 }

@@ -17,16 +17,16 @@ mod workspace;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use base::{Machine, text};
+use base::Machine;
 use serde_json::json;
 
 use crate::adapter::Adapter;
 pub use crate::adapter::installed_builder;
 use crate::job::{Job, Mode};
-use crate::report::{FAILURE_EXIT, Report, USAGE_EXIT};
+use crate::report::{FAILURE_EXIT, Report, TIMEOUT_EXIT, USAGE_EXIT};
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 900;
 
@@ -81,7 +81,11 @@ pub fn run(arguments: &Arguments) -> ExitCode {
     scratch::sweep();
     let exit_code = dispatch(arguments).or_else(|error| {
         let agent = arguments.agent.as_deref().unwrap_or_default();
-        show(&Report::failure(agent, USAGE_EXIT, format!("{error:#}")), arguments)
+        let exit_code = match error.downcast_ref::<io::Error>().map(io::Error::kind) {
+            Some(io::ErrorKind::TimedOut) => TIMEOUT_EXIT,
+            _ => USAGE_EXIT,
+        };
+        show(&Report::failure(agent, exit_code, format!("{error:#}")), arguments)
     });
     exit_code.unwrap_or(FAILURE_EXIT.into())
 }
@@ -157,11 +161,14 @@ fn job<'a>(machine: &'a Machine, arguments: &'a Arguments, timeout: Duration) ->
         timeout,
     };
     if job.needs_prompt() && !arguments.print_command && !io::stdin().is_terminal() {
-        let piped = base::stdin::read()?;
+        let start = Instant::now();
+        let piped = input::stdin::text_within("agentcall", timeout).context("cannot read stdin")?;
+        // The timeout is for the whole call. Whole seconds keep its message plain.
+        job.timeout = timeout.saturating_sub(Duration::from_secs(start.elapsed().as_secs()));
         if !job.prompt.is_empty() && !piped.is_empty() {
             job.prompt.push_str("\n\n");
         }
-        job.prompt.push_str(&text::decode(&piped));
+        job.prompt.push_str(&piped);
     }
     Ok(job)
 }

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 use std::fs::{self, DirEntry, File, Metadata};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use base::file::FileStamp;
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use serde::{Deserialize, Serialize};
+use zstd_frames::Frames;
 
 /// A `.jsonl` or `.jsonl.zst` file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,31 +30,7 @@ impl Log {
         if !self.is_compressed() {
             return Ok(Box::new(file));
         }
-        Ok(Box::new(BufReader::new(Frames { file, decoder: FrameDecoder::new() })))
-    }
-}
-
-/// Decompresses every frame of a file. ruzstd's own reader stops after one frame, and some
-/// compressors write several.
-struct Frames {
-    file: BufReader<File>,
-    decoder: FrameDecoder,
-}
-
-impl Read for Frames {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let damaged = |_| io::Error::other("its compressed data is damaged or cut short");
-        while self.decoder.can_collect() == 0 {
-            if self.decoder.is_finished() {
-                if self.file.fill_buf()?.is_empty() {
-                    return Ok(0);
-                }
-                self.decoder.reset(&mut self.file).map_err(damaged)?;
-            }
-            let amount = BlockDecodingStrategy::UptoBytes(into.len());
-            self.decoder.decode_blocks(&mut self.file, amount).map_err(damaged)?;
-        }
-        self.decoder.read(into)
+        Ok(Box::new(BufReader::new(Frames::new(file))))
     }
 }
 

@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 
 use anyhow::{Result, anyhow, ensure};
 use base::Machine;
 use base::state::StateDir;
-use protected::List;
 use serde_json::{Value, json};
 
 use crate::Options;
-use crate::chain::{Cause, Chain, Failure, Reach, locked};
+use crate::chain::{Answered, Cause, Chain, Failure, Reach, locked};
 use crate::journal::{Journal, hash};
+use crate::origins;
 use crate::providers::Setup;
 use crate::providers::exchange::Prompt;
 use crate::scrub::Scrubber;
@@ -39,6 +39,8 @@ pub struct Route {
     pub fresh: bool,
     /// Log no attempts on stderr.
     pub quiet: bool,
+    /// Once another thread sets this, no further request is made and the job fails.
+    pub is_cancelled: Arc<AtomicBool>,
 }
 
 /// One task, to run on any number of texts.
@@ -85,7 +87,7 @@ impl Job {
         };
         if !job.route.local
             && !options.cloud_in_protected
-            && let Some(reason) = protection(machine, &job.route.origins)
+            && let Some(reason) = origins::protection(machine, &job.route.origins)
         {
             job.keep_local(&reason);
         }
@@ -137,12 +139,16 @@ impl Job {
         self.journal.get_or_init(open).as_ref().map_err(|error| anyhow!("{error}"))
     }
 
+    pub(crate) fn saved_answer(&self, key: u64) -> Result<Option<Value>> {
+        Ok(locked(self.journal()?).get(key))
+    }
+
     fn open_journal(&self) -> Result<Journal> {
         let route = &self.route;
         let id = format!("{:?}", (&self.wording, route.local, route.pre_scrubbed, &route.model));
         let mut journal = Journal::open(&self.state, &id)?;
         if !route.fresh {
-            journal.resume()?;
+            journal.resume(|by| self.chain.has_answerer(by))?;
         }
         Ok(journal)
     }
@@ -155,11 +161,19 @@ impl Job {
         if count > 0 {
             self.chain.log(&format!("credentials redacted: {count}"));
         }
-        self.answer(&self.wording, &clean)
+        Ok(self.answer(&self.wording, &clean)?.value)
+    }
+
+    /// Returns the fewest requests that a text takes: one, or one for each part and one more.
+    pub(crate) fn requests_for(&self, bytes: usize, capacity: usize) -> usize {
+        if self.wording.len() + bytes <= capacity {
+            return 1;
+        }
+        bytes.div_ceil(part_bytes(&self.wording, bytes, capacity).max(MIN_PART_BYTES)) + 1
     }
 
     /// Answers a text that is already redacted, in parts if no provider takes it whole.
-    pub(crate) fn answer(&self, system: &str, text: &str) -> Result<Value> {
+    pub(crate) fn answer(&self, system: &str, text: &str) -> Result<Answered<Value>> {
         let mut prompt = Prompt { system, user: text, schema: self.schema.as_ref() };
         // Providers want an object at the top, so a label is asked for inside one.
         let label_system;
@@ -179,19 +193,20 @@ impl Job {
         }
     }
 
-    fn answer_in_parts(&self, system: &str, text: &str) -> Result<Value> {
+    fn answer_in_parts(&self, system: &str, text: &str) -> Result<Answered<Value>> {
         ensure!(
             !self.wording.is_empty(),
             "the text is too long for one request: say what to do with --task or words, so that \
              it can be split"
         );
-        let room = self.chain.capacity(self.reach()).saturating_sub(system.len() + COMBINE.len());
-        ensure!(room >= MIN_PART_BYTES, "the instruction alone is too long for the provider");
-        // The text was refused, so its parts must be well below its size even if it seems to fit.
-        let parts = split(text, room.min(text.len() * 3 / 5));
-        self.chain.log(&format!("split into {} parts", parts.len()));
-        let journal = self.journal()?;
-        let answers = in_parallel(&parts, |part| self.answer_part(system, part, journal))?;
+        let capacity = self.chain.capacity(self.reach());
+        ensure!(
+            capacity >= system.len() + COMBINE.len() + MIN_PART_BYTES,
+            "the instruction alone is too long for the provider"
+        );
+        let parts = split(text, part_bytes(system, text.len(), capacity));
+        self.chain.progress.log_once("split", &format!("split into {} parts", parts.len()));
+        let answers = in_parallel(&parts, |part| self.answer_part(system, part))?;
         let mut numbered = String::new();
         for (answer, number) in answers.iter().zip(1..) {
             numbered += &format!("Part {number}: {answer}\n");
@@ -202,35 +217,30 @@ impl Job {
                 !self.judge.wants_json(),
                 "the answers for the parts are too long to combine into one JSON value: use --each"
             );
-            self.chain.log("the answers are long, so they are joined in order");
-            return self.judge.accept(answers.join("\n").into()).map_err(|why| anyhow!(why));
+            self.chain
+                .progress
+                .log_once("joined", "the answers are long, so they are joined in order");
+            let value = self.judge.accept(answers.join("\n").into()).map_err(|why| anyhow!(why))?;
+            // Each part is saved under its own model, so the whole can be joined again for free.
+            return Ok(Answered { value, by: "several".to_owned() });
         }
         self.answer(&format!("{}\n\n{COMBINE}", self.wording), &numbered)
     }
 
-    fn answer_part(&self, system: &str, part: &str, journal: &Mutex<Journal>) -> Result<String> {
+    fn answer_part(&self, system: &str, part: &str) -> Result<String> {
         let key = hash(&format!("{system}\0{part}"));
-        if let Some(saved) = locked(journal).get(key) {
+        if let Some(saved) = self.saved_answer(key)? {
             return Ok(as_text_or_json(&saved));
         }
         let answer = self.answer(system, part)?;
-        locked(journal).add([(key, &answer)])?;
-        Ok(as_text_or_json(&answer))
+        locked(self.journal()?).add(&answer.by, [(key, &answer.value)])?;
+        Ok(as_text_or_json(&answer.value))
     }
 }
 
-/// Returns why work from `origins` must stay local, or `None` if it need not.
-fn protection(machine: &Machine, origins: &[PathBuf]) -> Option<String> {
-    let list = List::of_repo_guard(machine);
-    for origin in origins {
-        match list.entry_for(origin, machine) {
-            Ok(None) => {}
-            Ok(Some(entry)) => return Some(format!("{} is protected", entry.name())),
-            // A folder that cannot be checked may be protected.
-            Err(error) => return Some(format!("{error:#}")),
-        }
-    }
-    None
+/// A text that was refused needs parts well below its size, even if it seems to fit.
+fn part_bytes(system: &str, text_bytes: usize, capacity: usize) -> usize {
+    capacity.saturating_sub(system.len() + COMBINE.len()).min(text_bytes * 3 / 5)
 }
 
 pub fn as_text_or_json(answer: &Value) -> String {

@@ -9,10 +9,8 @@ use base::state::StateDir;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-/// How many hexadecimal digits a key has at the start of its line.
-const KEY_DIGITS: usize = 16;
-
-/// A file with one line for each answer: a hash of its input, a tab, and JSON in brackets.
+/// A file with one line for each answer: a hash of its input, a tab, who gave it, a tab, and JSON
+/// in brackets. A line may lack who gave it, and the tab after that.
 pub struct Journal {
     file: BufReader<File>,
     /// Where each key's JSON starts. The answers themselves stay on disk.
@@ -38,13 +36,17 @@ impl Journal {
         Ok(Self { file: BufReader::new(file), offsets: HashMap::new() })
     }
 
-    /// Finds the answers that earlier runs saved. It must come straight after `open`.
-    pub fn resume(&mut self) -> Result<()> {
+    /// Finds the answers that earlier runs saved, but for those by a model that `is_in_use` denies.
+    ///
+    /// It must come straight after `open`.
+    pub fn resume(&mut self, is_in_use: impl Fn(&str) -> bool) -> Result<()> {
         let mut offset = 0;
         let mut line = Vec::new();
         while self.file.read_until(b'\n', &mut line)? > 0 {
-            if let Some(key) = key_of(&line) {
-                self.offsets.insert(key, offset + (KEY_DIGITS + "\t".len()) as u64);
+            if let Some(head) = Head::of(&line)
+                && head.by.is_none_or(&is_in_use)
+            {
+                self.offsets.insert(head.key, offset + head.bytes as u64);
             }
             offset += line.len() as u64;
             line.clear();
@@ -62,14 +64,18 @@ impl Journal {
         Some(answer)
     }
 
-    pub fn add<'a>(&mut self, answers: impl IntoIterator<Item = (u64, &'a Value)>) -> Result<()> {
+    pub fn add<'a>(
+        &mut self,
+        by: &str,
+        answers: impl IntoIterator<Item = (u64, &'a Value)>,
+    ) -> Result<()> {
         let mut file = self.file.get_ref();
         file.lock()?;
         let end = file.metadata()?.len();
         let mut lines = String::new();
         for (key, answer) in answers {
             // The line break comes first, in case the last line was cut short.
-            lines += &format!("\n{key:0KEY_DIGITS$x}\t");
+            lines += &format!("\n{key:016x}\t{by}\t");
             self.offsets.insert(key, end + lines.len() as u64);
             lines += &format!("[{answer}]");
         }
@@ -79,9 +85,21 @@ impl Journal {
     }
 }
 
-fn key_of(line: &[u8]) -> Option<u64> {
-    let digits = str::from_utf8(line.get(..KEY_DIGITS)?).ok()?;
-    u64::from_str_radix(digits, 16).ok()
+/// What stands before the JSON in a line.
+struct Head<'a> {
+    key: u64,
+    by: Option<&'a str>,
+    bytes: usize,
+}
+
+impl<'a> Head<'a> {
+    fn of(line: &'a [u8]) -> Option<Self> {
+        // JSON that is written on one line has no tab.
+        let (head, _) = str::from_utf8(line).ok()?.rsplit_once('\t')?;
+        let mut parts = head.splitn(2, '\t');
+        let key = u64::from_str_radix(parts.next()?, 16).ok()?;
+        Some(Self { key, by: parts.next(), bytes: head.len() + "\t".len() })
+    }
 }
 
 #[cfg(test)]
@@ -97,19 +115,23 @@ mod tests {
     }
 
     #[test]
-    fn a_later_run_gets_every_answer_that_was_written_whole() {
+    fn a_later_run_gets_every_whole_answer_by_a_model_that_is_still_in_use() {
         let home = tempfile::tempdir().unwrap();
         let state = StateDir::shared(&Machine::new(home.path(), jiff::Timestamp::now(), &[]));
         let mut first = Journal::open(&state, "job").unwrap();
-        first.add([(1, &json!("one"))]).unwrap();
+        first.add("small", [(1, &json!("one"))]).unwrap();
         write!(first.file.get_ref(), "\n{:016x}\t[12", 2).unwrap();
-        first.add([(3, &json!({"n": 3}))]).unwrap();
+        first.add("small", [(3, &json!({"n": 3}))]).unwrap();
+        first.add("retired", [(3, &json!("other")), (4, &json!("four"))]).unwrap();
+        write!(first.file.get_ref(), "\n{:016x}\t[\"by anyone\"]", 5).unwrap();
 
         let mut second = Journal::open(&state, "job").unwrap();
         assert_eq!(second.get(1), None);
-        second.resume().unwrap();
+        second.resume(|by| by == "small").unwrap();
         assert_eq!(second.get(1), Some(json!("one")));
         assert_eq!(second.get(2), None);
         assert_eq!(second.get(3), Some(json!({"n": 3})));
+        assert_eq!(second.get(4), None);
+        assert_eq!(second.get(5), Some(json!("by anyone")));
     }
 }

@@ -15,19 +15,23 @@
 mod bulk;
 mod chain;
 mod cli;
-mod encoding;
 mod job;
 mod journal;
 mod mcp;
+mod models;
 mod options;
+mod origins;
+mod plan;
 mod providers;
 mod scrub;
 mod task;
+mod unpack;
+mod words;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 pub use base::Machine;
 use clap::Parser;
 use host::doctor::Check;
@@ -39,6 +43,7 @@ pub use crate::options::Options;
 use crate::providers::{Provider, Setup, cooldowns, local};
 use crate::scrub::Scrubber;
 pub use crate::task::Task;
+use crate::unpack::Unread;
 
 const SUBCOMMANDS: [&str; 7] =
     ["hook", "mod", "doctor", "--self-test", "completions", "redact", "mcp"];
@@ -141,12 +146,16 @@ fn describe(context: &Context, provider: &Provider) -> String {
 fn redact_stdin(context: &Context) -> Result<()> {
     let keys = Setup::load(&context.machine, &context.options)?.keys;
     let scrubber = Scrubber::new(&context.machine, &keys);
+    cli::wait_for_stdin()?;
+    let mut text = Unread::new(io::stdin())?.text().context("cannot read stdin")?;
+    if text.has_mark() && text.other_encoding().is_none() {
+        write!(io::stdout(), "\u{feff}")?;
+    }
     if let Some(redactor) = scrubber.built_in() {
-        let input = encoding::decoded(io::stdin(), encoding::Mark::Keep)?;
-        redactor.filter(input, io::stdout())?;
+        redactor.filter(text, io::stdout())?;
     } else {
         // The user's own redactor takes a whole text, not a stream.
-        let text = encoding::text_of(&base::stdin::read()?);
+        let text = text.text().context("cannot read stdin")?;
         let (clean, _) = scrubber.scrub(&text)?;
         io::stdout().write_all(clean.as_bytes())?;
     }

@@ -1,6 +1,6 @@
 //! What the model is asked to do, and which answers will do.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use serde_json::{Value, json};
 
 /// What to do with a text.
@@ -35,6 +35,16 @@ impl Task {
         let mut paragraphs = vec![&self.system, task, &self.instruction, &form];
         paragraphs.retain(|paragraph| !paragraph.is_empty());
         paragraphs.join("\n\n")
+    }
+
+    /// One label would be the answer for every text.
+    pub(crate) fn check_labels(&self) -> Result<()> {
+        if let Some(first) = self.labels.first()
+            && self.labels.iter().all(|label| label == first)
+        {
+            bail!("{first:?} is the only label: give two or more, as in --labels bug,other");
+        }
+        Ok(())
     }
 
     fn wording_of_form(&self) -> String {
@@ -73,12 +83,20 @@ pub enum Judge {
 
 impl Judge {
     pub fn of(task: &Task) -> Result<Self> {
+        task.check_labels()?;
         let judge = match &task.schema {
             None => Self::AnyText,
             Some(Value::Bool(true)) => Self::AnyJson,
             Some(schema) => Self::Schema(Validator::compile(schema)?),
         };
         Ok(if task.labels.is_empty() { judge } else { Self::Labels(task.labels.clone()) })
+    }
+
+    pub fn labels(&self) -> &[String] {
+        match self {
+            Self::Labels(labels) => labels,
+            _ => &[],
+        }
     }
 
     pub fn wants_json(&self) -> bool {
@@ -234,10 +252,10 @@ mod tests {
     #[test]
     fn labels_win_over_a_schema() {
         let task =
-            Task { schema: Some(true.into()), task: "classify".into(), ..with_labels(&["a"]) };
+            Task { schema: Some(true.into()), task: "classify".into(), ..with_labels(&["a", "b"]) };
         assert!(!Judge::of(&task).unwrap().wants_json());
-        assert_eq!(task.answer_schema().unwrap()["enum"], json!(["a"]));
-        let wording = "Classify the text.\n\nThe answer is exactly one of these labels: a.";
+        assert_eq!(task.answer_schema().unwrap()["enum"], json!(["a", "b"]));
+        let wording = "Classify the text.\n\nThe answer is exactly one of these labels: a, b.";
         assert_eq!(task.wording(), wording);
     }
 }

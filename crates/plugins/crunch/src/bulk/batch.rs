@@ -9,9 +9,9 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::pack::{self, Item, Packer};
-use super::table::Answer;
+use super::row::Answer;
 use crate::Job;
-use crate::chain::{Cause, Failure, locked};
+use crate::chain::{Answered, Cause, Failure, locked};
 use crate::job::in_parallel;
 use crate::providers::exchange::Prompt;
 
@@ -19,6 +19,9 @@ use crate::providers::exchange::Prompt;
 const PATIENCE: usize = 12;
 /// Finding no provider at all counts as this many bad answers.
 const UNAVAILABLE_WEIGHT: usize = PATIENCE / 3;
+
+/// The results of one request, under their rows' keys.
+type Results = Answered<HashMap<u64, Value>>;
 
 /// What has gone wrong since the last success.
 #[derive(Default)]
@@ -77,7 +80,7 @@ impl<'a> Batch<'a> {
                 reused += 1;
                 continue;
             };
-            if let Some(saved) = locked(job.journal()?).get(key) {
+            if let Some(saved) = job.saved_answer(key)? {
                 entry.insert(Ok(saved));
                 reused += 1;
             } else {
@@ -97,8 +100,8 @@ impl<'a> Batch<'a> {
         }
         match self.ask(pack) {
             Ok(results) => {
-                let missing: Vec<_> =
-                    pack.iter().filter(|item| !results.contains_key(&item.key)).cloned().collect();
+                let is_missing = |item: &&Item| !results.value.contains_key(&item.key);
+                let missing: Vec<_> = pack.iter().filter(is_missing).cloned().collect();
                 self.record(results)?;
                 self.answer_pack(&missing)
             }
@@ -117,21 +120,23 @@ impl<'a> Batch<'a> {
         }
     }
 
-    fn record(&self, results: HashMap<u64, Value>) -> Result<()> {
-        locked(self.job.journal()?).add(results.iter().map(|(key, result)| (*key, result)))?;
-        self.job.chain.progress.inc(results.len() as u64);
+    fn record(&self, results: Results) -> Result<()> {
+        let Answered { value: results, by } = results;
+        locked(self.job.journal()?).add(&by, results.iter().map(|(key, result)| (*key, result)))?;
+        self.job.chain.progress.advance(results.len());
         locked(&self.trouble).weight = 0;
         locked(&self.answers).extend(results.into_iter().map(|(key, result)| (key, Ok(result))));
         Ok(())
     }
 
     /// Returns the result for at least one of the rows.
-    fn ask(&self, pack: &[Item]) -> Result<HashMap<u64, Value>, Failure> {
+    fn ask(&self, pack: &[Item]) -> Result<Results, Failure> {
         locked(&self.trouble).check()?;
         let job = self.job;
         if let [item] = pack {
-            let result = job.answer(&job.wording, &item.text).map_err(as_failure)?;
-            return Ok(HashMap::from([(item.key, result)]));
+            let Answered { value, by } =
+                job.answer(&job.wording, &item.text).map_err(as_failure)?;
+            return Ok(Answered { value: HashMap::from([(item.key, value)]), by });
         }
         let prompt = Prompt {
             system: &format!("{}\n\n{}", job.wording, pack::INSTRUCTION),

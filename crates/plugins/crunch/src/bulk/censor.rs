@@ -3,14 +3,15 @@
 //! A row alone does not show that it is part of a private key, or which heading it is under.
 //! So the file is redacted as a whole, whatever its rows and columns are then taken to be.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 
+use anyhow::Result;
 use redact::{Piece, Redactor, Scope};
 
+use super::spool::Spool;
+
 pub struct Censored {
-    /// The copy. It has no name, so nothing is left however the program ends.
-    pub file: File,
+    pub spool: Spool,
     pub redactions: usize,
 }
 
@@ -22,17 +23,18 @@ pub fn copy(
     redactor: &Redactor,
     scope: Scope,
     structure: &[u8],
-) -> io::Result<Censored> {
-    let mut output = BufWriter::new(tempfile::tempfile()?);
+) -> Result<Censored> {
     let mut redactions = 0;
-    redactor.scan(input, scope, |piece| match piece {
-        Piece::Text(text) => output.write_all(text),
-        Piece::Credential { text, class } => {
-            redactions += 1;
-            write_markers(&mut output, text, class, structure)
-        }
+    let spool = Spool::written_by(|output| {
+        Ok(redactor.scan(input, scope, |piece| match piece {
+            Piece::Text(text) => output.write_all(text),
+            Piece::Credential { text, class } => {
+                redactions += 1;
+                write_markers(output, text, class, structure)
+            }
+        })?)
     })?;
-    Ok(Censored { file: output.into_inner()?, redactions })
+    Ok(Censored { spool, redactions })
 }
 
 fn write_markers(

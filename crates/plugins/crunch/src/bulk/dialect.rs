@@ -1,107 +1,36 @@
-//! How a CSV or TSV file is written: its delimiter, its quoting and the place of its header.
+//! How a table is written: its separator, its quoting and the place of its header.
+//!
+//! A file that is valid with one separator is read with that one. Only for the others, which have
+//! a title or rows of several lengths, is the sniffer asked.
 
-use std::io::{BufReader, Read};
+use std::io::Read;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use csv::StringRecord;
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
-const SAMPLE_ROWS: usize = 40;
+use super::Each;
+use super::columns::{self, is_filled};
+use super::header::{self, Header, SampleRow};
+use super::quotes::{self, Stray};
+use super::spool::{Sample, Spool, line_at};
 
-pub struct Dialect {
-    pub delimiter: u8,
+const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+const SAMPLE_ROWS: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Syntax {
+    pub separator: u8,
     /// This is false when a quote is only text.
     has_quoting: bool,
-    /// How many rows stand above the header.
-    pub title_rows: usize,
-    pub header: Vec<String>,
-    /// The place of the one column that is sent, or `None` if whole rows are.
-    pub column: Option<usize>,
 }
 
-/// How well a delimiter explains a sample. The fields are compared in their order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Score {
-    splits_header: bool,
-    rows_of_one_width: usize,
-    columns: usize,
-    is_usual: bool,
-}
-
-impl Dialect {
-    /// Finds the dialect of the file that starts with `sample`. The `usual` delimiter wins a tie.
-    pub fn detect(sample: &[u8], column: Option<&str>, usual: u8) -> Result<Self> {
-        let candidates = DELIMITERS
-            .into_iter()
-            .filter_map(|delimiter| Self::scored(sample, column, delimiter, usual));
-        let Some((dialect, _)) = candidates.max_by_key(|(_, score)| *score) else {
-            match column {
-                Some(name) => bail!("no header has a column named {name:?}"),
-                None => bail!("the file has no rows, or is not UTF-8"),
-            }
-        };
-        // `title` above `Home | Acme` can be read either way, and a wrong guess would drop a row.
-        if column.is_none() && dialect.title_rows == 1 && dialect.delimiter != usual {
-            let first_row = dialect.records(sample).flatten().next();
-            ensure!(
-                first_row.is_none_or(|row| row.len() != 1),
-                "the first line may be a title, or the header of a single column: name the column \
-                 with --column"
-            );
-        }
-        Ok(dialect)
-    }
-
-    /// Reads the sample with one delimiter. Returns `None` when no row can then be the header.
-    fn scored(
-        sample: &[u8],
-        column: Option<&str>,
-        delimiter: u8,
-        usual: u8,
-    ) -> Option<(Self, Score)> {
-        let mut dialect =
-            Self { delimiter, has_quoting: true, title_rows: 0, header: Vec::new(), column: None };
-        let rows: Vec<_> = dialect.records(sample).take(SAMPLE_ROWS).flatten().collect();
-        dialect.title_rows = header_index(&rows, column)?;
-        let header = &rows[dialect.title_rows];
-        dialect.header = header.iter().map(str::to_owned).collect();
-        dialect.column = match column {
-            Some(name) => header.iter().position(|cell| is_named(cell, name)),
-            None if header.len() == 1 => Some(0),
-            None => None,
-        };
-        let rows_as_wide =
-            |row: &StringRecord| rows.iter().filter(|other| other.len() == row.len()).count();
-        let score = Score {
-            splits_header: header.len() > 1,
-            rows_of_one_width: rows.iter().map(rows_as_wide).max().unwrap_or(0),
-            columns: header.len(),
-            is_usual: delimiter == usual,
-        };
-        Some((dialect, score))
-    }
-
-    /// Reads the whole file for a stray quote, after which the parser would take rows into a cell.
-    pub fn check_quotes(&mut self, input: impl Read) -> Result<()> {
-        let Some(line) = stray_quote(input, self.delimiter)? else { return Ok(()) };
-        // Many programs write TSV in which a quote is only text.
-        ensure!(
-            self.delimiter == b'\t',
-            "the quoted cell that starts on line {line} is not closed properly"
-        );
-        self.has_quoting = false;
-        Ok(())
-    }
-
+impl Syntax {
     /// Returns the rows of `input` that are not empty, with the titles and the header.
-    pub fn records<R: Read>(
-        &self,
-        input: R,
-    ) -> impl Iterator<Item = csv::Result<StringRecord>> + use<R> {
+    pub fn records<R: Read>(self, input: R) -> impl Iterator<Item = csv::Result<StringRecord>> {
         let reader = csv::ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
-            .delimiter(self.delimiter)
+            .delimiter(self.separator)
             .quoting(self.has_quoting)
             .from_reader(input);
         reader.into_records().filter(|record| match record {
@@ -109,150 +38,234 @@ impl Dialect {
             Err(_) => true,
         })
     }
+
+    /// Fails at a stray quote, unless the table is one in which quotes may be only text.
+    fn given(separator: u8, stray: Option<Stray>) -> Result<Self> {
+        let Some(stray) = stray else { return Ok(Self { separator, has_quoting: true }) };
+        ensure!(
+            separator == b'\t',
+            "the quoted cell that starts on line {} is not closed properly",
+            stray.line()
+        );
+        Ok(Self { separator, has_quoting: false })
+    }
 }
 
-pub fn is_named(name: &str, wanted: &str) -> bool {
-    name.trim().to_lowercase() == wanted.trim().to_lowercase()
+pub struct Dialect {
+    pub syntax: Syntax,
+    pub header: Header,
 }
 
-pub fn is_filled(cell: &str) -> bool {
-    !cell.trim().is_empty()
-}
-
-/// The header is the first row that has `column` and is more than half as full as the fullest.
-fn header_index(rows: &[StringRecord], column: Option<&str>) -> Option<usize> {
-    let filled = |row: &StringRecord| row.iter().filter(|cell| is_filled(cell)).count();
-    let fullest = rows.iter().map(filled).max()?;
-    let is_full_enough = |row: &StringRecord| {
-        // pandas leaves the heading of its index empty.
-        let has_unnamed_index = row[0].is_empty() && filled(row) + 1 == row.len();
-        let headings = if has_unnamed_index { row.len() } else { filled(row) };
-        headings * 2 > fullest
-    };
-    let has_column =
-        |row: &StringRecord| column.is_none_or(|name| row.iter().any(|cell| is_named(cell, name)));
-    rows.iter()
-        .position(|row| has_column(row) && is_full_enough(row))
-        .or_else(|| rows.iter().position(has_column))
-}
-
-/// Where a reader is within a cell.
-#[derive(Clone, Copy)]
-enum Place {
-    Start,
-    Unquoted,
-    InQuotes {
-        opened_on: usize,
-    },
-    /// The last quote closed the cell, unless it is the first of a doubled one.
-    AfterQuote {
-        opened_on: usize,
-    },
-}
-
-/// Returns the line of the first quoted cell that is never closed, or that goes on after its quote.
-fn stray_quote(input: impl Read, delimiter: u8) -> Result<Option<usize>> {
-    let mut line = 1;
-    let mut place = Place::Start;
-    for byte in BufReader::new(input).bytes() {
-        let byte = byte?;
-        place = match (place, byte) {
-            (Place::Start, b'"') => Place::InQuotes { opened_on: line },
-            (Place::InQuotes { opened_on }, b'"') => Place::AfterQuote { opened_on },
-            (Place::AfterQuote { opened_on }, b'"') => Place::InQuotes { opened_on },
-            (Place::InQuotes { .. }, _) => place,
-            _ if [delimiter, b'\r', b'\n'].contains(&byte) => Place::Start,
-            (Place::AfterQuote { .. }, b' ') => place,
-            (Place::AfterQuote { opened_on }, _) => return Ok(Some(opened_on)),
-            (Place::Start | Place::Unquoted, _) => Place::Unquoted,
+impl Dialect {
+    /// Finds the dialect of `spool`. `usual` is the separator that the file's name promises.
+    pub fn detect(spool: &Spool, usual: u8, each: &Each) -> Result<Self> {
+        let sample = spool.sample()?;
+        let separator = match each.separator.or(declared_separator(&sample.bytes)) {
+            Some(separator) => separator,
+            None => choose_separator(&sample, usual, each)?,
         };
-        if byte == b'\n' {
-            line += 1;
+        let syntax = Syntax::given(separator, quotes::first_stray(spool.read()?, separator)?)?;
+        let header = header::find(&rows_of(&sample, syntax)?, separator, each)?;
+        Ok(Self { syntax, header })
+    }
+}
+
+/// Excel takes a first line such as `sep=;` for the separator.
+pub fn declared_separator(start: &[u8]) -> Option<u8> {
+    match start {
+        [b's', b'e', b'p', b'=', separator, b'\r' | b'\n', ..] => Some(*separator),
+        _ => None,
+    }
+}
+
+/// The sample as one separator splits it.
+struct Reading {
+    separator: u8,
+    rows: Vec<SampleRow>,
+}
+
+impl Reading {
+    fn of(sample: &Sample, separator: u8) -> Result<Self> {
+        let mut stray = quotes::first_stray(sample.bytes.as_slice(), separator)?;
+        if !sample.is_whole && matches!(stray, Some(Stray::NeverClosed(_))) {
+            stray = None;
+        }
+        Ok(Self { separator, rows: rows_of(sample, Syntax::given(separator, stray)?)? })
+    }
+
+    /// Whether the rows are all equally long.
+    fn is_valid(&self) -> bool {
+        self.rows.iter().all(|row| row.cells.len() == self.width())
+    }
+
+    fn width(&self) -> usize {
+        self.rows.first().map_or(0, |row| row.cells.len())
+    }
+
+    fn has_columns(&self, each: &Each) -> bool {
+        let Some(wanted) = &each.column else { return true };
+        self.rows.iter().any(|row| columns::find(wanted, &row.cells).is_ok())
+    }
+
+    /// Returns the width of the header, if no row has text beyond it.
+    fn table_width(&self, each: &Each) -> Result<Option<usize>> {
+        let header = header::find(&self.rows, self.separator, each)?;
+        let width = header.names.len();
+        let fits = |row: &SampleRow| !row.cells.iter().skip(width).any(|cell| is_filled(cell));
+        Ok(self.rows[header.rows_above_data..].iter().all(fits).then_some(width))
+    }
+}
+
+fn choose_separator(sample: &Sample, usual: u8, each: &Each) -> Result<u8> {
+    let mut readings = Vec::new();
+    for separator in SEPARATORS {
+        if let Ok(reading) = Reading::of(sample, separator)
+            && reading.rows.iter().any(|row| row.cells.len() > 1)
+        {
+            readings.push(reading);
         }
     }
-    match place {
-        Place::InQuotes { opened_on } => Ok(Some(opened_on)),
-        _ => Ok(None),
+    if readings.iter().any(|reading| reading.has_columns(each)) {
+        readings.retain(|reading| reading.has_columns(each));
     }
+    let is_valid = |reading: &&Reading| reading.is_valid();
+    let mut valid: Vec<_> = readings.iter().filter(is_valid).map(|one| one.separator).collect();
+    if valid.contains(&usual) {
+        // Commas and bars are ordinary text in the other kinds of table.
+        valid.retain(|&other| other == usual || (usual == b',' && other != b'|'));
+    }
+    match valid[..] {
+        [] => choose_for_irregular_rows(sample, usual, readings, each),
+        [only] => Ok(only),
+        [first, second, ..] => Err(anyhow!(
+            "its cells may be separated by {:?} or by {:?}: say which with --separator",
+            char::from(first),
+            char::from(second)
+        )),
+    }
+}
+
+fn choose_for_irregular_rows(
+    sample: &Sample,
+    usual: u8,
+    mut readings: Vec<Reading>,
+    each: &Each,
+) -> Result<u8> {
+    let sniffed = csv_nose::Sniffer::new().sniff_bytes(&sample.bytes);
+    let likely = sniffed.map_or(usual, |metadata| metadata.dialect.delimiter);
+    readings.sort_by_key(|reading| (reading.separator != likely, reading.separator != usual));
+    let mut doubt = None;
+    for reading in &readings {
+        match reading.table_width(each) {
+            Ok(Some(2..)) => return Ok(reading.separator),
+            Ok(_) => {}
+            Err(error) => doubt = doubt.or(Some(error)),
+        }
+    }
+    if let Some(doubt) = doubt {
+        bail!(doubt);
+    }
+    // It is one column, or broken. The separator that splits the first row best shows where.
+    let splits_first_row = readings.iter().find(|reading| reading.width() > 1);
+    Ok(splits_first_row.map_or(usual, |reading| reading.separator))
+}
+
+fn rows_of(sample: &Sample, syntax: Syntax) -> Result<Vec<SampleRow>> {
+    let mut rows = Vec::new();
+    let mut offset = 0;
+    let mut line = 1;
+    // The end of a sample may cut a character, which the reader reports.
+    for record in syntax.records(sample.bytes.as_slice()).take(SAMPLE_ROWS + 1).flatten() {
+        let start = record.position().map_or(0, csv::Position::byte) as usize;
+        let blank = sample.bytes[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+        line += line_at(&sample.bytes[offset..], (start - offset) as u64)? - 1;
+        offset = start + blank;
+        rows.push(SampleRow { line, cells: record.iter().map(str::to_owned).collect() });
+    }
+    if rows.len() > SAMPLE_ROWS || (!sample.is_whole && rows.len() > 1) {
+        rows.pop();
+    }
+    Ok(rows)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn detect(text: &str, column: Option<&str>) -> Result<Dialect> {
-        Dialect::detect(text.as_bytes(), column, b',')
+    fn detect(text: &str, each: &Each) -> Result<Dialect> {
+        Dialect::detect(&Spool::copy_of(text.as_bytes())?, b',', each)
+    }
+
+    fn with_column(name: &str) -> Each {
+        Each { column: Some(name.into()), ..Each::default() }
     }
 
     #[test]
-    fn the_delimiter_is_the_one_that_most_rows_agree_on() {
+    fn the_separator_and_the_header_are_found() {
         let cases = [
-            ("id,text\n1,a;b;c\n2,d\n", b','),
-            ("id;text\n1;a, b, c\n2;d\n", b';'),
-            ("id\ttext\n1\ta|b\n", b'\t'),
-            ("id|text\n1|a\n", b'|'),
-            ("text\na\nb\n", b','),
+            ("id,text\n1,a;b;c\n2,d\n", "id text", 0),
+            ("id;text\n1;a, b, c\n2;d\n", "id text", 0),
+            ("id;text\n1,5;a\n2\n", "id text", 0),
+            ("id\ttext\n1\ta|b\n", "id text", 0),
+            ("id\ttext\n1\t\"Big\n2\tsmall\n", "id text", 0),
+            ("id|text\n1|a\n", "id text", 0),
+            ("id,a|b\n1,c|d\n", "id a|b", 0),
+            ("id,text\r\n1,\"Hi,\nI paid; twice.\nAnn; Bob\"\r\n", "id text", 0),
+            ("sep=;\r\nid;a,b\r\n1;c,d\r\n", "id a,b", 1),
+            ("text\na\nb\n", "text", 0),
+            ("text\na;b\nc\nd|e\n", "text", 0),
+            ("title\nHome | Acme\nBlog | Acme\n", "title", 0),
+            ("text\n\"a, b\"\nc\n", "text", 0),
+            (",text\n0,a\n1,b\n", " text", 0),
+            ("name,note,,,\nAnn,slow,,,\nBob,good,a,b,c\n", "name note   ", 0),
+            ("note,,\nslow,1,2\n", "note  ", 0),
+            ("country,2025,2026\nItaly,1,2\n", "country 2025 2026", 0),
+            ("Export of May,\nid,text\nA-1,a\n", "id text", 1),
+            ("Export,\n,\nid,text\nA-1,a\n", "id text", 1),
+            ("Export\nid,text\nA-1,a\n", "id text", 1),
+            ("Export\nid;text\n1;a\n", "id text", 1),
+            ("Export, May\n\nid;text;date\n1;a;b\n", "id text date", 1),
+            ("Export\nMade by,Ann\nid,text,date,owner\n1,a,b,c\n", "id text date owner", 2),
+            ("Made by,Ann\nid,text,date\n1,a,b\n", "id text date", 1),
         ];
-        for (text, delimiter) in cases {
-            assert_eq!(detect(text, None).unwrap().delimiter, delimiter, "{text}");
+        for (text, names, title_rows) in cases {
+            let header = detect(text, &Each::default()).expect(text).header;
+            assert_eq!((header.names.join(" "), header.title_rows()), (names.into(), title_rows));
         }
     }
 
     #[test]
-    fn the_header_is_found_below_titles() {
+    fn a_file_that_can_be_read_two_ways_is_refused_until_it_is_said_which() {
+        let on_line = |line| Each { header_row: Some(line), ..Each::default() };
+        let semicolons = Each { separator: Some(b';'), ..Each::default() };
         let cases = [
-            ("id,text\n1,a\n", 0),
-            ("Export of May,\n\nid,text\n1,a\n", 1),
-            ("Export\nMade by,Ann\nid,text,date,owner\n1,a,b,c\n", 2),
-            (",text\n0,a\n1,b\n", 0),
+            ("a;b,c\n1;2,3\n", "--separator", semicolons, "a b,c"),
+            ("a;b,c\n1;2,3\n", "--separator", with_column("a"), "a b,c"),
+            ("text,\nslow,late\ngood,soon\n", "may be a title", on_line(1), "text "),
+            ("text,\nslow,late\ngood,soon\n", "may be a title", on_line(2), "slow late"),
+            ("text,\nslow,late\ngood,soon\n", "may be a title", with_column("text"), "text "),
+            ("Export,\nid,text\nA-1,a\n", "may be a title", with_column("text"), "id text"),
+            ("1,slow\n2,good\n", "--header-row 0", on_line(0), "1 2"),
         ];
-        for (text, title_rows) in cases {
-            let dialect = detect(text, None).unwrap();
-            assert_eq!(dialect.title_rows, title_rows, "{text}");
-            assert_eq!(dialect.header[1], "text");
+        for (text, cause, each, names) in cases {
+            let message = detect(text, &Each::default()).err().expect(text).to_string();
+            assert!(message.contains(cause), "{message}");
+            assert_eq!(detect(text, &each).unwrap().header.names.join(" "), names);
         }
     }
 
     #[test]
-    fn a_column_is_found_in_any_case_or_as_the_only_one() {
-        assert_eq!(detect("id, Text \n1,a\n", Some("text")).unwrap().column, Some(1));
-        assert_eq!(detect("text\na\n", None).unwrap().column, Some(0));
-        assert_eq!(detect("id,text\n1,a\n", None).unwrap().column, None);
-    }
-
-    #[test]
-    fn a_file_that_cannot_be_read_one_way_is_refused() {
+    fn a_broken_file_is_refused_with_the_cause() {
         let cases = [
-            ("title\nHome | Acme\nBlog | Acme\n", None, "may be a title"),
-            ("id,text\n1,a\n", Some("body"), "no header has a column"),
-            ("\n\n", None, "has no rows"),
+            ("id,text\n1,a\n", "body", "no header has a column named \"body\". It has: id, text"),
+            ("id;text\n1;a\n", "body", "It has: id, text"),
+            ("id,text\n1,body\n2,a\n", "body", "no header has"),
+            ("id,text\n1,\"Big\n2,small\n", "text", "starts on line 2"),
+            ("\n\n", "text", "has no rows"),
         ];
-        for (text, column, expected) in cases {
-            let message = detect(text, column).err().unwrap().to_string();
-            assert!(message.contains(expected), "{message}");
+        for (text, column, cause) in cases {
+            let message = detect(text, &with_column(column)).err().expect(text).to_string();
+            assert!(message.contains(cause), "{message}");
         }
-    }
-
-    #[test]
-    fn a_stray_quote_is_reported_where_its_cell_starts() {
-        let cases = [
-            ("a,\"b \"\"c\"\",\nd\" ,e\n", None),
-            ("a,27\" wide\n", None),
-            ("a\nb,\"open\nc\n", Some(2)),
-            ("a\n\"Big\nb,27\" wide\n", Some(2)),
-        ];
-        for (text, line) in cases {
-            assert_eq!(stray_quote(text.as_bytes(), b',').unwrap(), line, "{text}");
-        }
-    }
-
-    #[test]
-    fn a_stray_quote_is_text_in_tsv_and_an_error_in_csv() {
-        let tsv = "id\ttext\n1\t\"Big\n2\tsmall\n";
-        let mut dialect = detect(tsv, None).unwrap();
-        dialect.check_quotes(tsv.as_bytes()).unwrap();
-        assert_eq!(dialect.records(tsv.as_bytes()).count(), 3);
-        let csv = tsv.replace('\t', ",");
-        assert!(detect(&csv, None).unwrap().check_quotes(csv.as_bytes()).is_err());
     }
 }

@@ -2,23 +2,39 @@
 
 mod batch;
 mod censor;
+mod columns;
 mod dialect;
+pub mod files;
+mod header;
+mod json;
+mod output;
 mod pack;
+mod quotes;
+#[cfg(test)]
+mod round_trip;
+mod row;
+mod source;
+mod spool;
+mod summary;
 mod table;
+mod workbook;
 
-use std::fmt;
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::collections::HashSet;
+use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use anyhow::{Context, Result, bail, ensure};
-use indicatif::{ProgressDrawTarget, ProgressStyle};
+use anyhow::{Result, bail, ensure};
 
 use self::batch::Batch;
-use self::table::{Row, Table};
+use self::output::{Added, Output};
+use self::pack::{Item, Packer};
+use self::row::{Content, Row};
+pub use self::source::Source;
+pub use self::summary::Summary;
 use crate::Job;
 use crate::journal::hash;
+use crate::plan::Plan;
 
 /// The limits on a window, which is the rows that are in memory at one time.
 const MAX_WINDOW_ROWS: usize = 2_000;
@@ -26,152 +42,162 @@ const MAX_WINDOW_BYTES: usize = 4 << 20;
 /// A value that would be removed from a credential column of any kind but a PIN's.
 const SAMPLE_CREDENTIAL: &str = "a1B2c3D4e5F6";
 
-/// How a bulk job went.
-#[derive(Debug, Default)]
-pub struct Summary {
-    pub rows: usize,
-    pub failed: usize,
-    /// The rows that an earlier run answered, or that repeat an earlier row.
-    pub reused: usize,
-    pub requests: usize,
-    pub redactions: usize,
-    /// The rows that were left out, because they stand above the header.
-    pub title_rows: usize,
-    pub last_failure: Option<String>,
+/// Which rows a job takes, what it sends of each, and where the result goes.
+#[derive(Debug, Clone, Default)]
+pub struct Each {
+    /// The columns or fields to send, with commas between them.
+    pub column: Option<String>,
+    pub sheet: Option<String>,
+    pub separator: Option<u8>,
+    /// The line that the header is on, or 0 if there is none.
+    pub header_row: Option<usize>,
+    pub limit: Option<usize>,
+    pub result_column: Option<String>,
 }
 
-impl fmt::Display for Summary {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { rows, failed, reused, requests, redactions, .. } = self;
-        write!(
-            formatter,
-            "rows: {rows}, failed: {failed}, reused: {reused}, requests: {requests}, \
-             credentials redacted: {redactions}"
-        )?;
-        if self.title_rows > 0 {
-            write!(formatter, ", title rows left out: {}", self.title_rows)?;
-        }
-        if let Some(why) = &self.last_failure {
-            write!(formatter, ". Run the same job again to retry the failed rows: {why}")?;
-        }
-        Ok(())
+impl Each {
+    fn of_column(column: Option<&str>) -> Self {
+        Self { column: column.map(str::to_owned), ..Self::default() }
     }
 }
 
 impl Job {
-    /// Runs the task on each row of a file of lines, JSON Lines, CSV or TSV.
+    /// Runs the task on each row of a file, or on each file of a folder.
     pub fn run_each(
         &self,
         file: &Path,
         column: Option<&str>,
         output: impl Write,
     ) -> Result<Summary> {
-        self.check_rows_task(column)?;
-        let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let input = File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
-        self.run_table(Table::open(input, &extension, column)?, column, output)
+        let each = Each::of_column(column);
+        self.run_rows(Source::at(&[file.to_owned()], &each)?, &each, output)
     }
 
     /// Does as [`Self::run_each`] does, for rows that come through a pipe.
     pub fn run_each_from(
         &self,
-        mut input: impl Read,
+        input: impl Read,
         column: Option<&str>,
         output: impl Write,
     ) -> Result<Summary> {
-        self.check_rows_task(column)?;
-        // Rows are read more than once, so they are kept in a file. It has no name, so nothing is
-        // left however the program ends.
-        let mut spool = tempfile::tempfile()?;
-        io::copy(&mut input, &mut spool)?;
-        self.run_table(Table::open(spool, "", column)?, column, output)
+        let each = Each::of_column(column);
+        self.run_rows(Source::piped(input, &each)?, &each, output)
     }
 
-    fn check_rows_task(&self, column: Option<&str>) -> Result<()> {
-        ensure!(
-            !self.wording.is_empty(),
-            "say what to do with each row, with --task, --labels or words"
-        );
-        if let Some(name) = column
-            && self.redactor().is_some()
-        {
-            ensure!(
-                !redact::is_credential(name, SAMPLE_CREDENTIAL),
-                "{name:?} seems to hold credentials: use --local, or --pre-scrubbed if it does not"
-            );
-        }
-        Ok(())
-    }
-
-    fn run_table(
+    pub(crate) fn run_rows(
         &self,
-        mut table: Table,
-        column: Option<&str>,
+        mut source: Source,
+        each: &Each,
         output: impl Write,
     ) -> Result<Summary> {
-        if let Some(redactor) = self.redactor() {
-            self.redactions.fetch_add(table.censor(redactor)?, Ordering::Relaxed);
-        }
-        self.start_progress(count_rows(&table, column)?)?;
         let progress = &self.chain.progress;
+        progress.start(self.prepare(&mut source, each)?)?;
+        let tables = source.tables();
+        let mut summary = Summary {
+            title_rows: tables.iter().map(|table| table.title_rows()).sum(),
+            labels: self.judge.labels().iter().map(|label| (label.clone(), 0)).collect(),
+            ..Summary::default()
+        };
+        let added = Added::new(each.result_column.as_deref(), self.schema.as_ref());
+        let needs_mark = tables.iter().any(|table| table.needs_mark);
+        let mut output = Output::start(BufWriter::new(output), source.shape(), added, needs_mark)?;
         let batch = Batch::new(self);
-        let mut output = BufWriter::new(output);
-        let mut summary = Summary { title_rows: table.title_rows(), ..Summary::default() };
-        let mut rows = table.rows()?.peekable();
-        table.write_header(&mut output)?;
+        let mut rows = source.rows(each.limit).peekable();
         while rows.peek().is_some() {
             let window = next_window(&mut rows)?;
-            let keys: Vec<_> = window.iter().map(|row| hash(&row.text)).collect();
-            let texts = window.iter().map(|row| row.text.as_str());
-            let answers = batch.answer_all(keys.iter().copied().zip(texts))?;
+            let keys: Vec<_> = window.iter().map(|row| hash(row.text())).collect();
+            let answers =
+                batch.answer_all(keys.iter().copied().zip(window.iter().map(Row::text)))?;
+            self.chain.check_not_cancelled()?;
             summary.reused += answers.reused;
-            summary.rows += window.len();
-            progress.set_position(summary.rows as u64);
             for (key, row) in keys.iter().zip(&window) {
                 self.redactions.fetch_add(row.redactions, Ordering::Relaxed);
-                let answer = &answers.by_key[key];
-                if let Err(why) = answer {
-                    summary.failed += 1;
-                    summary.last_failure = Some(why.clone());
-                }
-                table.write(&mut output, row, answer)?;
+                let answer = match &row.content {
+                    Content::Text(_) => &answers.by_key[key],
+                    Content::Binary(why) | Content::Unreadable(why) => &Err(why.clone()),
+                };
+                summary.count(row, answer);
+                output.write(row, answer)?;
             }
+            progress.reach(summary.rows);
             progress.suspend(|| output.flush())?;
         }
-        progress.finish_and_clear();
+        progress.finish();
+        output.finish()?;
         summary.requests = self.chain.requests.load(Ordering::Relaxed);
         summary.redactions = self.redactions.load(Ordering::Relaxed);
         Ok(summary)
     }
 
-    fn start_progress(&self, rows: u64) -> Result<()> {
-        let progress = &self.chain.progress;
-        progress.set_length(rows);
-        progress
-            .set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left")?);
-        if !self.chain.is_quiet {
-            progress.set_draw_target(ProgressDrawTarget::stderr());
+    /// Works out what [`Self::run_rows`] would send.
+    pub(crate) fn plan_rows(&self, mut source: Source, each: &Each) -> Result<Plan> {
+        let mut plan = Plan::of(self);
+        plan.rows = Some(self.prepare(&mut source, each)?);
+        let capacity = self.chain.capacity(self.reach());
+        let mut seen = HashSet::new();
+        let mut rows = source.rows(each.limit).peekable();
+        while rows.peek().is_some() {
+            let mut packer = Packer::new(capacity);
+            for row in next_window(&mut rows)? {
+                let text = row.text();
+                if text.is_empty() {
+                    continue;
+                }
+                if plan.first_text.is_empty() {
+                    plan.first_text = self.scrub(text);
+                }
+                let key = hash(text);
+                if seen.insert(key) && self.saved_answer(key)?.is_none() {
+                    packer.add(Item { key, text: String::new() }, text.len());
+                    plan.requests += self.requests_for(text.len(), capacity) - 1;
+                } else {
+                    plan.reused += 1;
+                }
+            }
+            plan.requests += packer.packs.len();
         }
-        Ok(())
+        Ok(plan)
+    }
+
+    /// Finds whatever is wrong with the job before anything is paid for, and counts its rows.
+    fn prepare(&self, source: &mut Source, each: &Each) -> Result<usize> {
+        ensure!(
+            !self.wording.is_empty(),
+            "say what to do with each row, with --task, --labels or words"
+        );
+        if let Some(redactor) = self.redactor() {
+            for name in columns::names_in(each.column.as_deref().unwrap_or_default()) {
+                ensure!(
+                    !row::is_credential(name, SAMPLE_CREDENTIAL),
+                    "{name:?} seems to hold credentials: use --local, or --pre-scrubbed if it does \
+                     not"
+                );
+            }
+            self.redactions.fetch_add(source.censor(redactor)?, Ordering::Relaxed);
+        }
+        if let Some(encoding) = source.tables().iter().find_map(|table| table.encoding) {
+            self.chain.log(&format!("read as {encoding}"));
+        }
+        count_rows(source, each)
     }
 }
 
-/// Reads every row, so that a bad line is found before anything is paid for.
-fn count_rows(table: &Table, column: Option<&str>) -> Result<u64> {
+fn count_rows(source: &Source, each: &Each) -> Result<usize> {
     let mut count = 0;
     let mut has_text = false;
-    for row in table.rows()? {
+    for row in source.rows(each.limit) {
         count += 1;
-        if !row?.text.is_empty() {
+        if !row?.text().is_empty() {
             has_text = true;
         }
     }
     if has_text {
         return Ok(count);
     }
-    match column {
-        Some(name) => bail!("no row has any text in {name:?}"),
-        None => bail!("no row has any text"),
+    match (source, &each.column) {
+        (Source::Files(_), _) => bail!("no file has any text: each is empty, binary or unreadable"),
+        (Source::Tables(_), Some(name)) => bail!("no row has any text in {name:?}"),
+        (Source::Tables(_), None) => bail!("no row has any text"),
     }
 }
 
@@ -180,7 +206,7 @@ fn next_window(rows: impl Iterator<Item = Result<Row>>) -> Result<Vec<Row>> {
     let mut bytes = 0;
     for row in rows {
         let row = row?;
-        bytes += row.cells.iter().map(String::len).sum::<usize>();
+        bytes += row.text().len().max(row.cells.iter().map(String::len).sum());
         window.push(row);
         if window.len() >= MAX_WINDOW_ROWS || bytes >= MAX_WINDOW_BYTES {
             break;

@@ -1,55 +1,36 @@
-//! Rows in, and the same rows out with a result added.
+//! The rows of one file: lines, JSON, a table or a workbook.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, Read};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use base::text::inert_cell;
 use csv::StringRecord;
 use redact::{Redactor, Scope};
 use serde_json::{Map, Value};
 
-use super::censor;
-use super::dialect::{Dialect, is_filled, is_named};
-use crate::encoding::{self, Mark};
-use crate::job::as_text_or_json;
-
-const SAMPLE_BYTES: u64 = 64 << 10;
-const ROW_BUFFER_BYTES: usize = 256;
-const MARKER: &str = "[REDACTED:credential]";
-
-/// A row's result, or why it has none. An empty row's result is `null`.
-pub type Answer = Result<Value, String>;
-
-pub struct Row {
-    /// The cells as they were read. A line is one cell.
-    pub cells: Vec<String>,
-    /// What the model is given.
-    pub text: String,
-    /// How many cells were left out of `text` for their column's name alone.
-    pub redactions: usize,
-}
+use super::columns::{self, is_filled};
+use super::dialect::Dialect;
+use super::output::Shape;
+use super::row::{Content, NameFilter, Row};
+use super::spool::Spool;
+use super::{Each, censor, json, workbook};
+use crate::unpack::Unread;
 
 type Cells<'a> = Box<dyn Iterator<Item = Result<Vec<String>>> + 'a>;
 
 enum Format {
     Lines,
-    JsonLines { field: Option<String> },
-    Delimited(Dialect),
-}
-
-impl Format {
-    fn detect(sample: &[u8], extension: &str, column: Option<&str>) -> Result<Self> {
-        let json_lines = || Self::JsonLines { field: column.map(str::to_owned) };
-        Ok(match extension {
-            "jsonl" | "ndjson" => json_lines(),
-            "csv" => Self::Delimited(Dialect::detect(sample, column, b',')?),
-            "tsv" => Self::Delimited(Dialect::detect(sample, column, b'\t')?),
-            _ if sample.trim_ascii_start().starts_with(b"{\"") => json_lines(),
-            _ if column.is_some() => Self::Delimited(Dialect::detect(sample, column, b',')?),
-            _ => Self::Lines,
-        })
-    }
+    /// One object to a line. With no `fields`, the whole object is sent.
+    Json {
+        fields: Vec<String>,
+        was_array: bool,
+    },
+    /// The `columns` are the places of those that are sent.
+    Delimited {
+        dialect: Dialect,
+        columns: Vec<usize>,
+        was_workbook: bool,
+    },
 }
 
 /// How credentials are kept out of the rows' texts.
@@ -58,91 +39,118 @@ enum Censoring {
     /// Each value is judged by its field's name.
     ByName,
     /// The texts are also taken from this copy of the file, which lacks its credentials.
-    ByNameAndCopy(File),
+    ByNameAndCopy(Spool),
 }
 
 pub struct Table {
-    file: File,
+    /// The rows, in UTF-8.
+    spool: Spool,
     format: Format,
     line_end: u8,
     censoring: Censoring,
-}
-
-/// Reads `file` from its start, so only one reader of a file may be in use at a time.
-fn decoded(mut file: &File) -> Result<impl Read> {
-    file.rewind()?;
-    Ok(encoding::decoded(file, Mark::Strip)?)
+    /// Whether the input came as a spreadsheet saves it, so that the output will go back into one.
+    pub needs_mark: bool,
+    /// The input's encoding, unless it was UTF-8.
+    pub encoding: Option<&'static str>,
 }
 
 impl Table {
-    /// Finds the file's format. `extension` is that of its name, in lower case.
-    pub fn open(file: File, extension: &str, column: Option<&str>) -> Result<Self> {
-        let mut sample = Vec::new();
-        decoded(&file)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-        let mut format = Format::detect(&sample, extension, column)?;
-        if let Format::Delimited(dialect) = &mut format {
-            dialect.check_quotes(decoded(&file)?)?;
+    /// Reads `input` and finds its format. `extension` is that of its name, in lower case.
+    pub fn open(input: impl Read, extension: &str, each: &Each) -> Result<Self> {
+        let input = Unread::new(input)?;
+        if input.is_zip() {
+            let zip = Spool::copy_of(input.bytes())?;
+            let spool = workbook::sheet_as_csv(&zip, each.sheet.as_deref())?;
+            let each = Each { separator: Some(b','), ..each.clone() };
+            let format = delimited(&spool, b',', &each, true)?;
+            return Ok(Self { needs_mark: true, ..Self::new(spool, format)? });
         }
+        ensure!(each.sheet.is_none(), "it is not a workbook, so it has no sheets");
+        let mut text = input.text()?;
+        let (spool, format) = detect_format(Spool::copy_of(&mut text)?, extension, each)?;
+        let encoding = text.other_encoding();
+        let needs_mark = text.has_mark() || encoding.is_some();
+        Ok(Self { needs_mark, encoding, ..Self::new(spool, format)? })
+    }
+
+    fn new(spool: Spool, format: Format) -> Result<Self> {
+        let start = spool.sample()?.bytes;
         let line_end =
-            if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
-        Ok(Self { file, format, line_end, censoring: Censoring::Off })
+            if start.contains(&b'\r') && !start.contains(&b'\n') { b'\r' } else { b'\n' };
+        let censoring = Censoring::Off;
+        Ok(Self { spool, format, line_end, censoring, needs_mark: false, encoding: None })
     }
 
     /// Keeps credentials out of the rows' texts from here on.
     ///
     /// Returns the number of those that were found by reading the file as a whole.
     pub fn censor(&mut self, redactor: &Redactor) -> Result<usize> {
-        let input = decoded(&self.file)?;
+        let input = self.spool.read()?;
         let copy = match &self.format {
             // Each line names its own fields, so no copy is needed.
-            Format::JsonLines { .. } => {
+            Format::Json { .. } => {
                 self.censoring = Censoring::ByName;
                 return Ok(0);
             }
             Format::Lines => censor::copy(input, redactor, Scope::Everything, b"\r\n")?,
             // The other rules would run on into the next cell, so they wait for each row's text.
-            Format::Delimited(dialect) => {
-                let structure = [b'\r', b'\n', b'"', dialect.delimiter];
+            Format::Delimited { dialect, .. } => {
+                let structure = [b'\r', b'\n', b'"', dialect.syntax.separator];
                 censor::copy(input, redactor, Scope::Tables, &structure)?
             }
         };
-        self.censoring = Censoring::ByNameAndCopy(copy.file);
+        self.censoring = Censoring::ByNameAndCopy(copy.spool);
         Ok(copy.redactions)
     }
 
     pub fn title_rows(&self) -> usize {
         match &self.format {
-            Format::Delimited(dialect) => dialect.title_rows,
+            Format::Delimited { dialect, .. } => dialect.header.title_rows(),
             _ => 0,
+        }
+    }
+
+    pub fn shape(&self) -> Shape {
+        match &self.format {
+            Format::Lines => Shape::Lines,
+            Format::Json { was_array: true, .. } => Shape::JsonArray,
+            Format::Json { was_array: false, .. } => Shape::JsonLines,
+            Format::Delimited { dialect: Dialect { syntax, header }, .. } => Shape::Delimited {
+                separator: syntax.separator,
+                header: header.is_in_file.then(|| self.as_written(header.names.clone())),
+            },
         }
     }
 
     /// Returns the rows below the header that are not empty.
     pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
-        let mut originals = self.cells_in(&self.file)?;
+        let mut originals = self.cells_in(&self.spool)?;
         let mut copies = match &self.censoring {
-            Censoring::ByNameAndCopy(file) => Some(self.cells_in(file)?),
+            Censoring::ByNameAndCopy(spool) => Some(self.cells_in(spool)?),
             _ => None,
         };
         let mut names = Vec::new();
-        if matches!(self.format, Format::Delimited(_)) {
-            names = originals.next().transpose()?.unwrap_or_default();
-            // What was taken for the header may be a row, so its cells are censored too.
-            if let Some(copies) = &mut copies {
-                names = copies.next().transpose()?.unwrap_or_default();
+        if let Format::Delimited { dialect, .. } = &self.format {
+            names.clone_from(&dialect.header.names);
+            if dialect.header.is_in_file {
+                originals.next().transpose()?;
+                // What was taken for the header may be a row, so its cells are censored too.
+                if let Some(copies) = &mut copies {
+                    names = next_copy(copies)?;
+                }
             }
         }
         Ok(originals.map(move |cells| self.row(&names, cells?, copies.as_mut())))
     }
 
     /// Returns the cells of each row that is not empty, from the header on.
-    fn cells_in<'a>(&'a self, file: &'a File) -> Result<Cells<'a>> {
-        let input = decoded(file)?;
-        if let Format::Delimited(dialect) = &self.format {
-            let records = dialect.records(input).skip(dialect.title_rows);
-            return Ok(Box::new(records.map(|record| padded(&record?, dialect.header.len()))));
+    fn cells_in<'a>(&'a self, spool: &'a Spool) -> Result<Cells<'a>> {
+        let input = spool.read()?;
+        if let Format::Delimited { dialect: Dialect { syntax, header }, .. } = &self.format {
+            let records = syntax.records(input).skip(header.title_rows());
+            return Ok(Box::new(records.map(|record| padded(&record?, header.names.len(), spool))));
         }
-        let lines = BufReader::new(input).split(self.line_end).zip(1..);
+        let lines = input.split(self.line_end).zip(1..);
         Ok(Box::new(lines.filter_map(|(line, number)| {
             let cells = self.cells_of_line(line);
             cells.with_context(|| format!("line {number} cannot be read")).transpose()
@@ -151,199 +159,145 @@ impl Table {
 
     /// Returns `None` for an empty line.
     fn cells_of_line(&self, line: io::Result<Vec<u8>>) -> Result<Option<Vec<String>>> {
-        let line = line?;
-        let line = str::from_utf8(&line)?.trim_end_matches('\r');
-        if !is_filled(line) {
+        let mut line = String::from_utf8(line?)?;
+        line.truncate(line.trim_end_matches('\r').len());
+        if !is_filled(&line) {
             return Ok(None);
         }
-        if matches!(self.format, Format::JsonLines { .. }) {
-            serde_json::from_str::<serde::de::IgnoredAny>(line)
+        if matches!(self.format, Format::Json { .. }) {
+            serde_json::from_str::<serde::de::IgnoredAny>(&line)
                 .context("it is not a JSON object")?;
             ensure!(line.trim_start().starts_with('{'), "it is not a JSON object");
         }
-        Ok(Some(vec![line.to_owned()]))
+        Ok(Some(vec![line]))
     }
 
     /// Makes a row of `cells`. If there are `copies`, its text comes from the next of them.
     fn row(&self, names: &[String], cells: Vec<String>, copies: Option<&mut Cells>) -> Result<Row> {
-        let copy = match copies {
-            Some(copies) => Some(copies.next().context("the file changed while it was read")??),
-            None => None,
-        };
+        let copy = copies.map(next_copy).transpose()?;
         let shown = copy.as_ref().unwrap_or(&cells);
-        let mut filter = NameFilter { censoring: &self.censoring, redactions: 0 };
+        let is_on = !matches!(self.censoring, Censoring::Off);
+        let mut filter = NameFilter { is_on, redactions: 0 };
         let text = match &self.format {
-            Format::Lines => shown[0].clone(),
-            Format::Delimited(dialect) => match dialect.column {
-                Some(column) => filter.cell(&names[column], &shown[column]).to_owned(),
-                None => filter.named_cells(names, shown),
-            },
-            Format::JsonLines { field: Some(field) } => {
-                field_text(&serde_json::from_str(&shown[0])?, field)
+            Format::Lines => shown[0].trim().to_owned(),
+            Format::Delimited { columns, .. } => {
+                let named = |&column: &usize| (names[column].as_str(), shown[column].as_str());
+                filter.text_of(&columns.iter().map(named).collect::<Vec<_>>())
             }
-            Format::JsonLines { field: None } => filter.json_line(&shown[0])?,
+            Format::Json { fields, .. } if fields.is_empty() => {
+                filter.text_of_object(shown[0].trim())?
+            }
+            Format::Json { fields, .. } => filter.text_of_fields(&shown[0], fields)?,
         };
-        Ok(Row { cells, text: text.trim().to_owned(), redactions: filter.redactions })
+        let cells = self.as_written(cells);
+        Ok(Row { cells, content: Content::Text(text), redactions: filter.redactions })
     }
 
-    pub fn write_header(&self, output: &mut impl Write) -> Result<()> {
-        let Format::Delimited(dialect) = &self.format else { return Ok(()) };
-        let is_taken = |name: &str| dialect.header.iter().any(|known| is_named(known, name));
-        let added = [unused_name("result", is_taken), unused_name("error", is_taken)];
-        write_cells(output, dialect.delimiter, dialect.header.iter().chain(&added))
-    }
-
-    pub fn write(&self, output: &mut impl Write, row: &Row, answer: &Answer) -> Result<()> {
-        match &self.format {
-            Format::Lines => write_line(output, &row.cells[0], answer),
-            Format::JsonLines { .. } => write_json_line(output, &row.cells[0], answer),
-            Format::Delimited(dialect) => {
-                let added = match answer {
-                    Ok(result) => [result_cell(result), String::new()],
-                    Err(error) => [String::new(), inert_cell(error)],
-                };
-                write_cells(output, dialect.delimiter, row.cells.iter().chain(&added))
+    /// What was text in a workbook must not become a formula in CSV.
+    fn as_written(&self, cells: Vec<String>) -> Vec<String> {
+        match self.format {
+            Format::Delimited { was_workbook: true, .. } => {
+                cells.iter().map(|cell| inert_cell(cell)).collect()
             }
+            _ => cells,
         }
     }
+}
+
+/// Returns the format, with the rows rewritten if it needs that.
+fn detect_format(spool: Spool, extension: &str, each: &Each) -> Result<(Spool, Format)> {
+    let sample = spool.sample()?.bytes;
+    let start = sample.trim_ascii_start();
+    let is_table = each.column.is_some() || each.separator.is_some() || each.header_row.is_some();
+    let starts_an_object =
+        start.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""));
+    let starts_on_its_own_line = start.starts_with(b"{\n") || start.starts_with(b"{\r");
+    let format = match extension {
+        "csv" => delimited(&spool, b',', each, false)?,
+        "tsv" | "tab" => delimited(&spool, b'\t', each, false)?,
+        "jsonl" | "ndjson" if !start.starts_with(b"[") => json_format(&spool, each, false)?,
+        _ if start.starts_with(b"[") => match json::array_as_lines(&spool) {
+            Ok(lines) => return json_format(&lines, each, true).map(|format| (lines, format)),
+            // A log's lines may start with a bracket too, but hardly as an array of objects does.
+            Err(error) if extension.contains("json") || starts_an_array_of_objects(start) => {
+                return Err(error);
+            }
+            Err(_) if is_table => delimited(&spool, b',', each, false)?,
+            Err(_) => Format::Lines,
+        },
+        _ if starts_an_object && (extension == "json" || starts_on_its_own_line) => {
+            let lines = json::objects_as_lines(&spool)?;
+            return json_format(&lines, each, false).map(|format| (lines, format));
+        }
+        _ if starts_an_object => json_format(&spool, each, false)?,
+        _ if is_table => delimited(&spool, b',', each, false)?,
+        _ => Format::Lines,
+    };
+    Ok((spool, format))
+}
+
+fn starts_an_array_of_objects(start: &[u8]) -> bool {
+    start[1..].trim_ascii_start().starts_with(b"{")
+}
+
+fn delimited(spool: &Spool, usual: u8, each: &Each, was_workbook: bool) -> Result<Format> {
+    let dialect = Dialect::detect(spool, usual, each)?;
+    let names = &dialect.header.names;
+    let columns = match &each.column {
+        Some(wanted) => columns::find(wanted, names)?,
+        None => (0..names.len()).collect(),
+    };
+    Ok(Format::Delimited { dialect, columns, was_workbook })
+}
+
+/// Fails if no row has one of the fields that are wanted, since that is a typing mistake.
+fn json_format(lines: &Spool, each: &Each, was_array: bool) -> Result<Format> {
+    let Some(wanted) = &each.column else { return Ok(Format::Json { fields: vec![], was_array }) };
+    let fields: Vec<_> = columns::names_in(wanted).map(str::to_owned).collect();
+    ensure!(!fields.is_empty(), "--column names no field");
+    let mut unseen = fields.clone();
+    for row in
+        serde_json::Deserializer::from_reader(lines.read()?).into_iter::<Map<String, Value>>()
+    {
+        // A bad line is reported with its number when the rows are counted.
+        let Ok(row) = row else { return Ok(Format::Json { fields, was_array }) };
+        if row.contains_key(wanted) {
+            return Ok(Format::Json { fields: vec![wanted.clone()], was_array });
+        }
+        unseen.retain(|path| columns::field(&row, path).is_none());
+        if unseen.is_empty() {
+            return Ok(Format::Json { fields, was_array });
+        }
+    }
+    bail!("no row has a field named {:?}", unseen[0])
+}
+
+fn next_copy(copies: &mut Cells) -> Result<Vec<String>> {
+    copies.next().context("a row was lost in redaction")?
 }
 
 /// Returns exactly `width` cells. Cells past that may only be empty.
-fn padded(record: &StringRecord, width: usize) -> Result<Vec<String>> {
-    let line = record.position().map_or(0, csv::Position::line);
-    ensure!(
-        !record.iter().skip(width).any(is_filled),
-        "line {line} has more cells than the header: a cell may lack its quotes"
-    );
+fn padded(record: &StringRecord, width: usize, spool: &Spool) -> Result<Vec<String>> {
+    if record.iter().skip(width).any(is_filled) {
+        let line = spool.line_at(record.position().map_or(0, csv::Position::byte))?;
+        bail!("line {line} has more cells than the header: a cell may lack its quotes");
+    }
     let mut cells: Vec<_> = record.iter().map(str::to_owned).collect();
     cells.resize(width, String::new());
     Ok(cells)
-}
-
-/// Builds one row's text without the values that their names give away, and counts them.
-struct NameFilter<'a> {
-    censoring: &'a Censoring,
-    redactions: usize,
-}
-
-impl NameFilter<'_> {
-    fn hides(&self, name: &str, value: &str) -> bool {
-        !matches!(self.censoring, Censoring::Off) && redact::is_credential(name.trim(), value)
-    }
-
-    fn cell<'a>(&mut self, name: &str, cell: &'a str) -> &'a str {
-        if !self.hides(name, cell) {
-            return cell.trim();
-        }
-        self.redactions += 1;
-        MARKER
-    }
-
-    /// Returns a `name: "value"` line for each cell.
-    fn named_cells(&mut self, names: &[String], cells: &[String]) -> String {
-        let mut lines = Vec::new();
-        for (name, cell) in names.iter().zip(cells) {
-            let value = Value::from(self.cell(name, cell));
-            lines.push(format!("{}: {value}", name.trim()));
-        }
-        lines.join("\n")
-    }
-
-    fn json_line(&mut self, line: &str) -> Result<String> {
-        let mut fields: Map<String, Value> = serde_json::from_str(line)?;
-        for (name, value) in &mut fields {
-            let is_scalar = value.is_string() || value.is_number();
-            if is_scalar && self.hides(name, &as_text_or_json(value)) {
-                *value = MARKER.into();
-                self.redactions += 1;
-            }
-        }
-        Ok(if self.redactions > 0 { Value::Object(fields).to_string() } else { line.to_owned() })
-    }
-}
-
-fn field_text(fields: &Map<String, Value>, field: &str) -> String {
-    let in_any_case =
-        || fields.iter().find(|(name, _)| is_named(name, field)).map(|(_, value)| value);
-    match fields.get(field).or_else(in_any_case) {
-        None | Some(Value::Null) => String::new(),
-        Some(value) => as_text_or_json(value),
-    }
-}
-
-/// Returns the first of `name`, `name_2`, `name_3` and so on that is not taken.
-fn unused_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut candidate = name.to_owned();
-    let mut number = 1;
-    while is_taken(&candidate) {
-        number += 1;
-        candidate = format!("{name}_{number}");
-    }
-    candidate
-}
-
-fn result_cell(result: &Value) -> String {
-    if result.is_null() { String::new() } else { inert_cell(&as_text_or_json(result)) }
-}
-
-fn write_line(output: &mut impl Write, line: &str, answer: &Answer) -> Result<()> {
-    match answer {
-        Ok(result) => {
-            writeln!(output, "{line}\t{}", result_cell(result).replace(['\n', '\t'], " "))?
-        }
-        Err(error) => writeln!(output, "{line}\t\tFAILED: {}", inert_cell(error))?,
-    }
-    Ok(())
-}
-
-/// Adds a field to the line as it was written, so that no number loses digits.
-fn write_json_line(output: &mut impl Write, line: &str, answer: &Answer) -> Result<()> {
-    let fields: Map<String, Value> = serde_json::from_str(line)?;
-    let (name, value) = match answer {
-        Ok(result) => ("result", result),
-        Err(error) => ("error", &Value::from(error.as_str())),
-    };
-    let name = unused_name(name, |name| fields.contains_key(name));
-    let comma = if fields.is_empty() { "" } else { "," };
-    let line = line.trim();
-    let unclosed = &line[..line.len() - "}".len()];
-    Ok(writeln!(output, "{unclosed}{comma}\"{name}\":{value}}}")?)
-}
-
-fn write_cells<'a>(
-    output: &mut impl Write,
-    delimiter: u8,
-    cells: impl Iterator<Item = &'a String>,
-) -> Result<()> {
-    let mut line = csv::WriterBuilder::new()
-        .delimiter(delimiter)
-        .buffer_capacity(ROW_BUFFER_BYTES)
-        .from_writer(Vec::new());
-    line.write_record(cells)?;
-    Ok(output.write_all(&line.into_inner()?)?)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn open(contents: &str, extension: &str, column: Option<&str>) -> Table {
-        let mut file = tempfile::tempfile().unwrap();
-        file.write_all(contents.as_bytes()).unwrap();
-        Table::open(file, extension, column).unwrap()
+    fn open(contents: &str, extension: &str, column: Option<&str>) -> Result<Table> {
+        let each = Each { column: column.map(str::to_owned), ..Each::default() };
+        Table::open(contents.as_bytes(), extension, &each)
     }
 
     fn texts(table: &Table) -> Result<Vec<String>> {
-        table.rows()?.map(|row| Ok(row?.text)).collect()
-    }
-
-    fn written(table: &Table, answer: &Answer) -> String {
-        let mut output = Vec::new();
-        table.write_header(&mut output).unwrap();
-        for row in table.rows().unwrap() {
-            table.write(&mut output, &row.unwrap(), answer).unwrap();
-        }
-        String::from_utf8(output).unwrap()
+        table.rows()?.map(|row| Ok(row?.text().to_owned())).collect()
     }
 
     #[test]
@@ -351,24 +305,42 @@ mod tests {
         let cases = [
             ("\u{feff}id,text\r\n1,a\r\n", "csv", None, "id: \"1\"\ntext: \"a\""),
             ("id,text\n1,a\n", "", Some("text"), "a"),
+            ("id,x,text\n1,2,a\n", "", Some("text,id"), "text: \"a\"\nid: \"1\""),
             ("id,text\r\r", "txt", None, "id,text"),
+            ("[INFO] up\n", "log", None, "[INFO] up"),
             ("{\"Text\": \"a\"}\n", "", Some("text"), "a"),
+            (
+                "{\"a\": {\"b\": 1}, \"c\": 2, \"d\": 3}\n",
+                "",
+                Some("a.b,c"),
+                "a.b: \"1\"\nc: \"2\"",
+            ),
             ("{ \"n\": 1.10 }\n", "jsonl", None, "{ \"n\": 1.10 }"),
+            ("[\r\n {\r\n  \"n\": 1.10\r\n }\r\n]", "", None, "{\"n\": 1.10}"),
+            ("[\"a\"]", "json", Some("text"), "a"),
+            ("{\n  \"n\": 1\n}\n", "", None, "{\"n\": 1}"),
         ];
         for (contents, extension, column, text) in cases {
-            assert_eq!(texts(&open(contents, extension, column)).unwrap(), [text]);
+            assert_eq!(texts(&open(contents, extension, column).unwrap()).unwrap(), [text]);
         }
     }
 
     #[test]
-    fn a_bad_row_is_reported_with_its_line() {
+    fn a_bad_file_is_reported_with_the_cause() {
         let cases = [
-            ("id,text\n1,a\n2,b\n3,c,d\n", "csv", "line 4 has more cells"),
-            ("{}\n\n[1]\n", "jsonl", "line 3 cannot be read"),
+            ("id,text\n1,a\n2,b\n3,c,d\n", "csv", None, "line 4 has more cells"),
+            ("id;text\r\n\r\n1;a\r\n3;c;d\r\n", "csv", None, "line 4 has more cells"),
+            ("name,note\nAnn,slow,very\nBob,good\n", "csv", None, "line 2 has more cells"),
+            ("Your note\nslow, very\ngood, fine\n", "csv", None, "line 2 has more cells"),
+            ("{}\n\n[1]\n", "jsonl", None, "line 3 cannot be read"),
+            ("[{\"a\": 1},\n", "", None, "not a valid JSON array"),
+            ("{\"items\": [{\"a\": 1}]}", "json", None, "`jq .items`"),
+            ("{\"a\": 1}\n", "jsonl", Some("a,b"), "no row has a field named \"b\""),
         ];
-        for (contents, extension, expected) in cases {
-            let message = texts(&open(contents, extension, None)).unwrap_err().to_string();
-            assert!(message.starts_with(expected), "{message}");
+        for (contents, extension, column, cause) in cases {
+            let read = open(contents, extension, column).and_then(|table| texts(&table));
+            let message = read.unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
         }
     }
 
@@ -378,31 +350,16 @@ mod tests {
             ("name,password\nann,my dog\n", "csv"),
             ("name,password\nann,my dog\n", "txt"),
             ("{\"name\":\"ann\",\"Passwort\":\"my dog\"}\n", "jsonl"),
+            ("[{\"name\":\"ann\",\"Passwort\":\"my dog\"}]", "json"),
         ];
         for (contents, extension) in cases {
-            let mut table = open(contents, extension, None);
+            let mut table = open(contents, extension, None).unwrap();
             assert!(texts(&table).unwrap().concat().contains("my dog"));
             table.censor(&Redactor::new([])).unwrap();
             let sent = texts(&table).unwrap().concat();
             assert!(sent.contains("ann") && !sent.contains("dog"), "{sent}");
-            assert!(written(&table, &Ok("fine".into())).contains("my dog"));
+            let last = table.rows().unwrap().last().unwrap().unwrap();
+            assert!(last.cells.concat().contains("my dog"));
         }
-    }
-
-    #[test]
-    fn a_result_takes_no_name_that_is_in_use_and_is_never_a_formula() {
-        let csv = open("id;Result\n1\n2;b\n", "csv", Some("id"));
-        assert_eq!(
-            written(&csv, &Ok("=1".into())),
-            "id;Result;result_2;error\n1;;'=1;\n2;b;'=1;\n"
-        );
-        let json = open("{}\n{\"error\": 1.10}\n", "jsonl", None);
-        assert_eq!(
-            written(&json, &Err("why".into())),
-            "{\"error\":\"why\"}\n{\"error\": 1.10,\"error_2\":\"why\"}\n"
-        );
-        let lines = open("a\n", "txt", None);
-        assert_eq!(written(&lines, &Ok("b\nc".into())), "a\tb c\n");
-        assert_eq!(written(&lines, &Err("why".into())), "a\t\tFAILED: why\n");
     }
 }

@@ -1,18 +1,19 @@
 //! Tries the providers in turn, within each one's limits, until one gives an acceptable answer.
 
 mod fallback;
+mod progress;
 mod usage;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
-use std::{fmt, thread};
+use std::{fmt, mem, thread};
 
 use base::state::StateDir;
 use base::text;
-use indicatif::ProgressBar;
 
 use self::fallback::{Exhausted, MAX_WAIT, Miss};
+use self::progress::Progress;
 use self::usage::Usage;
 use crate::providers::exchange::{self, Prompt, Proxy};
 use crate::providers::reply::{Fault, Outcome, ProviderError};
@@ -24,6 +25,7 @@ const MAX_REASON_LENGTH: usize = 400;
 pub const SET_UP: &str = "To get a provider, create a free key at https://openrouter.ai/keys and \
     put OPENROUTER_API_KEY=… in ~/.config/crunch/crunch.env, or start Ollama. A key saved \
     with /plugin configure crunch serves only the MCP tool";
+const CANCELLED: &str = "the job was cancelled";
 const ONLY_LOCAL: &str =
     "This text may go only to a server on this machine, or to a host in the option own_hosts";
 
@@ -58,6 +60,12 @@ impl fmt::Display for Failure {
 }
 
 impl std::error::Error for Failure {}
+
+pub struct Answered<T> {
+    pub value: T,
+    /// The provider and its model, as [`Provider::answerer`] gives them.
+    pub by: String,
+}
 
 /// One provider's place in the chain.
 struct Link {
@@ -106,8 +114,8 @@ pub struct Chain {
     state: StateDir,
     /// The user's keys, which a provider's error can quote and a local model can repeat.
     keys: Vec<String>,
-    pub is_quiet: bool,
-    pub progress: ProgressBar,
+    is_cancelled: Arc<AtomicBool>,
+    pub progress: Progress,
     pub requests: AtomicUsize,
 }
 
@@ -129,16 +137,21 @@ impl Chain {
             options,
             state,
             keys,
-            is_quiet: route.quiet,
-            progress: ProgressBar::hidden(),
+            is_cancelled: Arc::clone(&route.is_cancelled),
+            progress: Progress::new(route.quiet),
             requests: AtomicUsize::new(0),
         }
     }
 
     pub fn log(&self, line: &str) {
-        if !self.is_quiet {
-            self.progress.suspend(|| eprintln!("crunch: {}", text::plain(line)));
+        self.progress.log(line);
+    }
+
+    pub fn check_not_cancelled(&self) -> Result<(), Failure> {
+        if self.is_cancelled.load(Ordering::Relaxed) {
+            return Err(Failure { cause: Cause::Unavailable, message: CANCELLED.into() });
         }
+        Ok(())
     }
 
     fn allowed(&self, reach: Reach) -> impl Iterator<Item = &Link> {
@@ -153,18 +166,39 @@ impl Chain {
 
     /// Returns the bytes that fit in one request to the first provider that is ready.
     pub fn capacity(&self, reach: Reach) -> usize {
+        match self.first_ready(reach) {
+            Some((link, provider)) => locked(&link.usage).capacity(provider),
+            None => usize::MAX,
+        }
+    }
+
+    pub fn first_answerer(&self, reach: Reach) -> Option<String> {
+        self.first_ready(reach).map(|(_, provider)| provider.answerer())
+    }
+
+    fn first_ready(&self, reach: Reach) -> Option<(&Link, &Provider)> {
         for link in self.allowed(reach) {
             let Ok(Connection { provider, .. }) = link.connect(&self.options) else { continue };
             let cooldown = cooldowns::remaining(&self.state, provider);
-            if cooldown.is_some_and(|wait| wait.unsigned_abs() >= MAX_WAIT) {
-                continue;
-            }
-            let usage = locked(&link.usage);
-            if usage.misconfigured.is_none() {
-                return usage.capacity(provider);
+            let is_spent = cooldown.is_some_and(|wait| wait.unsigned_abs() >= MAX_WAIT);
+            if !is_spent && locked(&link.usage).misconfigured.is_none() {
+                return Some((link, provider));
             }
         }
-        usize::MAX
+        None
+    }
+
+    /// Whether the provider and the model that gave an answer are still among those set up.
+    pub fn has_answerer(&self, by: &str) -> bool {
+        let Some((name, model)) = by.split_once(": ") else { return false };
+        let Some(link) = self.links.iter().find(|link| link.configured.name == name) else {
+            return false;
+        };
+        match link.connect(&self.options) {
+            Ok(connection) => connection.provider.model == model,
+            // A local server that is not running cannot say that its model has changed.
+            Err(_) => link.configured.model.is_empty() || link.configured.model == model,
+        }
     }
 
     /// Returns the first answer that `accept` takes. It waits only when no provider is ready.
@@ -173,9 +207,10 @@ impl Chain {
         prompt: &Prompt,
         reach: Reach,
         accept: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<T, Failure> {
+    ) -> Result<Answered<T>, Failure> {
         let sleep = |wait: Duration| {
-            self.log(&format!("waiting {:.0} s for a provider", wait.as_secs_f32().ceil()));
+            let line = format!("waiting {:.0} s for a provider", wait.as_secs_f32().ceil());
+            self.progress.log_once("waiting", &line);
             thread::sleep(wait);
         };
         let links = self.allowed(reach).collect();
@@ -201,7 +236,7 @@ impl Chain {
         link: &Link,
         prompt: &Prompt,
         accept: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<T, Miss> {
+    ) -> Result<Answered<T>, Miss> {
         let connection = match link.connect(&self.options) {
             Ok(connection) => connection,
             Err(reason) => {
@@ -219,26 +254,19 @@ impl Chain {
                 .map_err(|why| ProviderError::new(Fault::BadAnswer, why))
         });
         match accepted {
-            Ok(answer) => {
+            Ok(value) => {
                 let Provider { name, model, .. } = &connection.provider;
-                self.log(&format!("{name}: answered with {model}"));
-                Ok(answer)
+                self.progress.log_once(name, &format!("{name}: answered with {model}"));
+                Ok(Answered { value, by: connection.provider.answerer() })
             }
-            Err(error) => {
-                let reason = self.reason(link, error.reason);
-                self.log(&reason);
-                Err(Miss { fault: error.fault, reason, was_sent: true })
-            }
+            Err(error) => Err(Miss { was_sent: true, ..self.skipped(link, error) }),
         }
     }
 
     fn skipped(&self, link: &Link, obstacle: ProviderError) -> Miss {
         let reason = self.reason(link, obstacle.reason);
-        // A bulk job would repeat the same line for every request.
-        let is_bulk_job = self.progress.length().is_some();
-        if !is_bulk_job {
-            self.log(&reason);
-        }
+        let topic = format!("{} {:?}", link.configured.name, mem::discriminant(&obstacle.fault));
+        self.progress.log_once(&topic, &reason);
         Miss { fault: obstacle.fault, reason, was_sent: false }
     }
 
@@ -259,6 +287,9 @@ impl Chain {
             .request_ended
             .wait_while(locked(&link.usage), |usage| usage.is_busy(provider))
             .unwrap_or_else(PoisonError::into_inner);
+        if self.check_not_cancelled().is_err() {
+            return Err(ProviderError::new(Fault::Unreachable, CANCELLED));
+        }
         if let Some(reason) = &usage.misconfigured {
             return Err(ProviderError::new(Fault::Misconfigured, reason));
         }

@@ -104,7 +104,10 @@ fn request_body(provider: &Provider, prompt: &Prompt) -> Value {
     messages.push(json!({"role": "user", "content": prompt.user}));
     let mut body = json!({"model": provider.model, "messages": messages, "stream": false});
     let schema = prompt.schema_for(provider);
+    // Thoughts count against the budget for the answer. gpt-oss can only be told to have few.
+    let must_think = provider.model.contains("gpt-oss");
     if provider.is_ollama {
+        body["think"] = if must_think { "low".into() } else { false.into() };
         body["truncate"] = false.into();
         body["shift"] = false.into();
         body["options"] =
@@ -114,7 +117,10 @@ fn request_body(provider: &Provider, prompt: &Prompt) -> Value {
         }
     } else {
         body["temperature"] = TEMPERATURE.into();
-        body["max_tokens"] = provider.output_tokens.into();
+        body[&provider.output_field] = provider.output_tokens.into();
+        if must_think {
+            body["reasoning_effort"] = "low".into();
+        }
         if let Some(schema) = schema {
             body["response_format"] = response_format(provider, schema);
         }
@@ -152,6 +158,21 @@ mod tests {
             let body = request_body(&Provider { json, ..Provider::default() }, &prompt);
             assert_eq!(body["response_format"]["type"].as_str(), format);
             assert_eq!(body["messages"], json!([{"role": "user", "content": "text"}]));
+        }
+    }
+
+    #[test]
+    fn a_model_is_told_to_think_as_little_as_it_can() {
+        let cases = [
+            ("qwen3", true, "think", json!(false)),
+            ("gpt-oss:20b", true, "think", json!("low")),
+            ("openai/gpt-oss-120b", false, "reasoning_effort", json!("low")),
+            ("llama-3.3", false, "reasoning_effort", Value::Null),
+        ];
+        for (model, is_ollama, field, value) in cases {
+            let provider = Provider { model: model.into(), is_ollama, ..Provider::default() };
+            let body = request_body(&provider, &Prompt { system: "", user: "text", schema: None });
+            assert_eq!(body[field], value, "{model}");
         }
     }
 

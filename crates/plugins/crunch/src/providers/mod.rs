@@ -37,6 +37,8 @@ pub struct Provider {
     pub output_tokens: usize,
     pub requests_per_minute: Option<usize>,
     pub concurrency: usize,
+    /// The request's field for `output_tokens`.
+    pub output_field: String,
     pub json: JsonSupport,
     /// What it does with its input, in words that follow its name in `crunch doctor`.
     pub training: String,
@@ -67,6 +69,7 @@ impl Default for Provider {
             output_tokens: 4_096,
             requests_per_minute: None,
             concurrency: 4,
+            output_field: "max_tokens".into(),
             json: JsonSupport::Schema,
             training: "may train on input, for all that is known".into(),
             body: Map::new(),
@@ -83,6 +86,11 @@ impl Provider {
     /// Whether it has the key and the account that it needs.
     pub fn is_usable(&self) -> bool {
         (self.keys.is_empty() || self.key.is_some()) && !self.base.contains(ACCOUNT_PLACEHOLDER)
+    }
+
+    /// Names the provider and its model, on one line.
+    pub fn answerer(&self) -> String {
+        base::text::plain(&format!("{}: {}", self.name, self.model))
     }
 
     /// Returns the address under which a local server has its own routes.

@@ -15,7 +15,7 @@ const MIN_WINDOW_TOKENS: usize = 256;
 /// Models' windows are multiples of this.
 const WINDOW_STEP_TOKENS: usize = 512;
 /// The words with which vendors say that the input does not fit.
-const TOO_LONG: [&str; 9] = [
+const TOO_LONG: [&str; 10] = [
     "context length",
     "context_length",
     "context size",
@@ -25,6 +25,7 @@ const TOO_LONG: [&str; 9] = [
     "too large",
     "too long",
     "maximum context",
+    "exceeds max length",
 ];
 /// The words with which vendors say that the day's quota or the credit is used up.
 const SPENT: [&str; 10] = [
@@ -39,6 +40,12 @@ const SPENT: [&str; 10] = [
     "locked",
     "arrears",
 ];
+/// The words with which OpenRouter says that its moderation refused this one input.
+const FLAGGED: [&str; 2] = ["flagged", "moderation"];
+/// The words with which OpenRouter says that the account's settings rule out every route.
+const RULED_OUT: [&str; 3] = ["data policy", "settings/privacy", "guardrail"];
+/// The fields of an error that hold the vendor's own words. Others may quote the model or the input.
+const OWN_WORDS: [&str; 5] = ["/message", "/code", "/type", "/status", "/metadata/raw"];
 /// The words with which vendors say that they no longer have a model.
 const RETIRED: [&str; 8] = [
     "decommissioned",
@@ -117,7 +124,7 @@ impl Reply<'_> {
         }
         check_finished(choice)?;
         check_input_was_read(json, provider, prompt)?;
-        match without_thoughts(&text_of(&choice["message"]["content"])) {
+        match without_thoughts(&text_of(&choice["message"]["content"]), prompt) {
             "" => Err(ProviderError::new(Fault::BadAnswer, "the answer was empty")),
             answer => Ok(answer.to_owned()),
         }
@@ -135,10 +142,7 @@ impl Reply<'_> {
             Some(code) if self.status.is_success() => code,
             _ => self.status.as_u16().into(),
         };
-        let details = match error {
-            Some(error) => error.to_string().to_lowercase(),
-            None => self.body.to_lowercase(),
-        };
+        let details = own_words(error.unwrap_or(json)).unwrap_or_else(|| self.body.to_lowercase());
         let message = error
             .and_then(|error| error["message"].as_str().or(error.as_str()))
             .or(json["message"].as_str())
@@ -160,6 +164,7 @@ impl Reply<'_> {
         let too_long = || ProviderError::new(Fault::TooLong, "the input does not fit. ");
         match status {
             413 => too_long(),
+            403 if says(&FLAGGED) => ProviderError::new(Fault::BadAnswer, "it refused this text. "),
             401 | 403 => ProviderError::new(Fault::Misconfigured, "its key was refused. "),
             402 => ProviderError::new(Fault::SpentFor(NO_CREDIT_WAIT), "out of credit. "),
             429 if says(&["request too large"]) => too_long(),
@@ -172,6 +177,10 @@ impl Reply<'_> {
                 ProviderError::new(Fault::Wait(LOADING_WAIT), "still loading. ")
             }
             _ if says(&TOO_LONG) => too_long(),
+            404 if says(&RULED_OUT) => ProviderError::new(
+                Fault::Misconfigured,
+                "your account's privacy settings rule out every route to this model. ",
+            ),
             404 | 410 => retired(provider),
             _ if says(&RETIRED) => retired(provider),
             400 | 422 if prompt.schema_for(provider).is_some() => {
@@ -181,6 +190,16 @@ impl Reply<'_> {
             _ => ProviderError::new(Fault::Unreachable, ""),
         }
     }
+}
+
+/// Returns what the vendor itself says in `error`, in lower case.
+fn own_words(error: &Value) -> Option<String> {
+    let mut fields: Vec<_> = OWN_WORDS.iter().filter_map(|field| error.pointer(field)).collect();
+    if error.is_string() {
+        fields.push(error);
+    }
+    let words: Vec<_> = fields.into_iter().map(base::json::as_text).collect();
+    if words.is_empty() { None } else { Some(words.join(" ").to_lowercase()) }
 }
 
 fn retired(provider: &Provider) -> ProviderError {
@@ -241,10 +260,19 @@ fn text_of(content: &Value) -> String {
     }
 }
 
-fn without_thoughts(text: &str) -> &str {
+/// Some models' templates write the opening tag for them, so that only the closing one is sent.
+fn without_thoughts<'a>(text: &'a str, prompt: &Prompt) -> &'a str {
+    const OPENING: &str = "<think>";
+    const CLOSING: &str = "</think>";
     let text = text.trim();
-    let Some(thoughts) = text.strip_prefix("<think>") else { return text };
-    thoughts.split_once("</think>").map_or("", |(_, answer)| answer.trim())
+    let Some((before, answer)) = text.split_once(CLOSING) else {
+        return if text.starts_with(OPENING) { "" } else { text };
+    };
+    // The answer about a text that has the tag may quote it, though hardly on a line of its own.
+    let is_on_its_own_line = before.ends_with('\n') && answer.starts_with('\n');
+    let may_be_quoted = prompt.user.contains(CLOSING) && !is_on_its_own_line;
+    let is_lone = !before.contains(OPENING) && !may_be_quoted;
+    if text.starts_with(OPENING) || is_lone { answer.trim() } else { text }
 }
 
 #[cfg(test)]
@@ -279,6 +307,9 @@ mod tests {
         let cases = [
             (400, "Maximum context length exceeded", Fault::TooLong),
             (400, "The model has been decommissioned", Fault::Misconfigured),
+            (400, "Prompt exceeds max length", Fault::TooLong),
+            (403, "Your input was flagged", Fault::BadAnswer),
+            (403, "Forbidden", Fault::Misconfigured),
             (400, "Bad request", Fault::BadAnswer),
             (401, "The key is too long", Fault::Misconfigured),
             (402, "Pay first", Fault::SpentFor(NO_CREDIT_WAIT)),
@@ -314,6 +345,32 @@ mod tests {
     }
 
     #[test]
+    fn the_models_own_words_in_an_error_are_not_the_vendors() {
+        for words in ["The file does not exist", "The line is too long"] {
+            let error = json!({"code": "json_validate_failed", "failed_generation": words});
+            assert_eq!(fault(400, &json!({"error": error}), &PROMPT), Fault::BadAnswer);
+        }
+        let relayed = json!({"message": "Provider error", "metadata": {"raw": "Input too long"}});
+        assert_eq!(fault(400, &json!({"error": relayed}), &PROMPT), Fault::TooLong);
+    }
+
+    #[test]
+    fn privacy_settings_are_not_taken_for_a_retired_model() {
+        let body = json!({"error": {"message": "No endpoints found matching your data policy"}});
+        let reason = read(404, &body, &Provider::default(), &PROMPT).unwrap_err().reason;
+        assert!(reason.starts_with("your account's privacy settings"), "{reason}");
+    }
+
+    #[test]
+    fn a_tag_that_the_answer_quotes_stays() {
+        let prompt = Prompt { user: "Why does </think> show?", ..PROMPT };
+        for answer in ["The </think> tag leaks.", "Wrap it in <think> and </think>."] {
+            assert_eq!(without_thoughts(answer, &prompt), answer);
+        }
+        assert_eq!(without_thoughts("hm\n</think>\n\nIt leaks.", &prompt), "It leaks.");
+    }
+
+    #[test]
     fn a_bad_request_with_a_schema_is_blamed_on_the_schema() {
         let prompt = Prompt { schema: Some(&Value::Bool(true)), ..PROMPT };
         assert_eq!(fault(400, &json!({}), &prompt), Fault::FormatRefused);
@@ -336,7 +393,9 @@ mod tests {
     #[test]
     fn thoughts_are_left_out() {
         let parts = json!([{"type": "thinking", "text": "hm"}, {"type": "text", "text": "Paris"}]);
-        for content in [json!(" Paris\n"), json!("<think>hm</think>\nParis"), parts] {
+        for content in
+            [json!(" Paris\n"), json!("<think>hm</think>\nParis"), json!("hm</think>Paris"), parts]
+        {
             let answer = read(200, &choice(content, "stop"), &Provider::default(), &PROMPT);
             assert_eq!(answer.unwrap(), "Paris");
         }

@@ -19,8 +19,11 @@ const OWN_SUBCOMMANDS: [&str; 6] =
 mod flags {
     shell::flags! {
         style: Exact;
-        SENDS_NOTHING = switch("--local --models -h --help -V --version");
-        OTHERS = with_value("--task --system --labels --schema --each --column --model");
+        SENDS_NOTHING = switch("--local --dry-run --models -h --help -V --version");
+        OTHERS = with_value(
+            "--task --system --labels --schema --each --column --model --sheet --separator \
+             --header-row --result-column --limit"
+        );
     }
 }
 
