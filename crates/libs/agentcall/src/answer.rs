@@ -20,11 +20,16 @@ pub struct JsonAnswer {
     keep_all: bool,
     /// A condition that some record meets if the job ran to its end.
     finished: Condition,
+    /// The kinds of record that can end a job. If it is given, only the last such record counts
+    /// for `finished`, because a job can go on and fail after a step that ended well.
+    end: Option<Condition>,
+    /// What to say when the `end` record does not meet `finished`. The first that applies is used.
+    causes: Vec<Part>,
     /// The JSON pointers at which a record may hold the cause of a failure.
     errors: Vec<String>,
 }
 
-/// A kind of record that holds some of the answer.
+/// A kind of record, and the text that it stands for.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Part {
@@ -38,10 +43,10 @@ impl JsonAnswer {
     /// Returns `None` if the job did not finish.
     pub fn text(&self, stdout: &str) -> Option<String> {
         let records = records(stdout);
-        if !records.iter().any(|record| meets(record, &self.finished)) {
+        if !self.is_finished(&records) {
             return None;
         }
-        let mut parts = records.iter().filter_map(|record| self.part_in(record));
+        let mut parts = records.iter().filter_map(|record| text_for(record, &self.parts));
         if self.keep_all {
             Some(parts.collect::<Vec<_>>().join("\n"))
         } else {
@@ -49,16 +54,28 @@ impl JsonAnswer {
         }
     }
 
-    fn part_in(&self, record: &Value) -> Option<String> {
-        let part = self.parts.iter().find(|part| meets(record, &part.when))?;
-        let value_of =
-            |name: &str| if name.starts_with('/') { Some(field(record, name)) } else { None };
-        Some(fill(&part.text, value_of))
+    fn is_finished(&self, records: &[Value]) -> bool {
+        if self.end.is_some() {
+            return self.end_record(records).is_some_and(|record| meets(record, &self.finished));
+        }
+        records.iter().any(|record| meets(record, &self.finished))
     }
 
-    /// Returns the last error that the CLI reported.
+    fn end_record<'a>(&self, records: &'a [Value]) -> Option<&'a Value> {
+        let end = self.end.as_ref()?;
+        records.iter().rfind(|record| meets(record, end))
+    }
+
+    /// Returns why the job did not finish, or else the last error that the CLI reported.
     pub fn error(&self, stdout: &str) -> Option<String> {
-        for record in records(stdout).iter().rev() {
+        let records = records(stdout);
+        if let Some(record) = self.end_record(&records)
+            && !meets(record, &self.finished)
+            && let Some(cause) = text_for(record, &self.causes)
+        {
+            return Some(cause);
+        }
+        for record in records.iter().rev() {
             for pointer in &self.errors {
                 let text = field(record, pointer);
                 if !text.is_empty() {
@@ -68,6 +85,14 @@ impl JsonAnswer {
         }
         None
     }
+}
+
+/// Returns the text of the first of `parts` that applies to the record.
+fn text_for(record: &Value, parts: &[Part]) -> Option<String> {
+    let part = parts.iter().find(|part| meets(record, &part.when))?;
+    let value_of =
+        |name: &str| if name.starts_with('/') { Some(field(record, name)) } else { None };
+    Some(fill(&part.text, value_of))
 }
 
 /// Parses output that is one JSON value, or one on each line.

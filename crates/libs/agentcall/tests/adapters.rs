@@ -1,0 +1,109 @@
+//! Each built-in adapter, with a shell script that prints what its CLI would.
+
+#![cfg(test)]
+#![cfg(unix)]
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// An answer that a bullet, an indent or an earlier message would spoil.
+const ANSWER: &str = "{\n  \"retries\": 3\n}";
+const CUT_OFF: &str = "did not finish: the answer was cut off at the model's output limit";
+
+/// A scratch home, with a repository and a stand-in for one agent.
+struct StandIn {
+    agent: &'static str,
+    home: TempDir,
+}
+
+impl StandIn {
+    fn printing(agent: &'static str, records: &[Value]) -> Self {
+        let stand_in = Self { agent, home: TempDir::new().unwrap() };
+        let lines: Vec<_> = records.iter().map(Value::to_string).collect();
+        stand_in.write("records", &lines.join("\n"));
+        stand_in.write("app/main.rs", "");
+        let commit = "git init -qb main && git -c user.name=A -c user.email=a@example.com \
+                      commit -qm Start --allow-empty";
+        assert!(stand_in.command("sh").args(["-c", commit]).status().unwrap().success());
+        stand_in.after("")
+    }
+
+    /// Makes the stand-in run `script` before it prints its records.
+    fn after(self, script: &str) -> Self {
+        let program = format!("bin/{}", self.agent);
+        let script = format!("#!/bin/sh\necho \"$@\" >~/arguments\n{script}\ncat ~/records\n");
+        self.write(&program, &script);
+        let executable = fs::Permissions::from_mode(0o755);
+        fs::set_permissions(self.home.path().join(program), executable).unwrap();
+        self
+    }
+
+    fn write(&self, file: &str, text: &str) {
+        let path = self.home.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let home = self.home.path();
+        let path = format!("{}/bin:/usr/local/bin:/usr/bin:/bin", home.display());
+        let mut command = Command::new(program);
+        command.env_clear().env("HOME", home).env("TMPDIR", home).env("PATH", path);
+        command.current_dir(home.join("app"));
+        command
+    }
+
+    /// Returns what `agentcall --json` prints.
+    fn agentcall(&self, arguments: &[&str]) -> Value {
+        let mut command = self.command(env!("CARGO_BIN_EXE_agentcall"));
+        let output = command.arg("--json").args(arguments).output().unwrap();
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_answers(&self, answer: &str) {
+        let report = self.agentcall(&[self.agent, "task"]);
+        assert_eq!(report["answer"], answer, "{report}");
+        assert_eq!(report["exit_code"], 0);
+    }
+
+    #[track_caller]
+    fn assert_fails(&self, cause: &str) {
+        let report = self.agentcall(&[self.agent, "task"]);
+        assert_eq!(report["error"], format!("{} {cause}", self.agent), "{report}");
+        assert_eq!(report["answer"], Value::Null);
+        assert_eq!(report["exit_code"], 1);
+    }
+}
+
+#[test]
+fn opencode_is_judged_by_its_last_step() {
+    let text = |text: &str| json!({"type": "text", "part": {"text": text}});
+    let step = |reason: &str| json!({"type": "step_finish", "part": {"reason": reason}});
+    let whole = [text("Looking."), step("tool-calls"), text(ANSWER), step("stop")];
+    StandIn::printing("opencode", &whole).assert_answers(ANSWER);
+    let cut = [text("A summary."), step("stop"), text("Half"), step("length")];
+    StandIn::printing("opencode", &cut).assert_fails(CUT_OFF);
+}
+
+#[test]
+fn a_users_file_without_end_is_finished_by_any_record() {
+    let file = r#"
+        program = "mine"
+        [answer]
+        parts = [{ when = { "/kind" = ["text"] }, text = "{/text}" }]
+        finished = { "/kind" = ["done"] }
+        errors = ["/why"]"#;
+    let mine = |records: &[Value]| {
+        let stand_in = StandIn::printing("mine", records);
+        stand_in.write(".config/agentcall/agents.d/mine.toml", file);
+        stand_in
+    };
+    let text = json!({"kind": "text", "text": ANSWER});
+    mine(&[text.clone(), json!({"kind": "done"}), json!({"kind": "usage"})]).assert_answers(ANSWER);
+    mine(&[text, json!({"why": "no quota"})]).assert_fails("did not finish: no quota");
+}
