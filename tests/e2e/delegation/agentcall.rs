@@ -41,7 +41,7 @@ fn a_job_without_a_whole_answer_fails_with_its_cause() {
     let cases = [
         ("codex", "echo partial; echo 401 Unauthorized >&2; exit 3", "401 Unauthorized"),
         ("codex", "echo", "empty answer"),
-        ("grok", r#"echo '{"text":"half","stopReason":"Cancelled"}'"#, "did not finish: Cancelled"),
+        ("grok", r#"echo '{"type":"result","stop_reason":"cancelled"}'"#, "the reason cancelled"),
         (
             "gemini",
             r#"echo '{"response":"half","error":{"message":"quota"}}'"#,

@@ -78,6 +78,13 @@ impl StandIn {
         assert_eq!(report["answer"], Value::Null);
         assert_eq!(report["exit_code"], 1);
     }
+
+    /// Checks that the stand-in's last call had these words among its arguments.
+    #[track_caller]
+    fn assert_was_given(&self, words: &str) {
+        let arguments = fs::read_to_string(self.home.path().join("arguments")).unwrap();
+        assert!(arguments.contains(words), "{arguments}");
+    }
 }
 
 #[test]
@@ -106,4 +113,38 @@ fn a_users_file_without_end_is_finished_by_any_record() {
     let text = json!({"kind": "text", "text": ANSWER});
     mine(&[text.clone(), json!({"kind": "done"}), json!({"kind": "usage"})]).assert_answers(ANSWER);
     mine(&[text, json!({"why": "no quota"})]).assert_fails("did not finish: no quota");
+}
+
+/// Returns a message in the stream format that Claude Code and grok share.
+fn assistant(block: Value) -> Value {
+    json!({"type": "assistant", "message": {"content": [block]}})
+}
+
+fn says(text: &str) -> Value {
+    assistant(json!({"type": "text", "text": text}))
+}
+
+fn result(text: &str, stop_reason: &str) -> Value {
+    json!({
+        "type": "result", "subtype": "success", "is_error": false,
+        "result": text, "stop_reason": stop_reason,
+    })
+}
+
+#[test]
+fn grok_reads_without_its_sandbox_and_gives_only_its_last_message() {
+    let records = [says("Looking."), says(ANSWER), result(ANSWER, "end_turn")];
+    let no_bubblewrap = r#"case "$*" in *--sandbox*) exit 1; esac"#;
+    let grok = StandIn::printing("grok", &records).after(no_bubblewrap);
+    grok.assert_answers(ANSWER);
+    grok.assert_was_given("streaming-messages-json --tools read_file,grep,list_dir");
+}
+
+#[test]
+fn grok_fails_when_it_stops_early() {
+    StandIn::printing("grok", &[result("Half", "max_tokens")]).assert_fails(CUT_OFF);
+    StandIn::printing("grok", &[result("Half", "cancelled")])
+        .assert_fails("did not finish: it stopped with the reason cancelled");
+    let error = json!({"type": "result", "is_error": true, "errors": ["Not signed in"]});
+    StandIn::printing("grok", &[error]).assert_fails("did not finish: Not signed in");
 }
