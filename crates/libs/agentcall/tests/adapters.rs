@@ -148,3 +148,43 @@ fn grok_fails_when_it_stops_early() {
     let error = json!({"type": "result", "is_error": true, "errors": ["Not signed in"]});
     StandIn::printing("grok", &[error]).assert_fails("did not finish: Not signed in");
 }
+
+#[test]
+fn a_coderabbit_finding_without_instructions_gives_its_comment() {
+    let records = [
+        json!({
+            "type": "finding", "severity": "major", "fileName": "a.rs",
+            "codegenInstructions": "Close the file.", "comment": "It leaks.",
+        }),
+        json!({
+            "type": "finding", "severity": "minor", "fileName": "b.rs",
+            "codegenInstructions": "", "comment": "A typo.",
+        }),
+        json!({"type": "finding", "severity": "info", "fileName": "c.rs", "comment": "Unused."}),
+        json!({"type": "complete", "status": "review_completed", "findings": 3}),
+    ];
+    StandIn::printing("coderabbit", &records).assert_answers(
+        "[major] a.rs: Close the file.\n[minor] b.rs: A typo.\n[info] c.rs: Unused.\nFindings: 3",
+    );
+}
+
+#[test]
+fn only_a_whole_coderabbit_review_counts_as_clean() {
+    let review = |status: &str, outcome: &str, unreviewed: u32| {
+        let record = json!({
+            "type": "complete", "findings": 0, "message": "Its words.",
+            "status": status, "outcome": outcome, "unreviewedFileCount": unreviewed,
+        });
+        StandIn::printing("coderabbit", &[record])
+    };
+    review("review_completed", "completed", 0).assert_answers("Findings: 0");
+    review("review_completed", "completed_with_warnings", 0).assert_answers("Findings: 0");
+    review("review_skipped", "", 0)
+        .assert_fails("did not finish: the review was skipped. Its words.");
+    review("review_completed", "failed", 0)
+        .assert_fails("did not finish: the review failed. Its words.");
+    review("review_completed", "completed_with_warnings", 2)
+        .assert_fails("did not finish: 2 of the files went unreviewed");
+    review("review_completed", "abandoned", 0)
+        .assert_fails("did not finish: the review ended as review_completed abandoned");
+}
