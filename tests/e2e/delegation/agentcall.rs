@@ -74,15 +74,16 @@ fn a_mistake_in_the_call_exits_2() {
 #[test]
 fn an_agent_that_cannot_promise_to_read_only_gets_a_copy() {
     let script = r#"
-        read -r file; cat "$file"; git status --short
+        for prompt_file; do :; done
+        read -r file <"$prompt_file"; cat "$file"; git status --short
         echo no >"$file"; echo no >link; git add -A; git commit -qm no
         pwd"#;
-    let sandbox = repository_with("kimi", script);
+    let sandbox = repository_with("vibe", script);
     let file = sandbox.write("app/draft.txt", "uncommitted\n");
     std::os::unix::fs::symlink(&file, sandbox.project.join("link")).unwrap();
     std::os::unix::fs::symlink("app", sandbox.home.join("alias")).unwrap();
     sandbox.git(&sandbox.project, &["add", "draft.txt"]);
-    let answer = agentcall(&sandbox, &["kimi"]).feed("~/alias/draft.txt\n").ok();
+    let answer = agentcall(&sandbox, &["vibe"]).feed("~/alias/draft.txt\n").ok();
     assert_eq!(
         answer,
         format!("uncommitted\nA  draft.txt\n?? link\n{}\n", sandbox.project.display())
@@ -176,7 +177,7 @@ fn a_users_file_adds_or_overrides_an_agent() {
 #[test]
 fn a_probe_prefers_the_status_command() {
     let mut sandbox = repository_with("codex", r#"[ "$*" = "login status" ]"#);
-    sandbox.stand_in("kimi", "echo 'BAD TOKEN'");
+    sandbox.stand_in("kimi", r#"echo '{"role":"assistant","content":"BAD TOKEN"}'"#);
     sandbox.stand_in("glm", "echo 'quota exceeded' >&2; exit 1");
     sandbox.stand_in("agy", "echo OK.");
     let probe = ["--json", "--probe", "codex", "kimi", "glm", "agy", "grok"];

@@ -7,7 +7,7 @@ const SOURCES: [&str; 3] = ["a.rs", "b.rs", "src/c.rs"];
 fn project() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.init_repository(&sandbox.project);
-    sandbox.stand_in("kimi", "cat");
+    sandbox.stand_in("vibe", r#"for prompt_file; do :; done; cat "$prompt_file""#);
     sandbox
 }
 
@@ -33,7 +33,7 @@ fn sweep(sandbox: &Sandbox, files: [&str; 3]) -> Vec<String> {
 fn the_command_runs_whatever_the_file_names_and_then_it_is_quiet() {
     let sandbox = project();
     let nudges = sweep(&sandbox, ["it's $(touch x).rs", "two\nlines.rs", "-`é`.rs"]);
-    let command = nudges[0].lines().find(|line| line.contains("agentcall kimi")).unwrap();
+    let command = nudges[0].lines().find(|line| line.contains("agentcall vibe")).unwrap();
     let task = sandbox.command("sh").args(["-c", command]).run().ok();
     assert!(task.contains(r#"["-`é`.rs","it's $(touch x).rs","two\nlines.rs"]"#), "{task}");
     assert!(sweep(&sandbox, SOURCES).is_empty());

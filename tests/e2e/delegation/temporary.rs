@@ -87,7 +87,7 @@ fn no_link_brings_an_outside_file_into_the_copy_or_leads_out_of_it() {
         let script = format!(
             "for name in {names}; do cat $name; echo changed >$name; done 2>/dev/null; true"
         );
-        sandbox.stand_in("kimi", &script);
+        sandbox.stand_in("vibe", &script);
         let key = sandbox.write("outside/key", "outside\n");
         let own = sandbox.write("app/own", "inside\n");
         if is_repository {
@@ -108,7 +108,7 @@ fn no_link_brings_an_outside_file_into_the_copy_or_leads_out_of_it() {
         for (name, target) in links {
             symlink(target, sandbox.project.join(name)).unwrap();
         }
-        assert_eq!(agentcall(&sandbox, &["kimi", "task"]).run().ok(), "inside\n");
+        assert_eq!(agentcall(&sandbox, &["vibe", "task"]).run().ok(), "inside\n");
         assert_eq!(fs::read_to_string(key).unwrap(), "outside\n");
         assert_eq!(fs::read_to_string(own).unwrap(), "inside\n");
         assert!(!sandbox.home.join("outside/new").exists());

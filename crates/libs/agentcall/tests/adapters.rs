@@ -188,3 +188,20 @@ fn only_a_whole_coderabbit_review_counts_as_clean() {
     review("review_completed", "abandoned", 0)
         .assert_fails("did not finish: the review ended as review_completed abandoned");
 }
+
+#[test]
+fn kimi_gives_only_its_final_message() {
+    let call = json!({"role": "assistant", "content": "Looking.", "tool_calls": [{"id": "1"}]});
+    let records = [
+        call.clone(),
+        json!({"role": "tool", "content": "A file."}),
+        json!({"role": "assistant", "content": ANSWER}),
+        json!({"role": "meta", "content": "How to resume."}),
+    ];
+    let kimi = StandIn::printing("kimi", &records);
+    kimi.assert_answers(ANSWER);
+    kimi.assert_was_given("--output-format stream-json");
+    StandIn::printing("kimi", &[call])
+        .after("echo Stopped >&2")
+        .assert_fails("gave an empty answer: Stopped");
+}
