@@ -179,7 +179,7 @@ fn a_probe_prefers_the_status_command() {
     let mut sandbox = repository_with("codex", r#"[ "$*" = "login status" ]"#);
     sandbox.stand_in("kimi", r#"echo '{"role":"assistant","content":"BAD TOKEN"}'"#);
     sandbox.stand_in("glm", "echo 'quota exceeded' >&2; exit 1");
-    sandbox.stand_in("agy", "echo OK.");
+    sandbox.stand_in("agy", r#"echo '{"status":"SUCCESS","response":"OK."}'"#);
     let probe = ["--json", "--probe", "codex", "kimi", "glm", "agy", "grok"];
     let rows = agentcall(&sandbox, &probe).run().json();
     let statuses: Vec<_> = rows.as_array().unwrap().iter().map(|row| &row["status"]).collect();

@@ -205,3 +205,32 @@ fn kimi_gives_only_its_final_message() {
         .after("echo Stopped >&2")
         .assert_fails("gave an empty answer: Stopped");
 }
+
+#[test]
+fn agy_gives_its_response_and_may_edit_in_rw() {
+    let record = json!({"status": "SUCCESS", "response": ANSWER, "denied_actions": []});
+    let agy = StandIn::printing("agy", &[record]);
+    agy.assert_answers(ANSWER);
+    agy.assert_was_given("--output-format json --sandbox -p task");
+    assert_eq!(agy.agentcall(&["agy", "-m", "rw", "task"])["answer"], ANSWER);
+    agy.assert_was_given("--mode accept-edits");
+}
+
+#[test]
+fn agy_fails_when_its_turn_ends_early() {
+    let denied = json!([{"action": "command"}]);
+    let cases = [
+        (
+            json!({"status": "SUCCESS", "response": "Half", "denied_actions": denied}),
+            "its settings do not allow the action command",
+        ),
+        (
+            json!({"status": "SUCCESS", "response": "Half", "finished_reason": "print_timeout"}),
+            "print_timeout",
+        ),
+        (json!({"status": "ERROR", "response": "Half", "error": "Cut off"}), "Cut off"),
+    ];
+    for (record, cause) in cases {
+        StandIn::printing("agy", &[record]).assert_fails(&format!("did not finish: {cause}"));
+    }
+}
