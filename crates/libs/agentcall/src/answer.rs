@@ -6,7 +6,11 @@ use base::json::as_text;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::resumed::Resumer;
 use crate::template::fill;
+
+/// This avoids the word "token", which a probe takes for a problem with signing in.
+const CUT_OFF: &str = "the answer was cut off at the model's output limit";
 
 /// The values that each JSON pointer may have. A missing value counts as "".
 type Condition = BTreeMap<String, Vec<String>>;
@@ -25,6 +29,8 @@ pub struct JsonAnswer {
     end: Option<Condition>,
     /// What to say when the `end` record does not meet `finished`. The first that applies is used.
     causes: Vec<Part>,
+    /// Whose records these are, if the CLI resumes a cut-off answer and reports only its end.
+    resumes_like: Option<Resumer>,
     /// The JSON pointers at which a record may hold the cause of a failure.
     errors: Vec<String>,
 }
@@ -43,7 +49,7 @@ impl JsonAnswer {
     /// Returns `None` if the job did not finish.
     pub fn text(&self, stdout: &str) -> Option<String> {
         let records = records(stdout);
-        if !self.is_finished(&records) {
+        if !self.is_finished(&records) || self.lost_the_start(&records) {
             return None;
         }
         let mut parts = records.iter().filter_map(|record| text_for(record, &self.parts));
@@ -61,6 +67,10 @@ impl JsonAnswer {
         records.iter().any(|record| meets(record, &self.finished))
     }
 
+    fn lost_the_start(&self, records: &[Value]) -> bool {
+        self.resumes_like.is_some_and(|resumer| resumer.lost_the_start(records))
+    }
+
     fn end_record<'a>(&self, records: &'a [Value]) -> Option<&'a Value> {
         let end = self.end.as_ref()?;
         records.iter().rfind(|record| meets(record, end))
@@ -69,6 +79,9 @@ impl JsonAnswer {
     /// Returns why the job did not finish, or else the last error that the CLI reported.
     pub fn error(&self, stdout: &str) -> Option<String> {
         let records = records(stdout);
+        if self.is_finished(&records) && self.lost_the_start(&records) {
+            return Some(CUT_OFF.to_owned());
+        }
         if let Some(record) = self.end_record(&records)
             && !meets(record, &self.finished)
             && let Some(cause) = text_for(record, &self.causes)

@@ -8,6 +8,7 @@ mod job;
 mod paths;
 mod pushes;
 mod report;
+mod resumed;
 mod scratch;
 mod supervise;
 mod survey;

@@ -234,3 +234,59 @@ fn agy_fails_when_its_turn_ends_early() {
         StandIn::printing("agy", &[record]).assert_fails(&format!("did not finish: {cause}"));
     }
 }
+
+fn request_to_go_on() -> Value {
+    let block = json!({"type": "text", "text": "Output token limit hit."});
+    json!({"type": "user", "isSynthetic": true, "message": {"content": [block]}})
+}
+
+#[test]
+fn claude_fails_when_its_result_is_only_the_end_of_the_answer() {
+    let records = [says("The sta"), request_to_go_on(), says("rt."), result("rt.", "end_turn")];
+    let claude = StandIn::printing("claude", &records);
+    claude.assert_fails(CUT_OFF);
+    claude.assert_was_given("--output-format stream-json --verbose");
+}
+
+#[test]
+fn claude_may_be_cut_off_before_its_answer() {
+    let tool = assistant(json!({"type": "tool_use"}));
+    let thought = assistant(json!({"type": "thinking"}));
+    let in_subagent = |mut record: Value| {
+        record["parent_tool_use_id"] = json!("call");
+        record
+    };
+    let beginnings = [
+        vec![says("A long pla"), request_to_go_on(), tool.clone()],
+        vec![says("Looking."), tool, thought, request_to_go_on()],
+        vec![in_subagent(says("A long repo")), in_subagent(request_to_go_on())],
+    ];
+    for mut records in beginnings {
+        records.extend([says(ANSWER), result(ANSWER, "end_turn")]);
+        StandIn::printing("claude", &records).assert_answers(ANSWER);
+    }
+}
+
+/// Returns a copilot that prints records of these types, and then a turn with [`ANSWER`].
+fn copilot_after(types: &[&str]) -> StandIn {
+    let mut records: Vec<_> = types.iter().map(|kind| json!({"type": kind})).collect();
+    records.extend([
+        json!({"type": "assistant.message_delta"}),
+        json!({"type": "assistant.message", "data": {"content": ANSWER}}),
+        json!({"type": "assistant.turn_end"}),
+        json!({"type": "result", "exitCode": 0}),
+    ]);
+    StandIn::printing("copilot", &records)
+}
+
+#[test]
+fn copilot_fails_only_when_it_drops_the_start_of_the_answer() {
+    let delta = "assistant.message_delta";
+    let turn_end = "assistant.turn_end";
+    let copilot = copilot_after(&[delta, turn_end]);
+    copilot.assert_fails(CUT_OFF);
+    copilot.assert_was_given("--stream on");
+    copilot_after(&[delta, "assistant.message", turn_end]).assert_answers(ANSWER);
+    copilot_after(&[delta, turn_end, "tool.execution_start", turn_end]).assert_answers(ANSWER);
+    copilot_after(&["assistant.reasoning_delta", turn_end]).assert_answers(ANSWER);
+}
