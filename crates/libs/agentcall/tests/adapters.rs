@@ -290,3 +290,25 @@ fn copilot_fails_only_when_it_drops_the_start_of_the_answer() {
     copilot_after(&[delta, turn_end, "tool.execution_start", turn_end]).assert_answers(ANSWER);
     copilot_after(&["assistant.reasoning_delta", turn_end]).assert_answers(ANSWER);
 }
+
+fn glm(records: &[Value]) -> StandIn {
+    StandIn::printing("glm", records).after("echo Launching; echo Model; echo Starting")
+}
+
+#[test]
+fn glms_banner_is_no_part_of_the_answer() {
+    glm(&[says(ANSWER), result(ANSWER, "end_turn")]).assert_answers(ANSWER);
+    let probe = glm(&[result("OK", "end_turn")]).agentcall(&["--probe", "glm"]);
+    assert_eq!(probe[0]["status"], "ok");
+    glm(&[result("", "end_turn")])
+        .after("echo Launching; echo Stopped >&2")
+        .assert_fails("gave an empty answer: Stopped");
+    glm(&[says("The sta"), request_to_go_on(), result("rt.", "end_turn")]).assert_fails(CUT_OFF);
+}
+
+#[test]
+fn glm_takes_a_model() {
+    let glm = glm(&[result(ANSWER, "end_turn")]);
+    assert_eq!(glm.agentcall(&["glm", "-M", "big", "task"])["answer"], ANSWER);
+    glm.assert_was_given("--yolo -p --output-format stream-json --verbose -m big");
+}
