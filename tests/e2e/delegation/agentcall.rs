@@ -185,3 +185,21 @@ fn a_probe_prefers_the_status_command() {
     let statuses: Vec<_> = rows.as_array().unwrap().iter().map(|row| &row["status"]).collect();
     assert_eq!(statuses, ["ok", "needs auth", "quota exhausted", "ok", "not installed"]);
 }
+
+#[test]
+fn an_idle_stdin_ends_at_the_timeout() {
+    let sandbox = repository_with("codex", "cat");
+    let mut command = agentcall(&sandbox, &["codex", "--timeout", "1", "hello"]);
+    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let _held_open = child.stdin.take();
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!(ended.status.code(), Some(124));
+    assert!(String::from_utf8_lossy(&ended.stderr).contains("no text came on stdin within 1 s"));
+}
+
+#[test]
+fn piped_input_is_decoded_and_never_binary() {
+    let sandbox = repository_with("codex", "cat");
+    assert_eq!(agentcall(&sandbox, &["codex"]).feed(b"M\xfcller: 5 \x80").ok(), "Müller: 5 €\n");
+    assert!(agentcall(&sandbox, &["codex"]).feed(b"\0\x01").stderr.contains("binary data"));
+}
