@@ -139,7 +139,9 @@ fn a_mistake_is_refused_before_anything_is_sent() {
     sandbox.write("app/other.csv", "body\nlate\n");
     sandbox.write("app/empty.txt", "\n");
     sandbox.write("app/a.pdf", b"%PDF-1.7\n\0");
-    let cases: [(&[&str], i32, &str); 7] = [
+    let cases: [(&[&str], i32, &str); 9] = [
+        (&["--task", "summarize", "my notes.txt"], 1, "there is no file"),
+        (&["--schema", r#"{"total": "number"}"#, "t.csv"], 2, "looks like an example"),
         (&["--each", "t.csv", "--labels", "bug,", "billing,", "other"], 2, "end in a comma"),
         (&["--each", "t.csv", "--labels", "bug", "billing"], 2, "the only label"),
         (&["--each", "t.csv", "--labels", "labels.txt"], 2, "cannot read labels.txt"),

@@ -166,10 +166,11 @@ impl<R: Read> Read for Decoder<R> {
     }
 }
 
-/// Text has no zero byte. Control characters such as escape are common in logs, which are UTF-8.
+/// Text has no zero byte, but nor do some PDFs. Control characters are common in UTF-8 logs.
 fn is_binary(bytes: &[u8]) -> bool {
     let is_odd_control = |byte: &u8| matches!(byte, 0x01..=0x06 | 0x10..=0x19);
     memchr::memchr(0, bytes).is_some()
+        || bytes.starts_with(b"%PDF-")
         || (!is_meant_as_utf_8(bytes) && bytes.iter().any(is_odd_control))
 }
 
@@ -182,10 +183,16 @@ fn encoding_of(sample: &[u8], is_whole: bool) -> &'static Encoding {
     let anywhere = detector.guess(None, Utf8Detection::Deny);
     let western = detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Deny);
     // Without a hint the detector reads `£5` as Polish, and with one it rules Polish out.
-    let differs = |&byte: &u8| {
-        sample.contains(&byte) && anywhere.decode(&[byte]).0 != western.decode(&[byte]).0
+    let mut is_inside_a_word = [false; 256];
+    for pair in sample.windows(2) {
+        is_inside_a_word[usize::from(pair[0])] |=
+            pair[1].is_ascii_alphabetic() || !pair[1].is_ascii();
+    }
+    let is_telling = |&byte: &u8| {
+        is_inside_a_word[usize::from(byte)]
+            && anywhere.decode(&[byte]).0 != western.decode(&[byte]).0
     };
-    let telling_letters = (0x80..=0xff).filter(differs).count();
+    let telling_letters = (0x80..=0xff).filter(is_telling).count();
     if telling_letters >= MIN_TELLING_LETTERS { anywhere } else { western }
 }
 
@@ -238,6 +245,7 @@ mod tests {
             (WINDOWS_1252, "id,text\n1,It’s “fine” – really…\n"),
             (WINDOWS_1252, "item,price\ntea,£5\n"),
             (WINDOWS_1252, "item,price\ntea,£5\nCafé – ½ “big”,£7\ncake,£2\n"),
+            (WINDOWS_1252, "text\n¼ cup\n¾ cup\n½ tsp\n2m³ £50\n"),
             (WINDOWS_1252, "name\nJosé\n"),
             (WINDOWS_1252, "name\nSøren Åberg\n"),
             (WINDOWS_1252, "id,text\n1,a naïve café\n"),
@@ -286,7 +294,8 @@ mod tests {
     #[test]
     fn what_is_not_text_is_refused_with_the_cause() {
         let late_zero = [&b"text\n".repeat(100_000)[..], b"\0"].concat();
-        let cases: [(&[u8], &str); 4] = [
+        let cases: [(&[u8], &str); 5] = [
+            (b"%PDF-1.4\n1 0 obj\n", "a binary file (pdf)"),
             (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a binary file (png)"),
             (b"\x92\x01\xf3\x17", "binary data"),
             (&late_zero, "binary data"),

@@ -19,6 +19,19 @@ const USAGE_EXIT: u8 = 2;
 /// A build that is piped in may be silent for a long time.
 const STDIN_PATIENCE: Duration = Duration::from_secs(15 * 60);
 const STDIN: &str = "/dev/stdin";
+/// A schema that is of any use has one of these at its top.
+const SCHEMA_KEYWORDS: [&str; 10] = [
+    "type",
+    "properties",
+    "required",
+    "items",
+    "enum",
+    "$ref",
+    "$schema",
+    "allOf",
+    "anyOf",
+    "oneOf",
+];
 
 /// Send bulk text work to cheap models, with credentials removed
 #[derive(clap::Parser)]
@@ -35,7 +48,7 @@ pub struct Arguments {
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     system: String,
     /// The answer must be one of these, or of the lines of this file
-    #[arg(long, value_name = "A,B,…")]
+    #[arg(long, value_name = "A,B,…", allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["schema", "json"])]
     labels: Vec<String>,
     /// The answer must fit this JSON schema: a file, or the JSON itself
@@ -120,6 +133,11 @@ fn run_on_text(
 ) -> Result<ExitCode> {
     let given =
         if words.paths.is_empty() { piped_text(&task)? } else { Some(text_in(&words.paths)?) };
+    if given.is_none() {
+        refuse_mention(&words)?;
+    } else if !words.paths.is_empty() && is_piped() && !arguments.quiet {
+        eprintln!("crunch: reading the files that are named, and not stdin");
+    }
     // The words are the instruction for the text that is given, or else they are the whole prompt.
     let text = match given {
         Some(text) => {
@@ -139,6 +157,13 @@ fn run_on_text(
     };
     writeln!(io::stdout(), "{}", text::for_screen(&shown, &io::stdout()))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn refuse_mention(words: &Words) -> Result<()> {
+    let Some(mention) = &words.short_mention else { return Ok(()) };
+    bail!(
+        "there is no file {mention:?}: give a file as an argument of its own, or pipe the text in"
+    )
 }
 
 /// Returns `None` if no text was meant to come on stdin.
@@ -176,6 +201,7 @@ fn text_in(files: &[PathBuf]) -> Result<String> {
     for file in files {
         let name = file.display();
         ensure!(!file.is_dir(), "{name} is a folder: use --each {name}");
+        ensure!(unpack::extension_of(file) != "xlsx", "{name} is a workbook: use --each {name}");
         let text = unpack::text_in(file).with_context(|| format!("cannot read {name}"))?;
         ensure!(!text.trim().is_empty(), "{name} is empty");
         if files.len() == 1 {
@@ -240,7 +266,11 @@ impl Arguments {
             schema,
         };
         task.check_labels()?;
-        Ok((task, words::sort(&self.words, ".".as_ref())?))
+        let words = words::sort(&self.words, ".".as_ref())?;
+        if !words.paths.is_empty() {
+            refuse_mention(&words)?;
+        }
+        Ok((task, words))
     }
 
     fn each(&self) -> Each {
@@ -302,5 +332,11 @@ fn read_schema(given: &str) -> Result<Value> {
     } else {
         unpack::text_in(given.as_ref()).with_context(|| format!("cannot read {given}"))?
     };
-    serde_json::from_str(&json).context("the schema is not valid JSON")
+    let schema: Value = serde_json::from_str(&json).context("the schema is not valid JSON")?;
+    // Unknown keywords are allowed, so every answer would fit an example.
+    let is_example = schema.as_object().is_some_and(|fields| {
+        !fields.is_empty() && !fields.keys().any(|key| SCHEMA_KEYWORDS.contains(&key.as_str()))
+    });
+    ensure!(!is_example, "the schema looks like an example: a JSON schema has \"properties\"");
+    Ok(schema)
 }

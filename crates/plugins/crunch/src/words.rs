@@ -9,14 +9,17 @@ const DATA_EXTENSIONS: [&str; 17] = [
     "csv", "doc", "docx", "eml", "html", "json", "jsonl", "log", "md", "ndjson", "pdf", "tsv",
     "txt", "xls", "xlsx", "xml", "yaml",
 ];
-const MAX_EXTENSION_LENGTH: usize = 5;
+const MAX_EXTENSION_LENGTH: usize = 7;
+const MAX_WORDS_IN_A_NAME: usize = 3;
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug)]
 pub struct Words {
     /// The files and the folders, in their order.
     pub paths: Vec<PathBuf>,
     /// The other words, joined.
     pub prose: String,
+    /// A few words in quotes that end in a file's name. They can only be meant as an instruction.
+    pub short_mention: Option<String>,
 }
 
 /// Sorts `words`, whose paths start from `folder`.
@@ -33,7 +36,7 @@ pub fn sort(words: &[String], folder: &Path) -> Result<Words> {
         let path = folder.join(word);
         let is_in_a_sentence = loose_words > usize::from(is_loose(&word));
         if word.is_empty() || !path.exists() {
-            let is_a_name = is_file_name(word) || (has_extension(word) && !is_in_a_sentence);
+            let is_a_name = is_file_name(word) || (is_like_a_path(word) && !is_in_a_sentence);
             ensure!(!is_a_name, "there is no file {word}. To send it as text, pipe it in");
             prose.push(word.as_str());
         } else if word.contains(['.', '/', '\\']) || !is_in_a_sentence {
@@ -46,7 +49,13 @@ pub fn sort(words: &[String], folder: &Path) -> Result<Words> {
             prose.push(word.as_str());
         }
     }
-    Ok(Words { paths, prose: prose.join(" ") })
+    let short_mention = prose.iter().find(|words| ends_in_a_name(words)).map(|&words| words.into());
+    Ok(Words { paths, prose: prose.join(" "), short_mention })
+}
+
+fn ends_in_a_name(words: &str) -> bool {
+    let words: Vec<_> = words.split_whitespace().collect();
+    words.len() <= MAX_WORDS_IN_A_NAME && words.last().is_some_and(|last| is_file_name(last))
 }
 
 fn is_one_word(word: &str) -> bool {
@@ -55,20 +64,25 @@ fn is_one_word(word: &str) -> bool {
 
 /// Whether `word` can only be the name of a file.
 pub fn is_file_name(word: &str) -> bool {
-    let extension = crate::unpack::extension_of(word.as_ref());
-    let is_data = has_extension(word) && DATA_EXTENSIONS.contains(&extension.as_str());
-    is_data
-        || (is_one_word(word) && ["./", "../", "~/"].iter().any(|start| word.starts_with(start)))
+    // A log that was rotated or compressed has more after its extension.
+    let is_data = |part: &str| DATA_EXTENSIONS.contains(&part.to_lowercase().as_str());
+    let has_data_extension = word.split('.').skip(1).any(is_data);
+    let is_relative = ["./", "../", "~/"].iter().any(|start| word.starts_with(start));
+    is_one_word(word) && !is_address(word) && (has_data_extension || is_relative)
 }
 
-fn has_extension(word: &str) -> bool {
-    let Some((_, extension)) = word.rsplit_once('.') else { return false };
-    let is_address = word.contains("://") || word.contains('@');
-    is_one_word(word)
-        && !is_address
-        && extension.len() <= MAX_EXTENSION_LENGTH
-        && extension.starts_with(|c: char| c.is_ascii_alphabetic())
-        && extension.chars().all(|c| c.is_ascii_alphanumeric())
+fn is_like_a_path(word: &str) -> bool {
+    let has_extension = word.rsplit_once('.').is_some_and(|(_, extension)| {
+        extension.len() <= MAX_EXTENSION_LENGTH
+            && extension.starts_with(|c: char| c.is_ascii_alphabetic())
+            && extension.chars().all(|c| c.is_ascii_alphanumeric())
+    });
+    let has_folder = word.contains('/') && word.contains(char::is_alphabetic);
+    is_one_word(word) && !is_address(word) && (has_extension || has_folder)
+}
+
+fn is_address(word: &str) -> bool {
+    word.contains("://") || word.contains('@')
 }
 
 #[cfg(test)]
@@ -97,14 +111,17 @@ mod tests {
             (&["https://example.com/a.html"], &[], "https://example.com/a.html"),
         ];
         for (words, paths, prose) in cases {
-            let paths = paths.iter().map(PathBuf::from).collect();
-            assert_eq!(sorted(words).unwrap(), Words { paths, prose: prose.into() });
+            let sorted = sorted(words).unwrap();
+            assert_eq!(sorted.paths, paths.iter().map(PathBuf::from).collect::<Vec<_>>());
+            assert_eq!(sorted.prose, prose);
         }
     }
 
     #[test]
     fn a_name_that_is_missing_or_in_doubt_is_refused() {
-        let cases: [(&[&str], &str); 6] = [
+        let cases: [(&[&str], &str); 8] = [
+            (&["app.log.1"], "no file app.log.1"),
+            (&["logs/app"], "no file logs/app"),
             (&["Summarise", "b.txt"], "no file b.txt"),
             (&["Summarise", "old.log.gz"], "no file old.log.gz"),
             (&["*.csv"], "no file *.csv"),

@@ -98,6 +98,12 @@ impl Reading {
         self.rows.iter().all(|row| row.cells.len() == self.width())
     }
 
+    /// A separator that only the header has is part of a column's name.
+    fn splits_rows(&self) -> bool {
+        let header_rows = usize::from(self.rows.len() > 1);
+        self.rows[header_rows..].iter().any(|row| row.cells.len() > 1)
+    }
+
     fn width(&self) -> usize {
         self.rows.first().map_or(0, |row| row.cells.len())
     }
@@ -120,7 +126,7 @@ fn choose_separator(sample: &Sample, usual: u8, each: &Each) -> Result<u8> {
     let mut readings = Vec::new();
     for separator in SEPARATORS {
         if let Ok(reading) = Reading::of(sample, separator)
-            && reading.rows.iter().any(|row| row.cells.len() > 1)
+            && reading.splits_rows()
         {
             readings.push(reading);
         }
@@ -213,6 +219,9 @@ mod tests {
             ("id,text\r\n1,\"Hi,\nI paid; twice.\nAnn; Bob\"\r\n", "id text", 0),
             ("sep=;\r\nid;a,b\r\n1;c,d\r\n", "id a,b", 1),
             ("text\na\nb\n", "text", 0),
+            ("Q1; why\ngood\n", "Q1; why", 0),
+            ("name,city\r\r\nAnn,Rome\r\r\nBob,5\r\r\n", "name city", 0),
+            ("Account,123,\n,,\nday,text,sum\n2026-01-02,a,-3\n", "day text sum", 1),
             ("text\na;b\nc\nd|e\n", "text", 0),
             ("title\nHome | Acme\nBlog | Acme\n", "title", 0),
             ("text\n\"a, b\"\nc\n", "text", 0),
@@ -245,6 +254,9 @@ mod tests {
             ("text,\nslow,late\ngood,soon\n", "may be a title", on_line(2), "slow late"),
             ("text,\nslow,late\ngood,soon\n", "may be a title", with_column("text"), "text "),
             ("Export,\nid,text\nA-1,a\n", "may be a title", with_column("text"), "id text"),
+            ("a@b.org,slow\nc@d.org,good\n", "--header-row 0", on_line(0), "1 2"),
+            ("Notes, May\n\nid,text\n1,a\n", "may be a title", with_column("text"), "id text"),
+            ("Report,,May\nid,text,to\n1,a,b\n", "may be a title", on_line(2), "id text to"),
             ("1,slow\n2,good\n", "--header-row 0", on_line(0), "1 2"),
         ];
         for (text, cause, each, names) in cases {

@@ -80,26 +80,29 @@ fn index_by_columns(rows: &[SampleRow], separator: u8, wanted: &str) -> Result<u
     if has_columns(by_shape) {
         return Ok(by_shape);
     }
-    // A row that is no fuller than one above it is data, whatever it says.
+    // A row that is no fuller than one above it is data, unless it is set apart.
     let mut fullest_above = 0;
     for (index, row) in rows.iter().enumerate().take(MAX_TITLE_ROWS) {
-        if row.filled() > fullest_above && has_columns(index) {
+        if (row.filled() > fullest_above || is_set_apart(rows, index)) && has_columns(index) {
             return Ok(index);
         }
         fullest_above = fullest_above.max(row.filled());
     }
-    columns::find(wanted, &rows[by_shape].cells)?;
+    if let Err(error) = columns::find(wanted, &rows[by_shape].cells) {
+        bail!("{error}. If line {} is not the header, give --header-row", rows[by_shape].line);
+    }
     Ok(by_shape)
 }
 
 fn index_by_shape(rows: &[SampleRow], separator: u8) -> Result<usize> {
     let first = &rows[0];
     let Some(index) = header_below_titles(rows) else {
-        let starts_with_number = |row: &SampleRow| is_number(&row.cells[0]);
+        let starts_with_value =
+            |row: &SampleRow| is_number(&row.cells[0]) || is_address(&row.cells[0]);
         let counts_from_zero =
             first.cells.iter().zip(0..).all(|(cell, at)| *cell == at.to_string());
         ensure!(
-            counts_from_zero || !rows.iter().all(starts_with_number),
+            counts_from_zero || !rows.iter().all(starts_with_value),
             "line {line} looks like a row, not a header: give --header-row 0 if there is no \
              header, or else --header-row {line}",
             line = first.line
@@ -107,12 +110,15 @@ fn index_by_shape(rows: &[SampleRow], separator: u8) -> Result<usize> {
         return Ok(0);
     };
     let header = &rows[index];
-    let is_set_apart = rows[..=index].windows(2).any(|pair| pair[1].line > pair[0].line + 1);
-    let is_above_numbers = rows[index + 1].cells.iter().any(|cell| is_number(cell));
     let is_a_phrase = first.filled() == 1 && first.cells[0].trim().contains(' ');
     // A CSV whose first row is too short is valid only if that is a title.
     let is_valid_no_other_way = separator == b',' && first.cells.len() == 1;
-    if is_set_apart || is_above_numbers || is_a_phrase || is_valid_no_other_way {
+    let is_unlike_a_header = first.filled() == 1 || first.cells.len() < header.cells.len();
+    if (is_set_apart(rows, index) && first.filled() < header.filled())
+        || (is_unlike_a_header && is_above_numbers(rows, index))
+        || is_a_phrase
+        || is_valid_no_other_way
+    {
         return Ok(index);
     }
     bail!(
@@ -128,18 +134,40 @@ fn header_below_titles(rows: &[SampleRow]) -> Option<usize> {
     let widest = rows.iter().map(SampleRow::reach).max()?;
     let is_too_short = first.cells.len() < widest;
     let is_lone_cell = first.reach() == 1 && widest > 1;
-    let is_set_apart = rows.get(1)?.line > first.line + 1 && first.reach() * 2 <= widest;
-    if !(is_too_short || is_lone_cell || is_set_apart) {
-        return None;
-    }
-    let is_full = |row: &SampleRow| row.cells.len() >= widest && row.reach() * 2 > widest;
-    let index = rows.iter().take(MAX_TITLE_ROWS).position(is_full)?;
+    let is_full = |index: &usize| {
+        let row = &rows[*index];
+        row.cells.len() >= widest && row.reach() * 2 > widest && row.filled() >= first.filled()
+    };
+    let index = (1..rows.len().min(MAX_TITLE_ROWS)).find(is_full)?;
     let header = &rows[index];
     // In `slow, but fine` and `Home | Acme` the separator is part of a sentence.
     let is_prose = is_too_short && header.cells.iter().any(|cell| cell.starts_with(' '));
     // One row that is too long must not turn all the rows above it into titles.
     let next_is_as_long = rows.get(index + 1)?.cells.len() > first.cells.len() || !is_too_short;
-    (index > 0 && header.has_only_names() && !is_prose && next_is_as_long).then_some(index)
+    let is_fuller = header.filled() > first.filled();
+    let signs = [is_fuller, is_set_apart(rows, index), is_above_numbers(rows, index)];
+    let has_two_signs = signs.into_iter().filter(|&sign| sign).count() >= 2;
+    let is_near = index == 1 || is_set_apart(rows, index);
+    let may_be_a_title = is_too_short || is_lone_cell || (has_two_signs && is_near);
+    (may_be_a_title && header.has_only_names() && !is_prose && next_is_as_long).then_some(index)
+}
+
+/// Whether there is an empty row above this one. Some programs put one after every row.
+fn is_set_apart(rows: &[SampleRow], index: usize) -> bool {
+    let has_gap_below = |at: usize| {
+        let lines = 1 + rows[at].cells.concat().matches('\n').count();
+        rows.get(at + 1).is_some_and(|next| next.line > rows[at].line + lines)
+    };
+    (0..index).any(has_gap_below) && !has_gap_below(index)
+}
+
+fn is_above_numbers(rows: &[SampleRow], index: usize) -> bool {
+    rows.get(index + 1).is_some_and(|next| next.cells.iter().any(|cell| is_number(cell)))
+}
+
+fn is_address(cell: &str) -> bool {
+    !cell.trim().contains(' ')
+        && (cell.trim_start_matches('@').contains('@') || cell.contains("://"))
 }
 
 /// Dates, times and amounts count too.

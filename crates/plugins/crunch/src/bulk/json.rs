@@ -15,7 +15,7 @@ pub fn array_as_lines(input: &Spool) -> Result<Spool> {
     Spool::written_by(|output| {
         let mut json = serde_json::Deserializer::from_reader(input.read()?);
         let read = json.deserialize_seq(Items(output)).and_then(|()| json.end());
-        read.context("it is not a valid JSON array")
+        read.context("it is not a valid JSON array of rows")
     })
 }
 
@@ -48,6 +48,10 @@ fn refuse_wrapper(object: &RawValue) -> Result<()> {
 
 /// Only spacing is removed, so that no number loses digits. No JSON string has a line break.
 fn write_line(output: &mut impl Write, item: &RawValue) -> io::Result<()> {
+    // Such a row has no names to send it with, or to tell a password by.
+    if item.get().starts_with('[') {
+        return Err(io::Error::other("a row is a list, but must be an object or a string"));
+    }
     let is_object = item.get().starts_with('{');
     let line: String = item.get().split(['\r', '\n']).map(str::trim_ascii).collect();
     if is_object { writeln!(output, "{line}") } else { writeln!(output, "{{\"text\":{line}}}") }

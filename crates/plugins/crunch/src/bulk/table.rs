@@ -165,9 +165,7 @@ impl Table {
             return Ok(None);
         }
         if matches!(self.format, Format::Json { .. }) {
-            serde_json::from_str::<serde::de::IgnoredAny>(&line)
-                .context("it is not a JSON object")?;
-            ensure!(line.trim_start().starts_with('{'), "it is not a JSON object");
+            serde_json::from_str::<Map<String, Value>>(&line).context("it is not a JSON object")?;
         }
         Ok(Some(vec![line]))
     }
@@ -197,7 +195,7 @@ impl Table {
     fn as_written(&self, cells: Vec<String>) -> Vec<String> {
         match self.format {
             Format::Delimited { was_workbook: true, .. } => {
-                cells.iter().map(|cell| inert_cell(cell)).collect()
+                cells.into_iter().map(without_formula).collect()
             }
             _ => cells,
         }
@@ -218,8 +216,8 @@ fn detect_format(spool: Spool, extension: &str, each: &Each) -> Result<(Spool, F
         "jsonl" | "ndjson" if !start.starts_with(b"[") => json_format(&spool, each, false)?,
         _ if start.starts_with(b"[") => match json::array_as_lines(&spool) {
             Ok(lines) => return json_format(&lines, each, true).map(|format| (lines, format)),
-            // A log's lines may start with a bracket too, but hardly as an array of objects does.
-            Err(error) if extension.contains("json") || starts_an_array_of_objects(start) => {
+            // A log's lines may start with a bracket too, but hardly as an array of rows does.
+            Err(error) if extension.contains("json") || starts_an_array_of_rows(start) => {
                 return Err(error);
             }
             Err(_) if is_table => delimited(&spool, b',', each, false)?,
@@ -229,15 +227,26 @@ fn detect_format(spool: Spool, extension: &str, each: &Each) -> Result<(Spool, F
             let lines = json::objects_as_lines(&spool)?;
             return json_format(&lines, each, false).map(|format| (lines, format));
         }
-        _ if starts_an_object => json_format(&spool, each, false)?,
+        _ if starts_an_object && (is_table || !has_plain_lines(start)) => {
+            json_format(&spool, each, false)?
+        }
         _ if is_table => delimited(&spool, b',', each, false)?,
         _ => Format::Lines,
     };
     Ok((spool, format))
 }
 
-fn starts_an_array_of_objects(start: &[u8]) -> bool {
-    start[1..].trim_ascii_start().starts_with(b"{")
+fn starts_an_array_of_rows(start: &[u8]) -> bool {
+    match start[1..].trim_ascii_start() {
+        [b'[', row @ ..] => row.trim_ascii_start().starts_with(b"\""),
+        first => first.starts_with(b"{"),
+    }
+}
+
+/// A log may mix JSON with plain lines.
+fn has_plain_lines(sample: &[u8]) -> bool {
+    let mut lines = sample.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines.any(|line| !line.is_empty() && !line.starts_with(b"{"))
 }
 
 fn delimited(spool: &Spool, usual: u8, each: &Each, was_workbook: bool) -> Result<Format> {
@@ -272,6 +281,11 @@ fn json_format(lines: &Spool, each: &Each, was_array: bool) -> Result<Format> {
     bail!("no row has a field named {:?}", unseen[0])
 }
 
+fn without_formula(cell: String) -> String {
+    let inert = inert_cell(&cell);
+    if inert.starts_with('\'') { inert } else { cell }
+}
+
 fn next_copy(copies: &mut Cells) -> Result<Vec<String>> {
     copies.next().context("a row was lost in redaction")?
 }
@@ -280,7 +294,10 @@ fn next_copy(copies: &mut Cells) -> Result<Vec<String>> {
 fn padded(record: &StringRecord, width: usize, spool: &Spool) -> Result<Vec<String>> {
     if record.iter().skip(width).any(is_filled) {
         let line = spool.line_at(record.position().map_or(0, csv::Position::byte))?;
-        bail!("line {line} has more cells than the header: a cell may lack its quotes");
+        bail!(
+            "line {line} has more cells than the header: a cell may lack its quotes or have a space \
+             before them, or the file may need --separator or --header-row"
+        );
     }
     let mut cells: Vec<_> = record.iter().map(str::to_owned).collect();
     cells.resize(width, String::new());
@@ -326,6 +343,12 @@ mod tests {
     }
 
     #[test]
+    fn a_log_that_only_starts_with_json_is_lines() {
+        let table = open("{\"a\":1}\nplain\n", "log", None).unwrap();
+        assert_eq!(texts(&table).unwrap(), ["{\"a\":1}", "plain"]);
+    }
+
+    #[test]
     fn a_bad_file_is_reported_with_the_cause() {
         let cases = [
             ("id,text\n1,a\n2,b\n3,c,d\n", "csv", None, "line 4 has more cells"),
@@ -334,12 +357,14 @@ mod tests {
             ("Your note\nslow, very\ngood, fine\n", "csv", None, "line 2 has more cells"),
             ("{}\n\n[1]\n", "jsonl", None, "line 3 cannot be read"),
             ("[{\"a\": 1},\n", "", None, "not a valid JSON array"),
+            ("[[\"password\"], [\"dog\"]]", "", None, "a row is a list"),
+            ("{}\n{\"t\": \"\\ud83d\"}\n", "jsonl", None, "line 2 cannot be read"),
             ("{\"items\": [{\"a\": 1}]}", "json", None, "`jq .items`"),
             ("{\"a\": 1}\n", "jsonl", Some("a,b"), "no row has a field named \"b\""),
         ];
         for (contents, extension, column, cause) in cases {
             let read = open(contents, extension, column).and_then(|table| texts(&table));
-            let message = read.unwrap_err().to_string();
+            let message = format!("{:#}", read.unwrap_err());
             assert!(message.contains(cause), "{message}");
         }
     }
