@@ -81,6 +81,7 @@ impl Reply {
 
 struct Script {
     started: i64,
+    five_hour_reset: i64,
     cues: Vec<(String, Vec<Reply>)>,
     otherwise: Reply,
     requests: Vec<Value>,
@@ -94,8 +95,10 @@ pub struct Api {
 
 impl Api {
     pub(crate) fn start() -> Self {
+        let started = Timestamp::now().as_second();
         let script = Script {
-            started: Timestamp::now().as_second(),
+            started,
+            five_hour_reset: started + FIVE_HOUR_RESET,
             cues: Vec::new(),
             otherwise: Reply::text("ok"),
             requests: Vec::new(),
@@ -111,6 +114,10 @@ impl Api {
         let api = Self { script, server };
         api.on(COMPACTION_CUE, [Reply::text("<summary>Earlier work.</summary>")]);
         api
+    }
+
+    pub fn reset_five_hours_in(&self, wait: Duration) {
+        self.script.lock().unwrap().five_hour_reset = (Timestamp::now() + wait).as_second();
     }
 
     pub fn url(&self) -> String {
@@ -244,9 +251,9 @@ impl Script {
         let headers = [
             ("status", status.to_owned()),
             ("representative-claim", "five_hour".to_owned()),
-            ("reset", (self.started + FIVE_HOUR_RESET).to_string()),
+            ("reset", self.five_hour_reset.to_string()),
             ("5h-utilization", (five_hour / 100.0).to_string()),
-            ("5h-reset", (self.started + FIVE_HOUR_RESET).to_string()),
+            ("5h-reset", self.five_hour_reset.to_string()),
             ("7d-utilization", (seven_day / 100.0).to_string()),
             ("7d-reset", (self.started + SEVEN_DAY_RESET).to_string()),
         ];

@@ -8,11 +8,13 @@ export type Measurement = { limits: Pick<import('claude-code').SessionUsage, 'ra
 /**
  * A response has changed the limits just now.
  */
-limits_moved: boolean, context: ModContext, cost: import('claude-code').SessionUsage['cost'], resumed: Resumed, };
+limits_moved: boolean, context: ModContext, cost: import('claude-code').SessionUsage['cost'], resumed: Resumed, start: Start, folder: string, };
 
 export type ModContext = { tokens?: number, window?: number, totalTokens?: number, autoCompactThreshold?: number, autocompactSource?: string, model?: string, };
 
-export type ModEvent = { "refresh": Measurement } | { "why": string };
+export type ModEvent = { "refresh": Measurement } | { "check": { measurement: Measurement, occasion: Occasion, } } | { "sleep": number } | { "why": string };
+
+export type Occasion = "request" | { "answer": string } | "prompt" | { "budget": string };
 
 export type Reply = {
 /**
@@ -79,6 +81,8 @@ min_columns: number,
  * A name here makes the segment a button. A press sends the name back.
  */
 button: string | null, };
+
+export type Start = { at_ms: number, usd: number, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 

@@ -1,8 +1,9 @@
-import type { EngineInterface, Register } from 'claude-code'
+import type { Register } from 'claude-code'
 
+import { createBand, measure, noteStart } from './band'
+import { registerBudgets } from './budgets'
 import { draw } from './draw'
 import { createLink, keepFresh, refreshAfter, send } from './link'
-import type { ModEvent, Resumed } from './protocol'
 
 /** Events come in bursts, and a compaction is announced just before it takes effect. */
 const SETTLE_MS = 150
@@ -10,31 +11,12 @@ const WHY = 'usage-why'
 /** A first reading of a long history takes a while. */
 const WHY_TIMEOUT_MS = 120_000
 
-async function measure(
-  $: EngineInterface,
-  resumed: Resumed,
-  limitsMoved: boolean,
-): Promise<ModEvent> {
-  const { context, cost, rateLimits, promptCache } = await $.session.usage({ breakdown: 'summary' })
-  const { tokens, window, breakdown } = context
-  const { totalTokens, autoCompactThreshold, autocompactSource, model } = breakdown ?? {}
-  return {
-    refresh: {
-      limits: { rateLimits, promptCache },
-      limits_moved: limitsMoved,
-      context: { tokens, window, totalTokens, autoCompactThreshold, autocompactSource, model },
-      cost,
-      resumed,
-    },
-  }
-}
-
 export const register: Register = (on, options) => {
   if (options.enabled === false) {
     return
   }
-  const band = createLink(options)
-  let resumed: Resumed = {}
+  const band = createBand(options)
+  registerBudgets(on, band)
 
   // The pane has a link of its own, so that the band never waits for it.
   const why = createLink(options, { timeoutMs: WHY_TIMEOUT_MS })
@@ -42,11 +24,18 @@ export const register: Register = (on, options) => {
 
   on('session.start', async ($, e, next) => {
     isInteractive = e.isInteractive
-    keepFresh($, band, () => measure($, resumed, false))
+    await noteStart($, band)
+    keepFresh($, band, async () => ({ refresh: await measure($, band) }))
     await $.command.register({
       name: WHY,
       description: 'Show what used up your limit',
       argumentHint: '[5h|7d]',
+    })
+    await $.command.register({
+      name: 'budget',
+      description: 'Show or set where this session pauses',
+      argumentHint: '[session 5|day 20|pause 85|off]',
+      immediate: true,
     })
     return next(e)
   })
@@ -72,8 +61,9 @@ export const register: Register = (on, options) => {
   })
 
   // session.measure fires after neither /compact nor /clear, nor a change of model.
-  on('classic.SessionStart', ($, e, next) => {
-    resumed = e
+  on('classic.SessionStart', async ($, e, next) => {
+    band.resumed = e
+    await noteStart($, band)
     refreshAfter($, band, SETTLE_MS)
     return next(e)
   })
@@ -93,9 +83,10 @@ export const register: Register = (on, options) => {
   })
 
   on('session.measure', async ($, e, next) => {
-    if (e.changed.includes('rateLimits')) {
-      // This is awaited, so that `claude -p` shares its reading before it exits.
-      await send($, band, await measure($, resumed, true))
+    const limitsMoved = e.changed.includes('rateLimits')
+    if (limitsMoved || e.changed.includes('cost')) {
+      // This is awaited, so that `claude -p` shares its reading and its cost before it exits.
+      await send($, band, { refresh: await measure($, band, limitsMoved) })
     }
     refreshAfter($, band, SETTLE_MS)
     return next(e)

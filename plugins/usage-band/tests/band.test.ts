@@ -36,6 +36,7 @@ async function start($: Engine, on: On, runs: Run[], isInstalled = true) {
   on('session.start', (_, e) => ({ cwd: e.cwd }))
   on('session.measure', (_, e) => ({ changed: e.changed }))
   on('command.register', () => ({ value: { command: 'usage-why' } }))
+  on('session.cwd', () => ({ value: '/' }))
   on('session.usage', () => ({ value: USAGE }))
   on('ui.toast', (_, e) => {
     toasts.push(e.text)

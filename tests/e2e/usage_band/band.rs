@@ -44,6 +44,12 @@ fn shows_every_figure_and_stays_one_row_from_200_columns_to_40() {
 }
 
 #[test]
+fn no_ceiling_is_shown_until_a_reply_has_settled_it() {
+    let line = sandbox().terminal(160).wait_for("ctx ~");
+    assert!(!line.contains('/') && !line.contains('%'), "{line}");
+}
+
+#[test]
 fn the_context_is_right_after_compact_and_clear() {
     let sandbox = sandbox();
     let mut terminal = after_hello(&sandbox, 160);
@@ -83,7 +89,7 @@ fn turning_amber_and_red_changes_the_colour_and_toasts() {
 fn a_new_session_shows_its_own_accounts_limits_before_its_first_reply() {
     let sandbox = sandbox();
     sandbox.claude(&["-p", "HELLO"]).run().ok();
-    assert_has(&sandbox.terminal(120).wait_for("ctx ~"), &["76% left", "59%"]);
+    assert_has(&sandbox.terminal(120).wait_for("ctx ~"), &["76% left", "59%", "/367k"]);
 
     sandbox.edit_json(".claude.json", |state| {
         state["oauthAccount"]["accountUuid"] = "another account".into()

@@ -75,17 +75,21 @@ fn broken_files_cost_only_their_own_segments_and_doctor_names_them() {
     assert_snapshot!(rest, @r#"
 
     Settings
-      enabled      true (default)
-      segments     5h,7d,codex,context,cache,cost,next (plugin option)
-      show         left (default)
-      amber_at     30 (default)
-      red_at       10 (default)
-      toasts       true (default)
-      ascii        false (default)
-      clock        12h (default)
-      next_file    ~/next.json (plugin option)
-      history      true (default)
-      prices_file  none (default)
+      enabled             true (default)
+      segments            5h,7d,codex,context,cache,cost,next (plugin option)
+      show                left (default)
+      amber_at            30 (default)
+      red_at              10 (default)
+      toasts              true (default)
+      pause_at            none (default)
+      session_budget      none (default)
+      daily_budget        none (default)
+      ask_before_rebuild  none (default)
+      ascii               false (default)
+      clock               12h (default)
+      next_file           ~/next.json (plugin option)
+      history             true (default)
+      prices_file         none (default)
 
     Checks
       ok       state: ~/.claude/keel/usage-band

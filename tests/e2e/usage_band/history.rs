@@ -332,6 +332,6 @@ fn why_splits_the_window_that_the_limit_names() {
     Cache rebuilds
     expired in a pause  62%  ███████▌     $0.63  100k
 
-    A local estimate: shares of the API-price equivalent in this machine's logs, whichever account wrote them. Other devices and the web count towards a limit too.
+    A local estimate: shares of the API-price equivalent in this machine's logs, but for those of your other accounts. Other devices and the web count towards a limit too.
     ");
 }

@@ -1,4 +1,6 @@
 mod band;
+mod budgets;
 mod commands;
 mod history;
 mod real_history;
+mod reports;

@@ -67,15 +67,31 @@ impl Machine {
 
     /// Claude Code's configuration directory.
     pub fn config_dir(&self) -> PathBuf {
-        self.path_variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| self.home.join(".claude"))
+        self.config_dirs().swap_remove(0)
+    }
+
+    /// The configuration directory, and any others that follow it in a list with commas. Claude
+    /// Code takes no such list, but people give one to tools that report on its logs.
+    pub fn config_dirs(&self) -> Vec<PathBuf> {
+        let Some(whole) = self.path_variable("CLAUDE_CONFIG_DIR") else {
+            return vec![self.home.join(".claude")];
+        };
+        let list = self.variable("CLAUDE_CONFIG_DIR").unwrap_or_default();
+        let parts = list.split(',').map(str::trim).filter(|part| !part.is_empty());
+        let dirs: Vec<_> = parts.map(|part| self.expand_home(part.as_ref())).collect();
+        // A folder's own name may have a comma in it.
+        let is_list = list.contains(',')
+            && dirs.iter().any(|dir| dir.is_dir())
+            && !whole.join(".claude.json").exists()
+            && !whole.join("projects").exists();
+        if is_list { dirs } else { vec![whole] }
     }
 
     /// Claude Code's `.claude.json`, which sits beside the default config directory but inside a
     /// chosen one.
     pub fn claude_json(&self) -> PathBuf {
-        self.path_variable("CLAUDE_CONFIG_DIR")
-            .unwrap_or_else(|| self.home.clone())
-            .join(".claude.json")
+        let is_chosen = self.raw_variable("CLAUDE_CONFIG_DIR").is_some();
+        if is_chosen { self.config_dir() } else { self.home.clone() }.join(".claude.json")
     }
 
     /// The id of the Claude Code session that started this process, if one did.

@@ -51,6 +51,18 @@ impl Repository {
         Some(Self { top: dir.to_owned(), git_dir, common_dir })
     }
 
+    /// The branch that is checked out, or the start of the commit's id if none is. A reftable
+    /// repository keeps that elsewhere, and gives `None`.
+    pub fn head(&self) -> Option<String> {
+        const SHORT_ID: usize = 7;
+        let head = first_line(&self.git_dir.join("HEAD"))?;
+        match head.strip_prefix("ref: refs/heads/") {
+            Some(".invalid") => None,
+            Some(branch) => Some(branch.to_owned()),
+            None => Some(head.chars().take(SHORT_ID).collect()),
+        }
+    }
+
     /// The top of the main working tree, which a linked worktree belongs to.
     pub fn main_top(&self) -> &Path {
         if self.git_dir == self.common_dir {

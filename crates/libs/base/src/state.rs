@@ -46,7 +46,12 @@ pub struct StateDir(PathBuf);
 impl StateDir {
     /// The directory that all plugins share.
     pub fn shared(machine: &Machine) -> Self {
-        Self(machine.config_dir().join("keel"))
+        Self::in_config(&machine.config_dir())
+    }
+
+    /// The same, in another configuration directory.
+    pub fn in_config(config_dir: &Path) -> Self {
+        Self(config_dir.join("keel"))
     }
 
     /// A directory inside this one.

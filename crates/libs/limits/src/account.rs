@@ -32,7 +32,7 @@ pub struct Account {
 
 impl Account {
     /// Returns a short key that is enough to notice that a session has changed account.
-    pub(crate) fn short_key(&self) -> String {
+    pub fn short_key(&self) -> String {
         let organization = self.organization_uuid.as_deref().unwrap_or_default();
         base::state::file_name_for(&format!("{} {organization}", self.account_uuid))
     }

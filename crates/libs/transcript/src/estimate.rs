@@ -24,9 +24,14 @@ impl Estimate {
     /// A line that is cut short counts as far as it goes.
     pub fn add_line(&mut self, line: &[u8]) {
         let _ = Skim::new(line).object(|key, value| match key {
-            b"message" => self.add_content(value, MAX_NESTING),
+            b"message" => self.add(value),
             _ => value.skip(),
         });
+    }
+
+    /// Adds a message, a list of blocks or a string.
+    pub fn add(&mut self, content: &mut Skim) -> Option<()> {
+        self.add_content(content, MAX_NESTING)
     }
 
     fn add_content(&mut self, content: &mut Skim, depth: u8) -> Option<()> {

@@ -10,6 +10,10 @@ mod live_context;
 mod log;
 pub mod recap;
 pub mod requests;
+mod title;
+mod tool_results;
 
 pub use live_context::{Basis, LiveContext, live_context};
 pub use log::{FoundLog, Log, logs_in, visit_logs};
+pub use title::TitlePlace;
+pub use tool_results::{ToolResults, add_tool_results};

@@ -18,7 +18,7 @@ impl StateFile for Ceilings {
 }
 
 /// The server's compaction point arrives with the first reply, and can be a third of the default
-/// that is reported until then. The last one seen is the better guess.
+/// that is reported until then. So the last one seen is shown, or else none.
 pub fn recall_ceiling(context: &Context, session: &mut Session) {
     let Some(fill) = &mut session.context else { return };
     if fill.source == CeilingSource::Person {
@@ -31,10 +31,8 @@ pub fn recall_ceiling(context: &Context, session: &mut Session) {
     if has_had_reply {
         ceilings.0.insert(model.clone(), ceiling);
         context.tolerate(ceilings.save());
-    } else if fill.source == CeilingSource::ModelDefault
-        && let Some(&known) = ceilings.0.get(model)
-    {
-        fill.ceiling = Some(known.min(ceiling));
+    } else if fill.source == CeilingSource::ModelDefault {
+        fill.ceiling = ceilings.0.get(model).map(|&known| known.min(ceiling));
     }
 }
 

@@ -1,9 +1,11 @@
 //! Everything that the row shows, gathered in one place.
 
+use base::repository::Repository;
 use jiff::{Timestamp, Zoned};
-use limits::{ClaudeWindow, Reading, Report, Standing};
+use limits::{Account, ClaudeWindow, Reading, Report, Standing};
 use transcript::codex::{Limit, MAIN_LIMIT};
 
+use crate::budget::Meter;
 use crate::next_event::{self, NextEvent};
 use crate::options::Segment;
 use crate::session::Session;
@@ -18,13 +20,21 @@ const MAX_OWNER_COLUMNS: usize = 20;
 pub struct Facts {
     pub clock: Zoned,
     pub session: Session,
+    /// The account whose subscription the session uses.
+    pub account: Option<Account>,
+    /// Claude's limits, whether or not they are shown.
+    pub limits: Vec<Gauge>,
     pub gauges: Vec<Gauge>,
+    pub meters: Vec<Meter>,
+    /// The label of the meter whose reset the turn is waiting for.
+    pub awaited: Option<String>,
+    pub branch: Option<String>,
     pub next_event: Option<NextEvent>,
     pub overrun: Option<Overrun>,
 }
 
 /// One limit's place in the row.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Gauge {
     pub segment: Segment,
     /// Whose limit it is, where that is not Claude's.
@@ -47,7 +57,8 @@ impl Facts {
         let (standing, shared) = limits::share(&context.machine, &session.limits);
         context.tolerate(shared);
 
-        let mut gauges = claude_gauges(&standing, &session.limits, now);
+        let limits = claude_gauges(&standing, &session.limits, now);
+        let mut gauges = limits.clone();
         if is_shown(Segment::Codex) {
             for limit in codex::limits(context, clock.date()) {
                 gauges.extend(codex_gauges(&limit, now));
@@ -62,7 +73,20 @@ impl Facts {
         };
         let overrun =
             if is_shown(Segment::Context) { smart_zone::overrun(context, &session) } else { None };
-        Self { clock, session, gauges, next_event, overrun }
+        let repository =
+            if is_shown(Segment::Branch) { Repository::find(&session.folder) } else { None };
+        Self {
+            clock,
+            session,
+            account: standing.account,
+            limits,
+            gauges,
+            meters: Vec::new(),
+            awaited: None,
+            branch: repository.and_then(|repository| repository.head()),
+            next_event,
+            overrun,
+        }
     }
 }
 

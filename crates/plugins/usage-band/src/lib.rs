@@ -2,8 +2,11 @@
 //! history of where they went.
 
 mod alerts;
+mod band;
+mod budget;
 mod checks;
 mod codex;
+mod cold_cache;
 mod corrections;
 mod facts;
 mod history;
@@ -15,16 +18,17 @@ mod smart_zone;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use host::doctor::Check;
 use host::hook::{self, Event, Registration};
 use host::view::{Row, Tone, View};
 use host::{Manifest, Plugin, Replaces, mods};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::alerts::Announced;
+use crate::band::{Memory, Occasion};
 use crate::facts::Facts;
 use crate::history::{report, store, why};
 use crate::options::Options;
@@ -39,8 +43,10 @@ pub struct UsageBand;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Show tokens and cost by day, week, month, session, project or model
+    /// Show tokens and cost by day, week, month, 5-hour window, session, project, model or account
     Report(report::Arguments),
+    /// Show one session in detail, with the tools whose results filled its context
+    Session(history::session::Arguments),
     /// Show what used up the present 5-hour or 7-day window
     Why(why::Arguments),
     /// Delete the usage history
@@ -68,17 +74,13 @@ pub enum Command {
 pub enum ModEvent {
     /// The band is to be drawn again.
     Refresh(Box<Measurement>),
+    /// Something has happened that the budgets have a say in.
+    Check { measurement: Box<Measurement>, occasion: Occasion },
+    /// The answer is to come after this many milliseconds. Claude Code gives up on a hook that
+    /// waits for long, unless it is waiting for a process.
+    Sleep(u32),
     /// The person has typed `/usage-why` with this argument, or pressed this button in its pane.
     Why(String),
-}
-
-/// What the mod keeps for us between refreshes.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Memory {
-    /// `/clear` changes the session's id but keeps its limits, so the first id stands for it.
-    first_session: Option<String>,
-    announced: Option<Announced>,
-    cache_owner: corrections::CacheOwner,
 }
 
 impl Plugin for UsageBand {
@@ -112,7 +114,14 @@ impl Plugin for UsageBand {
 
     fn on_mod(context: &Context, event: &ModEvent, memory: &mut Memory) -> Result<mods::Reply> {
         Ok(match event {
-            ModEvent::Refresh(measurement) => band(context, measurement, memory),
+            ModEvent::Refresh(measurement) => band::answer(context, measurement, None, memory),
+            ModEvent::Check { measurement, occasion } => {
+                band::answer(context, measurement, Some(occasion), memory)
+            }
+            ModEvent::Sleep(ms) => {
+                std::thread::sleep(Duration::from_millis((*ms).into()));
+                mods::Reply::default()
+            }
             ModEvent::Why(window) => why_pane(context, window),
         })
     }
@@ -125,6 +134,7 @@ impl Plugin for UsageBand {
         match command {
             Command::Statusline { columns } => status_line(context, columns)?,
             Command::Report(arguments) => report::run(context, &arguments)?,
+            Command::Session(arguments) => history::session::run(context, &arguments)?,
             Command::Why(arguments) => why::run(context, &arguments)?,
             Command::Forget { yes } => return store::forget(context, yes),
             Command::SweepCodex => codex::sweep(context),
@@ -132,27 +142,6 @@ impl Plugin for UsageBand {
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-fn band(context: &Context, measurement: &Measurement, memory: &mut Memory) -> mods::Reply {
-    store::keep_current(context);
-    let present_id = || context.machine.session_id().unwrap_or_default().to_owned();
-    let id = memory.first_session.get_or_insert_with(present_id).clone();
-    let mut session = Session::from_mod(id, measurement);
-    session.present_id = context.machine.session_id().map(str::to_owned);
-    corrections::recall_ceiling(context, &mut session);
-    corrections::notice_model_switch(&mut memory.cache_owner, &mut session);
-    let facts = Facts::gather(context, session);
-
-    let mut reply = mods::Reply {
-        view: View { rows: vec![row::draw(&facts, &context.options)] },
-        refresh_after_ms: Some(row::next_change_ms(&facts)),
-        ..mods::Reply::default()
-    };
-    if let Some(toast) = alerts::toast(&mut memory.announced, &facts, &context.options) {
-        reply.effects.push(mods::Effect::Toast(toast));
-    }
-    reply
 }
 
 fn why_pane(context: &Context, window: &str) -> mods::Reply {

@@ -21,6 +21,19 @@ pub struct Options {
     /// # Toasts
     /// Show a toast when a limit turns amber, and when it turns red.
     pub toasts: bool,
+    /// # Pause at
+    /// Pause and ask when this percentage of any limit is used, such as 85.
+    #[schemars(range(min = 1, max = 100))]
+    pub pause_at: Option<u8>,
+    /// # Session budget
+    /// Pause and ask when a session has cost this many dollars at API prices.
+    pub session_budget: Option<f64>,
+    /// # Daily budget
+    /// Pause and ask when all of today's sessions have cost this many dollars at API prices.
+    pub daily_budget: Option<f64>,
+    /// # Ask before a rebuild
+    /// Ask before a prompt that would cache this many tokens again, such as 100k.
+    pub ask_before_rebuild: Option<u32>,
     /// # ASCII only
     /// Draw bars and separators with ASCII characters.
     pub ascii: bool,
@@ -44,11 +57,17 @@ impl Default for Options {
     fn default() -> Self {
         use Segment::*;
         Self {
-            segments: vec![FiveHour, SevenDay, Spend, Codex, Context, Cache, Cost, Next, Clock],
+            segments: vec![
+                FiveHour, SevenDay, Spend, Budget, Codex, Context, Cache, Cost, Next, Clock,
+            ],
             show: Show::Left,
             amber_at: 30,
             red_at: 10,
             toasts: true,
+            pause_at: None,
+            session_budget: None,
+            daily_budget: None,
+            ask_before_rebuild: None,
             ascii: false,
             clock: self::Clock::TwelveHour,
             next_file: String::new(),
@@ -68,12 +87,15 @@ pub enum Segment {
     #[serde(rename = "7d")]
     SevenDay,
     Spend,
+    Budget,
     Codex,
     Context,
     Cache,
     Cost,
     Next,
     Clock,
+    Model,
+    Branch,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,6 +1,9 @@
 //! What Claude Code says about one session, through the mod or the status line.
 
+use std::path::{Path, PathBuf};
+
 use base::json::or_default;
+use jiff::{SignedDuration, Timestamp};
 use limits::{ModUsage, PromptCache, Report, StatusLineLimits};
 use serde::Deserialize;
 use ts_rs::TS;
@@ -16,6 +19,7 @@ pub struct Session {
     pub resumed_cold: Option<u64>,
     pub model: Option<String>,
     pub is_cache_for_another_model: bool,
+    pub folder: PathBuf,
 }
 
 #[derive(Debug, Default, Clone, Copy)]
@@ -51,6 +55,34 @@ pub enum CeilingSource {
     Server,
 }
 
+/// The state of the prompt cache.
+pub enum Cache {
+    Warm { lasts: SignedDuration },
+    Cold { rebuild_tokens: Option<u64> },
+}
+
+impl Cache {
+    /// Returns `None` when too little is known to say anything.
+    pub fn of(session: &Session, now: Timestamp) -> Option<Self> {
+        let Some(cache) = session.limits.cache else {
+            let tokens = session.resumed_cold?;
+            return Some(Self::Cold { rebuild_tokens: Some(tokens) });
+        };
+        let lasts = cache.expires_at()?.duration_since(now);
+        let fill = session.context.unwrap_or_default();
+        if lasts <= SignedDuration::ZERO || session.is_cache_for_another_model {
+            return Some(Self::Cold { rebuild_tokens: cache.rebuild_tokens.or(fill.tokens) });
+        }
+        // After a compaction, the prompt is warm but the conversation is not, until a reply has
+        // measured it.
+        let is_measured = fill.tokens.is_some() && !fill.is_estimate;
+        if cache.rebuild_tokens.is_none() && !is_measured {
+            return None;
+        }
+        Some(Self::Warm { lasts })
+    }
+}
+
 /// What the mod reads from Claude Code for each refresh.
 #[derive(Default, Deserialize, TS)]
 #[serde(default)]
@@ -67,6 +99,17 @@ pub struct Measurement {
     cost: Cost,
     #[serde(deserialize_with = "or_default")]
     resumed: Resumed,
+    #[serde(deserialize_with = "or_default")]
+    pub start: Start,
+    folder: PathBuf,
+}
+
+/// When this process took the conversation up, and what the conversation had cost by then.
+#[derive(Default, Deserialize, TS)]
+#[serde(default)]
+pub struct Start {
+    pub at_ms: f64,
+    pub usd: f64,
 }
 
 #[derive(Default, Deserialize, TS)]
@@ -111,6 +154,18 @@ struct StatusLine {
     context_window: StatusLineContext,
     #[serde(deserialize_with = "or_default")]
     cost: Cost,
+    #[serde(deserialize_with = "or_default")]
+    model: StatusLineModel,
+    #[serde(deserialize_with = "or_default")]
+    cwd: PathBuf,
+    #[serde(deserialize_with = "or_default")]
+    transcript_path: PathBuf,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct StatusLineModel {
+    id: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -158,8 +213,17 @@ impl ModContext {
 
 impl StatusLineContext {
     /// Returns `None` before the first reply.
-    fn fill(&self) -> Option<ContextFill> {
+    fn fill(&self, transcript: &Path) -> Option<ContextFill> {
         let tokens = self.current_usage.as_ref().map(InputTokens::total);
+        if tokens == Some(0) {
+            // No conversation is empty after a reply, so that reply reported no usage.
+            let tokens = transcript::live_context(transcript, 0).ok()??.tokens;
+            return Some(ContextFill {
+                tokens: Some(tokens),
+                is_estimate: true,
+                ..Default::default()
+            });
+        }
         let reported_percent =
             self.used_percentage.or(self.remaining_percentage.map(|left| 100.0 - left));
         if tokens.is_none() && reported_percent.is_none() {
@@ -171,7 +235,7 @@ impl StatusLineContext {
 
 impl Session {
     pub fn from_mod(id: String, measurement: &Measurement) -> Self {
-        let Measurement { limits, limits_moved, context, cost, resumed } = measurement;
+        let Measurement { limits, limits_moved, context, cost, resumed, folder, .. } = measurement;
         let resumed_cold = match resumed.prompt_cache_likely_expired {
             Some(true) => resumed.context_tokens.map(u64::from),
             Some(false) | None => None,
@@ -184,17 +248,26 @@ impl Session {
             resumed_cold,
             model: context.model.clone(),
             is_cache_for_another_model: false,
+            folder: folder.clone(),
         }
     }
 
     pub fn from_status_line(payload: &[u8]) -> serde_json::Result<Self> {
-        let StatusLine { session_id, rate_limits, prompt_cache, context_window, cost } =
-            serde_json::from_slice(payload)?;
-        let context = context_window.fill();
-        let present_id = Some(session_id.clone());
-        let mut limits = Report::from_status_line(session_id, &rate_limits, prompt_cache);
+        let line: StatusLine = serde_json::from_slice(payload)?;
+        let context = line.context_window.fill(&line.transcript_path);
+        let present_id = Some(line.session_id.clone());
+        let mut limits =
+            Report::from_status_line(line.session_id, &line.rate_limits, line.prompt_cache);
         // With no cache to date them by, new figures are as old as the redraw that they caused.
-        limits.is_fresh = context.is_some() && prompt_cache.is_none();
-        Ok(Self { present_id, limits, context, cost_usd: cost.usd, ..Self::default() })
+        limits.is_fresh = context.is_some() && line.prompt_cache.is_none();
+        Ok(Self {
+            present_id,
+            limits,
+            context,
+            cost_usd: line.cost.usd,
+            model: line.model.id,
+            folder: line.cwd,
+            ..Self::default()
+        })
     }
 }

@@ -57,6 +57,8 @@ fn time_new_home(bench: &Bench, inputs: &Inputs) -> Result<()> {
     })?;
     bench.time(&sandbox, &band("Band refresh", CLAUDE_LEFT), &inputs.request)?;
     bench.time(&sandbox, &status_line("Status line", CLAUDE_LEFT), &inputs.status_line)?;
+    let case = band("A request's check against three budgets, with a new cost", "budget");
+    bench.time_with(&sandbox, &case, budget_request)?;
     let case = band("Band refresh that shares a new reading", "5h");
     bench.time_with(&sandbox, &case, |run| mod_request(run as f64 % 50.0))
 }
@@ -135,8 +137,20 @@ fn mod_request(five_hour: f64) -> String {
     let measurement = json!({
         "limits": limits, "limits_moved": true, "context": context, "cost": {"usd": 1.25},
     });
-    let memory = json!({"first_session": "s", "announced": {}});
+    let memory =
+        json!({"first_session": "s", "announced": {}, "present_session": "", "counted_usd": 1.25});
     let event = json!({"refresh": measurement});
     json!({"version": PROTOCOL_VERSION, "options": options, "memory": memory, "event": event})
         .to_string()
+}
+
+fn budget_request(run: usize) -> String {
+    let mut request: Value = serde_json::from_str(&mod_request(23.5)).unwrap_or_default();
+    for budget in ["pause_at", "session_budget", "daily_budget"] {
+        request["options"][budget] = "90".into();
+    }
+    let mut measurement = request["event"]["refresh"].take();
+    measurement["cost"]["usd"] = (1.26 + run as f64 / 1e4).into();
+    request["event"] = json!({"check": {"measurement": measurement, "occasion": "request"}});
+    request.to_string()
 }

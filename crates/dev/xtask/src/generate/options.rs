@@ -38,7 +38,7 @@ fn field(spec: &Spec) -> Value {
                 _ => json!([]),
             };
         }
-        Kind::Optional(_) => field["default"] = as_text(&spec.default).into(),
+        Kind::Amount | Kind::Optional(_) => field["default"] = as_text(&spec.default).into(),
         Kind::Text => {}
     }
     field

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use saved::Saved;
-pub use spec::{Kind, Spec, specs};
+pub use spec::{Kind, Spec, parse_amount, specs};
 
 /// A complaint quotes this much of a bad value.
 const MAX_QUOTED_COLUMNS: usize = 60;

@@ -38,6 +38,8 @@ pub enum Kind {
         /// The largest number that is allowed.
         max: u64,
     },
+    /// An amount of money, above zero.
+    Amount,
     /// One of these words.
     Choice(Vec<String>),
     /// Any text.
@@ -81,6 +83,7 @@ impl Kind {
                 min: schema["minimum"].as_u64().unwrap_or(0),
                 max: schema["maximum"].as_u64().unwrap_or(u32::MAX.into()),
             },
+            Some("number") => Self::Amount,
             Some("array") => Self::List(Box::new(Self::of(&schema["items"]))),
             // The type of an `Option` is a list, such as `["integer", "null"]`.
             None if schema["type"][1] == "null" => {
@@ -102,8 +105,10 @@ impl Kind {
                 _ => None,
             },
             Self::Whole { min, max } => {
-                whole_number(text).filter(|number| (min..=max).contains(&number)).map(Value::from)
+                let number = whole_number(text.trim_end_matches(['%', ' ']))?;
+                (min..=max).contains(&&number).then(|| number.into())
             }
+            Self::Amount => parse_amount(text).map(Value::from),
             Self::Choice(choices) => choices
                 .iter()
                 .find(|choice| choice.eq_ignore_ascii_case(text))
@@ -135,6 +140,7 @@ impl Kind {
             Self::Switch => "true or false".to_owned(),
             Self::Whole { min, max } => format!("a whole number from {min} to {max}"),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
+            Self::Amount => "an amount above 0, such as 2.50".to_owned(),
             Self::Text => "text".to_owned(),
             Self::Optional(kind) => format!("empty or {}", kind.expectation()),
             Self::List(item) => format!("a list, each {}", item.expectation()),
@@ -156,6 +162,16 @@ fn choices(schema: &Value) -> Vec<String> {
         names.extend(variants.iter().flat_map(choices));
     }
     names
+}
+
+/// Reads `2.50`, `$2.50`, `2,50` and `1,000`. Returns `None` unless the amount is above zero.
+pub fn parse_amount(text: &str) -> Option<f64> {
+    let text = text.trim_matches(['$', ' ']);
+    let amount = match whole_number(text) {
+        Some(whole) => whole as f64,
+        None => text.replace(',', ".").parse().ok()?,
+    };
+    (amount > 0.0 && amount.is_finite()).then_some(amount)
 }
 
 /// Reads `90000`, `90_000`, `90,000`, `9e4` and `90k` alike.

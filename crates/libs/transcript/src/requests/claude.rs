@@ -6,12 +6,14 @@ use base::skim::{Raw, Skim};
 use base::{file, projects};
 use serde::Deserialize;
 
-use super::{Flags, Line, Request, Scan, Tokens, Usage, key_of, milliseconds, model_named};
-use crate::Log;
+use super::{Flags, Id, Line, Request, Scan, Tokens, Usage, key_of, milliseconds, model_named};
+use crate::{Log, TitlePlace};
 
 /// The model of a reply that Claude Code wrote itself, with no request behind it.
 const SYNTHETIC: Raw = Raw(b"<synthetic>");
 const MAX_META_BYTES: u64 = 1 << 20;
+/// An id of Anthropic's is `msg_` and at least this many bytes more.
+const MIN_RANDOM_ID_BYTES: usize = 20;
 
 pub struct Reader<'a> {
     scan: &'a mut Scan,
@@ -19,6 +21,19 @@ pub struct Reader<'a> {
     /// The name of the folder that the transcript is filed under, which encodes the project's path.
     project_folder: &'a str,
     is_owner_known: bool,
+    /// Whether this reading goes on from another, which may have had the first lines of a reply.
+    is_continued: bool,
+    turn: Turn,
+}
+
+/// How far the conversation has got since the last reply's line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    /// More lines of the same reply may follow, even after a tool's result.
+    Running,
+    Ended,
+    /// A prompt has come since the turn ended, so the next line is another reply's.
+    Prompted,
 }
 
 #[derive(Default)]
@@ -32,7 +47,7 @@ struct Record<'a> {
     request_id: Raw<'a>,
     line_id: Raw<'a>,
     model: Raw<'a>,
-    has_stopped: bool,
+    stop_reason: Raw<'a>,
     usage: Pass<'a>,
     /// The input of the reply's last pass, or 0 if the passes are not listed.
     last_context: u32,
@@ -66,11 +81,12 @@ impl<'a> Reader<'a> {
         if is_subagent && scan.owner.subagent.is_empty() {
             scan.owner.subagent = subagent_type(&log.path).unwrap_or_default();
         }
-        let is_owner_known = projects::folder_name(scan.owner.project.as_ref()) == project_folder;
-        Self { scan, log, project_folder, is_owner_known }
+        let is_owner_known = is_filed_under(&scan.owner.project, project_folder);
+        let is_continued = scan.bookmark.position > 0;
+        Self { scan, log, project_folder, is_owner_known, is_continued, turn: Turn::Running }
     }
 
-    pub fn line(&mut self, line: &[u8]) -> Line {
+    pub fn line(&mut self, line: &[u8], offset: u64) -> Line {
         let mut record = Record::default();
         let mut skim = Skim::new(line);
         if skim.peek() != Some(b'{') {
@@ -92,8 +108,13 @@ impl<'a> Reader<'a> {
         if skimmed.is_none() && !has_enough {
             return Line::Broken;
         }
-        if record.kind.0 == b"assistant" && record.model != SYNTHETIC {
-            self.count(&record);
+        match record.kind.0 {
+            b"assistant" if record.model != SYNTHETIC => self.count(&record),
+            b"user" if self.turn == Turn::Ended => self.turn = Turn::Prompted,
+            kind => {
+                let title = &mut self.scan.bookmark.title;
+                *title = TitlePlace::of_line(kind, offset).max(*title);
+            }
         }
         Line::Understood
     }
@@ -110,9 +131,10 @@ impl<'a> Reader<'a> {
             tokens: record.usage.tokens,
             context: record.context(),
             web_searches: record.usage.web_searches,
-            flags: flags.with(Flags::COMPLETE, record.has_stopped),
+            flags: flags.with(Flags::COMPLETE, !record.stop_reason.is_empty()),
         };
-        self.add(key_of(id.0, 0), record.model, own);
+        self.add(key_of(id.0, 0), record.trust(), record.model, own);
+        self.turn = if record.stop_reason.0 == b"end_turn" { Turn::Ended } else { Turn::Running };
         for (advisor, number) in record.advisors.iter().zip(1..) {
             let flags = Flags(flags.without(Flags::FAST).0 | Flags::ADVISOR | Flags::COMPLETE);
             let usage = Usage {
@@ -122,26 +144,36 @@ impl<'a> Reader<'a> {
                 web_searches: 0,
                 flags,
             };
-            self.add(key_of(id.0, number), advisor.model, usage);
+            self.add(key_of(id.0, number), Id::Unique, advisor.model, usage);
         }
     }
 
-    fn add(&mut self, key: i64, model: Raw, usage: Usage) {
+    fn add(&mut self, key: i64, id: Id, model: Raw, usage: Usage) {
         if usage.tokens == Tokens::default() {
             return;
         }
         let requests = &mut self.scan.requests;
-        // A reply is logged as a run of lines, one for each block of its content.
+        let model = model_named(model, requests);
+        let mut request = Request { key, model, usage, figures: None, id };
+        let may_last_be_split = self.is_continued && requests.len() == 1;
         if let Some(last) = requests.last_mut()
             && last.key == key
         {
-            if last.usage.rank() < usage.rank() {
-                last.usage = usage;
+            // A reply is logged as a run of lines, one for each block of its content.
+            let is_after_prompt = id != Id::Unique && self.turn == Turn::Prompted;
+            let has_other_time = usage.at_ms != last.usage.at_ms;
+            if request.is_copy_of(&last.usage) && !(is_after_prompt && has_other_time) {
+                if last.usage.rank() < usage.rank() {
+                    last.usage = usage;
+                }
+                return;
             }
-            return;
+            request.id = Id::Reused;
+            if !may_last_be_split {
+                last.id = Id::Reused;
+            }
         }
-        let model = model_named(model, requests);
-        requests.push(Request { key, model, usage, figures: None });
+        requests.push(request);
     }
 
     /// A line's `cwd` follows the model's `cd`, so the project is whichever of its ancestors the
@@ -152,11 +184,12 @@ impl<'a> Reader<'a> {
             owner.session = record.session.decode();
         }
         let cwd = record.cwd.decode();
-        let project = Path::new(&cwd)
-            .ancestors()
-            .find(|folder| projects::folder_name(folder) == self.project_folder);
-        if let Some(project) = project {
-            owner.project = project.to_string_lossy().into_owned();
+        // A log from Windows may be read on another system.
+        let ends = cwd.rmatch_indices(['/', '\\']).map(|(separator, _)| separator.max(1));
+        let mut ancestors = std::iter::once(cwd.len()).chain(ends).map(|end| &cwd[..end]);
+        if let Some(project) = ancestors.find(|folder| is_filed_under(folder, self.project_folder))
+        {
+            owner.project = project.to_owned();
             self.is_owner_known = true;
         } else if owner.project.is_empty() {
             owner.project = cwd;
@@ -168,6 +201,12 @@ impl<'a> Record<'a> {
     /// Returns the id that names the request, which is the best one that the line has.
     fn id(&self) -> Option<Raw<'a>> {
         [self.message_id, self.request_id, self.line_id].into_iter().find(|id| !id.is_empty())
+    }
+
+    fn trust(&self) -> Id {
+        let random_part = self.message_id.0.strip_prefix(b"msg_").unwrap_or_default();
+        let is_anthropics = random_part.len() >= MIN_RANDOM_ID_BYTES && !self.request_id.is_empty();
+        if is_anthropics || !self.advisors.is_empty() { Id::Unique } else { Id::Doubtful }
     }
 
     fn context(&self) -> u32 {
@@ -197,7 +236,7 @@ impl<'a> Record<'a> {
         match key {
             b"id" => self.message_id = value.text()?,
             b"model" => self.model = value.text()?,
-            b"stop_reason" => self.has_stopped = !value.text()?.is_empty(),
+            b"stop_reason" => self.stop_reason = value.text()?,
             b"usage" => {
                 value.object(|key, value| match key {
                     b"iterations" => value.array(|item| self.iteration(item)),
@@ -249,6 +288,11 @@ impl<'a> Pass<'a> {
     fn split_cache_write(&mut self) {
         self.tokens.cache_write_5m = self.cache_write.saturating_sub(self.tokens.cache_write_1h);
     }
+}
+
+/// Windows gives the letter of a drive in either case.
+fn is_filed_under(project: &str, folder: &str) -> bool {
+    projects::folder_name(project.as_ref()).eq_ignore_ascii_case(folder)
 }
 
 /// Reads an object for the one count of this name, which is 0 if it is missing.

@@ -2,7 +2,9 @@
 
 use std::io::{self, Read};
 
-use super::Line;
+use base::state::stable_hash;
+
+use super::{FINGERPRINT_BYTES, Line};
 
 /// A block is small enough to stay in the processor's cache between the read and the search.
 const BLOCK: usize = 128 << 10;
@@ -15,6 +17,8 @@ pub struct Passed {
     /// The bytes up to the last line feed. What follows it may still be being written.
     pub bytes: u64,
     pub damaged_lines: u32,
+    /// The hash of the last of those bytes, if they were at hand. That spares reading them again.
+    pub fingerprint: Option<u64>,
 }
 
 /// What has become of the line whose end has not been read yet.
@@ -28,13 +32,13 @@ enum Unfinished {
     TooLong(usize),
 }
 
-/// Calls `read` with each line. `read` may be given the start of a line before the whole of it, so
-/// reading a line twice must do no harm.
+/// Calls `read` with each line and its offset. `read` may be given the start of a line before the
+/// whole of it, so reading a line twice must do no harm.
 pub fn read_each(
     source: &mut dyn Read,
     buffer: &mut Vec<u8>,
     passed: &mut Passed,
-    mut read: impl FnMut(&[u8]) -> Line,
+    mut read: impl FnMut(&[u8], u64) -> Line,
 ) -> io::Result<()> {
     let mut unfinished = Unfinished::Kept(0);
     loop {
@@ -53,7 +57,7 @@ pub fn read_each(
             let line = &buffer[start..kept + offset];
             match unfinished {
                 Unfinished::Kept(_) => {
-                    if read(line) == Line::Broken && !line.trim_ascii().is_empty() {
+                    if read(line, passed.bytes) == Line::Broken && !line.trim_ascii().is_empty() {
                         passed.damaged_lines += 1;
                     }
                 }
@@ -68,6 +72,11 @@ pub fn read_each(
             unfinished = Unfinished::Kept(0);
         }
 
+        if start > 0 {
+            let from = start.checked_sub(FINGERPRINT_BYTES as usize);
+            passed.fingerprint = from.map(|from| stable_hash(&buffer[from..start]));
+        }
+
         let rest = &buffer[start..end];
         // Trying a long line again after every block would take quadratic time, so it is tried
         // only when it is new and when the source seems to have run out.
@@ -75,7 +84,9 @@ pub fn read_each(
         unfinished = match unfinished {
             Unfinished::Understood(dropped) => Unfinished::Understood(dropped + rest.len()),
             Unfinished::TooLong(dropped) => Unfinished::TooLong(dropped + rest.len()),
-            Unfinished::Kept(_) if is_worth_trying && read(rest) == Line::Understood => {
+            Unfinished::Kept(_)
+                if is_worth_trying && read(rest, passed.bytes) == Line::Understood =>
+            {
                 Unfinished::Understood(rest.len())
             }
             Unfinished::Kept(_) if rest.len() > MAX_LINE_BYTES => Unfinished::TooLong(rest.len()),

@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod lines;
+mod request;
 #[cfg(test)]
 mod tests;
 mod usage;
@@ -18,8 +19,11 @@ use base::state::stable_hash;
 use jiff::fmt::temporal::DateTimeParser;
 use serde::{Deserialize, Serialize};
 
+use self::request::Id;
+pub use self::request::{Request, UNKNOWN_MODEL};
 pub use self::usage::{Flags, Tokens, Usage};
 use crate::Log;
+use crate::title::TitlePlace;
 
 const FINGERPRINT_BYTES: u64 = 256;
 /// 2^64 divided by the golden ratio, which spreads small numbers over all 64 bits.
@@ -51,7 +55,8 @@ impl Agent {
     pub fn log_folders(self, machine: &Machine) -> Vec<PathBuf> {
         match self {
             Self::Claude => {
-                let mut folders = vec![machine.config_dir().join("projects")];
+                let mut folders: Vec<_> =
+                    machine.config_dirs().iter().map(|dir| dir.join("projects")).collect();
                 if machine.variable("CLAUDE_CONFIG_DIR").is_none() {
                     // Older versions kept their transcripts here.
                     folders.push(machine.home.join(".config/claude").join("projects"));
@@ -61,20 +66,6 @@ impl Agent {
             Self::Codex => crate::codex::log_folders(&crate::codex::home(machine)).into(),
         }
     }
-}
-
-/// One API request.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Request {
-    /// A key that is the same for every copy of the request, in any log.
-    pub key: i64,
-    /// The model's name as it was logged, or `unknown`.
-    pub model: Arc<str>,
-    /// What the request used.
-    pub usage: Usage,
-    /// A hash of the token counts of a Codex request that has no id. Only they tell such a request
-    /// from a fork's replay of it.
-    figures: Option<u64>,
 }
 
 /// The session that a log belongs to.
@@ -98,6 +89,9 @@ pub struct Bookmark {
     fingerprint: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     codex: Option<Box<codex::Thread>>,
+    /// Where the session's title is. The title itself may be private, so it is not kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<TitlePlace>,
 }
 
 /// What has been read from one log.
@@ -143,21 +137,35 @@ impl Scan {
             &mut (&file).take(log.stamp.len.saturating_sub(self.bookmark.position))
         };
 
+        let start = self.bookmark.position;
         let mut passed = lines::Passed::default();
+        let mut needs_whole_log = false;
         let outcome = match agent {
             Agent::Claude => {
                 let mut reader = claude::Reader::new(self, folder, log);
-                lines::read_each(source, buffer, &mut passed, |line| reader.line(line))
+                lines::read_each(source, buffer, &mut passed, |line, at| {
+                    reader.line(line, start + at)
+                })
             }
             Agent::Codex => {
                 let mut reader = codex::Reader::new(self, log);
-                lines::read_each(source, buffer, &mut passed, |line| reader.line(line))
+                let outcome =
+                    lines::read_each(source, buffer, &mut passed, |line, _| reader.line(line));
+                needs_whole_log = reader.needs_earlier_lines && start > 0;
+                outcome
             }
         };
+        if needs_whole_log {
+            *self = Self::default();
+            return self.read(agent, folder, log, buffer);
+        }
         self.bookmark.position += passed.bytes;
         self.damaged_lines += passed.damaged_lines;
         if !log.is_compressed() {
-            self.bookmark.fingerprint = fingerprint(&mut file, self.bookmark.position)?;
+            self.bookmark.fingerprint = match passed.fingerprint {
+                Some(fingerprint) => fingerprint,
+                None => fingerprint(&mut file, self.bookmark.position)?,
+            };
         }
         outcome
     }
@@ -203,7 +211,7 @@ fn milliseconds(timestamp: Raw, log: &Log) -> i64 {
 fn model_named(name: Raw, earlier: &[Request]) -> Arc<str> {
     match earlier.last() {
         Some(last) if last.model.as_bytes() == name.0 => Arc::clone(&last.model),
-        _ if name.is_empty() => "unknown".into(),
+        _ if name.is_empty() => UNKNOWN_MODEL.into(),
         _ => name.decode().into(),
     }
 }

@@ -1,4 +1,4 @@
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 
 use base::file::FileStamp;
@@ -196,6 +196,96 @@ fn codex_counts_each_response_once_in_either_format() {
         (&*first.model, first.usage.tokens.input, first.usage.tokens.cache_read),
         ("gpt", 70, 30)
     );
+}
+
+#[test]
+fn a_codex_log_agrees_with_its_running_total_wherever_a_reading_stops() {
+    let mut only_total = count(21, 0);
+    only_total["payload"]["info"]["last_token_usage"] = Value::Null;
+    let records = [
+        meta("t", None),
+        count(1, 1),
+        count(3, 2),
+        count(1, 1),
+        count(3, 2),
+        count(6, 3),
+        count(3, 2),
+        count(10, 3),
+        count(18, 5),
+        only_total,
+    ];
+    for cut in 1..records.len() {
+        let disk = Disk::new();
+        let mut scan = Scan::default();
+        let mut output_by_key = BTreeMap::new();
+        for written in [&records[..cut], &records] {
+            disk.read_on(&mut scan, Agent::Codex, "r.jsonl", lines(written)).unwrap();
+            output_by_key
+                .extend(scan.requests.drain(..).map(|one| (one.key, one.usage.tokens.output)));
+        }
+        assert_eq!(output_by_key.values().sum::<u32>(), 21, "{cut}");
+    }
+}
+
+#[test]
+fn codex_requests_take_the_first_model_that_is_named_and_the_tier_in_force() {
+    let settings = |tier: Value| {
+        let settings = json!({"model": "gpt", "service_tier": tier});
+        let payload = json!({"type": "thread_settings_applied", "thread_settings": settings});
+        json!({"type": "event_msg", "payload": payload})
+    };
+    let records = [
+        count(1, 1),
+        settings("priority".into()),
+        json!({"type": "turn_context", "payload": {"model": "gpt"}}),
+        count(3, 2),
+        settings("ultrafast".into()),
+        count(6, 3),
+        settings(Value::Null),
+        count(10, 4),
+    ];
+    let disk = Disk::new();
+    let mut scan = Scan::default();
+    for written in [&records[..1], &records] {
+        disk.read_on(&mut scan, Agent::Codex, "r.jsonl", lines(written)).unwrap();
+    }
+    assert!(scan.requests.iter().all(|request| &*request.model == "gpt"));
+    let tiers = scan.requests.iter().map(|request| request.usage.flags.without(Flags::COMPLETE).0);
+    assert_eq!(tiers.collect::<Vec<_>>(), [0, Flags::FAST, Flags::ULTRAFAST, 0]);
+}
+
+#[test]
+fn a_fork_whose_parent_is_gone_drops_what_it_wrote_as_it_began() {
+    let at = |mut record: Value, time: &str| {
+        record["timestamp"] = format!("2027-01-02T10:00:{time}Z").into();
+        record
+    };
+    let records = [
+        at(meta("fork", Some("gone")), "00.060"),
+        at(count(1, 1), "00.400"),
+        at(count(3, 2), "00.800"),
+        at(count(6, 3), "05.000"),
+        at(count(10, 4), "05.100"),
+    ];
+    let mut scan = Disk::new().scan(Agent::Codex, lines(&records));
+    scan.drop_replayed(|_| Ok::<_, ()>(false)).unwrap();
+    assert_eq!(outputs(&scan), [3, 4]);
+}
+
+#[test]
+fn the_persons_latest_title_outranks_the_models() {
+    let generated = json!({"type": "ai-title", "aiTitle": "Generated"});
+    let custom = |title| json!({"type": "custom-title", "customTitle": title});
+    let records = [generated.clone(), reply("a", 1, ""), custom("Old"), custom("New"), generated];
+    let disk = Disk::new();
+    let mut scan = Scan::default();
+    for (count, title) in [(2, "Generated"), (3, "Old"), (5, "New")] {
+        disk.read_on(&mut scan, Agent::Claude, "p/s.jsonl", lines(&records[..count])).unwrap();
+        assert_eq!(
+            scan.bookmark.title.unwrap().read(&disk.0.path().join("p/s.jsonl")).unwrap(),
+            title
+        );
+    }
 }
 
 #[test]

@@ -42,6 +42,8 @@ impl Flags {
     pub const FAST: u8 = 8;
     /// Inference was kept within the United States.
     pub const US_ONLY: u8 = 16;
+    /// The request ran in the tier that Codex has above fast mode.
+    pub const ULTRAFAST: u8 = 32;
 
     /// Returns whether `flag` is set.
     pub fn has(self, flag: u8) -> bool {

@@ -1,18 +1,21 @@
 //! The SQLite database: every request, and how far each log has been read.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use base::file::FileStamp;
 use foldhash::HashMap;
-use rusqlite::{Connection, OptionalExtension, Row, Statement, params};
-use transcript::requests::{Agent, Flags, Owner, Request, Scan, Tokens, Usage};
+use rusqlite::{Connection, Row, Statement, params};
+use transcript::requests::{
+    Agent, Bookmark, Flags, Owner, Request, Scan, Tokens, UNKNOWN_MODEL, Usage,
+};
 
 use super::job::Job;
 
 /// A ledger's `user_version` says how many of these it has had. Never edit one: add another.
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE logs (
         id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, agent TEXT NOT NULL,
         session TEXT NOT NULL, project TEXT NOT NULL, subagent TEXT NOT NULL,
@@ -26,7 +29,25 @@ const MIGRATIONS: &[&str] = &["
         counts BLOB NOT NULL
     );
     CREATE TABLE codex_marks (key INTEGER PRIMARY KEY);
-"];
+",
+    // The transcripts that are left are read again, for their titles and for ids that are reused.
+    "UPDATE logs SET size = -1, bookmark = '{}' WHERE agent = 'claude'",
+];
+
+/// Adds what only the attached ledger `other` has.
+const ABSORB: &str = "
+    INSERT OR IGNORE INTO logs
+        SELECT NULL, path, agent, session, project, subagent, size, modified_ns, bookmark, damaged_lines
+        FROM other.logs;
+    INSERT OR IGNORE INTO models SELECT NULL, name FROM other.models;
+    INSERT OR IGNORE INTO codex_marks SELECT key FROM other.codex_marks;
+    INSERT OR IGNORE INTO requests
+        SELECT key, logs.id, models.id, at_ms, counts FROM other.requests
+        JOIN other.logs AS their_log ON their_log.id = log
+        JOIN main.logs AS logs ON logs.path = their_log.path
+        JOIN other.models AS their_model ON their_model.id = model
+        JOIN main.models AS models ON models.name = their_model.name;
+";
 
 const SELECT_REQUESTS: &str = "SELECT log, model, at_ms, counts FROM requests";
 
@@ -112,6 +133,15 @@ impl Ledger {
         Self::migrate(connection, MIGRATIONS)
     }
 
+    /// Adds the requests of the ledger at `path`, which is only read.
+    pub fn absorb(&self, path: &Path) -> Result<()> {
+        self.0.execute("ATTACH ? AS other", [path.to_string_lossy()])?;
+        let version: u32 = self.0.query_row("PRAGMA other.user_version", [], |row| row.get(0))?;
+        ensure!(version as usize <= MIGRATIONS.len(), "a newer Keel wrote it: update this plugin");
+        self.0.execute_batch(ABSORB)?;
+        Ok(self.0.execute_batch("DETACH other")?)
+    }
+
     fn migrate(mut connection: Connection, migrations: &[&str]) -> Result<Self> {
         let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         ensure!(version as usize <= migrations.len(), "a newer Keel wrote it: update this plugin");
@@ -138,6 +168,14 @@ impl Ledger {
         Ok(self.0.query_row(sql, [path.to_string_lossy()], |row| {
             let bookmark = serde_json::from_str(&row.get::<_, String>(3)?).unwrap_or_default();
             Ok(Scan { owner: owner(row)?, bookmark, damaged_lines: row.get(4)?, ..Scan::default() })
+        })?)
+    }
+
+    /// Returns where a log is, and how far it has been read.
+    pub fn place_of(&self, log: i64) -> Result<(PathBuf, Bookmark)> {
+        Ok(self.0.query_row("SELECT path, bookmark FROM logs WHERE id = ?", [log], |row| {
+            let bookmark = serde_json::from_str(&row.get::<_, String>(1)?).unwrap_or_default();
+            Ok((row.get::<_, String>(0)?.into(), bookmark))
         })?)
     }
 
@@ -184,18 +222,26 @@ impl Ledger {
         let mut insert = self.0.prepare(&format!("INSERT OR IGNORE {into}"))?;
         let mut replace = self.0.prepare(&format!("REPLACE {into}"))?;
         let mut select = self.0.prepare(&format!("{SELECT_REQUESTS} WHERE key = ?"))?;
-        for Pending { key, log, request, .. } in requests {
+        for Pending { log, request, .. } in requests {
             let Request { model, usage, .. } = request;
             if !models.contains_key(&**model) {
                 self.0.execute("INSERT INTO models (name) VALUES (?)", [model])?;
                 models.insert(model.to_string(), self.0.last_insert_rowid());
             }
-            let row = (key, log, models[&**model], usage.at_ms, pack(usage));
-            if insert.execute(row)? == 0 {
-                let stored = select.query_row([key], entry).optional()?;
-                if stored.is_some_and(|stored| stored.usage.rank() < usage.rank()) {
+            for key in request.keys() {
+                let row = (key, log, models[&**model], usage.at_ms, pack(usage));
+                if insert.execute(row)? == 1 {
+                    break;
+                }
+                let stored = select.query_row([key], entry)?;
+                if !request.is_copy_of(&stored.usage) {
+                    continue;
+                }
+                let lacked_model = models.get(UNKNOWN_MODEL) == Some(&stored.model);
+                if stored.usage.rank() < usage.rank() || (lacked_model && stored.log == log) {
                     replace.execute(row)?;
                 }
+                break;
             }
         }
         Ok(())
@@ -362,7 +408,7 @@ mod tests {
         let ledger = Ledger::open(&path).unwrap();
         assert_eq!((stored(&ledger), ledger.verify().unwrap()), (vec![(1, 50)], 1));
         assert_eq!(ledger.sources().unwrap()[&1].owner.project, "/home/dev/shop");
-        assert_eq!(ledger.resume("/logs/a.jsonl".as_ref()).unwrap().bookmark.position, 900);
+        assert_eq!(ledger.resume("/logs/a.jsonl".as_ref()).unwrap().bookmark.position, 0);
     }
 
     #[test]

@@ -34,6 +34,8 @@ pub struct Rates {
     cache_write_1h: f64,
     /// The factor for fast mode. Without one, a fast request is unpriced.
     fast: Option<f64>,
+    /// The same for the tier that Codex has above fast mode.
+    ultrafast: Option<f64>,
     /// The factor for inference that is kept within the United States.
     us: Option<f64>,
 }
@@ -48,6 +50,7 @@ pub const TYPICAL: Rates = Rates {
     cache_write_5m: 5.0,
     cache_write_1h: 8.0,
     fast: None,
+    ultrafast: None,
     us: None,
 };
 
@@ -88,6 +91,7 @@ impl Rates {
             self.cache_write_5m,
             self.cache_write_1h,
             self.fast.unwrap_or(1.0),
+            self.ultrafast.unwrap_or(1.0),
             self.us.unwrap_or(1.0),
         ];
         numbers.iter().all(|number| (0.0..MAX_RATE).contains(number))
@@ -105,6 +109,9 @@ impl Price {
         let mut usd = rates.usd(&usage.tokens);
         if usage.flags.has(Flags::FAST) {
             usd *= rates.fast?;
+        }
+        if usage.flags.has(Flags::ULTRAFAST) {
+            usd *= rates.ultrafast?;
         }
         if usage.flags.has(Flags::US_ONLY) {
             usd *= rates.us.unwrap_or(1.0);

@@ -8,13 +8,17 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use base::file::FileStamp;
+use base::state::StateDir;
 use base::text;
+use host::Plugin;
 use jiff::SignedDuration;
 
 use super::indexer;
 use super::ledger::{self, Ledger};
-use crate::Context;
+use super::logins;
+use crate::{Context, UsageBand};
 
+const NAME: &str = UsageBand::MANIFEST.name;
 const FILE: &str = "ledger.sqlite";
 const LOCK: &str = "ledger.lock";
 /// This lock is held by the one background indexer that is waiting for its turn.
@@ -55,9 +59,10 @@ pub fn consult<T>(context: &Context, ask: impl Fn(&Ledger) -> Result<T>) -> Resu
     Ok(Consulted { answer, notes })
 }
 
-/// Returns `None` when history is off or cannot be written, so that nothing is to be saved.
+/// Returns `None` when nothing is to be saved, as when history is off or cannot be written.
 fn lock_for_saving(context: &Context, notes: &mut Vec<String>) -> Result<Option<File>> {
-    if !context.options.history {
+    // A ledger holds the usage of its own config folder, and of no other.
+    if !context.options.history || folders(context).len() > 1 {
         return Ok(None);
     }
     match context.state.lock_within(LOCK, PATIENCE) {
@@ -108,8 +113,24 @@ fn open(context: &Context, path: &Path, storage: Storage) -> Result<Ledger> {
             context.state.open(FILE, File::options().create(true))?;
             Ledger::open(path)
         }
-        Storage::Memory => Ledger::in_memory(path),
+        Storage::Memory => {
+            let ledger = Ledger::in_memory(path)?;
+            for other in folders(context).iter().skip(1).map(|folder| folder.join(FILE)) {
+                if other.exists() {
+                    ledger
+                        .absorb(&other)
+                        .with_context(|| format!("cannot add {}", other.display()))?;
+                }
+            }
+            Ok(ledger)
+        }
     }
+}
+
+/// Returns this plugin's state folder in each config folder that was given.
+pub fn folders(context: &Context) -> Vec<PathBuf> {
+    let state_in = |config: &PathBuf| StateDir::in_config(config).child(NAME).path().to_owned();
+    context.machine.config_dirs().iter().map(state_in).collect()
 }
 
 fn set_aside(context: &Context, path: &Path) -> io::Result<()> {
@@ -147,7 +168,7 @@ pub fn keep_current(context: &Context) {
 }
 
 pub fn start_indexer(context: &Context) {
-    if context.options.history {
+    if context.options.history && folders(context).len() == 1 {
         let started = base::process::continue_in_background(&["index"]);
         context.tolerate(started.context("cannot start the indexer"));
     }
@@ -177,7 +198,12 @@ pub fn forget(context: &Context, is_confirmed: bool) -> Result<ExitCode> {
         ensure!(ask_to_delete()?, "nothing was deleted");
     }
     let _lock = context.state.lock_within(LOCK, PATIENCE).context("cannot use the ledger")?;
-    let files = [files_starting(context, FILE), damaged_ledgers(context)].concat();
+    let files = [
+        files_starting(context, FILE),
+        files_starting(context, logins::FILE),
+        damaged_ledgers(context),
+    ]
+    .concat();
     for path in &files {
         fs::remove_file(path).with_context(|| format!("cannot delete {}", path.display()))?;
     }

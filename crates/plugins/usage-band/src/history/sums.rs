@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use base::text;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use transcript::requests::{Flags, Usage};
 
@@ -36,6 +36,7 @@ impl Names {
             strip_worktree(&mut source.owner.project);
         }
         move_subagents_to_their_sessions(&mut sources);
+        spell_windows_paths_one_way(&mut sources);
         Ok(Self { sources, models })
     }
 
@@ -54,22 +55,44 @@ fn strip_worktree(project: &mut String) {
 
 /// A subagent may start in another folder than its session did, but counts towards the session's.
 fn move_subagents_to_their_sessions(sources: &mut HashMap<i64, Source>) {
-    let mut mains: Vec<_> =
-        sources.iter().filter(|(_, source)| source.owner.subagent.is_empty()).collect();
-    // If a session has several logs, the first to be stored names its project.
-    mains.sort_unstable_by_key(|(log, _)| **log);
+    let mut owners: Vec<_> =
+        sources.iter_mut().map(|(log, source)| (*log, &mut source.owner)).collect();
+    let has_subagents: HashSet<_> = owners
+        .iter()
+        .filter(|(_, owner)| !owner.subagent.is_empty())
+        .map(|(_, owner)| owner.session.clone())
+        .collect();
+    owners.retain(|(_, owner)| has_subagents.contains(&owner.session));
+    // The first main log to be stored names the project, or else the outermost subagent's folder.
+    owners.sort_unstable_by_key(|(log, owner)| {
+        let depth = if owner.subagent.is_empty() { 0 } else { owner.project.len() };
+        (owner.project.is_empty(), depth, *log)
+    });
     let mut project_of = HashMap::default();
-    for (_, Source { owner, .. }) in mains {
-        if !owner.project.is_empty() {
+    for (_, owner) in owners {
+        let project =
             project_of.entry(owner.session.clone()).or_insert_with(|| owner.project.clone());
-        }
-    }
-    for Source { owner, .. } in sources.values_mut() {
-        if !owner.subagent.is_empty()
-            && let Some(project) = project_of.get(&owner.session)
-        {
+        if !owner.subagent.is_empty() {
             owner.project.clone_from(project);
         }
+    }
+}
+
+pub fn is_on_a_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', ..])
+}
+
+/// Windows ignores the case of a path, and programs give its drive's letter in either.
+fn spell_windows_paths_one_way(sources: &mut HashMap<i64, Source>) {
+    let projects = sources.values_mut().map(|source| &mut source.owner.project);
+    let mut projects: Vec<_> = projects.filter(|project| is_on_a_drive(project)).collect();
+    // Capitals come first.
+    projects.sort_unstable();
+    let mut spellings = HashMap::default();
+    for project in projects {
+        project[..1].make_ascii_uppercase();
+        let spelling = spellings.entry(project.to_lowercase()).or_insert_with(|| project.clone());
+        project.clone_from(spelling);
     }
 }
 

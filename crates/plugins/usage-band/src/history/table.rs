@@ -90,7 +90,8 @@ fn eighths_of_cells(share: f64) -> usize {
 pub fn clip_label(label: &str, columns: usize) -> String {
     let reversed = |text: &str| text.chars().rev().collect::<String>();
     let label = text::plain(label);
-    if label.contains(['/', '\\']) {
+    let first_word = label.split(' ').next().unwrap_or_default();
+    if first_word.contains(['/', '\\']) {
         reversed(&text::clip(&reversed(&label), columns))
     } else {
         text::clip(&label, columns)

@@ -1,19 +1,19 @@
 //! The row: a plain function of the facts and the options.
 
+mod budgets;
 mod gauges;
 mod priority;
 
 use base::text;
 use host::view::{Group, Row, Tone};
-use jiff::{SignedDuration, Timestamp};
 
 use crate::alerts::{Level, percent_left};
 use crate::facts::Facts;
 use crate::options::{Options, Segment, Show};
-use crate::session::{ContextFill, Session};
+use crate::session::{Cache, ContextFill};
 use crate::smart_zone::Overrun;
 
-const MAX_EVENT_COLUMNS: usize = 32;
+const MAX_NAME_COLUMNS: usize = 32;
 
 struct Glyphs {
     separator: &'static str,
@@ -40,12 +40,6 @@ struct Figure {
     level: Level,
 }
 
-/// What the row says of the prompt cache.
-enum Cache {
-    Warm { lasts: SignedDuration },
-    Cold { rebuild_tokens: Option<u64> },
-}
-
 pub fn draw(facts: &Facts, options: &Options) -> Row {
     let glyphs = if options.ascii { &ASCII } else { &UNICODE };
     let painter = Painter { facts, options, glyphs };
@@ -66,6 +60,9 @@ pub fn draw(facts: &Facts, options: &Options) -> Row {
             Segment::Context => painter.context(),
             Segment::Cache => painter.cache(),
             Segment::Cost => painter.cost(),
+            Segment::Budget => painter.budgets(),
+            Segment::Model => painter.model(),
+            Segment::Branch => painter.branch(),
             Segment::Next => painter.next_event(),
             Segment::Clock => Some(painter.clock()),
         };
@@ -101,28 +98,6 @@ pub fn next_change_ms(facts: &Facts) -> u32 {
 /// Starts a group with text in the quiet tone of a label.
 fn label(priority: u8, text: impl AsRef<str>) -> Group {
     Group::of(priority, Tone::Inactive, text)
-}
-
-impl Cache {
-    /// Returns `None` when too little is known to say anything.
-    fn of(session: &Session, now: Timestamp) -> Option<Self> {
-        let Some(cache) = session.limits.cache else {
-            let tokens = session.resumed_cold?;
-            return Some(Self::Cold { rebuild_tokens: Some(tokens) });
-        };
-        let lasts = cache.expires_at()?.duration_since(now);
-        let fill = session.context.unwrap_or_default();
-        if lasts <= SignedDuration::ZERO || session.is_cache_for_another_model {
-            return Some(Self::Cold { rebuild_tokens: cache.rebuild_tokens.or(fill.tokens) });
-        }
-        // After a compaction, the prompt is warm but the conversation is not, until a reply has
-        // measured it.
-        let is_measured = fill.tokens.is_some() && !fill.is_estimate;
-        if cache.rebuild_tokens.is_none() && !is_measured {
-            return None;
-        }
-        Some(Self::Warm { lasts })
-    }
 }
 
 impl Painter<'_> {
@@ -237,11 +212,21 @@ impl Painter<'_> {
         Some(label(priority, format!("~${usd:.2}")))
     }
 
+    fn model(&self) -> Option<Group> {
+        let name = text::excerpt(&model_name(self.facts.session.model.as_ref()?), MAX_NAME_COLUMNS);
+        Some(Group::of(priority::MODEL, Tone::Text, name))
+    }
+
+    fn branch(&self) -> Option<Group> {
+        let name = text::excerpt(self.facts.branch.as_ref()?, MAX_NAME_COLUMNS);
+        Some(Group::of(priority::BRANCH, Tone::Text, name))
+    }
+
     fn next_event(&self) -> Option<Group> {
         let event = self.facts.next_event.as_ref()?;
         let when = event.when(&self.facts.clock, self.options.clock)?;
-        let when = text::excerpt(&when, MAX_EVENT_COLUMNS);
-        let what = text::excerpt(&event.text, MAX_EVENT_COLUMNS);
+        let when = text::excerpt(&when, MAX_NAME_COLUMNS);
+        let what = text::excerpt(&event.text, MAX_NAME_COLUMNS);
         let gap = if when.is_empty() || what.is_empty() { "" } else { " " };
         let mut group = label(priority::NEXT_EVENT, format!("{when}{gap}"));
         group.push(priority::NEXT_EVENT, Tone::Text, what);
@@ -251,6 +236,19 @@ impl Painter<'_> {
     fn clock(&self) -> Group {
         label(priority::CLOCK, self.options.clock.format(self.facts.clock.time()))
     }
+}
+
+/// Returns `Opus 5.6` for `claude-opus-5-6[1m]`, and an id of another form as it is.
+fn model_name(id: &str) -> String {
+    let Some(name) = id.strip_prefix("claude-") else { return id.to_owned() };
+    let mut parts = name.split(['-', '[']);
+    let mut family = parts.next().unwrap_or_default().to_owned();
+    let version: Vec<_> = parts.take_while(|part| part.parse::<u8>().is_ok()).collect();
+    if version.is_empty() || !family.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return id.to_owned();
+    }
+    family[..1].make_ascii_uppercase();
+    format!("{family} {}", version.join("."))
 }
 
 /// The marks carry the level where there is no colour.

@@ -1,4 +1,5 @@
 use insta::assert_snapshot;
+use jiff::SignedDuration;
 use limits::{Reading, Window};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -8,6 +9,7 @@ use super::*;
 use crate::facts::{CODEX, Gauge};
 use crate::next_event::NextEvent;
 use crate::options::Clock;
+use crate::session::Session;
 
 const NOW_MS: i64 = 1_798_898_520_000;
 
@@ -187,4 +189,10 @@ proptest! {
         prop_assert!(line.starts_with("5h") && line.contains("7d"), "{line}");
         prop_assert!(!ascii || line.is_ascii(), "{line}");
     }
+}
+
+#[test]
+fn a_model_is_named_as_people_say_it() {
+    let ids = ["claude-opus-5-6[1m]", "claude-haiku-4-5-20251001", "claude-3-opus", "glm-4.7"];
+    assert_eq!(ids.map(model_name), ["Opus 5.6", "Haiku 4.5", "claude-3-opus", "glm-4.7"]);
 }

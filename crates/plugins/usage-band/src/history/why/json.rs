@@ -3,14 +3,22 @@
 use serde_json::{Value, json};
 
 use super::BASIS;
-use super::breakdown::{Breakdown, Parts};
-use crate::history::sums::Sum;
+use super::breakdown::Breakdown;
 
 impl Breakdown {
     pub(super) fn json(&self) -> Value {
+        let shares = &self.shares;
+        let mut sessions = shares.parts_json(&shares.sessions);
+        for (index, (id, _)) in shares.sessions.iter().enumerate() {
+            sessions[index]["title"] = json!(self.titles.get(id));
+        }
         let mut timeline = Vec::new();
         for (index, sum) in self.timeline.slots.iter().enumerate() {
-            timeline.push(self.part_json("start", json!(self.timeline.start_of_slot(index)), sum));
+            timeline.push(shares.part_json(
+                "start",
+                json!(self.timeline.start_of_slot(index)),
+                sum,
+            ));
         }
         json!({
             "basis": BASIS,
@@ -19,28 +27,14 @@ impl Breakdown {
             "start": self.timeline.start,
             "end": self.timeline.end,
             "used_percent": self.reading.as_ref().map(|reading| reading.window.used_percent),
-            "total": self.part_json("name", json!("total"), &self.total),
-            "projects": self.parts_json(&self.projects),
-            "sessions": self.parts_json(&self.sessions),
-            "models": self.parts_json(&self.models),
-            "subagents": self.parts_json(&self.subagents),
-            "cache_rebuilds": self.parts_json(&self.rebuilds),
+            "total": shares.part_json("name", json!("total"), &shares.total),
+            "projects": shares.parts_json(&shares.projects),
+            "sessions": sessions,
+            "models": shares.parts_json(&shares.models),
+            "subagents": shares.parts_json(&shares.subagents),
+            "cache_rebuilds": shares.parts_json(&shares.rebuilds),
             "timeline": timeline,
             "notes": self.notes,
-        })
-    }
-
-    fn parts_json(&self, parts: &Parts) -> Value {
-        parts.iter().map(|(name, sum)| self.part_json("name", json!(name), sum)).collect()
-    }
-
-    fn part_json(&self, label_field: &str, label: Value, sum: &Sum) -> Value {
-        json!({
-            label_field: label,
-            "share": (self.share(sum) * 1e4).round() / 1e4,
-            "requests": sum.requests,
-            "tokens": sum.tokens(),
-            "cost_usd": sum.cost_usd(),
         })
     }
 }

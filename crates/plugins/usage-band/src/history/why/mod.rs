@@ -3,7 +3,6 @@
 mod breakdown;
 mod json;
 mod page;
-mod rebuild;
 
 use std::io::{self, Write};
 
@@ -19,7 +18,7 @@ use super::{Prices, table};
 use crate::{Context, codex};
 
 const BASIS: &str = "A local estimate: shares of the API-price equivalent in this machine's logs, \
-    whichever account wrote them. Other devices and the web count towards a limit too.";
+    but for those of your other accounts. Other devices and the web count towards a limit too.";
 /// Codex has written 299 minutes for five hours, so its windows are matched loosely.
 const LENGTH_TOLERANCE_MINUTES: u32 = 30;
 
