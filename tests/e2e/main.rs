@@ -13,6 +13,7 @@ mod launcher;
 mod memory;
 mod needs_you;
 mod packaging;
+mod pr_tracker;
 mod repo_guard;
 mod rotate;
 mod secret_guard;

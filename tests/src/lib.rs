@@ -16,6 +16,7 @@
 
 mod api;
 mod forge;
+mod github;
 pub mod history;
 mod marketplace;
 mod openai;
@@ -28,6 +29,7 @@ pub mod workspace;
 
 pub use api::{Api, Reply};
 pub use forge::Forge;
+pub use github::GitHub;
 pub use marketplace::Marketplace;
 pub use openai::OpenAi;
 pub use run::{Ran, Run, eventually};

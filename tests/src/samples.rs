@@ -90,3 +90,31 @@ pub(crate) fn usage(context_tokens: u64) -> Value {
         "output_tokens": 5,
     })
 }
+
+/// Puts a `gh` on PATH for which every pull request has an objection, and this many checks of which
+/// one has failed.
+pub fn stand_in_for_gh(sandbox: &mut Sandbox, checks: usize) {
+    let check = |name: String, conclusion| {
+        json!({
+            "name": name, "workflowName": "CI", "conclusion": conclusion,
+            "detailsUrl": "https://github.com/acme/shop/actions/runs/10000000001/job/20000000002",
+            "startedAt": "2027-01-05T10:00:00Z", "completedAt": "2027-01-05T10:04:00Z",
+        })
+    };
+    let mut runs = vec![check("lint".to_owned(), "FAILURE")];
+    runs.extend((1..checks).map(|number| check(format!("test ({number})"), "SUCCESS")));
+    let objection = json!({
+        "author": {"login": "reviewer"}, "state": "CHANGES_REQUESTED", "commit": {"oid": "head"},
+        "body": "Refunds need a test.",
+    });
+    let pull = json!({
+        "url": "https://github.com/acme/shop/pull/NUMBER", "title": "Add refunds", "state": "OPEN",
+        "isDraft": false, "headRefOid": "head", "reviews": [objection], "statusCheckRollup": runs,
+    });
+    sandbox.write("pull.json", pull.to_string());
+    let script = r#"case $2 in
+create) echo https://github.com/acme/shop/pull/12 ;;
+view) sed "s/NUMBER/${3##*/}/" ~/pull.json ;;
+esac"#;
+    sandbox.stand_in("gh", script);
+}

@@ -16,7 +16,7 @@ is_asked: boolean,
  */
 can_ask: boolean, };
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "fill", "text": string } | { "kind": "tell", "text": string };
 
 export type ModEvent = "refresh" | { "check": Check } | { "allow": { call: string, } } | { "start": { call: string, } } | { "end": { call: string, outcome: Outcome, } } | "prompt";
 
@@ -84,7 +84,11 @@ min_columns: number,
 /**
  * A name here makes the segment a button. A press sends the name back.
  */
-button: string | null, };
+button: string | null,
+/**
+ * A URL here makes the segment a link.
+ */
+link?: string, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 

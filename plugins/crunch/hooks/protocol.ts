@@ -2,7 +2,7 @@
 
 export const PROTOCOL_VERSION = 2
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "fill", "text": string } | { "kind": "tell", "text": string };
 
 export type ModEvent = "loaded";
 
@@ -68,7 +68,11 @@ min_columns: number,
 /**
  * A name here makes the segment a button. A press sends the name back.
  */
-button: string | null, };
+button: string | null,
+/**
+ * A URL here makes the segment a link.
+ */
+link?: string, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 

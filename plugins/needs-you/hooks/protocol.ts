@@ -8,7 +8,7 @@ export type Action = "refresh" | { "begin": { source: string, } } | { "use_tool"
  */
 arguments: unknown, } } | { "press": string } | { "copied": { text: string, failure: string | null, } };
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "fill", "text": string } | { "kind": "tell", "text": string };
 
 export type ModEvent = { session: string, cwd: string, action: Action, };
 
@@ -74,7 +74,11 @@ min_columns: number,
 /**
  * A name here makes the segment a button. A press sends the name back.
  */
-button: string | null, };
+button: string | null,
+/**
+ * A URL here makes the segment a link.
+ */
+link?: string, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 

@@ -19,10 +19,10 @@ export function draw(
   columns: number,
   onPress?: (button: string) => unknown,
 ): RenderElement | undefined {
-  const { Box, Button, Text } = $.ui.resolve(e)
-  const styled = ({ text, tone }: Segment): RenderElement => (
+  const { Box, Button, Link, Text } = $.ui.resolve(e)
+  const styled = ({ text, tone, link }: Segment): RenderElement => (
     <Text color={COLOURS[tone] ?? tone} bold={tone in COLOURS} inverse={tone === 'alarm'}>
-      {text}
+      {link === undefined ? text : <Link href={link}>{text}</Link>}
     </Text>
   )
   const rows = view.rows.flatMap(({ segments, wraps }) => {

@@ -4,7 +4,7 @@ export const PROTOCOL_VERSION = 2
 
 export type Action = { "refresh": string } | "sweep" | { "hide": Inspection } | { "restore": { tool: string, cwd: string, input: object, } } | { "slash": string } | { "press": string };
 
-export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "tell", "text": string };
+export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "fill", "text": string } | { "kind": "tell", "text": string };
 
 export type Inspection = {
 /**
@@ -82,7 +82,11 @@ min_columns: number,
 /**
  * A name here makes the segment a button. A press sends the name back.
  */
-button: string | null, };
+button: string | null,
+/**
+ * A URL here makes the segment a link.
+ */
+link?: string, };
 
 export type Tone = "text" | "heading" | "inactive" | "success" | "warning" | "error" | "alarm";
 

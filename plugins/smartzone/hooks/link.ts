@@ -122,6 +122,11 @@ async function carryOut($: EngineInterface, link: Link, { kind, text }: Effect):
     case 'tell':
       await $.session.append({ message: { type: 'user', content: [{ type: 'text', text }] } })
       break
+    case 'fill': {
+      const typed = await $.prompt.read()
+      await $.prompt.fill({ text: typed.text === '' ? text : `\n${text}`, mode: 'append' })
+      break
+    }
     case 'copy': {
       const copy = await $.ui.copy({ text })
       if (link.copiedEvent !== undefined) {

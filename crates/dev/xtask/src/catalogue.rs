@@ -52,6 +52,7 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<blast_radius::BlastRadius>(),
         Entry::of::<needs_you::NeedsYou>(),
         Entry::of::<secret_guard::SecretGuard>(),
+        Entry::of::<pr_tracker::PrTracker>(),
     ]
 }
 

@@ -93,6 +93,14 @@ fn scenes() -> Vec<Scene> {
             replies: vec![Reply::bash("cat .env"), calm_reply("The port is 3000.")],
         },
         Scene {
+            cue: "demo pr",
+            shows: "pr-tracker follows a pull request in another repository",
+            replies: vec![
+                Reply::bash("cd ~/shop && gh pr create --fill --repo acme/shop"),
+                calm_reply("The pull request is open."),
+            ],
+        },
+        Scene {
             cue: "demo ask",
             shows: "needs-you pins a question and a command",
             replies: vec![
@@ -137,6 +145,8 @@ fn add_project(sandbox: &mut Sandbox) {
         sandbox.write(format!("app/build/chunk-{chunk}.js"), "0".repeat(9_000));
     }
     sandbox.stand_in("vercel", "echo Nothing was deployed.");
+    sandbox.write("shop/README.md", "# Shop\n");
+    samples::stand_in_for_gh(sandbox, 6);
 }
 
 fn add_memory(sandbox: &Sandbox) {
@@ -162,6 +172,7 @@ fn script_scenes(sandbox: &Sandbox) {
         sandbox.api.on(cue, replies);
     }
     menu += "- `/usage-why`: where the quota went\n\
+             - `/budget session 0.01`, then any scene: the turn pauses at a budget\n\
              - `/compact` and `/clear`\n\
              - `/exit`, which deletes this scratch home";
     sandbox.api.otherwise(reply(&menu, 38_000, 23.0));

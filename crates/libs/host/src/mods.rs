@@ -96,6 +96,8 @@ pub enum Effect {
     Notify(String),
     /// Text for the clipboard.
     Copy(String),
+    /// Text for the prompt editor, after whatever the person has typed. It is not sent.
+    Fill(String),
     /// A note that the model reads with its next request.
     Tell(String),
 }

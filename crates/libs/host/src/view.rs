@@ -72,6 +72,10 @@ pub struct Segment {
     pub min_columns: usize,
     /// A name here makes the segment a button. A press sends the name back.
     pub button: Option<String>,
+    /// A URL here makes the segment a link.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub link: Option<String>,
 }
 
 /// Segments that belong together. A separator stands between groups.
@@ -85,9 +89,14 @@ struct Ranked {
     tone: Tone,
     text: String,
     button: Option<String>,
+    link: Option<String>,
 }
 
 impl Ranked {
+    fn new(priority: u8, tone: Tone, text: &str) -> Self {
+        Self { priority, tone, text: text::plain(text), button: None, link: None }
+    }
+
     fn width(&self) -> usize {
         let frame = if self.button.is_some() { "[  ]".len() } else { 0 };
         text::width(&self.text) + frame
@@ -112,7 +121,15 @@ impl Group {
     /// Adds a segment. As the row narrows, the lowest priority is hidden first, and equal
     /// priorities are hidden together.
     pub fn push(&mut self, priority: u8, tone: Tone, text: impl AsRef<str>) {
-        self.0.push(Ranked { priority, tone, text: text::plain(text.as_ref()), button: None });
+        self.0.push(Ranked::new(priority, tone, text.as_ref()));
+    }
+
+    /// Adds a segment that leads to `url`.
+    pub fn push_link(&mut self, priority: u8, text: impl AsRef<str>, url: String) {
+        self.0.push(Ranked {
+            link: Some(url),
+            ..Ranked::new(priority, Tone::Heading, text.as_ref())
+        });
     }
 
     /// A group of one segment.
@@ -124,12 +141,7 @@ impl Group {
 
     /// A group of one button. A press sends `name` back.
     pub fn button(priority: u8, label: &str, name: String) -> Self {
-        Self(vec![Ranked {
-            priority,
-            tone: Tone::Text,
-            text: label.to_owned(),
-            button: Some(name),
-        }])
+        Self(vec![Ranked { button: Some(name), ..Ranked::new(priority, Tone::Text, label) }])
     }
 }
 
@@ -144,12 +156,7 @@ impl Row {
             };
             if let Some(earlier) = highest_so_far {
                 // A separator lasts while there is something on both sides of it.
-                ranked.push(Ranked {
-                    priority: highest.min(earlier),
-                    tone: Tone::Inactive,
-                    text: separator.into(),
-                    button: None,
-                });
+                ranked.push(Ranked::new(highest.min(earlier), Tone::Inactive, separator));
             }
             highest_so_far = highest_so_far.max(Some(highest));
             ranked.extend(segments);
@@ -167,11 +174,12 @@ impl Row {
         };
         let segments = ranked
             .into_iter()
-            .map(|Ranked { priority, tone, text, button }| Segment {
+            .map(|Ranked { priority, tone, text, button, link }| Segment {
                 text,
                 tone,
                 min_columns: min_columns(priority),
                 button,
+                link,
             })
             .collect();
         Self { segments, wraps: false }

@@ -10,6 +10,7 @@ mod history;
 mod memory;
 mod needs_you;
 mod peers;
+mod pr_tracker;
 mod repo_guard;
 mod rotate;
 mod secret_guard;
@@ -110,6 +111,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("rotate", rotate::run),
     ("blast-radius", blast_radius::run),
     ("needs-you", needs_you::run),
+    ("pr-tracker", pr_tracker::run),
     ("secret-guard", secret_guard::run),
 ];
 

@@ -11,7 +11,7 @@ use crate::call::program_name;
 use crate::{Answer, Call, Nested, is_among};
 
 const COMMANDS: &str = "agentcall blast-radius crunch delegation memcheck memory needs-you \
-    repo-guard rotate secret-guard shell-undo smartzone usage-band";
+    pr-tracker repo-guard rotate secret-guard shell-undo smartzone usage-band";
 /// A launcher has this near its start, and someone else's script of the same name does not.
 const LAUNCHER_SIGNATURE: &str = "\nkeel_root=";
 
