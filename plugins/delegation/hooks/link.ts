@@ -73,6 +73,20 @@ export async function send($: EngineInterface, link: Link, event: ModEvent): Pro
   return answer
 }
 
+/** Adds the advice that the binary has for the model to what the event's other hooks have. */
+export async function advise<Result extends { additionalContext?: string[] }>(
+  $: EngineInterface,
+  link: Link,
+  event: ModEvent,
+  otherHooks: Promise<Result>,
+): Promise<Result> {
+  const [others, { isStandIn, result }] = await Promise.all([otherHooks, send($, link, event)])
+  if (isStandIn || result === null) {
+    return others
+  }
+  return { ...others, additionalContext: [...(others.additionalContext ?? []), result] }
+}
+
 async function ask($: EngineInterface, link: Link, event: ModEvent): Promise<Answer> {
   const request = { version: PROTOCOL_VERSION, options: link.options, memory: link.memory, event }
   const response = await exchange($, link.binary, JSON.stringify(request, asUnicode))

@@ -4,7 +4,7 @@ export const PROTOCOL_VERSION = 2
 
 export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "fill", "text": string } | { "kind": "tell", "text": string };
 
-export type ModEvent = "refresh" | { "command": string } | "workflow_agent" | { "never_started": { tool_use_id: string, } };
+export type ModEvent = "refresh" | { "command": string } | { "after_edit": unknown } | "workflow_agent" | { "never_started": { tool_use_id: string, } };
 
 export type Reply = {
 /**

@@ -1,12 +1,13 @@
 import type { Register } from 'claude-code'
 
-import { createLink, keepFresh, send } from './link'
+import { advise, createLink, keepFresh, send } from './link'
 
 export const register: Register = (on, options) => {
   if (options.enabled === false) {
     return
   }
   const link = createLink(options)
+  const edits = createLink(options, { isHeld: true, isQuick: true })
   const started = new Set<string>()
 
   on('session.start', async ($, e, next) => {
@@ -22,6 +23,14 @@ export const register: Register = (on, options) => {
   on('command.run', { command: 'subagent-caps' }, async ($, e) => {
     const reply = await send($, link, { command: e.args })
     return { text: reply.result ?? '' }
+  })
+
+  on('classic.PostToolUse', { tool_name: /^(Edit|Write|NotebookEdit)$/ }, ($, e, next) => {
+    if (e.agent_id !== undefined) {
+      return next(e)
+    }
+    // The response holds the whole file, and only the edit is compared.
+    return advise($, edits, { after_edit: { ...e, tool_response: null } }, next(e))
   })
 
   // A workflow's agents never reach a PreToolUse hook.

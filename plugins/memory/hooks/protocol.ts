@@ -6,7 +6,7 @@ export type Conversation = { session: string, agent: string | null, cwd: string,
 
 export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "fill", "text": string } | { "kind": "tell", "text": string };
 
-export type Happening = { "loaded": { is_interactive: boolean, } } | { "prompt": { text: string, usage: Pick<import('claude-code').SessionUsage, 'rateLimits'>, } } | { "idle": { usage: Pick<import('claude-code').SessionUsage, 'rateLimits'>, } } | { "answered": { ticket: unknown, outcome: Outcome, } } | { "command": string } | "own_recall" | "survey";
+export type Happening = { "loaded": { is_interactive: boolean, } } | { "prompt": { text: string, usage: Pick<import('claude-code').SessionUsage, 'rateLimits'>, } } | { "idle": { usage: Pick<import('claude-code').SessionUsage, 'rateLimits'>, } } | { "answered": { ticket: unknown, outcome: Outcome, } } | { "command": string } | { "edit": string } | "own_recall" | "survey";
 
 export type ModEvent = { conversation: Conversation, happening: Happening, };
 

@@ -1,7 +1,7 @@
 import type { EngineInterface, Register } from 'claude-code'
 
 import type { Link } from './link'
-import { createLink, send } from './link'
+import { advise, createLink, send } from './link'
 import { conversationOf, work } from './model'
 
 /** A person typed the prompts that come from these. */
@@ -10,6 +10,8 @@ const TYPED = ['composer', 'bridge', 'sdk', 'slack-ping']
 const TEXT_LIMIT = 32_000
 /** A large store is indexed, or its repository's history read, within this time. */
 const SLOW_WORK_MS = 30_000
+/** The agent waits no longer for a reminder. */
+const ACTION_MS = 3_000
 
 type Background = {
   link: Link
@@ -46,8 +48,8 @@ export const register: Register = (on, options) => {
   if (options.enabled === false) {
     return
   }
-  // Every shell call is shown to the binary, so one is held open for those alone.
-  const commands = createLink(options, { isHeld: true, isQuick: true, timeoutMs: 1_000 })
+  // Every shell call and edit is shown to the binary, so one is held open for those alone.
+  const actions = createLink(options, { isHeld: true, isQuick: true, timeoutMs: ACTION_MS })
   const background: Background = {
     link: createLink(options, { isQuick: true, timeoutMs: SLOW_WORK_MS }),
     isInteractive: false,
@@ -115,11 +117,18 @@ export const register: Register = (on, options) => {
     return next(e)
   })
 
+  on('classic.PostToolUse', { tool_name: /^(Edit|Write|NotebookEdit)$/ }, ($, e, next) => {
+    const input = e.tool_input as { file_path?: string; notebook_path?: string }
+    const conversation = { session: e.session_id, agent: e.agent_id ?? null, cwd: e.cwd }
+    const happening = { edit: input.file_path ?? input.notebook_path ?? '' }
+    return advise($, actions, { conversation, happening }, next(e))
+  })
+
   // The binary works while the command runs, and the reminder comes with its result.
   on('tool.call', { tool: 'Bash' }, async ($, e, next) => {
     const happening = { command: String(e.command).slice(0, TEXT_LIMIT) }
     const reminder = conversationOf($, e.agentId).then(conversation =>
-      send($, commands, { conversation, happening }),
+      send($, actions, { conversation, happening }),
     )
     const [ended, reply] = await Promise.all([next(e), reminder])
     if (ended.deny !== undefined || reply.isStandIn || reply.result === null) {

@@ -1,7 +1,7 @@
 import type { CommandRunResult, EngineInterface, Register } from 'claude-code'
 
 import type { Link } from './link'
-import { createLink, keepFresh, refreshAfter, send } from './link'
+import { advise, createLink, keepFresh, refreshAfter, send } from './link'
 import type { ModEvent } from './protocol'
 
 /** After /clear, the session's new id is in place a moment after it is announced. */
@@ -19,6 +19,7 @@ export const register: Register = (on, options) => {
     return
   }
   const link = createLink(options, { timeoutMs: TIMEOUT_MS })
+  const toolCalls = createLink(options, { isHeld: true, isQuick: true })
   let window = 0
 
   on('session.start', ($, e, next) => {
@@ -43,6 +44,15 @@ export const register: Register = (on, options) => {
       await send($, link, { window })
     }
     return next(e)
+  })
+
+  // A subagent has a context of its own, which the person cannot clear.
+  on('classic.PostToolBatch', async ($, e, next) => {
+    const tokens = e.agent_id === undefined ? (await $.session.usage()).context.tokens : undefined
+    if (tokens === undefined) {
+      return next(e)
+    }
+    return advise($, toolCalls, { after_tools: { session: e.session_id, tokens } }, next(e))
   })
 
   // Only a skill can have a colon in its name. Answering for the skill spares a model request.

@@ -1,4 +1,4 @@
-import type { Register } from 'claude-code'
+import type { Register, Timer } from 'claude-code'
 
 import { createBand, measure, noteStart } from './band'
 import { registerBudgets } from './budgets'
@@ -7,6 +7,8 @@ import { createLink, keepFresh, refreshAfter, send } from './link'
 
 /** Events come in bursts, and a compaction is announced just before it takes effect. */
 const SETTLE_MS = 150
+/** While the agent works, the band is refreshed no more often than this. */
+const MID_TURN_MS = 2_000
 const WHY = 'usage-why'
 /** A first reading of a long history takes a while. */
 const WHY_TIMEOUT_MS = 120_000
@@ -21,6 +23,7 @@ export const register: Register = (on, options) => {
   // The pane has a link of its own, so that the band never waits for it.
   const why = createLink(options, { timeoutMs: WHY_TIMEOUT_MS })
   let isInteractive = false
+  let midTurn: Timer | undefined
 
   on('session.start', async ($, e, next) => {
     isInteractive = e.isInteractive
@@ -68,13 +71,15 @@ export const register: Register = (on, options) => {
     return next(e)
   })
 
-  // smartzone can warn in mid-turn, when nothing else would bring the band up to its level.
-  on('classic.PostToolBatch', async ($, e, next) => {
-    const result = await next(e)
-    if (result.additionalContext?.length) {
-      refreshAfter($, band, SETTLE_MS)
+  // Nothing else would move the context's figure, or smartzone's level, during a long turn.
+  on('classic.PostToolBatch', ($, e, next) => {
+    if (isInteractive && e.agent_id === undefined) {
+      midTurn ??= $.clock.after(MID_TURN_MS, () => {
+        midTurn = undefined
+        refreshAfter($, band, 0)
+      })
     }
-    return result
+    return next(e)
   })
 
   on('session.state', { status: 'idle' }, ($, e, next) => {

@@ -166,3 +166,44 @@ fn session_start_reports_stale_binds_and_a_cut_index_in_a_few_lines() {
         7
     );
 }
+
+/// Returns every match of some prompts, with its score.
+fn scores(notes: &Notes) -> Vec<(String, serde_json::Value)> {
+    let mut scores = Vec::new();
+    for prompt in [ON_TOPIC, "kafka certificates", "mango trebuchet", "topic7 topic8 topic9"] {
+        let report = notes.run(&["check", "--json", prompt]).stdout;
+        let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+        for found in report["matches"].as_array().unwrap() {
+            scores.push((format!("{prompt}: {}", found["path"]), found["score"].clone()));
+        }
+    }
+    scores.sort_by(|one, other| one.0.cmp(&other.0));
+    scores
+}
+
+#[test]
+fn an_update_leaves_the_full_build_alone_and_scores_as_a_new_one_would() {
+    let notes = Notes::new();
+    for number in 0..100 {
+        notes.write(&format!("n{number}.md"), format!("# About topic{number}\nIt is plain.\n"));
+    }
+    let before = scores(&notes);
+    let folder = notes.sandbox.home.join(".claude/keel/memory/indexes");
+    let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+    let full_build = files.max_by_key(|path| path.metadata().unwrap().len()).unwrap();
+    let bytes = fs::read(&full_build).unwrap();
+
+    notes.write("added.md", "# Rotate kafka certificates by hand\n");
+    assert!(notes.recall("rotate the kafka certificates").contains("added.md"));
+    notes.write("n7.md", "# Deploy topic9 to production\n");
+    fs::remove_file(notes.dir.join("n8.md")).unwrap();
+    // This changes the entry of a note whose own file stays as it was.
+    notes.write("MEMORY.md", notes.read("MEMORY.md") + "- [[n3]]: the mango trebuchet\n");
+    let updated = scores(&notes);
+    assert!(updated.iter().any(|(found, _)| found == r#"mango trebuchet: "STORE/n3.md""#));
+    assert_ne!(updated, before);
+    assert_eq!(fs::read(&full_build).unwrap(), bytes);
+
+    fs::remove_dir_all(&folder).unwrap();
+    assert_eq!(scores(&notes), updated);
+}

@@ -80,12 +80,14 @@ pub fn continue_in_background(arguments: &[&str]) -> io::Result<()> {
         &mut command,
         NO_WINDOW | BELOW_NORMAL_PRIORITY,
     );
-    let _child = command.spawn()?;
+    let mut child = command.spawn()?;
     #[cfg(unix)]
     let _ = rustix::process::setpriority_process(
-        Some(rustix::process::Pid::from_child(&_child)),
+        Some(rustix::process::Pid::from_child(&child)),
         BACKGROUND_NICENESS,
     );
+    // A caller that is held open for a whole session would otherwise collect dead children.
+    std::thread::Builder::new().spawn(move || child.wait())?;
     Ok(())
 }
 

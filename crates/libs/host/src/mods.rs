@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
+use crate::hook;
 use crate::view::View;
 
 /// A mod and a binary that differ in this cannot work together.
@@ -66,6 +67,14 @@ pub struct Reply {
     pub denial: Option<String>,
     /// When the view goes out of date by itself. The shell then sends the mod's refresh event.
     pub refresh_after_ms: Option<u32>,
+}
+
+impl Reply {
+    /// A hook's advice as a mod gives it. The text for the model is the result.
+    pub fn advising(advice: hook::Reply) -> Self {
+        let effects = advice.for_person.into_iter().map(Effect::Log).collect();
+        Self { result: advice.for_model, effects, ..Self::default() }
+    }
 }
 
 /// What the binary prints for one request.

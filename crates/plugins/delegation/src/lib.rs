@@ -41,6 +41,8 @@ pub enum ModEvent {
     Refresh,
     /// The person has typed `/subagent-caps`, with these arguments.
     Command(String),
+    /// The agent has edited a file. This is the payload that a PostToolUse hook would get.
+    AfterEdit(#[ts(type = "unknown")] serde_json::Value),
     /// A workflow is about to start an agent, which no hook hears of.
     WorkflowAgent,
     /// A subagent that was counted did not start after all.
@@ -55,7 +57,6 @@ impl Plugin for Delegation {
         hooks: &[
             Registration::on(Event::SessionStart),
             Registration::matching(Event::PreToolUse, "Agent|Task|Workflow"),
-            Registration::matching(Event::PostToolUse, "Edit|Write|NotebookEdit").in_background(),
         ],
         shortcuts: &[("agentcall", "agentcall")],
     };
@@ -81,6 +82,7 @@ impl Plugin for Delegation {
         match (input.event, input.tool_name.as_str()) {
             (Event::PreToolUse, "Agent" | "Task") => guard::on_spawn(context, input),
             (Event::PreToolUse, "Workflow") => Ok(guard::on_workflow(context, input)),
+            // The mod reports edits, but whoever wires the hooks by hand has no mod.
             (Event::PostToolUse, _) => nudge::on_edit(context, input),
             _ => Ok(hook::Reply::default()),
         }
@@ -102,6 +104,11 @@ impl Plugin for Delegation {
             ModEvent::Refresh => {}
             ModEvent::Command(arguments) => {
                 reply.result = Some(guard::on_command(context, session, arguments)?)
+            }
+            ModEvent::AfterEdit(payload) => {
+                let payload = serde_json::to_vec(payload)?;
+                reply =
+                    mods::Reply::advising(nudge::on_edit(context, &hook::Input::parse(&payload)?)?);
             }
             ModEvent::WorkflowAgent => reply.denial = guard::on_workflow_agent(context, session),
             ModEvent::NeverStarted { tool_use_id } => guard::give_back(context, tool_use_id)?,

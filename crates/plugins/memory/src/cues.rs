@@ -48,9 +48,11 @@ impl WrittenCues {
 
     /// A note's own cues, or else those written for it. A model may have found none to write.
     pub fn of<'a>(&'a self, note: &'a Note) -> Option<&'a str> {
-        if note.has_cues() {
-            return Some(note.front.get("cues"));
-        }
-        if self.0.is_empty() { None } else { self.0.get(&key_of(note)).map(String::as_str) }
+        if note.has_cues() { Some(note.front.get("cues")) } else { self.under(&key_of(note)) }
+    }
+
+    /// The cues that were written for the note with this [`key_of`].
+    pub fn under(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(String::as_str)
     }
 }

@@ -1,13 +1,15 @@
 //! What the mod reports, and the answers to it.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
-use host::mods::{Effect, Reply};
+use host::mods::Reply;
 use limits::ModUsage;
 use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::Context;
-use crate::hooks::{Conversation, actions};
+use crate::hooks::{Conversation, actions, edits};
 use crate::model::{Helper, Outcome, Pauses, Ticket};
 use crate::rot::Losses;
 
@@ -41,6 +43,8 @@ enum Happening {
     },
     /// The agent runs this shell command.
     Command(String),
+    /// The agent has edited this file.
+    Edit(PathBuf),
     /// Claude Code has recalled notes by itself.
     OwnRecall,
     /// There is time to ask git what the notes name that is gone.
@@ -60,10 +64,11 @@ pub fn answer(context: &Context, event: &ModEvent, pauses: &mut Pauses) -> Resul
             return Ok(reply);
         }
         Happening::Command(command) => {
-            let reminder = actions::on_command(context, conversation, command)?;
-            reply.result = reminder.for_model;
-            reply.effects.extend(reminder.for_person.into_iter().map(Effect::Log));
-            return Ok(reply);
+            return Ok(Reply::advising(actions::on_command(context, conversation, command)?));
+        }
+        Happening::Edit(file) => {
+            let file = conversation.cwd.join(file);
+            return Ok(Reply::advising(edits::after_edit(context, conversation, &file)?));
         }
         Happening::OwnRecall => {
             Pauses::note_own_recall(context);

@@ -38,7 +38,6 @@ impl Plugin for Memory {
             Registration::on(Event::SessionStart),
             Registration::on(Event::UserPromptSubmit),
             Registration::matching(Event::PreToolUse, "ExitPlanMode"),
-            Registration::matching(Event::PostToolUse, "Edit|MultiEdit|Write|NotebookEdit"),
         ],
         shortcuts: &[("memcheck", "check")],
     };

@@ -6,10 +6,8 @@ use anyhow::{Context as _, Result, bail, ensure};
 use base::frontmatter::Field;
 
 use crate::changes::{Changes, Edit, replaced};
-use crate::store::links::{
-    Link, Resolver, Style, links, names, path_between, relative_to, starts_an_item,
-};
-use crate::store::{Note, Store, StoreKind, is_index, normal_name};
+use crate::store::links::{Link, Style, links, names, path_between, relative_to, starts_an_item};
+use crate::store::{Note, Resolver, Store, StoreKind, is_index, normal_name};
 
 /// Plans the rename of `old`. A bare new name stays in the note's folder, and one with a `/` is a
 /// path within the store.
@@ -39,7 +37,7 @@ pub fn repair_late_links(
     project: &Path,
 ) -> Result<Changes> {
     let renaming = Renaming::new(before, old, new_name, project)?;
-    let resolver = Resolver::new(now.notes.iter());
+    let resolver = Resolver::new(now.labels());
     // A note that has taken the old name since then keeps the links that lead to it.
     let is_newcomer = |position: usize| {
         let id = &now.notes[position].id;
@@ -101,7 +99,7 @@ fn changing_name_field(note: &Note) -> Option<&Field> {
 struct Renaming<'a> {
     store: &'a Store,
     project: &'a Path,
-    resolver: Resolver,
+    resolver: Resolver<'a>,
     old: &'a Note,
     new_id: String,
     /// The note's `name`, unless it has none or keeps the one that it has.
@@ -113,7 +111,7 @@ impl<'a> Renaming<'a> {
         Ok(Self {
             store,
             project,
-            resolver: Resolver::new(store.notes.iter()),
+            resolver: Resolver::new(store.labels()),
             old,
             new_id: new_id(old, new_name)?,
             name_field: changing_name_field(old),

@@ -46,6 +46,8 @@ pub enum Command {
 pub enum ModEvent {
     /// A session has begun, or its model has changed. The context window holds this many tokens.
     Window(u32),
+    /// The tool calls of one reply have ended, and the context holds this many tokens.
+    AfterTools { session: String, tokens: u32 },
     /// The person has typed `/smartzone:recover`.
     Recover,
     /// The person has typed `/smartzone:pick-up`.
@@ -62,7 +64,6 @@ impl Plugin for Smartzone {
         hooks: &[
             Registration::on(Event::SessionStart),
             Registration::on(Event::UserPromptSubmit),
-            Registration::on(Event::PostToolBatch),
             Registration::matching(Event::SessionEnd, "clear"),
         ],
         shortcuts: &[],
@@ -83,7 +84,9 @@ impl Plugin for Smartzone {
             return Ok(hook::Reply::default());
         }
         match (input.event, input.cause.as_str()) {
-            (Event::UserPromptSubmit | Event::PostToolBatch, _) => warning::check(context, input),
+            (Event::UserPromptSubmit | Event::PostToolBatch, _) => {
+                warning::check_transcript(context, input)
+            }
             (Event::SessionStart, "compact") => {
                 warning::rearm(context, input)?;
                 Ok(hook::Reply::default())
@@ -111,6 +114,10 @@ impl Plugin for Smartzone {
                 context.tolerate(warning::note_window(context, u64::from(*window)));
                 let effects = new_complaint(context).into_iter().map(mods::Effect::Log).collect();
                 return Ok(mods::Reply { effects, ..mods::Reply::default() });
+            }
+            ModEvent::AfterTools { session, tokens } => {
+                let advice = warning::check_after_tools(context, session, u64::from(*tokens));
+                return Ok(mods::Reply::advising(advice));
             }
             ModEvent::Recover => handoff::recover(context, None)?,
             ModEvent::PickUp => handoff::pick_up(context)?,

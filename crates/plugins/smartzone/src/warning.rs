@@ -4,15 +4,44 @@ use anyhow::Result;
 use base::file::FileStamp;
 use base::text;
 use host::hook::{Event, Input, Reply};
-use zone::{Level, RecordFile, Scale};
+use zone::{Level, Record, RecordFile, Scale};
 
 use crate::size::{self, Size};
 use crate::{Context, has_skills, threshold};
 
-pub fn check(context: &Context, input: &Input) -> Result<Reply> {
+/// When the context is looked at.
+#[derive(PartialEq, Eq)]
+enum Moment {
+    /// A prompt has come. It is `None` if nobody typed it.
+    Prompt(Option<String>),
+    AfterTools,
+}
+
+/// A hook has only the transcript to go by.
+pub fn check_transcript(context: &Context, input: &Input) -> Result<Reply> {
     let file = RecordFile::of(&context.machine, &input.session_id);
     let known = file.read();
     let size = size::measure(&input.transcript_path, &known)?;
+    let moment = match input.event {
+        Event::UserPromptSubmit => Moment::Prompt(input.typed_prompt()),
+        _ => Moment::AfterTools,
+    };
+    Ok(check(context, &file, &known, &size, &moment))
+}
+
+/// The mod is told the size, which the transcript may not have yet.
+pub fn check_after_tools(context: &Context, session: &str, tokens: u64) -> Reply {
+    let file = RecordFile::of(&context.machine, session);
+    check(context, &file, &file.read(), &Size { tokens, checkpoint: None }, &Moment::AfterTools)
+}
+
+fn check(
+    context: &Context,
+    file: &RecordFile,
+    known: &Record,
+    size: &Size,
+    moment: &Moment,
+) -> Reply {
     let scale = threshold::scale(context, known.window);
     let level = scale.level(size.tokens);
 
@@ -23,24 +52,22 @@ pub fn check(context: &Context, input: &Input) -> Result<Reply> {
     };
     let has_news =
         level > known.warned_level || has_other_scale || size.checkpoint != known.checkpoint;
-    let is_first = has_news && claim(context, &file, scale, &size, input);
+    let is_first = has_news && claim(context, file, scale, size, moment);
     if level == Level::UNDER || !(is_first || context.options.repeat) {
-        return Ok(Reply::default());
+        return Reply::default();
     }
 
-    let prompt = input.typed_prompt();
-    let is_repeat = input.event == Event::UserPromptSubmit && prompt.is_some();
-    // Someone who is invoking one of the skills has taken the advice already.
-    let is_leaving = prompt.is_some_and(|prompt| prompt.starts_with("/smartzone:"));
-    if is_leaving || !(is_first || is_repeat) {
-        return Ok(Reply::default());
-    }
-    Ok(warning(context, scale, size.tokens))
+    let is_due = match moment {
+        // Someone who is invoking one of the skills has taken the advice already.
+        Moment::Prompt(Some(prompt)) => !prompt.starts_with("/smartzone:"),
+        Moment::Prompt(None) | Moment::AfterTools => is_first,
+    };
+    if is_due { warning(context, scale, size.tokens) } else { Reply::default() }
 }
 
 /// Records what was found, and returns whether this hook is the one to announce the level. Several
 /// hooks may be running at once.
-fn claim(context: &Context, file: &RecordFile, scale: Scale, size: &Size, input: &Input) -> bool {
+fn claim(context: &Context, file: &RecordFile, scale: Scale, size: &Size, moment: &Moment) -> bool {
     let level = scale.level(size.tokens);
     let mut record = file.edit(&context.machine);
     record.adopt(scale, &context.machine);
@@ -50,7 +77,7 @@ fn claim(context: &Context, file: &RecordFile, scale: Scale, size: &Size, input:
     // If the level cannot be saved, every hook is the first. A warning on each prompt is bearable,
     // but one on each tool call is not.
     let is_remembered = context.tolerate(record.save()).is_some();
-    is_first && (is_remembered || input.event == Event::UserPromptSubmit)
+    is_first && (is_remembered || *moment != Moment::AfterTools)
 }
 
 /// Records the model's window for the hooks, and the scale that follows from it for the band.

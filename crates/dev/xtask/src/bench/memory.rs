@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{Bench, Case, DOCTOR, NO_TARGET, startup};
 
+const AFTER_A_CHANGE: f64 = 10.0;
 const VOCABULARY: f64 = 20_000.0;
 /// A word is spelt with one of these for each digit of its rank.
 const SYLLABLES: [&str; 10] = ["ba", "ko", "mi", "tu", "ren", "sol", "dak", "vip", "zu", "lom"];
@@ -41,7 +42,7 @@ fn store_of(count: usize) -> Sandbox {
              {body} [[note-{linked}]]\n"
         );
         sandbox.write(format!("notes/note_{note}.md"), text);
-        index += &format!("- [Note {note}](note_{note}.md)\n");
+        index += &format!("- [Note {note}](note_{note}.md) — {}\n", words(note, 6));
     }
     sandbox.write("notes/MEMORY-cold-index.md", index);
     sandbox.write("notes/MEMORY.md", "# Index\n");
@@ -49,7 +50,7 @@ fn store_of(count: usize) -> Sandbox {
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    for (notes, target) in [(200, 2.5), (2_000, 8.0)] {
+    for (notes, target) in [(200, 2.5), (2_000, 8.0), (20_000, NO_TARGET)] {
         time_prompts(bench, notes, target)?;
     }
     time_other_hooks(bench)?;
@@ -73,6 +74,15 @@ fn time_prompts(bench: &Bench, notes: usize, target: f64) -> Result<()> {
     let name = format!("Prompt that recalls a note, {notes} notes");
     let case = Case::hook(&name, target).printing("note_7.md");
     bench.time_with(&sandbox, &case, |run| prompt(run, &description_of(7)))?;
+
+    let name = format!("Prompt right after a note changed, {notes} notes");
+    let case = Case::hook(&name, target.max(AFTER_A_CHANGE)).printing("note_7.md");
+    bench.time_with(&sandbox, &case, |run| {
+        let changed = 10 + run % 10;
+        sandbox.write(format!("notes/note_{changed}.md"), words(5 * notes + run, 300));
+        // Another session's id keeps the note from counting as told.
+        prompt(usize::MAX - run, &description_of(7))
+    })?;
 
     let name = format!("Prompt of 150 words, {notes} notes");
     let sentences: Vec<_> = (0..10).map(|sentence| words(9 * notes + sentence, 15)).collect();

@@ -16,8 +16,7 @@ use base::text;
 
 use crate::changes::{self, Changes};
 use crate::search::Index;
-use crate::store::links::Resolver;
-use crate::store::{Note, Places, Store, Stores};
+use crate::store::{Note, Places, Resolver, Store, Stores};
 use crate::{Context, hooks};
 
 const NO_CHANGES: &str = "Nothing needs changing.\n";
@@ -166,7 +165,7 @@ fn find_note<'a>(stores: &'a Stores, name: &str) -> Result<(&'a Store, &'a Note)
         }
     }
     for store in stores.both() {
-        let resolver = Resolver::new(store.notes.iter());
+        let resolver = Resolver::new(store.labels());
         ensure!(
             !resolver.is_ambiguous(name),
             "several notes are called \"{name}\": give the path of one"

@@ -11,7 +11,7 @@ use shell::{Answer, Call, Observer, Start, is_among};
 use super::{Conversation, Occasion, remind};
 use crate::Context;
 use crate::mentions::{names_of, phrases_of};
-use crate::search::{CENTRAL, Index, Summary, mention_term};
+use crate::search::{Index, Summary, mention_term};
 use crate::store::Places;
 
 const MAX_NOTES: usize = 2;
@@ -89,7 +89,7 @@ fn notes_that_name(context: &Context, places: &Places, names: &[String]) -> Resu
             let counts_in_passing =
                 postings.len() <= MAX_PASSING_MENTIONS && name.find('/') != Some(name.len() - 1);
             for posting in postings {
-                let is_central = posting.strength == CENTRAL;
+                let is_central = posting.is_central();
                 if is_central || counts_in_passing {
                     let rank = ranks.entry(posting.note).or_default();
                     *rank = (is_central, name.len()).max(*rank);

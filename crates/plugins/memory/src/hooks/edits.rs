@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use base::path::resolve;
 use base::repository::Repository;
-use base::{process, text};
+use base::text;
 use host::hook::Reply;
 
 use super::{Conversation, MAX_NOTES, Occasion, actions, remind, session};
@@ -28,7 +28,7 @@ pub fn after_edit(context: &Context, conversation: &Conversation, file: &Path) -
             } else {
                 advise_on_note(context, conversation, places, &Note::read(dir, &id)?)
             };
-            reindex_in_background(context, places)?;
+            Index::refresh_in_background(context, places)?;
             return reply;
         }
     }
@@ -45,15 +45,6 @@ fn id_in(dir: &Path, file: &Path) -> Option<String> {
     let file = resolve(file);
     let id = file.strip_prefix(resolve(dir)).ok()?;
     Some(id.to_str()?.to_owned())
-}
-
-/// Starts indexing now, so that the next prompt does not have to wait for it.
-fn reindex_in_background(context: &Context, places: &Places) -> Result<()> {
-    let places = serde_json::to_string(places)?;
-    let started =
-        process::continue_in_background(&["reindex", &places, &context.options.keep_short]);
-    context.tolerate(started.context("cannot start indexing"));
-    Ok(())
 }
 
 fn notes_that_bind(context: &Context, places: &Places, file: &Path) -> Result<Vec<Summary>> {
@@ -121,7 +112,7 @@ fn advise_on_note(
 /// Finds another note whose description says nearly the same as this one's.
 fn duplicate_of(context: &Context, index: &mut Index, note: &Note) -> Result<Option<Summary>> {
     let description = note.description();
-    let mut analyser = Analyser::new(index.languages, "");
+    let mut analyser = Analyser::new(index.languages(), "");
     let own_terms = terms_of(&mut analyser, description);
     let keep_short = &context.options.keep_short;
     for found in search(index, keep_short, description, WEAK, MAX_DUPLICATE_CANDIDATES)? {

@@ -1,7 +1,7 @@
 //! The moments at which a note is recalled.
 
 pub mod actions;
-mod edits;
+pub mod edits;
 pub mod session;
 mod start;
 
@@ -102,7 +102,7 @@ pub fn answer(context: &Context, input: &Input) -> Result<Reply> {
         Event::PreToolUse if input.tool_name == "ExitPlanMode" => {
             recall(context, conversation, &plan_text(input).unwrap_or_default(), Occasion::Plan)
         }
-        // The mod reports commands, but whoever wires the hooks by hand has no mod.
+        // The mod reports commands and edits, but whoever wires the hooks by hand has no mod.
         Event::PreToolUse | Event::PostToolUse if input.tool_name == "Bash" => {
             let command = input.argument_ends("command").unwrap_or_default();
             actions::on_command(context, conversation, &command)

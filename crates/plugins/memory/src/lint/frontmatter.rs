@@ -4,19 +4,20 @@ use base::frontmatter::{Field, is_block_marker, unquoted};
 
 use super::{Finding, Kind, Repair};
 use crate::changes::Edit;
-use crate::store::Note;
+use crate::store::{LineNumbers, Note};
 
 /// The characters that YAML does not take as text at the start of a value.
 const SYNTAX: &[char] = &['"', '\'', '[', '{', '*', '&', '!', '|', '>', '%', '@', '`', '#'];
 
 pub fn lint(note: &Note) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let mut line_numbers = LineNumbers::of(&note.text);
     for field in &note.front.fields {
         let written = &note.text[field.span.clone()];
         let Some(misreading) = misreading(&field.key, written) else { continue };
         let message = format!("its {} {misreading}", field.key);
         let mut finding = Finding::new(Kind::Frontmatter, &note.path, &message)
-            .on_line(note.line_at(field.span.start));
+            .on_line(line_numbers.at(field.span.start));
         // Several lines are left to a person, who may have meant a map.
         if !written.contains('\n') || field.key == "description" {
             finding.repair = Some(quoting(field));

@@ -3,8 +3,8 @@
 use super::{Finding, Kind, Repair};
 use crate::binds::Hasher;
 use crate::changes::Edit;
-use crate::store::links::{Link, Resolver, Style, links, names, path_between, relative_to};
-use crate::store::{MAIN_INDEX, Note, Store, normal_name};
+use crate::store::links::{Link, Style, links, names, path_between, relative_to};
+use crate::store::{MAIN_INDEX, Note, Resolver, Store, normal_name};
 
 const MAX_LOADED_LINES: usize = 200;
 /// Claude Code counts characters as JavaScript does, in UTF-16 units.
@@ -44,7 +44,7 @@ pub fn is_subfolder_index(note: &Note) -> bool {
 }
 
 pub fn lint(store: &Store, hasher: &Hasher) -> Vec<Finding> {
-    let resolver = Resolver::new(store.notes.iter());
+    let resolver = Resolver::new(store.labels());
     let mut findings = Vec::new();
     let mut is_listed = vec![false; store.notes.len()];
     let subfolder_indexes = store.notes.iter().filter(|note| is_subfolder_index(note));

@@ -14,8 +14,10 @@ pub use self::repairs::repairs;
 use crate::binds::{Hasher, binds_of};
 use crate::changes::Edit;
 use crate::rot::{self, Losses};
-use crate::store::links::{Link, Resolver, Style, links, relative_to};
-use crate::store::{Note, Store, StoreKind, Stores, is_index, normal_name};
+use crate::store::links::{Link, Style, links, relative_to};
+use crate::store::{
+    LineNumbers, Note, Resolver, Store, StoreKind, Stores, is_index, normal_name, twins,
+};
 
 /// Notes about the memory system itself use these link targets as examples.
 const PLACEHOLDERS: [&str; 8] =
@@ -105,7 +107,7 @@ pub fn lint(store: &Store, team: &Store, hasher: &mut Hasher) -> Vec<Finding> {
     }
     findings.extend(indexes::lint(store, hasher));
     findings.extend(duplicates::lint(store));
-    let resolver = Resolver::new(store.notes.iter().chain(&team.notes));
+    let resolver = Resolver::new(store.labels().chain(team.labels()));
     for file in store.files() {
         findings.extend(frontmatter::lint(file));
         findings.extend(stale_binds(file, hasher));
@@ -135,10 +137,11 @@ pub fn lost_names(stores: &Stores, losses: &Losses) -> Vec<Finding> {
 
 fn stale_binds(file: &Note, hasher: &mut Hasher) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let mut line_numbers = LineNumbers::of(&file.text);
     for bind in binds_of(file) {
         let Some(staleness) = hasher.staleness(&bind) else { continue };
         let message = format!("{} {} since this was written", bind.path, staleness.verb());
-        let line = file.line_at(bind.span.start);
+        let line = line_numbers.at(bind.span.start);
         findings.push(Finding::new(Kind::StaleBind, &file.path, &message).on_line(line));
     }
     findings
@@ -185,7 +188,7 @@ fn is_meant_for_a_note(store: &Store, from: &Note, link: &Link) -> bool {
 
 fn team_conflicts(store: &Store, team: &Store) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (note, twin) in store.notes.iter().zip(store.twins_in(team)) {
+    for (note, twin) in store.notes.iter().zip(twins(store.labels(), team.labels())) {
         let Some(twin) = twin else { continue };
         let twin = &team.notes[twin];
         if !says_the_same(note, twin) {

@@ -5,8 +5,8 @@ mod paths;
 
 pub use self::commands::{phrases_in, phrases_of, scripts_in};
 pub use self::paths::{names_of, paths_in};
-use crate::store::Note;
 use crate::store::links::prose_lines;
+use crate::store::{LineNumbers, Note};
 
 /// A note that names more than this of one kind is a log, and the rest are passed over.
 const MAX_MENTIONS: usize = 200;
@@ -100,12 +100,12 @@ fn gather(note: &Note, find: impl Fn(&Piece, &mut Vec<Mention>)) -> Vec<Mention>
     let description = note.front.field("description").map(|field| field.span.start);
     take_line(
         note.description(),
-        note.line_at(description.unwrap_or(note.front.body_start)),
+        LineNumbers::of(&note.text).at(description.unwrap_or(note.front.body_start)),
         true,
         false,
     );
 
-    let lines_above = note.line_at(note.front.body_start) - 1;
+    let lines_above = LineNumbers::of(&note.text).at(note.front.body_start) - 1;
     let mut prose = prose_lines(note.body()).map(|(number, _)| number).peekable();
     for (number, line) in (1..).zip(note.body().lines()) {
         let is_fenced = prose.next_if_eq(&number).is_none();

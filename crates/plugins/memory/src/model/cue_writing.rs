@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{Call, Helper, Next, Outcome, Ticket, safe_excerpt};
 use crate::cues::{self, WrittenCues};
 use crate::search::Index;
-use crate::store::{Note, Places};
+use crate::store::{Note, Places, fingerprint_of};
 
 const NOTES_IN_A_CALL: usize = 20;
 const NOTE_COLUMNS: usize = 1_200;
@@ -64,7 +64,7 @@ impl Helper<'_> {
     pub fn write_cues(&mut self, usage: &ModUsage) -> Result<Next> {
         let Self { context, conversation, .. } = *self;
         let places = conversation.places(context);
-        let fingerprint = places.fingerprint();
+        let fingerprint = fingerprint_of(&places.list());
         if fingerprint.is_none() || !self.is_allowed(usage) || !self.pauses.allow_cues(context) {
             return Ok(Next::default());
         }

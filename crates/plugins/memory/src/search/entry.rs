@@ -1,5 +1,6 @@
 //! What the index holds about a note.
 
+use std::ops::{Index, IndexMut};
 use std::path::{Path, PathBuf};
 
 use base::state::stable_hash;
@@ -30,14 +31,62 @@ impl Summary {
     }
 }
 
-/// How strongly a note is about a term, from 0 to 1.
+/// A part of a note. The same word says more about a note in its name than in its body.
+#[derive(Clone, Copy)]
+pub enum Field {
+    Name,
+    Description,
+    Body,
+    Cues,
+}
+
+impl Field {
+    pub const ALL: [Self; 4] = [Self::Name, Self::Description, Self::Body, Self::Cues];
+}
+
+/// One number for each [`Field`].
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct PerField<T>(pub [T; Field::ALL.len()]);
+
+/// How often each field uses one term. Beyond what a byte counts, a further use adds almost nothing.
+pub type Uses = PerField<u8>;
+/// How many terms each field has, repeats included.
+pub type Lengths = PerField<u32>;
+
+impl<T> Index<Field> for PerField<T> {
+    type Output = T;
+
+    fn index(&self, field: Field) -> &T {
+        &self.0[field as usize]
+    }
+}
+
+impl<T> IndexMut<Field> for PerField<T> {
+    fn index_mut(&mut self, field: Field) -> &mut T {
+        &mut self.0[field as usize]
+    }
+}
+
+/// A note that has a term.
 #[derive(Debug, Clone, Copy)]
 pub struct Posting {
     /// The note's position in the index.
     pub note: u32,
-    /// The strength from the note's name, description and body, without its cues.
-    pub strength: f32,
-    pub strength_with_cues: f32,
+    pub uses: Uses,
+}
+
+impl Posting {
+    /// The posting for a path or a command. No prompt is matched against those, so it counts
+    /// nothing but whether the name is central to the note.
+    pub fn of_name(note: u32, is_central: bool) -> Self {
+        let mut uses = Uses::default();
+        uses[Field::Name] = is_central.into();
+        Self { note, uses }
+    }
+
+    pub fn is_central(self) -> bool {
+        self.uses[Field::Name] > 0
+    }
 }
 
 /// Returns the term under which the notes that bind a file of this name are indexed.
@@ -45,9 +94,6 @@ pub fn bind_term(path: &str) -> u64 {
     let file_name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     stable_hash(format!("@{file_name}").as_bytes())
 }
-
-/// The strength of the posting for a command or a path that is central to its note.
-pub const CENTRAL: f32 = 1.0;
 
 /// Returns the term under which the notes that name this command or path are indexed.
 pub fn mention_term(name: &str) -> u64 {

@@ -4,19 +4,23 @@
 //! with each short paste. A note's score is the best that any reading gives it.
 
 mod build;
+mod cache;
 mod entry;
 mod index;
 mod languages;
 mod prose;
+mod segment;
+mod survey;
+mod weights;
 mod words;
 
 use anyhow::Result;
 use foldhash::HashMap;
 
-use self::entry::Posting;
-pub use self::entry::{CENTRAL, Summary, bind_term, mention_term};
+pub use self::entry::{Summary, bind_term, mention_term};
 pub use self::index::Index;
 pub use self::languages::Languages;
+use self::weights::{Strength, Weights};
 pub use self::words::Analyser;
 use self::words::Shape;
 
@@ -66,7 +70,7 @@ struct QueryTerm {
     rarity: f32,
     /// What the term adds to the length of a reading.
     mass: f32,
-    postings: Vec<Posting>,
+    strengths: Vec<Strength>,
 }
 
 /// What the terms of one reading say for one note.
@@ -104,11 +108,12 @@ struct Best {
 struct Search<'a> {
     index: &'a mut Index,
     analyser: Analyser,
+    weights: Weights,
     /// Every term of the text, by its hash.
     terms: HashMap<u64, QueryTerm>,
     /// The distinct terms of each reading that has been scored.
     readings: Vec<Vec<u64>>,
-    /// One entry for each note of the index.
+    /// One entry for each position of the index.
     best: Vec<Best>,
 }
 
@@ -120,7 +125,7 @@ pub fn search(
     min_score: f32,
     max_matches: usize,
 ) -> Result<Vec<Match>> {
-    let mut search = Search::new(index, keep_short);
+    let mut search = Search::new(index, keep_short)?;
     let prompt = prose::split(text);
     let prose_terms = search.terms_of(&prompt.prose)?;
     search.score(prose_terms.clone(), FIRST_READING_TRUST);
@@ -145,14 +150,16 @@ fn sentences(prose: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> Search<'a> {
-    fn new(index: &'a mut Index, keep_short: &str) -> Self {
-        Self {
-            analyser: Analyser::new(index.languages, keep_short),
+    fn new(index: &'a mut Index, keep_short: &str) -> Result<Self> {
+        let weights = index.weights()?;
+        Ok(Self {
+            analyser: Analyser::new(index.languages(), keep_short),
             terms: HashMap::default(),
             readings: Vec::new(),
-            best: vec![Best::default(); index.notes as usize],
+            best: vec![Best::default(); weights.positions()],
+            weights,
             index,
-        }
+        })
     }
 
     /// Returns the terms of `text`, having looked up those that are new to this search. Once there
@@ -174,17 +181,19 @@ impl<'a> Search<'a> {
 
         for term in new_terms {
             let postings = self.index.postings(term.hash)?;
+            let mut strengths = Vec::with_capacity(postings.len());
+            strengths.extend(postings.into_iter().filter_map(|one| self.weights.strength(one)));
             // Cues are left out of the count, so that adding some to one note costs no other note.
-            let holders = postings.iter().filter(|posting| posting.strength > 0.0).count();
+            let holders = strengths.iter().filter(|strength| strength.plain > 0.0).count();
             let known = self.terms.entry(term.hash).or_default();
             if holders > 0 {
-                known.rarity = rarity(holders, self.index.notes);
+                known.rarity = rarity(holders, self.index.notes());
                 known.mass = known.rarity;
             } else {
-                known.rarity = rarity(postings.len().max(1), self.index.notes);
+                known.rarity = rarity(strengths.len().max(1), self.index.notes());
                 known.mass = mass_of_unknown(term.shape);
             }
-            known.postings = postings;
+            known.strengths = strengths;
         }
         Ok(hashes)
     }
@@ -199,11 +208,10 @@ impl<'a> Search<'a> {
         for hash in &reading {
             let term = &self.terms[hash];
             mass += term.mass;
-            for posting in &term.postings {
-                // A damaged index may name a note that does not exist.
-                let Some(evidence) = evidence.get_mut(posting.note as usize) else { continue };
-                evidence.plain.add(term.rarity * posting.strength);
-                evidence.with_cues.add(term.rarity * posting.strength_with_cues);
+            for strength in &term.strengths {
+                let evidence = &mut evidence[strength.note as usize];
+                evidence.plain.add(term.rarity * strength.plain);
+                evidence.with_cues.add(term.rarity * strength.with_cues);
             }
         }
 
@@ -238,8 +246,8 @@ impl<'a> Search<'a> {
         let mut words = Vec::new();
         for hash in &self.readings[best.reading] {
             let term = &self.terms[hash];
-            if let Some(posting) = term.postings.iter().find(|posting| posting.note == note) {
-                words.push((term.text.clone(), term.rarity * posting.strength_with_cues));
+            if let Some(strength) = term.strengths.iter().find(|strength| strength.note == note) {
+                words.push((term.text.clone(), term.rarity * strength.with_cues));
             }
         }
         let total: f32 = words.iter().map(|(_, share)| share).sum();
@@ -253,7 +261,7 @@ impl<'a> Search<'a> {
 
 /// Returns BM25's inverse document frequency for a term that `holders` of the notes have, scaled so
 /// that it is 1 for a single holder.
-fn rarity(holders: usize, notes: u64) -> f32 {
+fn rarity(holders: usize, notes: usize) -> f32 {
     let notes = notes as f32 + IMAGINED_NOTES;
     // `f32::ln` would make every hook load the system's maths library.
     let inverse_frequency =

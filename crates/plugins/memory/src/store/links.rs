@@ -1,12 +1,9 @@
-//! The links in a note or an index, in every style, and the notes that they lead to.
+//! The links in a note or an index, in every style.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use base::frontmatter::{Line, lines};
 use percent_encoding::percent_decode_str;
-
-use super::{Note, normal_name};
 
 const MAX_LINK_BYTES: usize = 400;
 
@@ -260,76 +257,6 @@ pub fn path_between(from: &str, to: &str) -> String {
         }
     }
     path
-}
-
-/// Finds notes by path, file name or `name`. It returns a note's position in the list that it was
-/// made from.
-pub struct Resolver {
-    by_path: HashMap<String, usize>,
-    by_name: HashMap<String, usize>,
-    ambiguous: HashSet<String>,
-}
-
-/// Returns `None` if the name does not start with a type.
-fn without_type(name: &str) -> Option<String> {
-    let prefixes = ["user-", "feedback-", "project-", "reference-"];
-    prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).map(str::to_owned)
-}
-
-impl Resolver {
-    pub fn new<'a>(notes: impl Iterator<Item = &'a Note> + Clone) -> Self {
-        // Later spellings overwrite earlier ones, so the most exact comes last.
-        let spellings: [fn(&Note) -> Option<String>; 5] = [
-            |note| without_type(&normal_name(note.name())),
-            |note| without_type(&normal_name(note.stem())),
-            |note| Some(normal_name(note.name())),
-            |note| Some(normal_name(note.stem())),
-            |note| Some(normal_name(&note.id)),
-        ];
-        let mut by_name = HashMap::new();
-        let mut ambiguous = HashSet::new();
-        for spell in spellings {
-            let mut seen = HashSet::new();
-            for (position, note) in notes.clone().enumerate() {
-                let Some(name) = spell(note) else { continue };
-                if seen.insert(name.clone()) {
-                    ambiguous.remove(&name);
-                } else {
-                    ambiguous.insert(name.clone());
-                }
-                by_name.insert(name, position);
-            }
-        }
-        let by_path = notes.enumerate().map(|(position, note)| (note.id.clone(), position));
-        Self { by_path: by_path.collect(), by_name, ambiguous }
-    }
-
-    /// Finds the note at exactly the path that the link gives.
-    pub fn exactly(&self, from: &str, link: &Link) -> Option<usize> {
-        self.by_path.get(&relative_to(from, &link.target)?).copied()
-    }
-
-    /// Finds the note that the link is meant for, by its path or else by its name.
-    pub fn loosely(&self, from: &str, link: &Link) -> Option<usize> {
-        if let Some(position) = self.exactly(from, link) {
-            return Some(position);
-        }
-        match link.style {
-            Style::Markdown if link.target.starts_with("../") => None,
-            Style::Markdown => self.named(link.target.rsplit('/').next()?),
-            // The folders stay in the name: an inexact path in prose is likely a project file's.
-            Style::Wiki | Style::Mention | Style::Name => self.named(&link.target),
-        }
-    }
-
-    /// Returns whether several notes go by this name, in which case no change may rest on it.
-    pub fn is_ambiguous(&self, name: &str) -> bool {
-        self.ambiguous.contains(&normal_name(name))
-    }
-
-    pub fn named(&self, name: &str) -> Option<usize> {
-        self.by_name.get(&normal_name(name.trim_start_matches("./"))).copied()
-    }
 }
 
 #[cfg(test)]

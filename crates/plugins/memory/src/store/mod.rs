@@ -1,23 +1,21 @@
 //! Notes on disk, as they really are.
 
 pub mod links;
+mod listing;
 mod locate;
+mod names;
 mod walk;
 
-use std::collections::HashMap;
-use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::anyhow;
 use base::file;
 use base::frontmatter::Frontmatter;
-use base::state::stable_hash;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
+pub use self::listing::{ListedFile, Listing, fingerprint_of};
 pub use self::locate::Places;
-use self::walk::walk;
+pub use self::names::{Label, Resolver, normal_name, twins};
 
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 /// The index that Claude Code loads into every session.
@@ -26,7 +24,7 @@ const COLD_INDEX: &str = "MEMORY-cold-index";
 /// The further files that are indexes in a team's store.
 pub const TEAM_INDEXES: [&str; 2] = ["INDEX.md", "README.md"];
 
-/// Whose a store is. The number goes into [`Places::fingerprint`].
+/// Whose a store is. The number goes into each file's fingerprint.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum StoreKind {
     Local = 0,
@@ -90,13 +88,6 @@ impl Stores {
     }
 }
 
-/// Returns the form in which names are compared. Case and a final `.md` do not matter, and `_` or a
-/// space may stand for `-`.
-pub fn normal_name(name: &str) -> String {
-    let lower = name.trim().nfc().collect::<String>().to_lowercase();
-    lower.strip_suffix(".md").unwrap_or(&lower).replace(['_', ' '], "-")
-}
-
 /// The index for the entries that do not fit in the main one, or in the cold one before it.
 pub fn cold_index(number: usize) -> String {
     if number == 1 { format!("{COLD_INDEX}.md") } else { format!("{COLD_INDEX}-{number}.md") }
@@ -121,18 +112,16 @@ impl Note {
         Ok(Self::new(id.to_owned(), path, text))
     }
 
-    /// Returns the file's name without its folders and its `.md`.
-    pub fn stem(&self) -> &str {
-        let file = self.id.rsplit('/').next().unwrap_or(&self.id);
-        &file[..file.len() - ".md".len()]
+    pub fn label(&self) -> Label<'_> {
+        Label { id: &self.id, given_name: self.front.get("name") }
     }
 
-    /// Returns the name in the frontmatter, or else the file's.
+    pub fn stem(&self) -> &str {
+        self.label().stem()
+    }
+
     pub fn name(&self) -> &str {
-        match self.front.get("name") {
-            "" => self.stem(),
-            name => name,
-        }
+        self.label().name()
     }
 
     pub fn body(&self) -> &str {
@@ -163,34 +152,36 @@ impl Note {
     pub fn line_end(&self) -> &'static str {
         if self.text.contains("\r\n") { "\r\n" } else { "\n" }
     }
+}
 
-    /// Returns the number, from 1, of the line that holds the byte at `offset`.
-    pub fn line_at(&self, offset: usize) -> usize {
-        1 + self.text[..offset].matches('\n').count()
+/// Numbers the lines of one text in one pass, however many are asked for.
+pub struct LineNumbers<'a> {
+    text: &'a str,
+    offset: usize,
+    number: usize,
+}
+
+impl<'a> LineNumbers<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self { text, offset: 0, number: 1 }
     }
 
-    /// Returns the keys by which a copy of this note is recognised in another store.
-    fn twin_keys(&self) -> [String; 2] {
-        let name = match self.front.get("name") {
-            "" => &self.id,
-            name => name,
-        };
-        [normal_name(&self.id), normal_name(name)]
+    /// Returns the number of the line that holds this byte. The offsets must come in order.
+    pub fn at(&mut self, offset: usize) -> usize {
+        self.number += self.text[self.offset..offset].matches('\n').count();
+        self.offset = offset;
+        self.number
     }
 }
 
 impl Store {
     /// Reads every Markdown file in a folder. A folder that does not exist is an empty store.
     pub fn read(dir: &Path, kind: StoreKind) -> Self {
-        let mut ids = Vec::new();
-        walk(dir, &mut |id, _| ids.push(id.to_owned()));
-        ids.sort_unstable();
-        // A store with no MEMORY.md may be a team's that is being linted alone.
-        let kind = if ids.iter().any(|id| id == MAIN_INDEX) { kind } else { StoreKind::Team };
+        let listing = Listing::of(dir, kind);
         let mut store = Self { dir: dir.to_owned(), ..Self::default() };
-        for id in ids {
-            match Note::read(dir, &id) {
-                Ok(note) if is_index(&id, kind) => store.indexes.push(note),
+        for ListedFile { id, .. } in listing.in_order() {
+            match Note::read(dir, id) {
+                Ok(note) if listing.is_index(id) => store.indexes.push(note),
                 Ok(note) => store.notes.push(note),
                 Err(error) => {
                     let cause = error.to_string();
@@ -210,18 +201,8 @@ impl Store {
         self.indexes.iter().find(|index| index.id == id)
     }
 
-    /// Returns, for each note, the position of its twin in `other`: the note that has the same
-    /// path, or else the same name.
-    pub fn twins_in(&self, other: &Self) -> Vec<Option<usize>> {
-        let mut by_key = HashMap::new();
-        for (position, note) in other.notes.iter().enumerate() {
-            for key in note.twin_keys() {
-                by_key.insert(key, position);
-            }
-        }
-        let twin_of =
-            |note: &Note| note.twin_keys().iter().find_map(|key| by_key.get(key).copied());
-        self.notes.iter().map(twin_of).collect()
+    pub fn labels(&self) -> impl Iterator<Item = Label<'_>> {
+        self.notes.iter().map(Note::label)
     }
 }
 
@@ -243,38 +224,4 @@ impl Places {
         }
         stores
     }
-
-    /// Returns a number that changes whenever a note is added, changed or removed, or `None` when
-    /// there is no file at all.
-    pub fn fingerprint(&self) -> Option<u64> {
-        let mut sum = None;
-        for (dir, kind) in self.dirs() {
-            // Files come in no fixed order, so their hashes are added up.
-            walk(dir, &mut |id, metadata| {
-                let hash = file_fingerprint(id, metadata, kind);
-                sum = Some(hash.wrapping_add(sum.unwrap_or(0)));
-            });
-        }
-        sum
-    }
-}
-
-fn file_fingerprint(id: &str, metadata: &Metadata, kind: StoreKind) -> u64 {
-    let modified = match metadata.modified() {
-        Ok(time) => time.duration_since(UNIX_EPOCH).unwrap_or_default(),
-        Err(_) => Duration::ZERO,
-    };
-    // Copying tools can put back the modification time, but not the time of the last change.
-    #[cfg(unix)]
-    let changed = std::os::unix::fs::MetadataExt::ctime_nsec(metadata) as u64;
-    #[cfg(not(unix))]
-    let changed = 0;
-    let facts = [
-        stable_hash(id.as_bytes()),
-        metadata.len(),
-        modified.as_nanos() as u64,
-        changed,
-        kind as u64,
-    ];
-    stable_hash(facts.map(u64::to_le_bytes).as_flattened())
 }

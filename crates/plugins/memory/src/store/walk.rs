@@ -10,17 +10,14 @@ const MAX_ENTRIES: usize = 100_000;
 
 /// Calls `visit` with the id and the metadata of each Markdown file, in no fixed order. Hidden
 /// files and folders are skipped, and symbolic links are followed.
-pub fn walk(dir: &Path, visit: &mut dyn FnMut(&str, &Metadata)) {
+pub fn walk(dir: &Path, visit: &mut dyn FnMut(String, &Metadata)) {
     let mut waiting = vec![String::new()];
     let mut entries_left = MAX_ENTRIES;
     while let Some(folder) = waiting.pop() {
         let Ok(entries) = fs::read_dir(dir.join(&folder)) else { continue };
-        // This runs at every prompt, so the files of a folder share one buffer for their ids.
-        let mut id = folder.clone();
         for entry in entries.flatten().take(entries_left) {
             entries_left -= 1;
-            let name = entry.file_name();
-            let Some(name) = name.to_str() else { continue };
+            let Ok(name) = entry.file_name().into_string() else { continue };
             if name.starts_with('.') {
                 continue;
             }
@@ -29,7 +26,8 @@ pub fn walk(dir: &Path, visit: &mut dyn FnMut(&str, &Metadata)) {
             if is_link && let Ok(target) = fs::metadata(entry.path()) {
                 metadata = target;
             }
-            id.replace_range(folder.len().., name);
+            let mut id = name;
+            id.insert_str(0, &folder);
 
             if metadata.is_dir() {
                 let is_too_deep = folder.matches('/').count() >= MAX_LEVELS;
@@ -37,8 +35,8 @@ pub fn walk(dir: &Path, visit: &mut dyn FnMut(&str, &Metadata)) {
                     continue;
                 }
                 waiting.push(format!("{id}/"));
-            } else if is_markdown(name) {
-                visit(&id, &metadata);
+            } else if is_markdown(&id) {
+                visit(id, &metadata);
             }
         }
     }
