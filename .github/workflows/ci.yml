@@ -24,6 +24,8 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
       - run: brew list wget || brew install wget
       - run: cargo xtask test
 
@@ -44,3 +46,8 @@ jobs:
             root=${lock%/*}
             echo '{"hook_event_name": "SessionStart"}' | CLAUDE_PLUGIN_ROOT=$root sh "$root/scripts/hook.sh" | grep ' is on: '
           done
+      - name: Start a launcher as Claude Code does, with no sh on PATH
+        shell: cmd
+        run: |
+          set "PATH=%SystemRoot%\System32;%ProgramFiles%\Git\cmd"
+          plugins\crunch\bin\crunch.cmd --version

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use harness::{Forge, Marketplace, Reply, Run, Sandbox, Terminal, eventually, workspace};
+use harness::{Forge, Marketplace, Reply, Run, Sandbox, eventually, workspace};
 use serde_json::{Value, json};
 
 pub const CORE: [&str; 8] = [
@@ -15,15 +15,8 @@ pub const CORE: [&str; 8] = [
     "shell-undo",
     "blast-radius",
 ];
-const SOURCES: [&str; 4] = ["src/cart.js", "src/order.js", "src/login.js", "src/admin.js"];
-const NOTE: &str = "---
-name: stripe
-description: The Stripe webhook fails until its signing secret is rotated
----
-Rotate it.
-";
 
-fn installed(sandbox: &Sandbox) -> Vec<String> {
+pub fn installed(sandbox: &Sandbox) -> Vec<String> {
     let plugins = sandbox.claude(&["plugin", "list", "--json"]).run().json();
     let ids = plugins.as_array().unwrap().iter().map(|plugin| plugin["id"].as_str().unwrap());
     ids.filter(|id| id.ends_with("@keel")).map(str::to_owned).collect()
@@ -32,7 +25,7 @@ fn installed(sandbox: &Sandbox) -> Vec<String> {
 /// Gives the bundle and its plugins another version, in each file that names it.
 fn set_version(marketplace: &Marketplace, version: &str) {
     let files =
-        [".claude-plugin/plugin.json", "scripts/launch.sh", "hooks/keel.tsx", "release.lock"];
+        [".claude-plugin/plugin.json", "scripts/launch.sh", "hooks/binary.ts", "release.lock"];
     for name in CORE.iter().chain(&["keel"]) {
         for file in files {
             let path = marketplace.plugin(name).join(file);
@@ -153,88 +146,4 @@ fn the_standing_cost_is_under_1500_tokens() {
     sandbox.install("keel", Marketplace::built(&sandbox, &CORE).path);
     let added = request_bytes(&sandbox) - without;
     assert!((1..4_500).contains(&added), "{added} bytes");
-}
-
-/// Installs every plugin, in a home that gives each of them something to say.
-fn workplace() -> Sandbox {
-    let names = workspace::plugin_names();
-    let names: Vec<_> = names.iter().map(String::as_str).collect();
-    let mut sandbox = Sandbox::with_plugins(&names);
-    sandbox.stand_in("vercel", "echo Deployed");
-    sandbox.stand_in("codex", "true");
-    for file in SOURCES {
-        sandbox.write(sandbox.project.join(file), "const user = await fetchUser(id)\n");
-    }
-    sandbox.init_repository(&sandbox.project);
-    sandbox.init_repository(&sandbox.home.join("pay"));
-    sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/pay"}]"#);
-    sandbox.edit_json(".claude/settings.json", |settings| {
-        settings["autoMemoryDirectory"] = "~/notes".into()
-    });
-    sandbox.write("notes/stripe.md", NOTE);
-    sandbox.write("notes/MEMORY.md", "- [Stripe](stripe.md)\n");
-    sandbox
-}
-
-/// Returns the calls that make the same edit to each source file.
-fn sweep(sandbox: &Sandbox) -> Vec<Reply> {
-    let mut calls = Vec::new();
-    for file in SOURCES {
-        let file = sandbox.project.join(file);
-        let edit = json!({
-            "file_path": file,
-            "old_string": "await fetchUser(id)",
-            "new_string": "await loadUser(id, session)",
-        });
-        calls.push(Reply::tool("Read", json!({"file_path": file})));
-        calls.push(Reply::tool("Edit", edit));
-    }
-    calls
-}
-
-fn three_premium_agents() -> Reply {
-    let agent = json!({
-        "description": "Look", "prompt": "Look around", "subagent_type": "Explore", "model": "opus",
-    });
-    Reply::tool("Agent", agent.clone()).and_tool("Agent", agent.clone()).and_tool("Agent", agent)
-}
-
-#[test]
-fn in_a_working_session_each_thing_is_said_once() {
-    let sandbox = workplace();
-    let claude = sandbox.claude(&["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]);
-    let mut terminal = Terminal::open(&claude, 130);
-    let mut number = 0;
-    let mut turn = |prompt: &str, mut replies: Vec<Reply>, tokens: u64, five_hour: f64| {
-        let end = format!("End of turn {number}.");
-        number += 1;
-        replies.push(Reply::text(&end));
-        let with_usage = |reply: Reply| reply.context(tokens).limits(five_hour, 41.0);
-        sandbox.api.on(prompt, replies.into_iter().map(with_usage));
-        terminal.say(prompt);
-        terminal.wait_for(&end);
-    };
-
-    let question = "Why does the Stripe webhook fail on its signing secret?";
-    turn(question, vec![Reply::bash("git status")], 30_000, 20.0);
-    let ask = Reply::tool("mcp__needs-you__ask", json!({"text": "Which account?"}));
-    turn("Rotate that Stripe webhook signing secret", vec![ask], 40_000, 30.0);
-    turn("Rename the call everywhere", sweep(&sandbox), 80_000, 72.0);
-    turn("Search widely", vec![three_premium_agents()], 85_000, 74.0);
-    let push = Reply::bash("git commit -qam Rename && git -C ../pay push");
-    turn("Ship it", vec![push, Reply::bash("vercel --prod")], 90_000, 92.0);
-    turn("Go on", vec![Reply::bash("ls")], 92_000, 96.0);
-    turn("And again", vec![Reply::bash("ls")], 93_000, 97.0);
-
-    let seen = sandbox.api.model_saw();
-    for said in [
-        "[memory]",
-        "[smart-zone]",
-        "alike edits",
-        "premium subagents",
-        "protected repository acme/app",
-    ] {
-        assert_eq!(seen.lines().filter(|line| line.contains(said)).count(), 1, "{said}");
-    }
-    assert!(!seen.contains("/plugin configure"));
 }

@@ -20,5 +20,7 @@ mod secret_guard;
 mod shell_undo;
 mod smartzone;
 mod stress;
+mod together;
 mod tool_results;
+mod upgrading;
 mod usage_band;

@@ -49,7 +49,9 @@ fn a_pull_request_is_followed_from_opened_to_merged() {
     // OSC 8 makes a link of the text that follows it.
     let output = terminal.output();
     let mut links = output.split("\x1b]8;").filter_map(|rest| rest.split_once('\x07'));
-    assert!(links.any(|(url, text)| url.ends_with(&GitHub::url(1)) && text.contains("app#1")));
+    assert!(
+        links.any(|(url, text)| url.ends_with(&GitHub::url(1)) && text.contains("Fix the login"))
+    );
 
     github.set(1, json!({"checks": [check("lint", Some("FAILURE")), check("test", None)]}));
     terminal.wait_for("no review  lint failed, 1 running  [ Fix ]");

@@ -1,4 +1,4 @@
-//! Every hook of every plugin, with bad input, bad state, kills and crowds.
+//! Every hook of every plugin, and the mods that store data, with bad input, bad state, kills and crowds.
 
 use std::fs;
 use std::io::Write;
@@ -20,7 +20,8 @@ const MAX_INPUT_BYTES: usize = 64 << 20;
 const SUBAGENT_CAP: usize = 4;
 
 fn world() -> Sandbox {
-    let sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::new();
+    samples::stand_in_for_gh(&mut sandbox, 2);
     sandbox.init_repository(&sandbox.project);
     sandbox.write(".claude/protected-repos.json", r#"[{"slug": "acme/app", "dir": "~/app"}]"#);
     sandbox.edit_json(".claude/settings.json", |settings| {
@@ -70,6 +71,39 @@ fn spawn(sandbox: &Sandbox) -> Value {
     tool(sandbox, "PreToolUse", "Agent", json!({"prompt": "Look"}))
 }
 
+/// Returns a plugin and a request for each thing that makes a plugin with no hooks store something.
+fn mod_requests(sandbox: &Sandbox, session: usize) -> Vec<(&'static str, Value)> {
+    let root = &sandbox.project;
+    let id = session.to_string();
+    let origin = json!({"session": id, "turn": "t", "agent": "", "call": id});
+    let call = json!({
+        "command": format!("rm -f file-{id}"), "origin": origin,
+        "is_in_background": false, "may_ask": false, "followed": [],
+    });
+    let text = format!("DB_PASSWORD=made-up-7Kq2-{id}x");
+    let actions = [
+        ("shell-undo", json!({"before": call})),
+        ("shell-undo", json!({"after": id})),
+        ("secret-guard", json!({"hide": {"texts": [["", text]], "origin": "prompt"}})),
+        ("pr-tracker", json!({"command": "add https://github.com/acme/shop/pull/12"})),
+    ];
+    let request = |(name, action)| {
+        let event = json!({"root": root, "cwd": root, "session": id, "action": action});
+        (name, json!({"version": host::mods::PROTOCOL_VERSION, "event": event}))
+    };
+    actions.map(request).into()
+}
+
+/// A mod must get a response whatever happens, and never one that holds the credential.
+#[track_caller]
+fn assert_mods_respond(sandbox: &Sandbox, session: usize) {
+    for (name, request) in mod_requests(sandbox, session) {
+        let response = sandbox.keel(name, &["mod"]).feed(request.to_string()).json();
+        assert!(response["answer"]["reply"]["denial"].is_null(), "{name}: {response}");
+        assert!(!response.to_string().contains("made-up-7Kq2"), "{name}: {response}");
+    }
+}
+
 /// A hook must exit 0 and print one JSON object or nothing. Returns its decision.
 #[track_caller]
 fn decision(mut hook: Command, input: impl AsRef<[u8]>) -> Option<String> {
@@ -93,6 +127,7 @@ fn assert_sound(sandbox: &Sandbox, hook: impl Fn(&str) -> Command) {
         }
     }
     assert_eq!(decision(hook("repo-guard"), push(sandbox).to_string()).as_deref(), Some("deny"));
+    assert_mods_respond(sandbox, 0);
     let mut admitted = 0;
     for _ in 0..2 * SUBAGENT_CAP {
         if decision(hook("delegation"), spawn(sandbox).to_string()).is_none() {
@@ -121,7 +156,7 @@ fn damaged(payload: &Value) -> Vec<String> {
     for end in [0, 1, text.len() / 2, text.len() - 1] {
         inputs.push(text[..end].to_owned());
     }
-    for object in ["", "/tool_input"] {
+    for object in ["", "/tool_input", "/event", "/event/action", "/event/action/before"] {
         let Some(Value::Object(fields)) = payload.pointer(object) else { continue };
         for key in fields.keys() {
             for wrong in [json!(null), json!([7])] {
@@ -143,6 +178,21 @@ fn damaged_input_stops_no_ordinary_work() {
             assert_eq!(decision(hook, &input), None, "{name} given {input}");
         }
         assert!(!doctor(&sandbox, &name).contains("a bug in Keel"), "{name}");
+    }
+}
+
+#[test]
+fn a_damaged_request_from_a_mod_gets_a_response_or_a_cause() {
+    let sandbox = world();
+    for (name, request) in mod_requests(&sandbox, 0) {
+        for input in damaged(&request) {
+            let ran = sandbox.keel(name, &["mod"]).feed(&input);
+            if !ran.stderr.contains("cannot read the mod's request") {
+                let response = ran.json();
+                assert!(response["answer"].is_object() || response["fault"].is_string(), "{input}");
+            }
+        }
+        assert!(!doctor(&sandbox, name).contains("a bug in Keel"), "{name}");
     }
 }
 
@@ -248,13 +298,16 @@ fn a_kill_at_any_moment_leaves_whole_files() {
     for round in 0..120 {
         let mut prompt = prompt(&sandbox);
         prompt["session_id"] = round.to_string().into();
-        let writers = [
+        let mut writers = vec![
             hook("repo-guard", &push(&sandbox)),
             hook("delegation", &spawn(&sandbox)),
             hook("memory", &prompt),
             hook("smartzone", &prompt),
             pin(&sandbox, round),
         ];
+        for (name, request) in mod_requests(&sandbox, round) {
+            writers.push((sandbox.keel(name, &["mod"]), request.to_string()));
+        }
         for (mut command, input) in writers {
             let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
             child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
@@ -295,6 +348,7 @@ fn work_in_a_crowd(sandbox: &Sandbox, session: usize) -> bool {
         decision(sandbox.keel(name, &["hook"]), payload.to_string())
     };
     pin_in_a_crowd(sandbox, session);
+    assert_mods_respond(sandbox, session);
     let is_admitted = run("delegation", spawn(sandbox)).is_none();
     assert_eq!(run("repo-guard", push(sandbox)).as_deref(), Some("deny"));
     for payload in &ordinary(sandbox)[..3] {
@@ -316,5 +370,8 @@ fn fifty_sessions_at_once_lose_nothing() {
         sessions.into_iter().map(|session| session.join().unwrap()).collect()
     });
     assert_eq!(pinned(sandbox), 50);
+    let followers = fs::read_dir(sandbox.home.join(".claude/keel/pr-tracker/sessions")).unwrap();
+    let is_list = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "json");
+    assert_eq!(followers.flatten().map(|entry| entry.path()).filter(is_list).count(), 50);
     assert_eq!(admissions.iter().filter(|is_admitted| **is_admitted).count(), SUBAGENT_CAP);
 }

@@ -15,6 +15,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod api;
+pub mod first_release;
 mod forge;
 mod github;
 pub mod history;

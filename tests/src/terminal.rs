@@ -76,6 +76,11 @@ impl Terminal {
         rows.map(|row| format!("{}\n", row.replace('\u{a0}', " ").trim_end())).collect()
     }
 
+    /// Returns the screen with its colours.
+    pub fn cells(&self) -> vt100::Screen {
+        self.emulator.lock().unwrap().screen().clone()
+    }
+
     /// Returns all that was written, escape sequences included.
     pub fn output(&self) -> String {
         String::from_utf8_lossy(&self.written.lock().unwrap()).into_owned()

@@ -5,7 +5,7 @@ import { createLink, keepFresh, send } from './link'
 import type { Outcome, Row } from './protocol'
 
 const PANE = 'blast-radius'
-const SHELLS = /^(Bash|Monitor)$/
+const SHELLS = ['Bash', 'Monitor'] as const
 /** All that can be told of a command while the binary does not answer. */
 const MAY_MATTER =
   /\brm\s+-\w*[rR]|-delete\b|\bgit\b.*\b(reset|checkout|restore|clean|stash|branch|push)\b|prod/

@@ -1,6 +1,6 @@
 import type { Register } from 'claude-code'
 
-import { advise, createLink, keepFresh, send } from './link'
+import { createLink, keepFresh, send } from './link'
 
 export const register: Register = (on, options) => {
   if (options.enabled === false) {
@@ -25,12 +25,16 @@ export const register: Register = (on, options) => {
     return { text: reply.result ?? '' }
   })
 
-  on('classic.PostToolUse', { tool_name: /^(Edit|Write|NotebookEdit)$/ }, ($, e, next) => {
-    if (e.agent_id !== undefined) {
-      return next(e)
+  // The agent does not wait for this, and hears of a sweep with a later request.
+  on('tool.call', { tool: ['Edit', 'Write', 'NotebookEdit'] }, async ($, e, next) => {
+    const ended = await next(e)
+    if (e.agentId === undefined && ended.deny === undefined && ended.isError !== true) {
+      $.clock.after(0, async () => {
+        const [session_id, cwd] = await Promise.all([$.session.id(), $.session.cwd()])
+        await send($, edits, { after_edit: { session_id, cwd, tool_input: e } })
+      })
     }
-    // The response holds the whole file, and only the edit is compared.
-    return advise($, edits, { after_edit: { ...e, tool_response: null } }, next(e))
+    return ended
   })
 
   // A workflow's agents never reach a PreToolUse hook.

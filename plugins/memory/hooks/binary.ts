@@ -54,6 +54,15 @@ async function isInPlace($: EngineInterface, native: string): Promise<boolean> {
   return (await $.fs.exists(native)) || (await $.fs.exists(`${native}.exe`))
 }
 
+function launcher(root: string): string[] {
+  const script = `${root}/bin/${NAME}`
+  if (root.startsWith('/')) {
+    return ['sh', script]
+  }
+  // Windows has no sh on PATH.
+  return ['cmd.exe', '/d', '/c', 'call', `${script.replaceAll('/', '\\')}.cmd`]
+}
+
 async function runOnce(
   $: EngineInterface,
   binary: Binary,
@@ -62,7 +71,7 @@ async function runOnce(
   request: string,
 ): Promise<Response | Silence> {
   const isDirect = !binary.needsLauncher && (await isInPlace($, native))
-  const program = isDirect ? [native] : ['sh', `${$.plugin.root}/bin/${NAME}`]
+  const program = isDirect ? [native] : launcher($.plugin.root)
   // The launcher would otherwise trust a binary that it has once seen to run.
   const fullEnv = binary.needsLauncher ? { ...env, KEEL_RECHECK: '1' } : env
   // This stays set if the call below throws or fails.

@@ -1,7 +1,7 @@
-import type { EngineInterface, Register } from 'claude-code'
+import type { EngineInterface, Register, ToolCallResult } from 'claude-code'
 
-import type { Link } from './link'
-import { advise, createLink, send } from './link'
+import type { Answer, Link } from './link'
+import { createLink, send } from './link'
 import { conversationOf, work } from './model'
 
 /** A person typed the prompts that come from these. */
@@ -25,6 +25,13 @@ type Background = {
 function endTurn(background: Background): void {
   background.turn.abort()
   background.turn = new AbortController()
+}
+
+function withReminder(ended: ToolCallResult, reply: Answer): ToolCallResult {
+  if (ended.deny !== undefined || reply.isStandIn || reply.result === null) {
+    return ended
+  }
+  return { ...ended, context: [...(ended.context ?? []), reply.result] }
 }
 
 async function writeCues($: EngineInterface, background: Background): Promise<void> {
@@ -117,11 +124,14 @@ export const register: Register = (on, options) => {
     return next(e)
   })
 
-  on('classic.PostToolUse', { tool_name: /^(Edit|Write|NotebookEdit)$/ }, ($, e, next) => {
-    const input = e.tool_input as { file_path?: string; notebook_path?: string }
-    const conversation = { session: e.session_id, agent: e.agent_id ?? null, cwd: e.cwd }
-    const happening = { edit: input.file_path ?? input.notebook_path ?? '' }
-    return advise($, actions, { conversation, happening }, next(e))
+  on('tool.call', { tool: ['Edit', 'Write', 'NotebookEdit'] }, async ($, e, next) => {
+    const [ended, conversation] = await Promise.all([next(e), conversationOf($, e.agentId)])
+    if (ended.deny !== undefined || ended.isError === true) {
+      return ended
+    }
+    const { file_path, notebook_path } = e as { file_path?: string; notebook_path?: string }
+    const happening = { edit: file_path ?? notebook_path ?? '' }
+    return withReminder(ended, await send($, actions, { conversation, happening }))
   })
 
   // The binary works while the command runs, and the reminder comes with its result.
@@ -131,9 +141,6 @@ export const register: Register = (on, options) => {
       send($, actions, { conversation, happening }),
     )
     const [ended, reply] = await Promise.all([next(e), reminder])
-    if (ended.deny !== undefined || reply.isStandIn || reply.result === null) {
-      return ended
-    }
-    return { ...ended, context: [...(ended.context ?? []), reply.result] }
+    return withReminder(ended, reply)
   })
 }

@@ -4,6 +4,9 @@ import { draw } from './draw'
 import { createLink, keepFresh, refreshAfter, send } from './link'
 import type { Action, ModEvent } from './protocol'
 
+/** With this many rows, usage-band's goes first, so that several items cannot hide the limits. */
+const ROWS_WITH_ROOM_FOR_LIMITS = 6
+
 const TOOLS: ToolSpec[] = [
   {
     name: 'ask',
@@ -77,8 +80,12 @@ export const register: Register = (on, options) => {
 
   // A short terminal hides the last rows of all the bands together, so what is waiting goes first.
   on('ui.render', { component: 'AbovePromptList' }, ($, e, next) => {
-    const own = e.props.rows.filter(row => row.plugin === $.plugin.name)
-    const others = e.props.rows.filter(row => row.plugin !== $.plugin.name)
-    return next({ ...e, props: { ...e.props, rows: [...own, ...others] } })
+    const hasRoom = e.props.maxRows >= ROWS_WITH_ROOM_FOR_LIMITS
+    const first = hasRoom ? ['usage-band', $.plugin.name] : [$.plugin.name]
+    const rows = [
+      ...first.flatMap(plugin => e.props.rows.filter(row => row.plugin === plugin)),
+      ...e.props.rows.filter(row => !first.includes(row.plugin)),
+    ]
+    return next({ ...e, props: { ...e.props, rows } })
   })
 }

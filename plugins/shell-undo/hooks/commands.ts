@@ -6,8 +6,8 @@ import type { Link } from './link'
 import { createLink, send } from './link'
 import type { Action, Call, ModEvent } from './protocol'
 
-const SHELLS = /^(Bash|Monitor)$/
-const EDITORS = /^(Edit|Write|NotebookEdit)$/
+const SHELLS = ['Bash', 'Monitor'] as const
+const EDITORS = ['Edit', 'Write', 'NotebookEdit'] as const
 /** Copying what a command names may take a minute, after a wait for another session. */
 const TIMEOUT_MS = 240_000
 const RUN = 'Run it'

@@ -1,6 +1,6 @@
 // The shell that every Keel mod shares. It sends events to the binary and acts on the replies.
 
-import type { EngineInterface, PluginOptions, Timer } from 'claude-code'
+import type { EngineInterface, On, PluginOptions, Timer } from 'claude-code'
 
 import type { Binary } from './binary'
 import { exchange } from './binary'
@@ -58,10 +58,12 @@ export function refreshAfter($: EngineInterface, link: Link, ms: number): void {
 
 /** Sends an event, redraws, and carries out the reply's effects and its timer. */
 export async function send($: EngineInterface, link: Link, event: ModEvent): Promise<Answer> {
+  const hadRows = link.view.rows.length > 0
   const turn = link.turn.then(() => ask($, link, event))
   link.turn = turn
   const answer = await turn
-  if (!link.binary.isQuick) {
+  const hasToDraw = hadRows || answer.view.rows.length > 0 || answer.pane !== null
+  if (hasToDraw && !link.binary.isQuick) {
     $.ui.invalidate('ui.render')
   }
   if (answer.refresh_after_ms !== null && link.refreshEvent && link.timer === undefined) {
@@ -73,18 +75,32 @@ export async function send($: EngineInterface, link: Link, event: ModEvent): Pro
   return answer
 }
 
-/** Adds the advice that the binary has for the model to what the event's other hooks have. */
-export async function advise<Result extends { additionalContext?: string[] }>(
-  $: EngineInterface,
-  link: Link,
-  event: ModEvent,
-  otherHooks: Promise<Result>,
-): Promise<Result> {
-  const [others, { isStandIn, result }] = await Promise.all([otherHooks, send($, link, event)])
-  if (isStandIn || result === null) {
-    return others
-  }
-  return { ...others, additionalContext: [...(others.additionalContext ?? []), result] }
+/**
+ * While the main agent works, looks at this interval whether its context has changed size, and if
+ * so refreshes. A hook after each tool call would serve too, but the agent would wait for that.
+ */
+export function refreshAsContextGrows(on: On, link: Link, ms: number): void {
+  let timer: Timer | undefined
+  let lastTokens: number | undefined
+  on('turn.start', ($, e, next) => {
+    if (e.agentId === undefined) {
+      timer ??= $.clock.every(ms, async () => {
+        const { tokens } = (await $.session.usage()).context
+        if (tokens !== lastTokens) {
+          lastTokens = tokens
+          refreshAfter($, link, 0)
+        }
+      })
+    }
+    return next(e)
+  })
+  on('turn.complete', (_, e, next) => {
+    if (e.agentId === undefined) {
+      timer?.cancel()
+      timer = undefined
+    }
+    return next(e)
+  })
 }
 
 async function ask($: EngineInterface, link: Link, event: ModEvent): Promise<Answer> {

@@ -4,7 +4,7 @@ export const PROTOCOL_VERSION = 2
 
 export type Effect = { "kind": "toast", "text": string } | { "kind": "log", "text": string } | { "kind": "notify", "text": string } | { "kind": "copy", "text": string } | { "kind": "fill", "text": string } | { "kind": "tell", "text": string };
 
-export type ModEvent = { "window": number } | { "after_tools": { session: string, tokens: number, } } | "recover" | "pick_up" | "dismiss";
+export type ModEvent = { "window": number } | { "grown": number } | "recover" | "pick_up" | "dismiss";
 
 export type Reply = {
 /**

@@ -1,13 +1,15 @@
 import type { CommandRunResult, EngineInterface, Register } from 'claude-code'
 
 import type { Link } from './link'
-import { advise, createLink, keepFresh, refreshAfter, send } from './link'
+import { createLink, keepFresh, refreshAfter, refreshAsContextGrows, send } from './link'
 import type { ModEvent } from './protocol'
 
 /** After /clear, the session's new id is in place a moment after it is announced. */
 const SETTLE_MS = 50
 /** A recovery reads a whole transcript. */
 const TIMEOUT_MS = 60_000
+/** A long turn can pass the threshold with no prompt to bring the warning. */
+const LOOK_EVERY_MS = 500
 
 async function answer($: EngineInterface, link: Link, event: ModEvent): Promise<CommandRunResult> {
   const { result } = await send($, link, event)
@@ -19,7 +21,7 @@ export const register: Register = (on, options) => {
     return
   }
   const link = createLink(options, { timeoutMs: TIMEOUT_MS })
-  const toolCalls = createLink(options, { isHeld: true, isQuick: true })
+  const midTurn = createLink(options, { isQuick: true })
   let window = 0
 
   on('session.start', ($, e, next) => {
@@ -27,6 +29,7 @@ export const register: Register = (on, options) => {
       window = (await $.session.usage()).context.window
       return { window }
     })
+    midTurn.refreshEvent = async () => ({ grown: (await $.session.usage()).context.tokens ?? 0 })
     return next(e)
   })
 
@@ -46,14 +49,7 @@ export const register: Register = (on, options) => {
     return next(e)
   })
 
-  // A subagent has a context of its own, which the person cannot clear.
-  on('classic.PostToolBatch', async ($, e, next) => {
-    const tokens = e.agent_id === undefined ? (await $.session.usage()).context.tokens : undefined
-    if (tokens === undefined) {
-      return next(e)
-    }
-    return advise($, toolCalls, { after_tools: { session: e.session_id, tokens } }, next(e))
-  })
+  refreshAsContextGrows(on, midTurn, LOOK_EVERY_MS)
 
   // Only a skill can have a colon in its name. Answering for the skill spares a model request.
   on('command.run', { command: 'smartzone:recover' }, $ => answer($, link, 'recover'))

@@ -93,7 +93,9 @@ if [ "$(date +%s)" -ge "${retry_at:-0}" ]; then
   # Its own session or process group, so that it outlives this hook and Claude Code itself.
   (
     set -m 2>/dev/null
-    "$(command -v setsid || echo env)" nohup sh "$root/scripts/provision.sh" "$root" "$name" "$binary" "$cache" &
+    # macOS's nohup refuses to start anything under launchd and in some tmux sessions.
+    trap '' HUP
+    "$(command -v setsid || echo env)" sh "$root/scripts/provision.sh" "$root" "$name" "$binary" "$cache" &
   ) </dev/null >/dev/null 2>&1
 fi
 

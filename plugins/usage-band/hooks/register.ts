@@ -1,9 +1,9 @@
-import type { Register, Timer } from 'claude-code'
+import type { Register } from 'claude-code'
 
 import { createBand, measure, noteStart } from './band'
 import { registerBudgets } from './budgets'
 import { draw } from './draw'
-import { createLink, keepFresh, refreshAfter, send } from './link'
+import { createLink, keepFresh, refreshAfter, refreshAsContextGrows, send } from './link'
 
 /** Events come in bursts, and a compaction is announced just before it takes effect. */
 const SETTLE_MS = 150
@@ -23,7 +23,6 @@ export const register: Register = (on, options) => {
   // The pane has a link of its own, so that the band never waits for it.
   const why = createLink(options, { timeoutMs: WHY_TIMEOUT_MS })
   let isInteractive = false
-  let midTurn: Timer | undefined
 
   on('session.start', async ($, e, next) => {
     isInteractive = e.isInteractive
@@ -72,15 +71,7 @@ export const register: Register = (on, options) => {
   })
 
   // Nothing else would move the context's figure, or smartzone's level, during a long turn.
-  on('classic.PostToolBatch', ($, e, next) => {
-    if (isInteractive && e.agent_id === undefined) {
-      midTurn ??= $.clock.after(MID_TURN_MS, () => {
-        midTurn = undefined
-        refreshAfter($, band, 0)
-      })
-    }
-    return next(e)
-  })
+  refreshAsContextGrows(on, band, MID_TURN_MS)
 
   on('session.state', { status: 'idle' }, ($, e, next) => {
     refreshAfter($, band, SETTLE_MS)

@@ -1,4 +1,4 @@
-mod bulk;
+pub mod bulk;
 mod failures;
 mod inputs;
 mod mcp;
@@ -16,7 +16,7 @@ use harness::server::{Answer, Server};
 use serde_json::{Value, json};
 
 /// A provider on loopback that keeps all that it receives.
-struct Provider {
+pub struct Provider {
     server: Server,
     received: Arc<Mutex<Vec<Received>>>,
 }
@@ -62,13 +62,13 @@ impl Provider {
     }
 
     /// Points the built-in provider `name` at this server, and gives it a key.
-    fn acting_as(self, sandbox: &mut Sandbox, name: &str) -> Self {
+    pub fn acting_as(self, sandbox: &mut Sandbox, name: &str) -> Self {
         sandbox.set(&format!("CRUNCH_{name}_BASE"), format!("{}/v1", self.server.url()));
         sandbox.set(&format!("{name}_API_KEY"), format!("dummy-{name}"));
         self
     }
 
-    fn bodies(&self) -> Vec<Value> {
+    pub fn bodies(&self) -> Vec<Value> {
         self.received.lock().unwrap().iter().map(|request| request.body.clone()).collect()
     }
 

@@ -1,5 +1,7 @@
 //! Working with placeholders in the real Claude Code.
 
+use harness::{samples, workspace};
+
 use super::*;
 
 const PASSWORD: &str = r#"Zq7x $HOME"`\n&/#"#;
@@ -155,20 +157,34 @@ fn the_person_is_told_once_and_can_mark_a_value_as_harmless() {
 
 #[test]
 fn other_plugins_judge_the_real_command_and_keep_no_copy_of_the_value() {
-    let plugins = ["repo-guard", "blast-radius", "secret-guard", "shell-undo", "smartzone"];
-    let sandbox = Sandbox::with_plugins(&plugins);
+    let plugins = workspace::plugin_names();
+    let mut sandbox = Sandbox::with_plugins(&Vec::from_iter(plugins.iter().map(String::as_str)));
+    sandbox.stand_in("vercel", "echo Deployed");
+    samples::stand_in_for_gh(&mut sandbox, 1);
     sandbox.init_repository(&sandbox.project);
     sandbox.git(&sandbox.project, &["remote", "add", "origin", "git@github.com:acme/app.git"]);
     sandbox.keel("repo-guard", &["add", "acme/app"]).run().ok();
     let key = redacted(&sandbox, &token("pair"));
     write(&sandbox, "work/notes.txt", "the only copy\n");
-    let commands = [format!("true {key}; git push"), format!("rm -rf work; true {key}")];
-    script(&sandbox, "WORK", commands.iter().map(|command| Reply::bash(command)));
+    let pin = json!({"text": "Sign in", "command": format!("vercel login --token {key}")});
+    let calls = [
+        Reply::bash(&format!("true {key}; git push")),
+        Reply::bash(&format!("rm -rf work; true {key}")),
+        Reply::bash(&format!("vercel --prod --token {key}")),
+        Reply::bash(&format!("smartzone handoff save <<'END'\n# Deploy\n\nIt needs {key}.\nEND")),
+        Reply::tool("mcp__needs-you__ask", pin),
+    ];
+    script(&sandbox, "WORK", calls);
     let mut terminal = terminal(&sandbox, 160);
     play(&mut terminal, "WORK");
-    terminal.wait_for("destroyed the only copy");
-    play(&mut terminal, "WORK");
+    terminal.wait_for("vercel --prod");
     assert!(sandbox.api.model_saw().contains("protected repository"));
+    assert_eq!(leaks_in(&terminal.screen()), [""; 0]);
+    terminal.say("/shell-undo");
+    terminal.wait_for("Esc");
+    assert_eq!(leaks_in(&terminal.screen()), [""; 0]);
+    let handoffs = sandbox.keel("smartzone", &["handoff", "list", "--json"]).run().json();
+    assert_eq!(handoffs[0]["title"], "Deploy");
     assert_nothing_leaked(&sandbox);
     for entry in walkdir::WalkDir::new(sandbox.home.join(".claude/keel")) {
         let path = entry.unwrap().into_path();

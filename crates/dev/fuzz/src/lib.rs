@@ -12,6 +12,7 @@ use base::Machine;
 use base::file::FileStamp;
 use host::options::Saved;
 use host::{Context, Plugin};
+use pr_tracker::{Address, Pull};
 use secret_guard::SecretGuard;
 use serde_json::{Value, json};
 use transcript::Log;
@@ -49,6 +50,8 @@ impl World {
                 let _ = self.redactor.redact(&text);
             }
             b's' => self.hide_and_restore(&text),
+            b'u' => self.read_reach(&text),
+            b'p' => read_pull_request(&text),
             b'j' => compare_with_serde_json(bytes),
             b'n' => self.read_note(bytes, &text),
             b't' => self.read_transcript(bytes),
@@ -74,6 +77,13 @@ impl World {
         for tool in ["Bash", "Write"] {
             send(json!({"restore": {"tool": tool, "cwd": root, "input": input}}));
         }
+    }
+
+    /// No snapshot is taken, since that would copy whatever file the text happens to name.
+    fn read_reach(&self, command: &str) {
+        let root = self.machine.home.join("app");
+        let project = shell_undo::Project::of(&self.machine, &root, &root);
+        shell_undo::Reach::of(&command.into(), &root, &project, &self.machine);
     }
 
     fn read_note(&self, bytes: &[u8], text: &str) {
@@ -119,6 +129,16 @@ fn bash_call(command: &str) -> Value {
         "tool_name": "Bash",
         "tool_input": {"command": command},
     })
+}
+
+/// The text is a command's output, and gh's description of a pull request.
+fn read_pull_request(text: &str) {
+    for address in Address::all_in(text) {
+        assert_eq!(Address::parse(&address.url()), Some(address));
+    }
+    if let Ok(pull) = Pull::from_json(text.as_bytes()) {
+        pull.verdict();
+    }
 }
 
 /// Checks that the skimmer and serde_json find the same command in a payload that both accept.

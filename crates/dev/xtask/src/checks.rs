@@ -48,6 +48,9 @@ pub fn test(filter: Option<&str>, archives: Archives) -> Result<()> {
     // The tests would fetch and build these themselves, but would show no progress.
     workspace::claude()?;
     workspace::build_for_tests()?;
+    if filter.is_none() {
+        harness::first_release::sources()?;
+    }
 
     let mut tests = cargo();
     if archives == Archives::Dist {
@@ -129,6 +132,7 @@ fn shell_scripts() -> Vec<PathBuf> {
             scripts.extend(entries.flatten().map(|entry| entry.path()));
         }
     }
+    scripts.retain(|script| script.extension().is_none_or(|extension| extension != "cmd"));
     let others = [
         ".ci/run",
         "tests/e2e/repo_guard/data/fixture.sh",

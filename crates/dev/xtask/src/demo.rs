@@ -112,23 +112,29 @@ fn scenes() -> Vec<Scene> {
 }
 
 pub fn run() -> Result<()> {
-    workspace::claude()?;
-    let names = workspace::plugin_names();
-    // rotate would need saved logins.
-    let names: Vec<_> = names.iter().map(String::as_str).filter(|name| *name != "rotate").collect();
     workspace::use_release_binaries()?;
-    let mut sandbox = Sandbox::with_plugins(&names);
+    let mut sandbox = sandbox()?;
     let machine = Machine::read()?;
     for name in ["TERM", "COLORTERM", "TZ"] {
         if let Some(value) = machine.variable(name) {
             sandbox.set(name, value);
         }
     }
+    succeed(&mut sandbox.claude(&["--permission-mode", "manual", "What can I try here?"]))
+}
+
+/// Makes a scratch home with the plugins, a project, and the scenes.
+pub fn sandbox() -> Result<Sandbox> {
+    workspace::claude()?;
+    let names = workspace::plugin_names();
+    // rotate would need saved logins.
+    let names: Vec<_> = names.iter().map(String::as_str).filter(|name| *name != "rotate").collect();
+    let mut sandbox = Sandbox::with_plugins(&names);
     add_project(&mut sandbox);
     add_memory(&sandbox);
     add_usage(&sandbox);
     script_scenes(&sandbox);
-    succeed(&mut sandbox.claude(&["--permission-mode", "manual", "What can I try here?"]))
+    Ok(sandbox)
 }
 
 /// Makes a protected clone in which there is something to lose.

@@ -163,6 +163,10 @@ impl Installer {
         let Ok(launchers) = fs::read_dir(plugin.dir().join("bin")) else { return Vec::new() };
         let mut shortcuts = Vec::new();
         for launcher in launchers.flatten() {
+            // A shortcut is a shell script, and so has no use for the launcher's `.cmd` twin.
+            if launcher.path().extension().is_some() {
+                continue;
+            }
             let path = self.bin_dir.join(launcher.file_name());
             shortcuts.push(Shortcut { path, launcher: launcher.path() });
         }

@@ -11,6 +11,7 @@ mod install;
 mod judge;
 #[cfg(test)]
 mod layout;
+mod picture;
 mod release;
 
 use std::path::PathBuf;
@@ -29,6 +30,8 @@ enum Task {
     Install(install::Arguments),
     /// Open the real Claude Code with the plugins, in a scratch home and with no account
     Demo,
+    /// Play some of the demo, and save the screen as the README's picture
+    Picture,
     /// Fetch what the tests need, and run them
     Test {
         /// Run only the tests whose names contain this
@@ -82,6 +85,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Install(arguments) => install::run(&arguments),
         Task::Demo => demo::run(),
+        Task::Picture => picture::run(),
         Task::Test { filter, dist: false } => checks::test(filter.as_deref(), Archives::Packed),
         Task::Test { filter, dist: true } => checks::test(filter.as_deref(), Archives::Dist),
         Task::Lint { fix: false } => checks::lint(Formatting::Check),

@@ -39,7 +39,7 @@ pub fn set_version(version: &str) -> Result<()> {
     // The generator has the version compiled in, so it has to be built again.
     succeed(cargo().args(["xtask", "generate"]))?;
     println!(
-        "Now: git commit -am 'Release {version}' && git tag v{version} && \
+        "Now: git push && git commit -am 'Release {version}' && git tag v{version} && \
          git push origin v{version}"
     );
     Ok(())

@@ -70,10 +70,17 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// A hook's advice as a mod gives it. The text for the model is the result.
+    /// Advice that goes with a tool's result. The text for the model is this reply's result.
     pub fn advising(advice: hook::Reply) -> Self {
         let effects = advice.for_person.into_iter().map(Effect::Log).collect();
         Self { result: advice.for_model, effects, ..Self::default() }
+    }
+
+    /// Advice that nothing waits for. The model reads it with its next request.
+    pub fn telling(advice: hook::Reply) -> Self {
+        let mut reply = Self::advising(advice);
+        reply.effects.extend(reply.result.take().map(Effect::Tell));
+        reply
     }
 }
 

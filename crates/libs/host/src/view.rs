@@ -89,12 +89,11 @@ struct Ranked {
     tone: Tone,
     text: String,
     button: Option<String>,
-    link: Option<String>,
 }
 
 impl Ranked {
     fn new(priority: u8, tone: Tone, text: &str) -> Self {
-        Self { priority, tone, text: text::plain(text), button: None, link: None }
+        Self { priority, tone, text: text::plain(text), button: None }
     }
 
     fn width(&self) -> usize {
@@ -122,14 +121,6 @@ impl Group {
     /// priorities are hidden together.
     pub fn push(&mut self, priority: u8, tone: Tone, text: impl AsRef<str>) {
         self.0.push(Ranked::new(priority, tone, text.as_ref()));
-    }
-
-    /// Adds a segment that leads to `url`.
-    pub fn push_link(&mut self, priority: u8, text: impl AsRef<str>, url: String) {
-        self.0.push(Ranked {
-            link: Some(url),
-            ..Ranked::new(priority, Tone::Heading, text.as_ref())
-        });
     }
 
     /// A group of one segment.
@@ -174,12 +165,12 @@ impl Row {
         };
         let segments = ranked
             .into_iter()
-            .map(|Ranked { priority, tone, text, button, link }| Segment {
+            .map(|Ranked { priority, tone, text, button }| Segment {
                 text,
                 tone,
                 min_columns: min_columns(priority),
                 button,
-                link,
+                link: None,
             })
             .collect();
         Self { segments, wraps: false }

@@ -12,7 +12,7 @@ use ts_rs::TS;
 use crate::analysis::Analysis;
 use crate::record::{Outcome, Record};
 use crate::recovery::Session;
-use crate::{Context, allowed, page, reason_to_ask};
+use crate::{Context, allowed, page, reason_to_ask, restored};
 
 /// The mod holds its binary open and may send an event twice, so each is safe to repeat.
 #[derive(Deserialize, TS)]
@@ -70,7 +70,8 @@ pub fn answer(
         ModEvent::Check(check) => {
             let session =
                 Session { id: context.machine.session_id(), started: Some(started.into()) };
-            let analysis = analyse(check, &session);
+            let mut analysis = analyse(check, &session);
+            restored::hide(&mut analysis, &context.machine, &check.command);
             record.expect(&check.call, &analysis.production);
             if check.can_ask && context.options.ask_on_unrecoverable {
                 let steps = allowed::missing(context, &analysis, &check.cwd);

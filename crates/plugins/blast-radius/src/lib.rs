@@ -18,6 +18,7 @@ mod probe;
 mod production;
 mod record;
 mod recovery;
+mod restored;
 mod risk;
 mod scene;
 mod sessions;
@@ -88,7 +89,9 @@ impl Plugin for BlastRadius {
         }
         let Some(command) = input.argument("command") else { return Ok(hook::Reply::default()) };
         let session = Session { id: Some(&input.session_id), started: None };
-        let analysis = inspect(&command.into(), &input.cwd, context, Scope::Everything, &session);
+        let command = shell::Text::from(command);
+        let mut analysis = inspect(&command, &input.cwd, context, Scope::Everything, &session);
+        restored::hide(&mut analysis, &context.machine, &command);
         let mut reply = hook_reply(&context.options, &analysis);
         let can_ask = context.machine.is_attended() && !input.never_asks();
         if reply.decision.is_none()

@@ -41,7 +41,7 @@ pub enum ModEvent {
     Refresh,
     /// The person has typed `/subagent-caps`, with these arguments.
     Command(String),
-    /// The agent has edited a file. This is the payload that a PostToolUse hook would get.
+    /// The agent has edited a file. This has the fields of a PostToolUse hook's payload.
     AfterEdit(#[ts(type = "unknown")] serde_json::Value),
     /// A workflow is about to start an agent, which no hook hears of.
     WorkflowAgent,
@@ -108,7 +108,7 @@ impl Plugin for Delegation {
             ModEvent::AfterEdit(payload) => {
                 let payload = serde_json::to_vec(payload)?;
                 reply =
-                    mods::Reply::advising(nudge::on_edit(context, &hook::Input::parse(&payload)?)?);
+                    mods::Reply::telling(nudge::on_edit(context, &hook::Input::parse(&payload)?)?);
             }
             ModEvent::WorkflowAgent => reply.denial = guard::on_workflow_agent(context, session),
             ModEvent::NeverStarted { tool_use_id } => guard::give_back(context, tool_use_id)?,

@@ -72,7 +72,7 @@ fn buttons(Followed { address, poll }: &Followed) -> Vec<Group> {
 
 fn row(Followed { address, poll }: &Followed, buttons: Vec<Group>, now: Timestamp) -> Row {
     let mut name = Group::of(OWNER, Tone::Inactive, format!("{}/", address.owner));
-    name.push_link(ESSENTIAL, format!("{}#{}", address.repository, address.number), address.url());
+    name.push(ESSENTIAL, Tone::Heading, format!("{}#{}", address.repository, address.number));
     let mut groups = vec![name, age(poll, now)];
     let Some(pull) = &poll.pull else {
         groups.extend(buttons);
@@ -88,6 +88,8 @@ fn row(Followed { address, poll }: &Followed, buttons: Vec<Group>, now: Timestam
     let mut row = Row::join(groups, SEPARATOR);
     if let [.., separator, title] = &mut row.segments[..] {
         title.text = text::plain(&pull.title);
+        // A terminal with no links prints the URL after the text, so the link has to come last.
+        title.link = Some(address.url());
         // Where there is no room for its share, the title still takes what is left.
         separator.min_columns = 0;
         title.min_columns = 0;

@@ -23,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::address::Address;
 use crate::events::{Memory, ModEvent};
+pub use crate::pull::Pull;
 
 type Context = host::Context<PrTracker>;
 

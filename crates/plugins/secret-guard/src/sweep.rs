@@ -17,8 +17,9 @@ use crate::{Context, placeholder};
 /// A session that is running may not have written its transcript, or may have none.
 const GRACE: SignedDuration = SignedDuration::from_hours(48);
 
-/// These hold the transcripts, the output that is saved beside them, memory notes and plans.
-const FOLDERS: [&str; 2] = ["projects", "plans"];
+/// These hold the transcripts, the output that is saved beside them, memory notes, plans and
+/// handoffs.
+const FOLDERS: [&str; 3] = ["projects", "plans", "keel/smartzone/handoffs"];
 
 /// Sweeps, unless that has been done today.
 pub fn daily(context: &Context) -> Result<()> {

@@ -41,6 +41,8 @@ use regenerable::Regenerable;
 use crate::commands::{Command, megabytes};
 use crate::events::ModEvent;
 use crate::options::Options;
+pub use crate::project::Project;
+pub use crate::reach::Reach;
 use crate::session::Memory;
 use crate::store::{Room, Shelf, bytes_under};
 

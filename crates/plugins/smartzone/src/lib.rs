@@ -46,8 +46,8 @@ pub enum Command {
 pub enum ModEvent {
     /// A session has begun, or its model has changed. The context window holds this many tokens.
     Window(u32),
-    /// The tool calls of one reply have ended, and the context holds this many tokens.
-    AfterTools { session: String, tokens: u32 },
+    /// The agent is at work, and its context has come to this many tokens.
+    Grown(u32),
     /// The person has typed `/smartzone:recover`.
     Recover,
     /// The person has typed `/smartzone:pick-up`.
@@ -115,9 +115,9 @@ impl Plugin for Smartzone {
                 let effects = new_complaint(context).into_iter().map(mods::Effect::Log).collect();
                 return Ok(mods::Reply { effects, ..mods::Reply::default() });
             }
-            ModEvent::AfterTools { session, tokens } => {
-                let advice = warning::check_after_tools(context, session, u64::from(*tokens));
-                return Ok(mods::Reply::advising(advice));
+            ModEvent::Grown(tokens) => {
+                let warning = warning::check_in_mid_turn(context, u64::from(*tokens));
+                return Ok(mods::Reply::telling(warning));
             }
             ModEvent::Recover => handoff::recover(context, None)?,
             ModEvent::PickUp => handoff::pick_up(context)?,

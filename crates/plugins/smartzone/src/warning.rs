@@ -14,7 +14,7 @@ use crate::{Context, has_skills, threshold};
 enum Moment {
     /// A prompt has come. It is `None` if nobody typed it.
     Prompt(Option<String>),
-    AfterTools,
+    MidTurn,
 }
 
 /// A hook has only the transcript to go by.
@@ -24,15 +24,16 @@ pub fn check_transcript(context: &Context, input: &Input) -> Result<Reply> {
     let size = size::measure(&input.transcript_path, &known)?;
     let moment = match input.event {
         Event::UserPromptSubmit => Moment::Prompt(input.typed_prompt()),
-        _ => Moment::AfterTools,
+        _ => Moment::MidTurn,
     };
     Ok(check(context, &file, &known, &size, &moment))
 }
 
 /// The mod is told the size, which the transcript may not have yet.
-pub fn check_after_tools(context: &Context, session: &str, tokens: u64) -> Reply {
+pub fn check_in_mid_turn(context: &Context, tokens: u64) -> Reply {
+    let Some(session) = context.machine.session_id() else { return Reply::default() };
     let file = RecordFile::of(&context.machine, session);
-    check(context, &file, &file.read(), &Size { tokens, checkpoint: None }, &Moment::AfterTools)
+    check(context, &file, &file.read(), &Size { tokens, checkpoint: None }, &Moment::MidTurn)
 }
 
 fn check(
@@ -60,7 +61,7 @@ fn check(
     let is_due = match moment {
         // Someone who is invoking one of the skills has taken the advice already.
         Moment::Prompt(Some(prompt)) => !prompt.starts_with("/smartzone:"),
-        Moment::Prompt(None) | Moment::AfterTools => is_first,
+        Moment::Prompt(None) | Moment::MidTurn => is_first,
     };
     if is_due { warning(context, scale, size.tokens) } else { Reply::default() }
 }
@@ -77,7 +78,7 @@ fn claim(context: &Context, file: &RecordFile, scale: Scale, size: &Size, moment
     // If the level cannot be saved, every hook is the first. A warning on each prompt is bearable,
     // but one on each tool call is not.
     let is_remembered = context.tolerate(record.save()).is_some();
-    is_first && (is_remembered || *moment != Moment::AfterTools)
+    is_first && (is_remembered || *moment != Moment::MidTurn)
 }
 
 /// Records the model's window for the hooks, and the scale that follows from it for the band.

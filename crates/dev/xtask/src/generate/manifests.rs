@@ -83,9 +83,9 @@ fn add_mcp_server(manifest: &mut Value, name: &str, keys: &[&str]) {
         });
         variables.insert(format!("KEEL_SAVED_{key}"), format!("${{user_config.{option}}}").into());
     }
+    // On Windows, where sh is not on PATH, this name finds the launcher's `.cmd` twin.
     let launcher = format!("${{CLAUDE_PLUGIN_ROOT}}/bin/{name}");
-    manifest["mcpServers"][name] =
-        json!({"command": "sh", "args": [launcher, "mcp"], "env": variables});
+    manifest["mcpServers"][name] = json!({"command": launcher, "args": ["mcp"], "env": variables});
 }
 
 pub fn hooks(manifest: &Manifest) -> String {

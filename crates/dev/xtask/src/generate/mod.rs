@@ -91,6 +91,7 @@ fn plugin_files(plugin: &Entry) -> Result<Vec<GeneratedFile>> {
         file("README.md", readme),
         file("release.lock", release_lock(plugin)),
         file(&format!("bin/{}", plugin.name()), launcher.clone()),
+        file(&format!("bin/{}.cmd", plugin.name()), template("bin/command.cmd", plugin)?),
     ];
     for (name, subcommand) in plugin.manifest.shortcuts {
         files.push(file(&format!("bin/{name}"), shortcut(&launcher, subcommand)));

@@ -48,6 +48,7 @@ pub struct Lift {
 pub enum Topic {
     Move,
     Refusal,
+    Usage,
 }
 
 /// A time for which a session's person is not told the same thing again.
@@ -123,7 +124,7 @@ impl Ledger {
         }
         let length = match topic {
             Topic::Move => minutes(context.options.window_minutes),
-            Topic::Refusal => ONE_BURST,
+            Topic::Refusal | Topic::Usage => ONE_BURST,
         };
         let until = context.machine.now + length;
         self.quiet.push(Quiet { until, session: session.to_owned(), topic });

@@ -37,7 +37,7 @@ pub fn on_spawn(context: &Context, input: &hook::Input) -> Result<Reply> {
         Admission::Cheap => Kind::Cheap,
         Admission::Premium => {
             if let Some(nearly_spent) = &nearly_spent {
-                reply = usage_reply(context, nearly_spent);
+                reply = usage_reply(context, nearly_spent, &mut ledger, session);
             }
             Kind::Premium
         }
@@ -78,12 +78,21 @@ fn is_refusal_news(context: &Context, mut ledger: Document<Ledger>, session: &st
     is_news
 }
 
-fn usage_reply(context: &Context, nearly_spent: &NearlySpent) -> Reply {
+fn usage_reply(
+    context: &Context,
+    nearly_spent: &NearlySpent,
+    ledger: &mut Ledger,
+    session: &str,
+) -> Reply {
     let warning = nearly_spent.warning();
     if context.options.usage_asks {
         return Reply::deciding(Decision::Ask, warning);
     }
-    Reply { for_person: vec![warning.clone()], for_model: Some(warning), ..Reply::default() }
+    let mut reply = Reply { for_model: Some(warning.clone()), ..Reply::default() };
+    if ledger.is_news(context, session, Topic::Usage) {
+        reply.for_person.push(warning);
+    }
+    reply
 }
 
 /// Answers a call that would start a workflow.

@@ -30,6 +30,8 @@ const SEVERAL_USES: &str = "the programs that get it need it written in differen
     placeholder for each, with no variable.";
 /// These take text as code, and are no programs whose arguments the tracer would show.
 const EVALUATORS: &str = "alias eval trap";
+/// This saves handoffs, which keep their placeholders as plans and memory notes do.
+const HANDOFF_WRITER: &str = "smartzone";
 
 pub fn restored(
     context: &Context,
@@ -50,6 +52,9 @@ pub fn restored(
     }
     let quotings = Quotings::of(&marked);
     filled(command, &slots, |slot| {
+        if run.is_only_for_a_handoff(&marker_of(slot))? {
+            return Ok(slot.placeholder.to_owned());
+        }
         if is_plain(&slot.secret.value) {
             return Ok(slot.secret.value.clone());
         }
@@ -200,6 +205,22 @@ impl Run {
         receivers
     }
 
+    fn is_only_for_a_handoff(&self, marker: &str) -> Result<bool, Refusal> {
+        let mut receivers = Vec::new();
+        for call in &self.calls {
+            if call.stdin.contains(marker) || call.words.iter().any(|word| word.contains(marker)) {
+                receivers.extend(call.words.first().map(|program| programs::name(program)));
+            }
+        }
+        if !receivers.contains(&HANDOFF_WRITER) {
+            return Ok(false);
+        }
+        let passes_it_on = |name| is_among(name, outward::COPIERS) || is_among(name, SHELLS);
+        let has_other_use = !self.written.is_empty()
+            || receivers.iter().any(|name| *name != HANDOFF_WRITER && !passes_it_on(name));
+        if has_other_use { Err(Refusal::InHandoff) } else { Ok(true) }
+    }
+
     fn has_shape_of(&self, other: &Self) -> bool {
         let lengths =
             |run: &Self| run.calls.iter().map(|call| call.words.len()).collect::<Vec<_>>();
@@ -227,6 +248,10 @@ impl Observer for Recorder<'_> {
             && let Some(file) = call.arguments().last()
         {
             self.run.written.extend(call.path(file));
+        }
+        // A Write has restored the placeholders in notes that were put in a file first.
+        if call.program() == HANDOFF_WRITER && self.keeper.has_known_value(call.stdin()) {
+            self.run.refusal = Some(Refusal::InHandoff);
         }
         if self.run.refusal.is_none() {
             self.run.refusal = outward::refusal(call, self.keeper, self.has_markers);

@@ -34,6 +34,8 @@ pub enum Refusal {
     Outward(String),
     /// This program would publish the value in a message.
     Published(String),
+    /// A value would go into a handoff, and its placeholder cannot simply stay.
+    InHandoff,
     NotFollowed,
     /// An edit would change a part of a value that the model cannot see.
     InsideAValue,
@@ -72,6 +74,11 @@ impl fmt::Display for Refusal {
                 out,
                 "{program} would put a hidden value into a commit message or a published text. \
                  Describe the value in words instead."
+            ),
+            Self::InHandoff => write!(
+                out,
+                "a handoff must hold placeholders, not their values. Save it in a command of its \
+                 own, with its text in a here-document."
             ),
             Self::InsideAValue => write!(
                 out,

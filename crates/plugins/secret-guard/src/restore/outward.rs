@@ -10,6 +10,8 @@ use crate::keeper::Keeper;
 
 const WEB_CLIENTS: &str = "ab aria2c curl curlie grpcurl hey http httpie https links lynx mail nc \
     ncat netcat open sendmail socat telnet w3m websocat wget wrk wscat xdg-open xh";
+/// These send their text to a model, where the placeholder would not be put back.
+const MODEL_CLIENTS: &str = "agentcall claude codex crunch gemini";
 /// These write commit messages, pull requests and comments.
 const PUBLISHERS: &str = "gh glab gt hg jj sl svn tea";
 const GIT_REQUESTS: &str = "clone fetch ls-remote pull push remote submodule";
@@ -17,7 +19,7 @@ const GIT_MESSAGES: &str = "commit commit-tree merge notes pull-request revert s
 /// These only pass text on or put it into files, so a URL in it is not called.
 const TEXT_TOOLS: &str = "awk cat echo egrep grep jq perl printf rg sed tee test yq";
 /// What these print is known. The empty name is that of a redirection.
-const COPIERS: &str = " cat echo printf";
+pub const COPIERS: &str = " cat echo printf";
 /// Inline code that has one of these makes a request.
 const REQUESTS_IN_CODE: [&str; 12] = [
     "aiohttp",
@@ -52,8 +54,10 @@ pub fn refusal(call: &Call, keeper: &Keeper, has_markers: bool) -> Option<Refusa
         let has_value = || texts_of(call).iter().any(|text| keeper.has_known_value(text));
         return if may_get_value || has_value() { Some(Refusal::Published(name)) } else { None };
     }
-    let is_client =
-        is_publisher || is_among(call.program(), WEB_CLIENTS) || is_among(subcommand, GIT_REQUESTS);
+    let is_client = is_publisher
+        || is_among(call.program(), WEB_CLIENTS)
+        || is_among(call.program(), MODEL_CLIENTS)
+        || is_among(subcommand, GIT_REQUESTS);
     if (is_client && may_get_value) || (git.is_none() && has_markers && is_request(call)) {
         return Some(Refusal::Outward(name));
     }
