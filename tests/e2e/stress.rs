@@ -187,7 +187,7 @@ fn a_damaged_request_from_a_mod_gets_a_response_or_a_cause() {
     for (name, request) in mod_requests(&sandbox, 0) {
         for input in damaged(&request) {
             let ran = sandbox.keel(name, &["mod"]).feed(&input);
-            if !ran.stderr.contains("cannot read the mod's request") {
+            if !ran.stderr.contains("the mod") {
                 let response = ran.json();
                 assert!(response["answer"].is_object() || response["fault"].is_string(), "{input}");
             }

@@ -4,8 +4,8 @@ import { draw } from './draw'
 import { createLink, keepFresh, refreshAfter, send } from './link'
 import type { Action, ModEvent } from './protocol'
 
-/** With this many rows, usage-band's goes first, so that several items cannot hide the limits. */
-const ROWS_WITH_ROOM_FOR_LIMITS = 6
+/** One item takes up to this many rows. Several could hide usage-band's, so that goes first. */
+const ROWS_OF_ONE_ITEM = 3
 
 const TOOLS: ToolSpec[] = [
   {
@@ -80,8 +80,8 @@ export const register: Register = (on, options) => {
 
   // A short terminal hides the last rows of all the bands together, so what is waiting goes first.
   on('ui.render', { component: 'AbovePromptList' }, ($, e, next) => {
-    const hasRoom = e.props.maxRows >= ROWS_WITH_ROOM_FOR_LIMITS
-    const first = hasRoom ? ['usage-band', $.plugin.name] : [$.plugin.name]
+    const isTall = link.view.rows.length > ROWS_OF_ONE_ITEM
+    const first = isTall ? ['usage-band', $.plugin.name] : [$.plugin.name]
     const rows = [
       ...first.flatMap(plugin => e.props.rows.filter(row => row.plugin === plugin)),
       ...e.props.rows.filter(row => !first.includes(row.plugin)),

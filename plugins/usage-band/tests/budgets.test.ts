@@ -5,16 +5,17 @@ import { expect, mock, test } from 'claude-code/testing'
 import type { Run } from './stand-in'
 import { answers, fails, standIn } from './stand-in'
 
-const STEP = { turnId: 't', index: 0 }
+const STEP = { turnId: 't', index: 0, model: 'claude-haiku-4-5', messageCount: 1 }
+const SET_BUDGET = { command: 'budget', args: 'session 1' } as never
 
 /** The person gives `answer` to any question. */
 function inSession(on: On, runs: Run[], answer = '') {
   const seen = { requests: 0, questions: [] as string[], calls: standIn(on, runs) }
   mock.clock(on)
   on('session.cwd', () => ({ value: '/' }))
-  on('session.usage', () => ({ value: { startedAt: 0, context: {}, rateLimits: [] } }))
+  on('session.usage', () => ({ value: { startedAt: 0, context: { window: 200_000 }, rateLimits: [] } }))
   on('tool.call', { tool: 'AskUserQuestion' }, (_, e) => {
-    const question = e.questions[0].question
+    const question = e.questions[0]?.question ?? ''
     seen.questions.push(question)
     return { result: { questions: e.questions, answers: { [question]: answer } } }
   })
@@ -43,7 +44,7 @@ test('with no budget, a request starts no process', async ($, on) => {
 
 test('a denial ends the turn with no request', async ($, on) => {
   const seen = inSession(on, [answers({ result: 'Set.' }), answers({ denial: 'Spent.' })])
-  await $.command.run({ command: 'budget', args: 'session 1' })
+  await $.command.run(SET_BUDGET)
   expect(await step($)).toBe('Spent.')
   expect(seen.requests).toBe(0)
 })
@@ -51,10 +52,10 @@ test('a denial ends the turn with no request', async ($, on) => {
 for (const [answer, requests] of [
   ['Stop', 0],
   ['Go on without budgets', 1],
-]) {
+] as const) {
   test(`with a broken binary the person is asked, and says: ${answer}`, async ($, on) => {
     const seen = inSession(on, [answers({ result: 'Set.' }), fails(1, 'broken')], answer)
-    await $.command.run({ command: 'budget', args: 'session 1' })
+    await $.command.run(SET_BUDGET)
     await step($)
     expect(seen.questions).toEqual(['usage-band cannot check your budgets (broken). Go on?'])
     expect(seen.requests).toBe(requests)
