@@ -9,8 +9,8 @@ const MAX_NAME_UNITS: usize = 200;
 ///
 /// Claude Code works in UTF-16 units, so an emoji becomes two hyphens.
 pub fn folder_name(root: &Path) -> String {
-    let units: Vec<u16> =
-        root.to_string_lossy().trim_start_matches(r"\\?\").encode_utf16().collect();
+    let root = root.to_string_lossy();
+    let units: Vec<u16> = root.strip_prefix(r"\\?\").unwrap_or(&root).encode_utf16().collect();
     let plain = |unit: &u16| match u8::try_from(*unit) {
         Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
         _ => '-',

@@ -15,7 +15,7 @@ use super::progress::Progress;
 
 /// A batch is one transaction. Its size bounds memory, and the work that a kill can undo.
 const MAX_BATCH_BYTES: u64 = 1 << 30;
-const MAX_BATCH_LOGS: usize = 20_000;
+const MAX_BATCH_LOGS: usize = 25_000;
 const BYTES_PER_THREAD: u64 = 64 << 20;
 const MAX_THREADS: usize = 8;
 
@@ -34,23 +34,25 @@ pub fn update(ledger: &Ledger, machine: &Machine) -> Result<Vec<String>> {
         job.scan = ledger.resume(&job.log.path)?;
         job.unread = job.unread.saturating_sub(job.scan.bookmark.position);
     }
+    let progress = Progress::of(jobs.iter().map(|job| job.unread).sum());
+    let mut oldest_first: Vec<_> = jobs.iter_mut().collect();
     // An original must come before the logs that copy from it. A Codex log's name holds the time
     // at which it was begun.
-    jobs.sort_by_cached_key(|job| match job.agent {
+    oldest_first.sort_by_cached_key(|job| match job.agent {
         Agent::Claude => (Some(job.begun), None),
         Agent::Codex => (None, job.log.path.file_name().map(ToOwned::to_owned)),
     });
 
-    let progress = Progress::of(unread(&jobs));
-    let mut jobs = jobs.into_iter();
-    while jobs.len() > 0 {
-        let mut batch = next_batch(&mut jobs);
+    let mut waiting = oldest_first.into_iter();
+    while waiting.len() > 0 {
+        let mut batch = next_batch(&mut waiting);
         read_all(&mut batch, &progress);
         ledger.record(&mut batch)?;
-        for job in &batch {
+        for job in batch {
             if let Some(fault) = &job.fault {
                 unreadable.push(format!("{}: {fault}", job.log.path.display()));
             }
+            job.scan = Scan::default();
         }
     }
     Ok(unreadable)
@@ -77,7 +79,7 @@ fn changed_logs<'a>(
     for root in roots {
         transcript::visit_logs(&root.folder, &mut |found| match found {
             Ok(FoundLog { log, begun }) => {
-                let known = stamps.get(&*log.path.to_string_lossy());
+                let known = stamps.of(&log.path);
                 if known != Some(&StoredStamp::of(&log.stamp)) {
                     jobs.push(Job {
                         agent: root.agent,
@@ -85,6 +87,7 @@ fn changed_logs<'a>(
                         unread: log.stamp.len,
                         log,
                         begun,
+                        position: jobs.len(),
                         is_known: known.is_some(),
                         scan: Scan::default(),
                         fault: None,
@@ -97,7 +100,7 @@ fn changed_logs<'a>(
     Ok(jobs)
 }
 
-fn next_batch<'a>(jobs: &mut impl Iterator<Item = Job<'a>>) -> Vec<Job<'a>> {
+fn next_batch<'a, 'b>(jobs: &mut impl Iterator<Item = &'a mut Job<'b>>) -> Vec<&'a mut Job<'b>> {
     let mut batch = Vec::new();
     let mut bytes = 0;
     for job in jobs {
@@ -110,13 +113,12 @@ fn next_batch<'a>(jobs: &mut impl Iterator<Item = Job<'a>>) -> Vec<Job<'a>> {
     batch
 }
 
-fn unread(jobs: &[Job]) -> u64 {
-    jobs.iter().map(|job| job.unread).sum()
-}
-
-fn read_all(jobs: &mut [Job], progress: &Progress) {
-    let threads = threads_for(unread(jobs));
-    let queue = Mutex::new(jobs.iter_mut());
+fn read_all(jobs: &mut [&mut Job], progress: &Progress) {
+    let threads = threads_for(jobs.iter().map(|job| job.unread).sum());
+    // Logs that lie together are opened more quickly one after another.
+    let mut as_found: Vec<_> = jobs.iter_mut().collect();
+    as_found.sort_by_cached_key(|job| job.position);
+    let queue = Mutex::new(as_found.into_iter());
     let next_job = || queue.lock().ok()?.next();
     let work = || {
         let mut buffer = Vec::new();

@@ -14,6 +14,8 @@ pub struct Job<'a> {
     pub folder: &'a Path,
     pub log: Log,
     pub begun: SystemTime,
+    /// How many changed logs were found before this one.
+    pub position: usize,
     /// Whether the ledger has read some of the log before.
     pub is_known: bool,
     pub scan: Scan,

@@ -1,5 +1,6 @@
 //! The SQLite database: every request, and how far each log has been read.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -32,6 +33,11 @@ const MIGRATIONS: &[&str] = &[
 ",
     // The transcripts that are left are read again, for their titles and for ids that are reused.
     "UPDATE logs SET size = -1, bookmark = '{}' WHERE agent = 'claude'",
+    // A report asks for these few logs, and would otherwise go through them all.
+    "
+    CREATE INDEX codex_logs ON logs (id) WHERE agent = 'codex';
+    CREATE INDEX damaged_logs ON logs (id) WHERE damaged_lines > 0;
+",
 ];
 
 /// Adds what only the attached ledger `other` has.
@@ -59,8 +65,12 @@ const SAVE_LOG: &str = "
         project = coalesce(nullif(?4, ''), project),
         subagent = coalesce(nullif(?5, ''), subagent),
         size = ?6, modified_ns = ?7, bookmark = ?8, damaged_lines = ?9
-    RETURNING id
 ";
+
+/// Large pages need fewer system calls. This counts only for a new ledger.
+const PAGE_SIZE: &str = "PRAGMA page_size = 16384";
+/// With this cache a batch is written once, at its end. Reading is quicker with the small default.
+const CACHE_FOR_WRITING: &str = "PRAGMA cache_size = -16000";
 
 /// A request's counts, as eight little-endian numbers in one column. With a column for each,
 /// fetching them took half the time of a report.
@@ -103,6 +113,24 @@ impl StoredStamp {
     }
 }
 
+/// Each known log's stamp from when it was last read.
+#[derive(Default)]
+pub struct Stamps {
+    /// Keeping the paths themselves took a tenth of a repeated report.
+    by_path: HashMap<u64, StoredStamp>,
+    hasher: foldhash::quality::RandomState,
+}
+
+impl Stamps {
+    pub fn of(&self, path: &Path) -> Option<&StoredStamp> {
+        let hash = match path.to_str() {
+            Some(path) => self.hasher.hash_one(path.as_bytes()),
+            None => self.hasher.hash_one(path.to_string_lossy().as_bytes()),
+        };
+        self.by_path.get(&hash)
+    }
+}
+
 /// A request that is about to be stored.
 struct Pending<'a> {
     /// A copy of the request's key, so that sorting does not have to follow the reference.
@@ -121,7 +149,9 @@ impl<'a> Pending<'a> {
 
 impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
-        Self::migrate(Connection::open(path)?, MIGRATIONS)
+        let connection = Connection::open(path)?;
+        connection.execute_batch(PAGE_SIZE)?;
+        Self::migrate(connection, MIGRATIONS)
     }
 
     /// Opens a ledger that starts as a copy of the file, if there is one, and is never saved.
@@ -145,20 +175,30 @@ impl Ledger {
     fn migrate(mut connection: Connection, migrations: &[&str]) -> Result<Self> {
         let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         ensure!(version as usize <= migrations.len(), "a newer Keel wrote it: update this plugin");
-        for (migration, version) in migrations.iter().zip(1_u32..).skip(version as usize) {
+        if (version as usize) < migrations.len() {
             let transaction = connection.transaction()?;
-            transaction.execute_batch(migration)?;
-            transaction.pragma_update(None, "user_version", version)?;
+            for migration in &migrations[version as usize..] {
+                transaction.execute_batch(migration)?;
+            }
+            transaction.pragma_update(None, "user_version", migrations.len() as u32)?;
             transaction.commit()?;
         }
         Ok(Self(connection))
     }
 
-    /// Returns each known log's stamp from when it was last read, by path.
-    pub fn stamps(&self) -> Result<HashMap<String, StoredStamp>> {
-        self.query_map("SELECT path, size, modified_ns FROM logs", |row| {
-            Ok((row.get(0)?, StoredStamp { size: row.get(1)?, modified_ns: row.get(2)? }))
-        })
+    pub fn stamps(&self) -> Result<Stamps> {
+        let mut stamps = Stamps::default();
+        let count: Option<u32> =
+            self.0.query_row("SELECT max(id) FROM logs", [], |row| row.get(0))?;
+        stamps.by_path.reserve(count.unwrap_or(0) as usize);
+        let mut statement = self.0.prepare("SELECT path, size, modified_ns FROM logs")?;
+        let mut rows = statement.query([])?;
+        while let Some(row) = rows.next()? {
+            let path = row.get_ref(0)?.as_bytes().map_err(rusqlite::Error::from)?;
+            let stamp = StoredStamp { size: row.get(1)?, modified_ns: row.get(2)? };
+            stamps.by_path.insert(stamps.hasher.hash_one(path), stamp);
+        }
+        Ok(stamps)
     }
 
     /// Returns a scan that starts where the last reading of a known log ended.
@@ -180,13 +220,14 @@ impl Ledger {
     }
 
     /// Stores the requests and the bookmarks together, or neither.
-    pub fn record(&self, jobs: &mut [Job]) -> Result<()> {
+    pub fn record(&self, jobs: &mut [&mut Job]) -> Result<()> {
+        self.0.execute_batch(CACHE_FOR_WRITING)?;
         let transaction = self.0.unchecked_transaction()?;
         self.drop_replays(jobs)?;
         let mut save_statement = self.0.prepare(SAVE_LOG)?;
         let mut requests = Vec::new();
         for (position, job) in jobs.iter().enumerate() {
-            let log = save_log(&mut save_statement, job)?;
+            let log = save_log(&self.0, &mut save_statement, job)?;
             let pending = |request| Pending::new(request, position, log);
             requests.extend(job.scan.requests.iter().map(pending));
         }
@@ -197,7 +238,7 @@ impl Ledger {
         Ok(transaction.commit()?)
     }
 
-    fn drop_replays(&self, jobs: &mut [Job]) -> Result<()> {
+    fn drop_replays(&self, jobs: &mut [&mut Job]) -> Result<()> {
         let mut insert = self.0.prepare("INSERT OR IGNORE INTO codex_marks VALUES (?)")?;
         let mut select = self.0.prepare("SELECT 1 FROM codex_marks WHERE key = ?")?;
         let mut marks: Vec<_> = jobs.iter().flat_map(|job| &job.scan.marks).collect();
@@ -252,7 +293,16 @@ impl Ledger {
     }
 
     pub fn sources(&self) -> Result<HashMap<i64, Source>> {
-        self.query_map("SELECT session, project, subagent, id, agent = 'codex' FROM logs", |row| {
+        self.sources_where("TRUE")
+    }
+
+    pub fn codex_sources(&self) -> Result<HashMap<i64, Source>> {
+        self.sources_where("agent = 'codex'")
+    }
+
+    fn sources_where(&self, condition: &str) -> Result<HashMap<i64, Source>> {
+        let columns = "session, project, subagent, id, agent = 'codex'";
+        self.query_map(&format!("SELECT {columns} FROM logs WHERE {condition}"), |row| {
             let agent = if row.get(4)? { Agent::Codex } else { Agent::Claude };
             Ok((row.get(3)?, Source { agent, owner: owner(row)? }))
         })
@@ -262,7 +312,7 @@ impl Ledger {
     pub fn damaged_logs(&self, since_ms: i64) -> Result<HashMap<i64, DamagedLog>> {
         let sql = format!(
             "SELECT id, path, damaged_lines FROM logs \
-             WHERE damaged_lines AND modified_ns / 1000000 >= {since_ms}"
+             WHERE damaged_lines > 0 AND modified_ns / 1000000 >= {since_ms}"
         );
         self.query_map(&sql, |row| {
             Ok((row.get(0)?, DamagedLog { path: row.get(1)?, lines: row.get(2)? }))
@@ -311,7 +361,7 @@ impl Ledger {
 }
 
 /// Runs [`SAVE_LOG`] for the job's log, and returns the log's id.
-fn save_log(statement: &mut Statement, job: &Job) -> Result<i64> {
+fn save_log(connection: &Connection, statement: &mut Statement, job: &Job) -> Result<i64> {
     let Job { agent, log, scan, fault, .. } = job;
     let stamp = if fault.is_some() { StoredStamp::FAILED } else { StoredStamp::of(&log.stamp) };
     let values = params![
@@ -325,7 +375,14 @@ fn save_log(statement: &mut Statement, job: &Job) -> Result<i64> {
         serde_json::to_string(&scan.bookmark)?,
         scan.damaged_lines,
     ];
-    Ok(statement.query_row(values, |row| row.get(0))?)
+    // `RETURNING id` would make a temporary table for each log.
+    let last_id = connection.last_insert_rowid();
+    statement.execute(values)?;
+    if connection.last_insert_rowid() != last_id {
+        return Ok(connection.last_insert_rowid());
+    }
+    let path = log.path.to_string_lossy();
+    Ok(connection.query_row("SELECT id FROM logs WHERE path = ?", [path], |row| row.get(0))?)
 }
 
 /// Returns whether an error means that the file's contents are wrong.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use base::text;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
-use transcript::requests::{Flags, Usage};
+use transcript::requests::{Agent, Flags, Owner, Usage};
 
 use super::ledger::{Entry, Ledger, Source};
 use super::prices::{self, Price, Prices};
@@ -22,28 +22,47 @@ pub struct Model {
 /// The logs and the models that the ledger's ids stand for.
 pub struct Names {
     pub sources: HashMap<i64, Source>,
+    /// What a log that is not among `sources` stands for, if anything.
+    pub other_source: Option<Source>,
     pub models: HashMap<i64, Model>,
 }
 
 impl Names {
     pub fn of(ledger: &Ledger, prices: &Prices) -> Result<Self> {
-        let mut models = HashMap::default();
-        for (id, name) in ledger.models()? {
-            models.insert(id, Model { price: prices.of(&name), name });
-        }
         let mut sources = ledger.sources()?;
         for source in sources.values_mut() {
             strip_worktree(&mut source.owner.project);
         }
         move_subagents_to_their_sessions(&mut sources);
         spell_windows_paths_one_way(&mut sources);
-        Ok(Self { sources, models })
+        Ok(Self { sources, other_source: None, models: models(ledger, prices)? })
+    }
+
+    /// Tells only which agent wrote each log, which spares reading every log's owner.
+    pub fn of_agents(ledger: &Ledger, prices: &Prices) -> Result<Self> {
+        Ok(Self {
+            sources: ledger.codex_sources()?,
+            other_source: Some(Source { agent: Agent::Claude, owner: Owner::default() }),
+            models: models(ledger, prices)?,
+        })
+    }
+
+    pub fn source_of(&self, log: i64) -> Option<&Source> {
+        self.sources.get(&log).or(self.other_source.as_ref())
     }
 
     /// Returns `None` when the entry's log or model is unknown, or has been filtered out.
     pub fn look_up(&self, entry: &Entry) -> Option<(&Source, &Model)> {
-        Some((self.sources.get(&entry.log)?, self.models.get(&entry.model)?))
+        Some((self.source_of(entry.log)?, self.models.get(&entry.model)?))
     }
+}
+
+fn models(ledger: &Ledger, prices: &Prices) -> Result<HashMap<i64, Model>> {
+    let mut models = HashMap::default();
+    for (id, name) in ledger.models()? {
+        models.insert(id, Model { price: prices.of(&name), name });
+    }
+    Ok(models)
 }
 
 /// Claude Code's worktrees belong to the project that they were made in.

@@ -84,8 +84,13 @@ pub fn run(context: &Context, arguments: &Arguments) -> Result<()> {
         logins: if needs_accounts { Logins::read(context) } else { Logins::default() },
     };
     let prices = Prices::load(context)?;
+    let needs_owners = needs_accounts
+        || arguments.agent.is_some()
+        || arguments.project.is_some()
+        || matches!(arguments.by, Grouping::Session | Grouping::Project);
+    let read_names = if needs_owners { Names::of } else { Names::of_agents };
     let Consulted { answer: report, mut notes } = store::consult(context, |ledger| {
-        Report::gather(context, ledger, Names::of(ledger, &prices)?, &question)
+        Report::gather(context, ledger, read_names(ledger, &prices)?, &question)
     })?;
     notes.extend(report.caveats());
 
@@ -223,7 +228,7 @@ fn damaged_lines(ledger: &Ledger, names: &Names, since_ms: i64) -> Result<u32> {
     let mut lines = 0;
     for (id, log) in ledger.damaged_logs(since_ms)? {
         // A log that was moved is in the ledger under both its names.
-        if names.sources.contains_key(&id) && Path::new(&log.path).exists() {
+        if names.source_of(id).is_some() && Path::new(&log.path).exists() {
             lines += log.lines;
         }
     }
