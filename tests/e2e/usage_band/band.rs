@@ -13,6 +13,8 @@ fn after_hello(sandbox: &Sandbox, columns: u16) -> Terminal {
     let mut terminal = sandbox.terminal(columns);
     terminal.say("HELLO");
     terminal.wait_for("ctx 82k");
+    // The limits come with the end of the turn, which may be a moment later.
+    terminal.wait_for("76%");
     terminal
 }
 
@@ -178,8 +180,10 @@ fn it_shares_the_space_with_another_band_and_a_status_line() {
     );
     terminal.say("HELLO");
     terminal.wait_for("Another band");
-    assert_has(&terminal.wait_for("ctx 82k/367k 78% left"), &["76% left"]);
-    assert_has(&terminal.wait_for("ctx 82k 79% left"), &["76% left"]);
+    for context in ["ctx 82k/367k 78% left", "ctx 82k 79% left"] {
+        let has_limits = || terminal.wait_for(context).contains("76% left");
+        harness::eventually("the limits show beside the context", has_limits);
+    }
 }
 
 #[test]

@@ -8,14 +8,16 @@ use std::io::Read;
 use anyhow::{Result, anyhow, bail, ensure};
 use csv::StringRecord;
 
-use super::Each;
 use super::columns::{self, is_filled};
 use super::header::{self, Header, SampleRow};
 use super::quotes::{self, Stray};
 use super::spool::{Sample, Spool, line_at};
+use super::{Each, row};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 const SAMPLE_ROWS: usize = 200;
+const USUAL_ROW_BYTES: usize = 512;
+const USUAL_COLUMNS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Syntax {
@@ -27,13 +29,20 @@ pub struct Syntax {
 impl Syntax {
     /// Returns the rows of `input` that are not empty, with the titles and the header.
     pub fn records<R: Read>(self, input: R) -> impl Iterator<Item = csv::Result<StringRecord>> {
-        let reader = csv::ReaderBuilder::new()
+        let mut reader = csv::ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
             .delimiter(self.separator)
             .quoting(self.has_quoting)
-            .from_reader(input);
-        reader.into_records().filter(|record| match record {
+            .from_reader(input.take(row::MAX_BYTES));
+        let mut read_next = move || {
+            reader.get_mut().set_limit(row::MAX_BYTES);
+            let mut record = StringRecord::with_capacity(USUAL_ROW_BYTES, USUAL_COLUMNS);
+            let outcome = reader.read_record(&mut record);
+            row::check_length(reader.get_ref())?;
+            Ok(outcome?.then_some(record))
+        };
+        std::iter::from_fn(move || read_next().transpose()).filter(|record| match record {
             Ok(cells) => cells.iter().any(is_filled),
             Err(_) => true,
         })

@@ -1,11 +1,15 @@
 //! One row, and the text that the model is given for it.
 
+use std::io::{self, Take};
+
 use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::columns::{self, is_filled};
 use crate::job::as_text_or_json;
 
+/// A row is in memory several times over, and the redactor does not follow a longer cell.
+pub const MAX_BYTES: u64 = 16 << 20;
 const MARKER: &str = "[REDACTED:credential]";
 
 /// A row's result, or why it has none. An empty row's result is `null`.
@@ -107,4 +111,15 @@ pub fn is_credential(name: &str, value: &str) -> bool {
     let name = name.trim();
     redact::is_credential(name, value)
         || name.rsplit_once('.').is_some_and(|(_, own)| redact::is_credential(own, value))
+}
+
+/// Fails if reading one row has used up a reader that was given [`MAX_BYTES`].
+pub fn check_length<R>(input: &Take<R>) -> io::Result<()> {
+    if input.limit() > 0 {
+        return Ok(());
+    }
+    Err(io::Error::other(format!(
+        "a row is longer than the limit of {} MiB: put its text in a file of its own",
+        MAX_BYTES >> 20
+    )))
 }

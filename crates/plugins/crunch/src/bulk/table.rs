@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::columns::{self, is_filled};
 use super::dialect::Dialect;
 use super::output::Shape;
-use super::row::{Content, NameFilter, Row};
+use super::row::{self, Content, NameFilter, Row};
 use super::spool::Spool;
 use super::{Each, censor, json, workbook};
 use crate::unpack::Unread;
@@ -150,7 +150,7 @@ impl Table {
             let records = syntax.records(input).skip(header.title_rows());
             return Ok(Box::new(records.map(|record| padded(&record?, header.names.len(), spool))));
         }
-        let lines = input.split(self.line_end).zip(1..);
+        let lines = lines(input, self.line_end).zip(1..);
         Ok(Box::new(lines.filter_map(|(line, number)| {
             let cells = self.cells_of_line(line);
             cells.with_context(|| format!("line {number} cannot be read")).transpose()
@@ -200,6 +200,18 @@ impl Table {
             _ => cells,
         }
     }
+}
+
+fn lines(mut input: impl BufRead, end: u8) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+    let mut read_next = move || {
+        let mut limited = input.by_ref().take(row::MAX_BYTES);
+        let mut line = Vec::new();
+        let length = limited.read_until(end, &mut line)?;
+        row::check_length(&limited)?;
+        line.pop_if(|last| *last == end);
+        Ok((length > 0).then_some(line))
+    };
+    std::iter::from_fn(move || read_next().transpose())
 }
 
 /// Returns the format, with the rows rewritten if it needs that.
@@ -260,16 +272,20 @@ fn delimited(spool: &Spool, usual: u8, each: &Each, was_workbook: bool) -> Resul
 }
 
 /// Fails if no row has one of the fields that are wanted, since that is a typing mistake.
-fn json_format(lines: &Spool, each: &Each, was_array: bool) -> Result<Format> {
+fn json_format(spool: &Spool, each: &Each, was_array: bool) -> Result<Format> {
     let Some(wanted) = &each.column else { return Ok(Format::Json { fields: vec![], was_array }) };
     let fields: Vec<_> = columns::names_in(wanted).map(str::to_owned).collect();
     ensure!(!fields.is_empty(), "--column names no field");
     let mut unseen = fields.clone();
-    for row in
-        serde_json::Deserializer::from_reader(lines.read()?).into_iter::<Map<String, Value>>()
-    {
+    for line in lines(spool.read()?, b'\n') {
+        let line = line?;
+        if line.trim_ascii().is_empty() {
+            continue;
+        }
         // A bad line is reported with its number when the rows are counted.
-        let Ok(row) = row else { return Ok(Format::Json { fields, was_array }) };
+        let Ok(row) = serde_json::from_slice::<Map<String, Value>>(&line) else {
+            return Ok(Format::Json { fields, was_array });
+        };
         if row.contains_key(wanted) {
             return Ok(Format::Json { fields: vec![wanted.clone()], was_array });
         }
@@ -366,6 +382,19 @@ mod tests {
             let read = open(contents, extension, column).and_then(|table| texts(&table));
             let message = format!("{:#}", read.unwrap_err());
             assert!(message.contains(cause), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_row_past_the_limit_is_refused_but_as_much_in_two_rows_is_not() {
+        let half = "a".repeat(row::MAX_BYTES as usize / 2 + 100_000);
+        let forms = [("id,text\n", "1,\"§\"\n", "csv"), ("", "§\n", "txt")];
+        for (header, row, extension) in forms {
+            let one = header.to_owned() + &row.replace('§', &half.repeat(2));
+            let error = texts(&open(&one, extension, None).unwrap()).unwrap_err();
+            assert!(format!("{error:#}").contains("limit of 16 MiB"), "{error:#}");
+            let two = header.to_owned() + &row.replace('§', &half).repeat(2);
+            assert_eq!(texts(&open(&two, extension, None).unwrap()).unwrap().len(), 2);
         }
     }
 
