@@ -13,7 +13,9 @@ function inSession(on: On, runs: Run[], answer = '') {
   const seen = { requests: 0, questions: [] as string[], calls: standIn(on, runs) }
   mock.clock(on)
   on('session.cwd', () => ({ value: '/' }))
-  on('session.usage', () => ({ value: { startedAt: 0, context: { window: 200_000 }, rateLimits: [] } }))
+  on('session.usage', () => ({
+    value: { startedAt: 0, context: { window: 200_000 }, rateLimits: [] },
+  }))
   on('tool.call', { tool: 'AskUserQuestion' }, (_, e) => {
     const question = e.questions[0]?.question ?? ''
     seen.questions.push(question)

@@ -13,8 +13,6 @@ fn after_hello(sandbox: &Sandbox, columns: u16) -> Terminal {
     let mut terminal = sandbox.terminal(columns);
     terminal.say("HELLO");
     terminal.wait_for("ctx 82k");
-    // The limits come with the end of the turn, which may be a moment later.
-    terminal.wait_for("76%");
     terminal
 }
 
@@ -35,6 +33,8 @@ fn shows_every_figure_and_stays_one_row_from_200_columns_to_40() {
         "cache 59m",
         "~$0.01",
     ];
+    // The limits come with the end of the turn, which may be a moment after the context's size.
+    terminal.wait_for("76% left");
     assert_has(&terminal.wait_for("ctx 82k/367k 78% left"), &parts);
     assert_eq!(terminal.words().matches("your limits, context and cache").count(), 1);
     assert!(!sandbox.api.model_saw().contains("your limits, context and cache"));
@@ -73,6 +73,7 @@ fn turning_amber_and_red_changes_the_colour_and_toasts() {
     sandbox.api.on("AMBER", [Reply::text("Busy.").limits(72.0, 41.0)]);
     sandbox.api.on("CAPPED", [Reply::rate_limited()]);
     let mut terminal = after_hello(&sandbox, 160);
+    terminal.wait_for("76%");
     let green = terminal.colour_of("76%");
     terminal.say("AMBER");
     terminal.wait_for("Claude 5h: 28% left");
