@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use harness::{Marketplace, Reply, Sandbox};
 use serde_json::json;
 
-use super::{log_text, median_ms};
+use super::{NO_TARGET, log_text, median_ms, target_cell};
 
 const WARM_UP_TURNS: usize = 3;
 const TURNS: usize = 25;
@@ -41,6 +41,15 @@ impl Call {
             Self::LongBashWithSecret => "The same, with a new secret in it",
         }
     }
+
+    /// Returns the share of Claude Code's own time that `plugin` may add, or [`NO_TARGET`].
+    fn target(self, plugin: &str) -> f64 {
+        match self {
+            Self::Read | Self::Bash | Self::Write if plugin == host::MARKETPLACE => 0.5,
+            Self::LongRead | Self::LongBash | Self::LongBashWithSecret => 0.25,
+            _ => NO_TARGET,
+        }
+    }
 }
 
 /// Median times, in milliseconds.
@@ -60,25 +69,27 @@ pub fn run() -> Result<()> {
 
 /// Prints what installing `plugin` adds to each kind of call.
 pub fn compare(plugin: &str, label: &str, calls: &[Call]) -> Result<()> {
-    println!("\n| In Claude Code | Without, ms | With {label}, ms | Added, ms | Ratio |");
-    println!("|---|--:|--:|--:|--:|");
+    println!("\n| In Claude Code | Without, ms | With {label}, ms | Added, ms | Ratio | Target |");
+    println!("|---|--:|--:|--:|--:|--:|");
     let prompt = time_turns(plugin, None)?;
-    print_row("A prompt and its reply", &prompt);
+    print_row("A prompt and its reply", &prompt, NO_TARGET);
     for &call in calls {
         let turn = time_turns(plugin, Some(call))?;
         let each = Medians {
             without_plugin: (turn.without_plugin - prompt.without_plugin) / CALLS_PER_TURN as f64,
             with_plugin: (turn.with_plugin - prompt.with_plugin) / CALLS_PER_TURN as f64,
         };
-        print_row(call.label(), &each);
+        print_row(call.label(), &each, call.target(plugin));
     }
     Ok(())
 }
 
-fn print_row(name: &str, Medians { without_plugin, with_plugin }: &Medians) {
-    let added = with_plugin - without_plugin;
-    let ratio = added / without_plugin;
-    println!("| {name} | {without_plugin:.1} | {with_plugin:.1} | {added:.1} | {ratio:.2} |");
+fn print_row(name: &str, medians: &Medians, target: f64) {
+    let Medians { without_plugin: without, with_plugin: with } = medians;
+    let added = with - without;
+    let ratio = added / without;
+    let target = target_cell(ratio, target);
+    println!("| {name} | {without:.1} | {with:.1} | {added:.1} | {ratio:.2} | {target} |");
 }
 
 /// Times turns in which the model makes `call`, or only replies.

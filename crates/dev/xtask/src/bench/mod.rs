@@ -226,14 +226,23 @@ impl Bench {
         let time = median_ms(&mut real_times);
         let floor = median_ms(&mut floor_times);
         let ratio = time / floor;
-        let verdict = if ratio > target { " **missed**" } else { "" };
-        let target = if target == NO_TARGET { "none".to_owned() } else { target.to_string() };
+        let target = target_cell(ratio, target);
         let peak = match peak_megabytes(sandbox, &real, &input(WARM_UP_RUNS + self.runs)) {
             Some(megabytes) => format!("{megabytes:.1}"),
             None => "needs GNU time".to_owned(),
         };
-        println!("| {name} | {time:.2} | {floor:.2} | {ratio:.2} | {target}{verdict} | {peak} |");
+        println!("| {name} | {time:.2} | {floor:.2} | {ratio:.2} | {target} | {peak} |");
         Ok(())
+    }
+}
+
+fn target_cell(ratio: f64, target: f64) -> String {
+    if target == NO_TARGET {
+        "none".to_owned()
+    } else if ratio > target {
+        format!("{target} **missed**")
+    } else {
+        target.to_string()
     }
 }
 
