@@ -108,9 +108,17 @@ pub fn use_binaries(folder: PathBuf) -> Result<()> {
     Ok(())
 }
 
-/// Returns the path of one of our binaries. They are all built on first use.
+/// Returns the path of one of our binaries. They are all built on first use, unless
+/// `KEEL_BINARIES` names a folder that has them.
 pub fn binary(name: &str) -> PathBuf {
-    BINARIES.get_or_init(|| build_for_tests().unwrap()).join(executable(name))
+    let folder = BINARIES.get_or_init(|| {
+        #[expect(clippy::disallowed_methods, reason = "this configures the tests, not a plugin")]
+        match std::env::var_os("KEEL_BINARIES") {
+            Some(folder) => root().join(folder),
+            None => build_for_tests().unwrap(),
+        }
+    });
+    folder.join(executable(name))
 }
 
 pub fn executable(name: &str) -> String {

@@ -3,6 +3,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,31 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     Ok(())
 }
 
+/// Returns when the file with this metadata was made, if its file system keeps that.
+#[expect(clippy::disallowed_methods, reason = "this is the replacement")]
+pub fn birth_time(path: &Path, metadata: &Metadata) -> Option<SystemTime> {
+    // The standard library has no birth times with musl, which Linux releases are built on.
+    metadata.created().ok().or_else(|| birth_time_from_kernel(path, metadata))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn birth_time_from_kernel(_: &Path, _: &Metadata) -> Option<SystemTime> {
+    None
+}
+
+#[cfg(target_os = "linux")]
+fn birth_time_from_kernel(path: &Path, metadata: &Metadata) -> Option<SystemTime> {
+    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+
+    let links = if metadata.is_symlink() { AtFlags::SYMLINK_NOFOLLOW } else { AtFlags::empty() };
+    let found = statx(CWD, path, links, StatxFlags::BTIME).ok()?;
+    if !StatxFlags::from_bits_retain(found.stx_mask).contains(StatxFlags::BTIME) {
+        return None;
+    }
+    let nanoseconds = found.stx_btime.tv_nsec.try_into().ok()?;
+    Some(Timestamp::new(found.stx_btime.tv_sec, nanoseconds).ok()?.into())
+}
+
 /// Enough of a file's metadata to tell that it changed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileStamp {
@@ -66,5 +92,30 @@ impl From<&Metadata> for FileStamp {
     fn from(metadata: &Metadata) -> Self {
         let modified = metadata.modified().ok().and_then(|time| time.try_into().ok());
         Self { len: metadata.len(), modified: modified.unwrap_or_default() }
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kernel_gives_the_birth_time_of_a_file_and_of_a_link() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("file");
+        let link = folder.path().join("link");
+        fs::write(&file, "old").unwrap();
+        // The kernel's clock for files moves in steps of some milliseconds.
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        fs::write(&file, "new").unwrap();
+        std::os::unix::fs::symlink(&file, &link).unwrap();
+
+        let of_file = link.metadata().unwrap();
+        let of_link = link.symlink_metadata().unwrap();
+        let file_born = birth_time_from_kernel(&link, &of_file).unwrap();
+        let link_born = birth_time_from_kernel(&link, &of_link).unwrap();
+        assert_eq!(Some(file_born), birth_time(&file, &of_file));
+        assert_eq!(Some(link_born), birth_time(&link, &of_link));
+        assert!(file_born < of_file.modified().unwrap() && file_born < link_born);
     }
 }

@@ -38,16 +38,19 @@ impl Log {
 pub struct FoundLog {
     /// The log itself.
     pub log: Log,
-    /// When the log was begun, as far as the file system tells.
-    pub begun: SystemTime,
+    metadata: Metadata,
 }
 
 impl FoundLog {
-    fn new(path: PathBuf, metadata: &Metadata) -> Self {
-        let stamp = FileStamp::from(metadata);
-        let modified = SystemTime::from(stamp.modified);
-        let begun = metadata.created().map_or(modified, |created| created.min(modified));
-        Self { log: Log { path, stamp }, begun }
+    fn new(path: PathBuf, metadata: Metadata) -> Self {
+        Self { log: Log { path, stamp: FileStamp::from(&metadata) }, metadata }
+    }
+
+    /// Returns when the log was begun, as far as the file system tells.
+    pub fn begun(&self) -> SystemTime {
+        let modified = SystemTime::from(self.log.stamp.modified);
+        let born = base::file::birth_time(&self.log.path, &self.metadata);
+        born.map_or(modified, |born| born.min(modified))
     }
 }
 
@@ -74,7 +77,7 @@ pub fn visit_logs(folder: &Path, visit: &mut impl FnMut(io::Result<FoundLog>)) {
         for entry in entries.flatten() {
             match classify(&entry, &mut followed_links) {
                 Ok(Entry::Folder) => folders.push(entry.path()),
-                Ok(Entry::Log(metadata)) => visit(Ok(FoundLog::new(entry.path(), &metadata))),
+                Ok(Entry::Log(metadata)) => visit(Ok(FoundLog::new(entry.path(), metadata))),
                 Ok(Entry::Other) => {}
                 Err(error) => report_failure(&entry.path(), &error, visit),
             }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use base::file::birth_time;
 use base::path::resolve;
 
 use crate::risk::{FileState, LostFile, Risk, Verdict};
@@ -55,6 +56,6 @@ fn is_from(session: &Session, file: &Path) -> bool {
     if file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
         return false;
     }
-    let made = file.symlink_metadata().and_then(|found| found.created());
-    session.started.is_some_and(|started| made.is_ok_and(|made| made >= started))
+    let made = file.symlink_metadata().ok().and_then(|found| birth_time(file, &found));
+    session.started.is_some_and(|started| made.is_some_and(|made| made >= started))
 }

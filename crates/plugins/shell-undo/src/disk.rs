@@ -121,6 +121,7 @@ mod system {
     }
 
     /// The time of creation stands in for the inode, which costs an open handle here.
+    #[expect(clippy::disallowed_methods, reason = "Windows has no musl")]
     pub fn stamp_of(metadata: &Metadata) -> Stamp {
         let in_nanoseconds = |time: io::Result<std::time::SystemTime>| {
             time.ok().and_then(|time| time.try_into().ok()).map_or(0, nanoseconds)

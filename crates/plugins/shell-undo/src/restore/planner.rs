@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use base::file::birth_time;
 
 use super::plan::{Action, NewRepository, Plan, Reason};
 use super::present::Present;
@@ -276,8 +277,9 @@ impl Origins {
         if file.has_other_names || self.known_inodes.contains(&file.stamp.inode) {
             return false;
         }
-        let born = change.subject.path.symlink_metadata().and_then(|found| found.created());
-        let born = born.ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
+        let path = &change.subject.path;
+        let born = path.symlink_metadata().ok().and_then(|found| birth_time(path, &found));
+        let born = born.and_then(|time| jiff::Timestamp::try_from(time).ok());
         born.is_some_and(|born| (1..self.started_ns).contains(&disk::nanoseconds(born)))
     }
 }

@@ -6,7 +6,6 @@ use std::{io, thread};
 
 use anyhow::Result;
 use base::Machine;
-use transcript::FoundLog;
 use transcript::requests::{Agent, Scan};
 
 use super::job::Job;
@@ -78,15 +77,15 @@ fn changed_logs<'a>(
     let mut jobs = Vec::new();
     for root in roots {
         transcript::visit_logs(&root.folder, &mut |found| match found {
-            Ok(FoundLog { log, begun }) => {
-                let known = stamps.of(&log.path);
-                if known != Some(&StoredStamp::of(&log.stamp)) {
+            Ok(found) => {
+                let known = stamps.of(&found.log.path);
+                if known != Some(&StoredStamp::of(&found.log.stamp)) {
                     jobs.push(Job {
                         agent: root.agent,
                         folder: &root.folder,
-                        unread: log.stamp.len,
-                        log,
-                        begun,
+                        unread: found.log.stamp.len,
+                        begun: found.begun(),
+                        log: found.log,
                         position: jobs.len(),
                         is_known: known.is_some(),
                         scan: Scan::default(),
