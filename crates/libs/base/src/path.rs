@@ -15,7 +15,7 @@ pub fn resolve(path: &Path) -> PathBuf {
     let existing = path
         .ancestors()
         .take(MAX_ANCESTORS_TRIED)
-        // This is one system call, where a failure below takes one for each folder on the way.
+        // Asking first is cheaper: `real_path` makes a system call for each folder before it fails.
         .filter(|start| start.exists())
         .find_map(|start| Some((real_path(start).ok()?, path.strip_prefix(start).ok()?)));
     let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), path));
