@@ -10,21 +10,24 @@ const MAX_NAME_UNITS: usize = 200;
 /// Claude Code works in UTF-16 units, so an emoji becomes two hyphens.
 pub fn folder_name(root: &Path) -> String {
     let root = root.to_string_lossy();
-    let units: Vec<u16> = root.strip_prefix(r"\\?\").unwrap_or(&root).encode_utf16().collect();
-    let plain = |unit: &u16| match u8::try_from(*unit) {
-        Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
-        _ => '-',
-    };
-    let name: String = units.iter().take(MAX_NAME_UNITS).map(plain).collect();
-    if units.len() <= MAX_NAME_UNITS {
+    let root = root.strip_prefix(r"\\?\").unwrap_or(&root);
+    let mut name = String::with_capacity(root.len());
+    for unit in root.encode_utf16() {
+        name.push(match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
+            _ => '-',
+        });
+    }
+    if name.len() <= MAX_NAME_UNITS {
         return name;
     }
-    format!("{name}-{}", in_base_36(string_hash(&units).unsigned_abs()))
+    name.truncate(MAX_NAME_UNITS);
+    format!("{name}-{}", in_base_36(string_hash(root).unsigned_abs()))
 }
 
 /// The hash that Claude Code uses, which is that of Java's `String.hashCode`.
-fn string_hash(units: &[u16]) -> i32 {
-    units.iter().fold(0, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+fn string_hash(text: &str) -> i32 {
+    text.encode_utf16().fold(0, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
 }
 
 fn in_base_36(mut number: u32) -> String {

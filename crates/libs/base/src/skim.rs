@@ -4,10 +4,14 @@
 //! every byte of it. Each method of [`Skim`] returns `None` if the JSON ends early or its structure
 //! is broken. A value of an unexpected type reads as empty.
 
-/// This many bytes are searched at once, as one `u128`.
-const BLOCK: usize = 16;
+/// This many bytes are searched at once, as one `u64`.
+const WORD: usize = 8;
+/// While escapes are decoded, this many bytes are copied at once.
+const BLOCK: usize = 2 * WORD;
+/// Keys, names and ids are shorter than this.
+const SHORT: usize = 6 * WORD;
 /// Inside a long string, this many bytes are passed at once.
-const STRIDE: usize = 4 * BLOCK;
+const STRIDE: usize = 64;
 
 /// A position in some JSON, which only moves forwards.
 pub struct Skim<'a> {
@@ -60,7 +64,7 @@ impl Raw<'_> {
             // Each pass copies a run of bytes that has no backslash, and then one escape.
             let run = match rest.first_chunk() {
                 Some(block) => {
-                    let run = position_in(block, b'\\');
+                    let run = position_in::<BLOCK>(block, b'\\').unwrap_or(BLOCK);
                     plain.extend_from_slice(block);
                     plain.truncate(plain.len() - BLOCK + run);
                     run
@@ -241,8 +245,20 @@ impl<'a> Skim<'a> {
     }
 
     /// Reads up to and over the closing quote.
-    #[inline]
+    #[inline(always)]
     fn string_body(&mut self) -> Option<&'a [u8]> {
+        // Most strings are short and plain, and a call would cost more than the search.
+        if let Some(start) = self.rest.first_chunk::<SHORT>()
+            && let Some(end) = position_in(start, b'"')
+            && !start[..end].ends_with(b"\\")
+        {
+            self.rest = &self.rest[end + 1..];
+            return Some(&start[..end]);
+        }
+        self.any_string_body()
+    }
+
+    fn any_string_body(&mut self) -> Option<&'a [u8]> {
         let mut end = 0;
         loop {
             end = find_quote(self.rest, end)?;
@@ -258,40 +274,41 @@ impl<'a> Skim<'a> {
     }
 }
 
-/// Where `byte` first is in the block, or [`BLOCK`] if it is not there.
+/// Where `byte` first is in the block, which must be a whole number of words long.
 ///
-/// The block is taken as one number, with its first byte lowest, so that all of its bytes are
-/// compared at once and without a branch.
-#[inline]
-fn position_in(block: &[u8; BLOCK], byte: u8) -> usize {
+/// Each word is taken as one number, with its first byte lowest, so that all of its bytes are
+/// compared at once.
+#[inline(always)]
+fn position_in<const LENGTH: usize>(block: &[u8; LENGTH], byte: u8) -> Option<usize> {
     // These are 0x0101…01 and 0x8080…80: the lowest and the highest bit of every byte.
-    const LOW_BITS: u128 = u128::MAX / 0xff;
-    const HIGH_BITS: u128 = LOW_BITS << 7;
-    let zero_where_equal = u128::from_le_bytes(*block) ^ (LOW_BITS * u128::from(byte));
-    // Taking 1 from a byte turns its high bit from off to on only if the byte is zero. The borrow
-    // may mark later bytes too, but never an earlier one, so the first mark is always right.
-    let marks = zero_where_equal.wrapping_sub(LOW_BITS) & !zero_where_equal & HIGH_BITS;
-    // With no mark there are 128 trailing zeros, which gives `BLOCK`.
-    marks.trailing_zeros() as usize / 8
+    const LOW_BITS: u64 = u64::MAX / 0xff;
+    const HIGH_BITS: u64 = LOW_BITS << 7;
+    let (words, _) = block.as_chunks::<WORD>();
+    for (index, word) in words.iter().enumerate() {
+        let zero_where_equal = u64::from_le_bytes(*word) ^ (LOW_BITS * u64::from(byte));
+        // Taking 1 from a byte turns its high bit from off to on only if the byte is zero. The
+        // borrow may mark later bytes too, but never an earlier one, so the first mark is right.
+        let marks = zero_where_equal.wrapping_sub(LOW_BITS) & !zero_where_equal & HIGH_BITS;
+        if marks != 0 {
+            return Some(index * WORD + marks.trailing_zeros() as usize / 8);
+        }
+    }
+    None
 }
 
 /// The next quote from `at` on that may end the string. It may still be an escaped one.
 #[inline]
 fn find_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
-    // Most strings are keys, which end before a longer search has started.
-    while at < STRIDE
-        && let Some(block) = bytes[at..].first_chunk()
-    {
-        match position_in(block, b'"') {
-            BLOCK => at += BLOCK,
-            offset => return Some(at + offset),
+    // A window looks two bytes back, so the start of the string is searched without one.
+    while at < 2 {
+        if *bytes.get(at)? == b'"' {
+            return Some(at);
         }
+        at += 1;
     }
     // Code is full of escaped quotes, and memchr would stop at each. So whole strides are passed
     // while every quote in them is plainly escaped. A window is a stride and the two bytes before.
-    while let Some(start) = at.checked_sub(2)
-        && let Some(window) = bytes[start..].first_chunk::<{ STRIDE + 2 }>()
-    {
+    while let Some(window) = bytes[at - 2..].first_chunk::<{ STRIDE + 2 }>() {
         // A quote is plainly escaped if exactly one backslash is before it.
         let may_end = |index: usize| {
             (window[index + 2] == b'"') & ((window[index + 1] != b'\\') | (window[index] == b'\\'))
