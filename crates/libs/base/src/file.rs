@@ -27,6 +27,17 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     Ok(decode(&bytes).into_owned())
 }
 
+/// Opens a file to read it. If it turns out to be a pipe, neither this nor reading it waits.
+pub fn open_without_waiting(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        options.custom_flags(rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
+    }
+    options.read(true).open(path)
+}
+
 /// Replaces a person's own file in one step. Its symlink, permissions and UTF-8 mark stay.
 pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     const MARK: &[u8] = "\u{feff}".as_bytes();

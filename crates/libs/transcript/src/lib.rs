@@ -12,8 +12,10 @@ pub mod recap;
 pub mod requests;
 mod title;
 mod tool_results;
+mod walk;
 
 pub use live_context::{Basis, LiveContext, live_context};
-pub use log::{FoundLog, Log, logs_in, visit_logs};
+pub use log::Log;
 pub use title::TitlePlace;
 pub use tool_results::{ToolResults, add_tool_results};
+pub use walk::{FoundLog, logs_in, visit_logs};

@@ -1,6 +1,7 @@
 //! Requests in a Claude Code transcript: `message.usage` of the top-level assistant lines.
 
-use std::path::Path;
+use std::io::{BufReader, Read};
+use std::path::{self, Path};
 
 use base::skim::{Raw, Skim};
 use base::{file, projects};
@@ -68,17 +69,23 @@ struct Pass<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(scan: &'a mut Scan, folder: &Path, log: &'a Log) -> Self {
-        let relative_path = log.path.strip_prefix(folder).unwrap_or(&log.path);
-        let mut names = relative_path.iter().filter_map(|name| name.to_str());
+        // Taking the path apart as a `Path` took a tenth of the time for a small log.
+        let path = log.path.as_os_str().as_encoded_bytes();
+        let relative_path =
+            path.strip_prefix(folder.as_os_str().as_encoded_bytes()).unwrap_or(path);
+        let mut names = relative_path
+            .split(|&byte| path::is_separator(byte.into()))
+            .filter(|name| !name.is_empty())
+            .filter_map(|name| str::from_utf8(name).ok());
         let project_folder = names.next().unwrap_or_default();
-        let session = names.next().unwrap_or(project_folder).trim_end_matches(".jsonl");
+        let second_name = names.next().unwrap_or(project_folder);
+        let file_name = names.next_back().unwrap_or(second_name);
+        let session = second_name.trim_end_matches(".jsonl");
         // Older versions kept a subagent's file beside its session's.
         if !session.starts_with("agent-") {
             scan.owner.session = session.to_owned();
         }
-        let is_subagent =
-            log.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"));
-        if is_subagent && scan.owner.subagent.is_empty() {
+        if file_name.starts_with("agent-") && scan.owner.subagent.is_empty() {
             scan.owner.subagent = subagent_type(&log.path).unwrap_or_default();
         }
         let is_owner_known = is_filed_under(&scan.owner.project, project_folder);
@@ -314,6 +321,8 @@ fn subagent_type(transcript: &Path) -> Option<String> {
     struct Meta {
         agent_type: String,
     }
-    let json = file::read_text(&transcript.with_extension("meta.json"), MAX_META_BYTES).ok()?;
-    Some(serde_json::from_str::<Meta>(&json).ok()?.agent_type)
+    let file = file::open_without_waiting(&transcript.with_extension("meta.json")).ok()?;
+    // This stops at the end of the object, which spares asking whether the file has more.
+    let mut json = serde_json::Deserializer::from_reader(BufReader::new(file.take(MAX_META_BYTES)));
+    Some(Meta::deserialize(&mut json).ok()?.agent_type)
 }

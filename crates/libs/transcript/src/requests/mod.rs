@@ -95,7 +95,7 @@ pub struct Bookmark {
 }
 
 /// What has been read from one log.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Scan {
     /// The session that the log belongs to.
     pub owner: Owner,

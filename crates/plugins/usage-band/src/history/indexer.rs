@@ -2,19 +2,21 @@
 
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::{io, thread};
+use std::thread;
 
 use anyhow::Result;
 use base::Machine;
-use transcript::requests::{Agent, Scan};
+use transcript::requests::Agent;
 
-use super::job::Job;
-use super::ledger::{Ledger, StoredStamp};
+use super::job::{Job, Reading};
+use super::ledger::{Ledger, Recording, Stamps};
 use super::progress::Progress;
 
 /// A batch is one transaction. Its size bounds memory, and the work that a kill can undo.
 const MAX_BATCH_BYTES: u64 = 1 << 30;
 const MAX_BATCH_LOGS: usize = 25_000;
+/// What is read from this many logs is stored while it is still in the processor's cache.
+const LOGS_AT_ONCE: usize = 1_000;
 const BYTES_PER_THREAD: u64 = 64 << 20;
 const MAX_THREADS: usize = 8;
 
@@ -29,30 +31,19 @@ pub fn update(ledger: &Ledger, machine: &Machine) -> Result<Vec<String>> {
     let roots = roots(machine);
     let mut unreadable = Vec::new();
     let mut jobs = changed_logs(ledger, &roots, &mut unreadable)?;
-    for job in jobs.iter_mut().filter(|job| job.is_known) {
-        job.scan = ledger.resume(&job.log.path)?;
-        job.unread = job.unread.saturating_sub(job.scan.bookmark.position);
-    }
-    let progress = Progress::of(jobs.iter().map(|job| job.unread).sum());
-    let mut oldest_first: Vec<_> = jobs.iter_mut().collect();
+    let progress = Progress::of(jobs.iter().map(Job::unread).sum());
     // An original must come before the logs that copy from it. A Codex log's name holds the time
     // at which it was begun.
-    oldest_first.sort_by_cached_key(|job| match job.agent {
+    jobs.sort_by_cached_key(|job| match job.agent {
         Agent::Claude => (Some(job.begun), None),
         Agent::Codex => (None, job.log.path.file_name().map(ToOwned::to_owned)),
     });
 
-    let mut waiting = oldest_first.into_iter();
-    while waiting.len() > 0 {
-        let mut batch = next_batch(&mut waiting);
-        read_all(&mut batch, &progress);
-        ledger.record(&mut batch)?;
-        for job in batch {
-            if let Some(fault) = &job.fault {
-                unreadable.push(format!("{}: {fault}", job.log.path.display()));
-            }
-            job.scan = Scan::default();
-        }
+    let mut waiting = jobs.as_slice();
+    while !waiting.is_empty() {
+        let (batch, rest) = waiting.split_at(batch_length(waiting));
+        record(ledger, batch, &progress, &mut unreadable)?;
+        waiting = rest;
     }
     Ok(unreadable)
 }
@@ -73,69 +64,69 @@ fn changed_logs<'a>(
     roots: &'a [Root],
     unreadable: &mut Vec<String>,
 ) -> Result<Vec<Job<'a>>> {
-    let stamps = ledger.stamps()?;
+    let stamps = Stamps::of(ledger)?;
     let mut jobs = Vec::new();
     for root in roots {
         transcript::visit_logs(&root.folder, &mut |found| match found {
-            Ok(found) => {
-                let known = stamps.of(&found.log.path);
-                if known != Some(&StoredStamp::of(&found.log.stamp)) {
-                    jobs.push(Job {
-                        agent: root.agent,
-                        folder: &root.folder,
-                        unread: found.log.stamp.len,
-                        begun: found.begun(),
-                        log: found.log,
-                        position: jobs.len(),
-                        is_known: known.is_some(),
-                        scan: Scan::default(),
-                        fault: None,
-                    });
-                }
-            }
+            Ok(found) if stamps.contains(found.path, &found.stamp) => {}
+            Ok(found) => jobs.push(Job::new(root.agent, &root.folder, &found)),
             Err(error) => unreadable.push(error.to_string()),
         });
+    }
+    if !stamps.is_empty() {
+        for job in &mut jobs {
+            job.resumed = ledger.resume(&job.log.path)?.map(Box::new);
+        }
     }
     Ok(jobs)
 }
 
-fn next_batch<'a, 'b>(jobs: &mut impl Iterator<Item = &'a mut Job<'b>>) -> Vec<&'a mut Job<'b>> {
-    let mut batch = Vec::new();
+fn batch_length(waiting: &[Job]) -> usize {
+    let mut length = 0;
     let mut bytes = 0;
-    for job in jobs {
-        bytes += job.unread;
-        batch.push(job);
-        if bytes >= MAX_BATCH_BYTES || batch.len() >= MAX_BATCH_LOGS {
-            break;
-        }
+    while length < waiting.len().min(MAX_BATCH_LOGS) && bytes < MAX_BATCH_BYTES {
+        bytes += waiting[length].unread();
+        length += 1;
     }
-    batch
+    length
 }
 
-fn read_all(jobs: &mut [&mut Job], progress: &Progress) {
-    let threads = threads_for(jobs.iter().map(|job| job.unread).sum());
-    // Logs that lie together are opened more quickly one after another.
-    let mut as_found: Vec<_> = jobs.iter_mut().collect();
-    as_found.sort_by_cached_key(|job| job.position);
-    let queue = Mutex::new(as_found.into_iter());
-    let next_job = || queue.lock().ok()?.next();
-    let work = || {
-        let mut buffer = Vec::new();
-        while let Some(job) = next_job() {
-            // A log that was removed after it was listed is not a fault.
-            if let Err(error) = job.scan.read(job.agent, job.folder, &job.log, &mut buffer)
-                && error.kind() != io::ErrorKind::NotFound
-            {
-                job.fault = Some(error);
+fn record(
+    ledger: &Ledger,
+    batch: &[Job],
+    progress: &Progress,
+    unreadable: &mut Vec<String>,
+) -> Result<()> {
+    let threads = threads_for(batch.iter().map(Job::unread).sum());
+    let mut buffer = Vec::new();
+    let mut recording = Recording::start(ledger)?;
+    for jobs in batch.chunks(LOGS_AT_ONCE) {
+        let mut readings: Vec<_> = jobs.iter().map(Reading::of).collect();
+        read_all(&mut readings, threads, &mut buffer, progress);
+        for reading in &readings {
+            if let Some(fault) = &reading.fault {
+                unreadable.push(format!("{}: {fault}", reading.job.log.path.display()));
             }
-            progress.advance(job.unread);
+        }
+        recording.add(readings)?;
+    }
+    recording.commit()
+}
+
+fn read_all(readings: &mut [Reading], threads: usize, buffer: &mut Vec<u8>, progress: &Progress) {
+    let queue = Mutex::new(readings.iter_mut());
+    let next_reading = || queue.lock().ok()?.next();
+    let work = |buffer: &mut Vec<u8>| {
+        while let Some(reading) = next_reading() {
+            reading.read(buffer);
+            progress.advance(reading.job.unread());
         }
     };
     thread::scope(|scope| {
         for _ in 1..threads {
-            scope.spawn(work);
+            scope.spawn(|| work(&mut Vec::new()));
         }
-        work();
+        work(buffer);
     });
 }
 

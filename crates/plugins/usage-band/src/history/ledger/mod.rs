@@ -1,18 +1,19 @@
 //! The SQLite database: every request, and how far each log has been read.
 
-use std::hash::BuildHasher;
+mod recording;
+mod stamps;
+
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use base::file::FileStamp;
 use foldhash::HashMap;
-use rusqlite::{Connection, Row, Statement, params};
-use transcript::requests::{
-    Agent, Bookmark, Flags, Owner, Request, Scan, Tokens, UNKNOWN_MODEL, Usage,
-};
+use rusqlite::{Connection, OptionalExtension, Row};
+use transcript::requests::{Agent, Bookmark, Flags, Owner, Scan, Tokens, Usage};
 
-use super::job::Job;
+pub use self::recording::Recording;
+pub use self::stamps::Stamps;
 
 /// A ledger's `user_version` says how many of these it has had. Never edit one: add another.
 const MIGRATIONS: &[&str] = &[
@@ -57,20 +58,8 @@ const ABSORB: &str = "
 
 const SELECT_REQUESTS: &str = "SELECT log, model, at_ms, counts FROM requests";
 
-/// An owner's field that a reading did not find keeps its earlier value.
-const SAVE_LOG: &str = "
-    INSERT INTO logs VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-    ON CONFLICT (path) DO UPDATE SET
-        session = coalesce(nullif(?3, ''), session),
-        project = coalesce(nullif(?4, ''), project),
-        subagent = coalesce(nullif(?5, ''), subagent),
-        size = ?6, modified_ns = ?7, bookmark = ?8, damaged_lines = ?9
-";
-
 /// Large pages need fewer system calls. This counts only for a new ledger.
 const PAGE_SIZE: &str = "PRAGMA page_size = 16384";
-/// With this cache a batch is written once, at its end. Reading is quicker with the small default.
-const CACHE_FOR_WRITING: &str = "PRAGMA cache_size = -16000";
 
 /// A request's counts, as eight little-endian numbers in one column. With a column for each,
 /// fetching them took half the time of a report.
@@ -95,56 +84,6 @@ pub struct Source {
 pub struct DamagedLog {
     pub path: String,
     pub lines: u32,
-}
-
-/// A log's size and time, as the ledger stores them.
-#[derive(PartialEq, Eq)]
-pub struct StoredStamp {
-    size: i64,
-    modified_ns: i64,
-}
-
-impl StoredStamp {
-    /// No file has this size, so the next run tries the log again.
-    const FAILED: Self = Self { size: -1, modified_ns: 0 };
-
-    pub fn of(stamp: &FileStamp) -> Self {
-        Self { size: stamp.len as i64, modified_ns: stamp.modified.as_nanosecond() as i64 }
-    }
-}
-
-/// Each known log's stamp from when it was last read.
-#[derive(Default)]
-pub struct Stamps {
-    /// Keeping the paths themselves took a tenth of a repeated report.
-    by_path: HashMap<u64, StoredStamp>,
-    hasher: foldhash::quality::RandomState,
-}
-
-impl Stamps {
-    pub fn of(&self, path: &Path) -> Option<&StoredStamp> {
-        let hash = match path.to_str() {
-            Some(path) => self.hasher.hash_one(path.as_bytes()),
-            None => self.hasher.hash_one(path.to_string_lossy().as_bytes()),
-        };
-        self.by_path.get(&hash)
-    }
-}
-
-/// A request that is about to be stored.
-struct Pending<'a> {
-    /// A copy of the request's key, so that sorting does not have to follow the reference.
-    key: i64,
-    /// The place of the request's log in its batch, where older logs come first.
-    position: usize,
-    log: i64,
-    request: &'a Request,
-}
-
-impl<'a> Pending<'a> {
-    fn new(request: &'a Request, position: usize, log: i64) -> Self {
-        Self { key: request.key, position, log, request }
-    }
 }
 
 impl Ledger {
@@ -186,29 +125,15 @@ impl Ledger {
         Ok(Self(connection))
     }
 
-    pub fn stamps(&self) -> Result<Stamps> {
-        let mut stamps = Stamps::default();
-        let count: Option<u32> =
-            self.0.query_row("SELECT max(id) FROM logs", [], |row| row.get(0))?;
-        stamps.by_path.reserve(count.unwrap_or(0) as usize);
-        let mut statement = self.0.prepare("SELECT path, size, modified_ns FROM logs")?;
-        let mut rows = statement.query([])?;
-        while let Some(row) = rows.next()? {
-            let path = row.get_ref(0)?.as_bytes().map_err(rusqlite::Error::from)?;
-            let stamp = StoredStamp { size: row.get(1)?, modified_ns: row.get(2)? };
-            stamps.by_path.insert(stamps.hasher.hash_one(path), stamp);
-        }
-        Ok(stamps)
-    }
-
-    /// Returns a scan that starts where the last reading of a known log ended.
-    pub fn resume(&self, path: &Path) -> Result<Scan> {
+    /// Returns a scan that starts where the last reading of the log ended, if there was one.
+    pub fn resume(&self, path: &Path) -> Result<Option<Scan>> {
         let sql =
             "SELECT session, project, subagent, bookmark, damaged_lines FROM logs WHERE path = ?";
-        Ok(self.0.query_row(sql, [path.to_string_lossy()], |row| {
+        let scan = self.0.query_row(sql, [stored_path(path)], |row| {
             let bookmark = serde_json::from_str(&row.get::<_, String>(3)?).unwrap_or_default();
             Ok(Scan { owner: owner(row)?, bookmark, damaged_lines: row.get(4)?, ..Scan::default() })
-        })?)
+        });
+        Ok(scan.optional()?)
     }
 
     /// Returns where a log is, and how far it has been read.
@@ -217,75 +142,6 @@ impl Ledger {
             let bookmark = serde_json::from_str(&row.get::<_, String>(1)?).unwrap_or_default();
             Ok((row.get::<_, String>(0)?.into(), bookmark))
         })?)
-    }
-
-    /// Stores the requests and the bookmarks together, or neither.
-    pub fn record(&self, jobs: &mut [&mut Job]) -> Result<()> {
-        self.0.execute_batch(CACHE_FOR_WRITING)?;
-        let transaction = self.0.unchecked_transaction()?;
-        self.drop_replays(jobs)?;
-        let mut save_statement = self.0.prepare(SAVE_LOG)?;
-        let mut requests = Vec::new();
-        for (position, job) in jobs.iter().enumerate() {
-            let log = save_log(&self.0, &mut save_statement, job)?;
-            let pending = |request| Pending::new(request, position, log);
-            requests.extend(job.scan.requests.iter().map(pending));
-        }
-        // In key order, SQLite fills one page after another. Among equal copies of a request, the
-        // oldest log's comes first and stays.
-        requests.sort_unstable_by_key(|pending| (pending.key, pending.position));
-        self.save_requests(requests)?;
-        Ok(transaction.commit()?)
-    }
-
-    fn drop_replays(&self, jobs: &mut [&mut Job]) -> Result<()> {
-        let mut insert = self.0.prepare("INSERT OR IGNORE INTO codex_marks VALUES (?)")?;
-        let mut select = self.0.prepare("SELECT 1 FROM codex_marks WHERE key = ?")?;
-        let mut marks: Vec<_> = jobs.iter().flat_map(|job| &job.scan.marks).collect();
-        marks.sort_unstable();
-        for mark in marks {
-            insert.execute([mark])?;
-        }
-        for job in jobs {
-            let adopted = job.scan.drop_replayed(|mark| select.exists([mark]))?;
-            for mark in adopted {
-                insert.execute([mark])?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Stores each request, unless a copy of it that ranks as high is stored already.
-    fn save_requests(&self, requests: Vec<Pending>) -> Result<()> {
-        let mut models: HashMap<_, _> =
-            self.models()?.into_iter().map(|(id, name)| (name, id)).collect();
-        let into = "INTO requests VALUES (?, ?, ?, ?, ?)";
-        let mut insert = self.0.prepare(&format!("INSERT OR IGNORE {into}"))?;
-        let mut replace = self.0.prepare(&format!("REPLACE {into}"))?;
-        let mut select = self.0.prepare(&format!("{SELECT_REQUESTS} WHERE key = ?"))?;
-        for Pending { log, request, .. } in requests {
-            let Request { model, usage, .. } = request;
-            if !models.contains_key(&**model) {
-                self.0.execute("INSERT INTO models (name) VALUES (?)", [model])?;
-                models.insert(model.to_string(), self.0.last_insert_rowid());
-            }
-            for key in request.keys() {
-                let row = (key, log, models[&**model], usage.at_ms, pack(usage));
-                if insert.execute(row)? == 1 {
-                    break;
-                }
-                let stored = select.query_row([key], entry)?;
-                if !request.is_copy_of(&stored.usage) {
-                    continue;
-                }
-                let lacked_model = models.get(UNKNOWN_MODEL) == Some(&stored.model);
-                if stored.usage.rank() < usage.rank() || (lacked_model && stored.log == log) {
-                    replace.execute(row)?;
-                }
-                break;
-            }
-        }
-        Ok(())
     }
 
     pub fn models(&self) -> Result<HashMap<i64, String>> {
@@ -360,29 +216,9 @@ impl Ledger {
     }
 }
 
-/// Runs [`SAVE_LOG`] for the job's log, and returns the log's id.
-fn save_log(connection: &Connection, statement: &mut Statement, job: &Job) -> Result<i64> {
-    let Job { agent, log, scan, fault, .. } = job;
-    let stamp = if fault.is_some() { StoredStamp::FAILED } else { StoredStamp::of(&log.stamp) };
-    let values = params![
-        log.path.to_string_lossy(),
-        agent.name(),
-        scan.owner.session,
-        scan.owner.project,
-        scan.owner.subagent,
-        stamp.size,
-        stamp.modified_ns,
-        serde_json::to_string(&scan.bookmark)?,
-        scan.damaged_lines,
-    ];
-    // `RETURNING id` would make a temporary table for each log.
-    let last_id = connection.last_insert_rowid();
-    statement.execute(values)?;
-    if connection.last_insert_rowid() != last_id {
-        return Ok(connection.last_insert_rowid());
-    }
-    let path = log.path.to_string_lossy();
-    Ok(connection.query_row("SELECT id FROM logs WHERE path = ?", [path], |row| row.get(0))?)
+fn stored_path(path: &Path) -> Cow<'_, str> {
+    // `to_string_lossy` is many times slower than `to_str`, even when it has nothing to replace.
+    path.to_str().map_or_else(|| path.to_string_lossy(), Cow::Borrowed)
 }
 
 /// Returns whether an error means that the file's contents are wrong.
@@ -465,7 +301,8 @@ mod tests {
         let ledger = Ledger::open(&path).unwrap();
         assert_eq!((stored(&ledger), ledger.verify().unwrap()), (vec![(1, 50)], 1));
         assert_eq!(ledger.sources().unwrap()[&1].owner.project, "/home/dev/shop");
-        assert_eq!(ledger.resume("/logs/a.jsonl".as_ref()).unwrap().bookmark.position, 0);
+        let resumed = ledger.resume("/logs/a.jsonl".as_ref()).unwrap().unwrap();
+        assert_eq!(resumed.bookmark.position, 0);
     }
 
     #[test]
