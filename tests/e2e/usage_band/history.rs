@@ -50,6 +50,33 @@ fn totals_are_true_at_first_after_appends_and_once_the_transcripts_are_gone() {
 }
 
 #[test]
+fn totals_are_true_with_more_logs_than_are_read_at_once() {
+    let sandbox = Sandbox::new();
+    let mut history = History::new(&sandbox.home.join(".claude"), 6);
+    history.grow(1, 2);
+    let original = fs::read(&history.files[0]).unwrap();
+    let project = sandbox.home.join(".claude/projects/copies");
+    fs::create_dir(&project).unwrap();
+    // The file system's clock moves in steps of some milliseconds.
+    std::thread::sleep(Duration::from_millis(20));
+    let first_line = original.split_inclusive(|&byte| byte == b'\n').next().unwrap();
+    for number in 0..4_100 {
+        fs::write(project.join(format!("{number}.jsonl")), first_line).unwrap();
+    }
+    history.grow(100_000, 2);
+
+    assert_eq!(totals(&sandbox), history.truth);
+    let by_session = sandbox.keel("usage-band", &["report", "session", "--json"]).run().json();
+    let sessions = by_session["rows"].as_array().unwrap().iter();
+    let mut ids = sessions.map(|row| row["session"].as_str().unwrap());
+    assert_eq!(
+        ids.find(|id| id.parse::<u32>().is_ok()),
+        None,
+        "a copy took the original's request"
+    );
+}
+
+#[test]
 fn kills_and_crowds_lose_and_repeat_nothing() {
     let (sandbox, mut history) = invented(4, 8_000_000);
     let start =

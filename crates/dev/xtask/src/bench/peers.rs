@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use harness::{Run, Sandbox};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 15;
 /// The folders in which the programs keep what they have worked out.
 const STORES: [&str; 3] = [".claude/keel", ".config", ".cache"];
 

@@ -12,6 +12,7 @@ use crate::{Log, TitlePlace};
 
 /// The model of a reply that Claude Code wrote itself, with no request behind it.
 const SYNTHETIC: Raw = Raw(b"<synthetic>");
+const USUAL_META_BYTES: usize = 512;
 const MAX_META_BYTES: u64 = 1 << 20;
 /// An id of Anthropic's is `msg_` and at least this many bytes more.
 const MIN_RANDOM_ID_BYTES: usize = 20;
@@ -69,7 +70,7 @@ struct Pass<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(scan: &'a mut Scan, folder: &Path, log: &'a Log) -> Self {
-        // Taking the path apart as a `Path` took a tenth of the time for a small log.
+        // Going through a `Path`'s components is slow enough to show with many small logs.
         let path = log.path.as_os_str().as_encoded_bytes();
         let relative_path =
             path.strip_prefix(folder.as_os_str().as_encoded_bytes()).unwrap_or(path);
@@ -322,7 +323,8 @@ fn subagent_type(transcript: &Path) -> Option<String> {
         agent_type: String,
     }
     let file = file::open_without_waiting(&transcript.with_extension("meta.json")).ok()?;
+    let reader = BufReader::with_capacity(USUAL_META_BYTES, file.take(MAX_META_BYTES));
     // This stops at the end of the object, which spares asking whether the file has more.
-    let mut json = serde_json::Deserializer::from_reader(BufReader::new(file.take(MAX_META_BYTES)));
+    let mut json = serde_json::Deserializer::from_reader(reader);
     Some(Meta::deserialize(&mut json).ok()?.agent_type)
 }

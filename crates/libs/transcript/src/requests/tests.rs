@@ -381,3 +381,31 @@ proptest! {
         prop_assert_eq!(scan.damaged_lines, 0);
     }
 }
+
+fn subagent_type_with(make_meta: impl Fn(&Path)) -> String {
+    let disk = Disk::new();
+    let folder = disk.0.path().join("-w-shop/s1/subagents");
+    fs::create_dir_all(&folder).unwrap();
+    make_meta(&folder.join("agent-1.meta.json"));
+    let mut scan = Scan::default();
+    let text = lines(&[reply("a", 5, "")]);
+    disk.read_on(&mut scan, Agent::Claude, "-w-shop/s1/subagents/agent-1.jsonl", text).unwrap();
+    assert_eq!((outputs(&scan), scan.owner.session.as_str()), (vec![5], "s1"));
+    scan.owner.subagent
+}
+
+#[test]
+fn a_subagents_type_is_in_the_file_beside_its_log() {
+    let long = json!({"description": "x".repeat(5_000), "agentType": "Plan"}).to_string();
+    assert_eq!(subagent_type_with(|path| fs::write(path, &long).unwrap()), "Plan");
+    assert_eq!(subagent_type_with(|path| fs::write(path, &long[..100]).unwrap()), "");
+    assert_eq!(subagent_type_with(|path| fs::create_dir(path).unwrap()), "");
+    assert_eq!(subagent_type_with(|_| {}), "");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_pipe_in_place_of_that_file_is_not_waited_for() {
+    use rustix::fs::{CWD, Mode, mkfifoat};
+    assert_eq!(subagent_type_with(|path| mkfifoat(CWD, path, Mode::RUSR).unwrap()), "");
+}

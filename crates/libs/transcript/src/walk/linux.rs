@@ -17,6 +17,8 @@ use rustix::fs::{AtFlags, FileType, Mode, OFlags, RawDir, StatxFlags, StatxTimes
 use super::{FileFacts, Kind};
 
 const LISTING_BYTES: usize = 32 << 10;
+/// ext4 ends each listing at this position, which spares asking whether there is more.
+const LAST_POSITION: u64 = i64::MAX as u64;
 
 pub struct Folder(OwnedFd);
 
@@ -38,8 +40,12 @@ impl Folder {
     ) -> io::Result<()> {
         let mut buffer = [MaybeUninit::uninit(); LISTING_BYTES];
         let mut entries = RawDir::new(&self.0, &mut buffer);
-        while let Some(entry) = entries.next() {
+        let mut position = 0;
+        while position != LAST_POSITION
+            && let Some(entry) = entries.next()
+        {
             let entry = entry?;
+            position = entry.next_entry_cookie();
             let name = entry.file_name();
             if name == c"." || name == c".." {
                 continue;

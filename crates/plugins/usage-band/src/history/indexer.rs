@@ -15,8 +15,8 @@ use super::progress::Progress;
 /// A batch is one transaction. Its size bounds memory, and the work that a kill can undo.
 const MAX_BATCH_BYTES: u64 = 1 << 30;
 const MAX_BATCH_LOGS: usize = 25_000;
-/// What is read from this many logs is stored while it is still in the processor's cache.
-const LOGS_AT_ONCE: usize = 1_000;
+/// What is read from this many logs is stored before more are read, which saves memory.
+const LOGS_AT_ONCE: usize = 4_000;
 const BYTES_PER_THREAD: u64 = 64 << 20;
 const MAX_THREADS: usize = 8;
 
@@ -30,15 +30,8 @@ struct Root {
 pub fn update(ledger: &Ledger, machine: &Machine) -> Result<Vec<String>> {
     let roots = roots(machine);
     let mut unreadable = Vec::new();
-    let mut jobs = changed_logs(ledger, &roots, &mut unreadable)?;
+    let jobs = oldest_first(changed_logs(ledger, &roots, &mut unreadable)?);
     let progress = Progress::of(jobs.iter().map(Job::unread).sum());
-    // An original must come before the logs that copy from it. A Codex log's name holds the time
-    // at which it was begun.
-    jobs.sort_by_cached_key(|job| match job.agent {
-        Agent::Claude => (Some(job.begun), None),
-        Agent::Codex => (None, job.log.path.file_name().map(ToOwned::to_owned)),
-    });
-
     let mut waiting = jobs.as_slice();
     while !waiting.is_empty() {
         let (batch, rest) = waiting.split_at(batch_length(waiting));
@@ -79,6 +72,18 @@ fn changed_logs<'a>(
         }
     }
     Ok(jobs)
+}
+
+/// An original must come before the logs that copy from it.
+fn oldest_first(jobs: Vec<Job>) -> Vec<Job> {
+    let mut sorted: Vec<_> = jobs.iter().collect();
+    // A Codex log's name holds the time at which it was begun.
+    sorted.sort_by_cached_key(|job| match job.agent {
+        Agent::Claude => (Some(job.begun), None),
+        Agent::Codex => (None, job.log.path.file_name()),
+    });
+    // The copies' paths lie in memory in the order of their use, so they are fetched sooner.
+    sorted.into_iter().cloned().collect()
 }
 
 fn batch_length(waiting: &[Job]) -> usize {

@@ -8,6 +8,7 @@ use transcript::requests::{Agent, Scan};
 use transcript::{FoundLog, Log};
 
 /// A log that has changed since it was last read.
+#[derive(Clone)]
 pub struct Job<'a> {
     pub agent: Agent,
     /// The folder that the log was found under.

@@ -8,7 +8,7 @@ use rusqlite::{Statement, Transaction, params};
 use transcript::requests::{Request, UNKNOWN_MODEL};
 
 use super::stamps::StoredStamp;
-use super::{Ledger, SELECT_REQUESTS, entry, pack, stored_path};
+use super::{Entry, Ledger, SELECT_REQUESTS, entry, pack, stored_path};
 use crate::history::job::Reading;
 
 const ADD_LOG: &str = "INSERT OR IGNORE INTO logs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
@@ -130,20 +130,29 @@ impl<'a> Recording<'a> {
         let mut insert = self.transaction.prepare(&format!("INSERT OR IGNORE {into}"))?;
         let mut replace = self.transaction.prepare(&format!("REPLACE {into}"))?;
         let mut select = self.transaction.prepare(&format!("{SELECT_REQUESTS} WHERE key = ?"))?;
+        let unknown_model = self.model_ids.get(UNKNOWN_MODEL);
+        // Copies of a request follow one another, so remembering one spares asking for it.
+        let mut last_written: Option<(i64, Entry)> = None;
         for Pending { log, request } in &self.pending {
-            let Request { model, usage, .. } = request;
+            let model = self.model_ids[&request.model];
+            let new = Entry { log: *log, model, usage: request.usage };
             for key in request.keys() {
-                let row = (key, log, self.model_ids[model], usage.at_ms, pack(usage));
-                if insert.execute(row)? == 1 {
-                    break;
-                }
-                let stored = select.query_row([key], entry)?;
+                let row = (key, new.log, new.model, new.usage.at_ms, pack(&new.usage));
+                let stored = match last_written {
+                    Some((last_key, written)) if last_key == key => written,
+                    _ if insert.execute(row)? == 1 => {
+                        last_written = Some((key, new));
+                        break;
+                    }
+                    _ => select.query_row([key], entry)?,
+                };
                 if !request.is_copy_of(&stored.usage) {
                     continue;
                 }
-                let lacked_model = self.model_ids.get(UNKNOWN_MODEL) == Some(&stored.model);
-                if stored.usage.rank() < usage.rank() || (lacked_model && stored.log == *log) {
+                let gains_model = unknown_model == Some(&stored.model) && stored.log == new.log;
+                if stored.usage.rank() < new.usage.rank() || gains_model {
                     replace.execute(row)?;
+                    last_written = Some((key, new));
                 }
                 break;
             }
