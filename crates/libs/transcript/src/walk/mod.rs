@@ -6,7 +6,8 @@
 mod linux;
 #[cfg(any(test, not(target_os = "linux")))]
 mod portable;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use std::collections::HashSet;
