@@ -26,6 +26,8 @@ pub fn sources() -> Result<PathBuf> {
 
     let mut build = cargo();
     build.current_dir(&folder).env("CARGO_PROFILE_DEV_DEBUG", "false");
+    // From version 1.91, cargo then reuses the libraries that it has built for this checkout.
+    build.env("CARGO_BUILD_BUILD_DIR", workspace::root().join("target"));
     build.args(["build", "--locked", "--target-dir", "target", "--workspace", "--bins"]);
     succeed(build.args(["--exclude", "xtask", "--exclude", "harness", "--exclude", "fuzz"]))?;
     fs::write(folder.join("built"), "")?;

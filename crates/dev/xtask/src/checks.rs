@@ -53,6 +53,12 @@ pub fn test(filter: Option<&str>, archives: Archives) -> Result<()> {
     }
 
     let mut tests = cargo();
+    #[expect(clippy::disallowed_methods, reason = "this configures the tests, not a plugin")]
+    if std::env::var_os("RUST_TEST_THREADS").is_none() {
+        // Many tests spend their time waiting, so one thread for each core would leave some idle.
+        let cores = std::thread::available_parallelism()?.get();
+        tests.env("RUST_TEST_THREADS", (cores + 1).to_string());
+    }
     if archives == Archives::Dist {
         let target = format!("--target={}", workspace::host_target());
         succeed(in_root("dist").args(["build", "--artifacts=local", &target]))
